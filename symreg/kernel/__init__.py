@@ -1,0 +1,1 @@
+"""The trusted part: it alone gives verdicts. It knows sums and moments, and no regression."""

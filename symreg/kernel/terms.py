@@ -1,0 +1,328 @@
+"""Terms: frozen expression trees that keep the author's order. Building one simplifies nothing."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from functools import cached_property
+from itertools import chain, count
+from typing import Any, Literal, NamedTuple, dataclass_transform
+
+
+class Name(NamedTuple):
+    """How a quantity is written: Name("β", "hat", "1") is β̂₁. Every part is plain text."""
+
+    base: str
+    accent: Literal["", "hat", "tilde", "bar"] = ""
+    sub: str = ""
+    sup: str = ""
+
+
+class Term:
+    """A real-valued expression. Python's operators build larger ones."""
+
+    __match_args__: tuple[str, ...] = ()
+
+    @property
+    def fields(self) -> tuple[Any, ...]:
+        return tuple([getattr(self, field) for field in self.__match_args__])
+
+    @property
+    def children(self) -> tuple[Term, ...]:
+        """The terms that this one's value depends on."""
+        groups = (field if type(field) is tuple else (field,) for field in self.fields)
+        return tuple([child for group in groups for child in group if isinstance(child, Term)])
+
+    @cached_property
+    def free(self) -> frozenset[Index]:
+        """The indices that nothing in this term binds."""
+        return frozenset().union(*[child.free for child in self.children])
+
+    def map(self, change: Callable[[Term], Term]) -> Term:
+        """This node with `change` applied to each term directly inside it."""
+
+        def apply(field: Any) -> Any:
+            if type(field) is tuple:
+                return tuple([change(item) for item in field])
+            return change(field) if isinstance(field, Term) else field
+
+        return type(self)(*[apply(field) for field in self.fields])
+
+    def __getitem__(self, position: Term | int) -> Term:
+        """An unindexed expression at one observation: (x * y)[i] is xᵢyᵢ."""
+        return substitute(self, {UNIT: as_term(position)})
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((type(self).__name__, self.fields))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (
+            type(other) is type(self) and self._hash == other._hash and self.fields == other.fields
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self.fields  # the cached hash holds in this process only
+
+    def __neg__(self) -> Term:
+        return Neg(self)
+
+    def __add__(self, other: Term | int) -> Term:
+        return Add((*(self.terms if isinstance(self, Add) else (self,)), as_term(other)))
+
+    def __sub__(self, other: Term | int) -> Term:
+        return self + Neg(as_term(other))
+
+    def __mul__(self, other: Term | int) -> Term:
+        return Mul((*(self.factors if isinstance(self, Mul) else (self,)), as_term(other)))
+
+    def __truediv__(self, other: Term | int) -> Term:
+        return Div(self, as_term(other))
+
+    def __pow__(self, other: Term | int) -> Term:
+        return Pow(self, as_term(other))
+
+    def __radd__(self, other: int) -> Term:
+        return as_term(other) + self
+
+    def __rsub__(self, other: int) -> Term:
+        return as_term(other) - self
+
+    def __rmul__(self, other: int) -> Term:
+        return as_term(other) * self
+
+    def __rtruediv__(self, other: int) -> Term:
+        return as_term(other) / self
+
+    __iter__ = None  # or Python would iterate for ever through __getitem__
+
+
+@dataclass_transform(frozen_default=True)
+def node(cls: type) -> Any:
+    return dataclass(frozen=True, eq=False)(cls)
+
+
+@node
+class Number(Term):
+    """A number without a sign, with the decimal places that its author typed."""
+
+    value: Decimal
+
+
+@node
+class Symbol(Term):
+    """A real constant."""
+
+    name: Name
+
+
+@node
+class Index(Term):
+    """An integer that a sum binds or, where it is free, any of 1..n."""
+
+    letter: str
+
+    @cached_property
+    def free(self) -> frozenset[Index]:
+        return frozenset({self})
+
+
+@node
+class Element(Term):
+    """One value of a real sequence: xᵢ, xᵢ₋₁, xₙ, or at UNIT the unindexed x."""
+
+    name: Name
+    position: Term
+
+
+@node
+class Named(Term):
+    """An abbreviation, which carries its own definition. Only `value` has meaning.
+
+    The other fields say how it is written: hᵢⱼ and S_xy show their `args` as a subscript,
+    SE(β̂₁) as a call, and a mean under a bar. `gloss` spells it out in words.
+    """
+
+    name: Name
+    value: Term
+    args: tuple[Term, ...] = ()
+    form: Literal["subscript", "call", "bar"] = "subscript"
+    gloss: str = ""
+
+    @property
+    def children(self) -> tuple[Term, ...]:
+        return (self.value,)
+
+
+@node
+class Add(Term):
+    terms: tuple[Term, ...]
+
+
+@node
+class Neg(Term):
+    operand: Term
+
+
+@node
+class Mul(Term):
+    factors: tuple[Term, ...]
+
+
+@node
+class Div(Term):
+    numerator: Term
+    denominator: Term
+
+
+@node
+class Pow(Term):
+    base: Term
+    exponent: Term
+
+
+@node
+class Call(Term):
+    function: Literal["sqrt", "abs", "ln", "exp"]
+    operand: Term
+
+
+ZERO, ONE = Number(Decimal(0)), Number(Decimal(1))
+N, PI = Symbol(Name("n")), Symbol(Name("π"))
+# The index that is not written: one unit drawn from the population, apart from the sample.
+UNIT = Index("")
+
+
+@node
+class Fold(Term):
+    """`body` over index = lower..upper, leaving out the position `skip`."""
+
+    index: Index
+    body: Term
+    lower: Term = ONE
+    upper: Term = N
+    skip: Term | None = None
+
+    @cached_property
+    def free(self) -> frozenset[Index]:
+        limits = (limit.free for limit in (self.lower, self.upper, self.skip) if limit is not None)
+        return (self.body.free - {self.index}).union(*limits)
+
+
+@node
+class Sum(Fold):
+    pass
+
+
+@node
+class Product(Fold):
+    pass
+
+
+@node
+class Moment(Term):
+    """E, Var or Cov over the errors and, unless `conditional` on the regressors, over UNIT."""
+
+    kind: Literal["E", "Var", "Cov"]
+    operands: tuple[Term, ...]
+    conditional: bool = False
+
+    @cached_property
+    def free(self) -> frozenset[Index]:
+        free = frozenset().union(*[operand.free for operand in self.operands])
+        return free if self.conditional else free - {UNIT}
+
+
+@node
+class Derivative(Term):
+    """By a symbol, a power of one (σ²) or a Named; `held` are other Nameds that stay fixed."""
+
+    body: Term
+    variable: Term
+    held: tuple[Term, ...] = ()
+
+
+Operator = Literal["=", "!=", "<", "<=", ">", ">="]
+
+
+@dataclass(frozen=True)
+class Relation:
+    left: Term
+    operator: Operator
+    right: Term
+
+    @property
+    def free(self) -> frozenset[Index]:
+        return self.left.free | self.right.free
+
+    def map(self, change: Callable[[Term], Term]) -> Relation:
+        return Relation(change(self.left), self.operator, change(self.right))
+
+
+def as_term(value: Term | int | Fraction) -> Term:
+    if isinstance(value, Term):
+        return value
+    if value < 0:
+        return Neg(as_term(-value))
+    whole = Number(Decimal(value.numerator))
+    return whole if value.denominator == 1 else whole / value.denominator
+
+
+def add(terms: Iterable[Term]) -> Term:
+    """The sum of the terms that are not 0."""
+    kept = tuple(term for term in terms if term != ZERO)
+    return Add(kept) if len(kept) > 1 else kept[0] if kept else ZERO
+
+
+def multiply(*factors: Term) -> Term:
+    """One flat product of the factors that are not 1."""
+    groups = (factor.factors if isinstance(factor, Mul) else (factor,) for factor in factors)
+    kept = tuple(factor for group in groups for factor in group if factor != ONE)
+    return Mul(kept) if len(kept) > 1 else kept[0] if kept else ONE
+
+
+def walk(*terms: Term) -> Iterator[Term]:
+    """Each distinct subterm once, outermost first, through the definitions of names."""
+    seen, pending = set(), list(reversed(terms))
+    while pending:
+        if (term := pending.pop()) not in seen:
+            seen.add(term)
+            yield term
+            pending.extend(reversed(term.children))
+
+
+def fresh_index(*terms: Term) -> Index:
+    """The first of i, j, k ... that is free in none of the terms."""
+    letters = chain("ijklm", (f"i{number}" for number in count(1)))
+    return next(i for i in map(Index, letters) if all(i not in term.free for term in terms))
+
+
+def substitute(term: Term, values: Mapping[Any, Term]) -> Term:
+    """Replace subterms all at once. A bound index is never replaced and never captures."""
+    only_indices = all(isinstance(old, Index) for old in values)
+    incoming = frozenset().union(*[part.free for pair in values.items() for part in pair])
+    done: dict[Term, Term] = dict(values)
+
+    def visit(term: Term) -> Term:
+        if term not in done:
+            untouched = only_indices and term.free.isdisjoint(values)
+            done[term] = term if untouched else rebuild(term)
+        return done[term]
+
+    def rebuild(term: Term) -> Term:
+        if isinstance(term, Fold):
+            if term.index in incoming:
+                index = fresh_index(term.body, *incoming)
+                body = substitute(term.body, {term.index: index})
+                term = dataclasses.replace(term, index=index, body=body)
+        elif isinstance(term, Moment) and UNIT in values and not term.conditional:
+            return substitute(term, {old: new for old, new in values.items() if old != UNIT})
+        return term.map(visit)
+
+    return visit(term)

@@ -1,0 +1,1 @@
+"""Untrusted search for what the kernel then checks: sign certificates and examples."""
