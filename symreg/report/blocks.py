@@ -1,0 +1,146 @@
+"""What a page is made of. Blocks are frozen data, and every `str` in them is plain text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from symreg.kernel.terms import Operator, Relation, Term
+
+
+@dataclass(frozen=True)
+class Sign:
+    """Mathematics that is no term, such as ± or ∼. Its LaTeX is trusted: never a user's text."""
+
+    text: str
+    latex: str
+
+
+@dataclass(frozen=True)
+class Math:
+    """Terms and signs, set side by side as one formula."""
+
+    parts: tuple[Term | Relation | Sign, ...]
+
+
+@dataclass(frozen=True)
+class Strong:
+    text: Text
+
+
+@dataclass(frozen=True)
+class Code:
+    """Text in a fixed-width face: a name to type, or a line of someone's source."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Reference:
+    """The number of the heading that has this label, as a link."""
+
+    label: str
+
+
+# A tuple is its parts run together: ("The slope ", term, " is unbiased.").
+Text = str | Term | Relation | Math | Strong | Code | Reference | tuple["Text", ...]
+
+
+@dataclass(frozen=True)
+class Heading:
+    """Level 1 or 2. A heading with a label is numbered, and is listed in the contents."""
+
+    text: Text
+    level: int = 1
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: Text
+
+
+@dataclass(frozen=True)
+class Row:
+    operator: Operator
+    term: Term
+    reason: Text = ""
+
+
+@dataclass(frozen=True)
+class Chain:
+    """first = row = row ..., each row with its reason. Long rows are broken to fit."""
+
+    first: Term
+    rows: tuple[Row, ...]
+
+
+@dataclass(frozen=True)
+class Display:
+    """A formula on a line of its own."""
+
+    math: Math
+
+
+@dataclass(frozen=True)
+class Annotated:
+    """left = the sum of the terms, each with a note beneath it, such as its standard error."""
+
+    left: Term
+    terms: tuple[tuple[Term, str], ...]
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first `labels` columns are set flush left, and the others, numbers, flush right."""
+
+    header: tuple[Text, ...]
+    rows: tuple[tuple[Text, ...], ...]
+    labels: int = 1
+
+
+@dataclass(frozen=True)
+class Items:
+    items: tuple[Text, ...]
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A picture as wide as the page. The terminal leaves it out."""
+
+    png: bytes
+    caption: str
+
+
+@dataclass(frozen=True)
+class Contents:
+    """The numbered headings."""
+
+
+Block = Heading | Paragraph | Chain | Display | Annotated | Table | Items | Figure | Contents
+
+
+@dataclass(frozen=True)
+class Document:
+    title: Text
+    blocks: tuple[Block, ...]
+
+    def numbers(self) -> dict[str, str]:
+        """The number of each labelled heading, such as "2.3", by its label."""
+        numbers, counts = {}, [0, 0]
+        for block in self.blocks:
+            if isinstance(block, Heading) and block.label:
+                counts = [counts[0] + 1, 0] if block.level == 1 else [counts[0], counts[1] + 1]
+                numbers[block.label] = ".".join(map(str, counts[: block.level]))
+        return numbers
+
+
+def equation(relation: Relation, reason: Text = "") -> Chain:
+    """One relation, displayed."""
+    return Chain(relation.left, (Row(relation.operator, relation.right, reason),))
+
+
+def listed(items: Iterable[Text], last: str = " and ") -> Text:
+    """The items as "a, b and c"."""
+    parts = [part for item in items for part in (", ", item)][1:]
+    return (*parts[:-2], last, parts[-1]) if len(parts) > 1 else tuple(parts)
