@@ -1,25 +1,240 @@
 """Model formulas, such as "log(y) ~ x + I(x**2)". They are parsed and never executed."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cached_property, lru_cache
+from itertools import combinations
+from typing import NamedTuple
 
-from symreg.kernel.terms import UNIT, Element, Name, Term
+from symreg.errors import LimitError, SymregError
+from symreg.kernel.terms import UNIT, Call, Element, Name, Number, Term, as_term, multiply, walk
+
+MAX_LENGTH = 10_000
+MAX_REGRESSORS = 100
+MAX_TERM_TOKENS = 100  # which also bounds how deeply a term nests
+MAX_EXPONENT = 50
 
 
 @dataclass(frozen=True)
 class Formula:
-    """The response and the regressors, as unindexed terms over the columns."""
+    """The response and the regressors, as unindexed terms over the columns.
+
+    `labels` spells them as the author did, the response first.
+    """
 
     response: Term
     regressors: tuple[Term, ...]
     intercept: bool
+    labels: tuple[str, ...] = field(default=(), compare=False)
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        return column_names(self.response, *self.regressors)
 
 
 def column(name: str) -> Element:
     return Element(Name(name), UNIT)
 
 
+def column_names(*terms: Term) -> tuple[str, ...]:
+    """The columns that the terms read, in order of appearance."""
+    return tuple(dict.fromkeys(t.name.base for t in walk(*terms) if isinstance(t, Element)))
+
+
 def parse_formula(text: str) -> Formula:
-    response, right = text.split("~")
-    parts = [part.strip() for part in right.split("+")]
-    regressors = tuple(column(part) for part in parts if part not in ("0", "1"))
-    return Formula(column(response.strip()), regressors, "0" not in parts)
+    if not isinstance(text, str):
+        raise SymregError(f'a formula is text such as "y ~ x", not a {type(text).__name__}')
+    if len(text) > MAX_LENGTH:
+        raise LimitError(f"a formula is limited to {MAX_LENGTH:,} characters")
+    return _parse(text)
+
+
+@lru_cache(maxsize=256)
+def _parse(text: str) -> Formula:
+    return _Parser(text).formula()
+
+
+_FUNCTIONS: dict[str, Callable[[Term], Term]] = {
+    "I": lambda term: term,
+    "log": lambda term: Call("ln", term),
+    "ln": lambda term: Call("ln", term),
+    "log2": lambda term: Call("ln", term) / Call("ln", as_term(2)),
+    "log10": lambda term: Call("ln", term) / Call("ln", as_term(10)),
+    "exp": lambda term: Call("exp", term),
+    "sqrt": lambda term: Call("sqrt", term),
+    "abs": lambda term: Call("abs", term),
+}
+_TOKEN = re.compile(
+    r"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,2})?)(?![\w.])
+    | `(?P<quoted>[^`]+)` | Q\(\s*(?P<mark>["'])(?P<patsy>[^"']+)(?P=mark)\s*\)
+    | (?P<name>\.?[^\W\d][\w.]*(?:\ +\w[\w.]*)*)
+    | (?P<sign>\*\*|\S)""",
+    re.VERBOSE,
+)
+_BACKQUOTES = "put a name with other signs in backquotes, as in `speed (mph)`"
+
+
+class _Token(NamedTuple):
+    kind: str  # "number", "name", "quoted", "end", or the sign itself
+    text: str
+    start: int
+    end: int
+
+
+class _Labelled(NamedTuple):
+    term: Term
+    label: str
+
+
+def _token(match: re.Match[str]) -> _Token:
+    group = str(match.lastgroup)
+    kind = {"sign": match[0].replace("**", "^"), "patsy": "quoted"}.get(group, group)
+    return _Token(kind, match[group], *match.span())
+
+
+class _Parser:
+    """Recursive descent. Right of the ~, signs join terms as in R; inside a call they compute."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.tokens = [*map(_token, _TOKEN.finditer(text)), _Token("end", "", len(text), len(text))]
+        self.at = self.term_start = 0
+
+    def formula(self) -> Formula:
+        if all(token.kind != "~" for token in self.tokens):
+            raise self.refusal('write the response, a ~ and the regressors, as in "y ~ x"')
+        response = self.labelled(self.sum)
+        self.expect("~", f"expected ~ after the response; {_BACKQUOTES}")
+        intercept, regressors = self.right_side()
+        if not intercept and not regressors:
+            raise self.refusal('there is nothing to fit; "y ~ 1" fits the mean alone')
+        if any(regressor.term == response.term for regressor in regressors):
+            raise self.refusal("the response is also a regressor; remove it from the right side")
+        labels = tuple(part.label for part in (response, *regressors))
+        return Formula(response.term, tuple(part.term for part in regressors), intercept, labels)
+
+    def right_side(self) -> tuple[bool, list[_Labelled]]:
+        intercept = True
+        found: dict[frozenset[Term], _Labelled] = {}  # x:z and z:x are one regressor
+        sign = self.take("+", "-") or "+"
+        while sign:
+            if self.next.kind == "number" and self.next.text in ("0", "1"):
+                intercept = (self.next.text == "1") == (sign == "+")
+                self.take("number")
+            elif sign == "-":
+                raise self.refusal("only 1 can be removed; for a difference write I(x - z)")
+            else:
+                for factors in self.crossing():
+                    terms, labels = zip(*factors, strict=True)
+                    product = _Labelled(multiply(*terms), ":".join(labels))
+                    found.setdefault(frozenset(terms), product)
+                _limit_regressors(len(found))
+            sign = self.take("+", "-")
+        self.expect(
+            "end", f"join terms with +, and compute inside I(), as in I(x/z); {_BACKQUOTES}"
+        )
+        return intercept, list(found.values())
+
+    def crossing(self) -> list[list[_Labelled]]:
+        """The factors of each regressor that x*z stands for: x, z and x:z."""
+        groups = [[self.factor()]]
+        while sign := self.take("*", ":"):
+            factor = self.factor()
+            if any(factor.term == other.term for group in groups for other in group):
+                raise self.refusal("a term is crossed with itself; write a square as I(x**2)")
+            if sign == "*":
+                groups.append([])
+            groups[-1].append(factor)
+            _limit_regressors(2 ** len(groups) - 1)
+        sizes = range(1, len(groups) + 1)
+        choices = (chosen for size in sizes for chosen in combinations(groups, size))
+        return [[factor for group in chosen for factor in group] for chosen in choices]
+
+    def factor(self) -> _Labelled:
+        if self.next.kind == "(":
+            raise self.refusal("write each term out, or compute inside I(), as in I(x + z)")
+        if self.next.kind == ".":
+            raise self.refusal('name each regressor, as in "y ~ x + z"')
+        return self.labelled(self.power)
+
+    def labelled(self, read: Callable[[], Term]) -> _Labelled:
+        self.term_start, start = self.at, self.next.start
+        term = read()
+        if not column_names(term):
+            raise self.refusal(f"a term needs a column, or is 0 or 1; {_BACKQUOTES}", start)
+        source = self.text[start : self.tokens[self.at - 1].end]
+        return _Labelled(term, term.name.base if isinstance(term, Element) else source)
+
+    def sum(self) -> Term:
+        term = self.product()
+        while sign := self.take("+", "-"):
+            term = term + self.product() if sign == "+" else term - self.product()
+        return term
+
+    def product(self) -> Term:
+        term = self.signed()
+        while sign := self.take("*", "/"):
+            term = term * self.signed() if sign == "*" else term / self.signed()
+        return term
+
+    def signed(self) -> Term:
+        if self.at - self.term_start > MAX_TERM_TOKENS:
+            raise LimitError(f"a term of a formula is limited to {MAX_TERM_TOKENS} names and signs")
+        return -self.signed() if self.take("-") else self.power()
+
+    def power(self) -> Term:
+        base = self.atom()
+        if not self.take("^"):
+            return base
+        exponent = self.signed()
+        if isinstance(exponent, Number) and exponent.value > MAX_EXPONENT:
+            raise LimitError(f"a power in a formula is limited to {MAX_EXPONENT}")
+        return base**exponent
+
+    def atom(self) -> Term:
+        token = self.next
+        if self.take("number"):
+            return Number(Decimal(token.text))
+        if self.take("("):
+            return self.enclosed()
+        if not self.take("name", "quoted"):
+            raise self.refusal(f"expected a column; {_BACKQUOTES}")
+        if token.kind == "quoted" or not self.take("("):
+            return column(token.text)
+        if function := _FUNCTIONS.get(token.text.removeprefix("np.").removeprefix("numpy.")):
+            return function(self.enclosed())
+        raise self.refusal(f"the functions are {', '.join(_FUNCTIONS)}; {_BACKQUOTES}", token.start)
+
+    def enclosed(self) -> Term:
+        term = self.sum()
+        self.expect(")", "expected a closing bracket")
+        return term
+
+    @property
+    def next(self) -> _Token:
+        return self.tokens[self.at]
+
+    def take(self, *kinds: str) -> str:
+        """Step over the next token and give its kind, if that is one of these."""
+        kind = self.next.kind
+        self.at += kind in kinds
+        return kind if kind in kinds else ""
+
+    def expect(self, kind: str, advice: str) -> None:
+        if self.next.kind != kind:
+            raise self.refusal(advice)
+        self.at += kind != "end"
+
+    def refusal(self, advice: str, place: int | None = None) -> SymregError:
+        place = self.next.start if place is None else place
+        start = max(0, place - 60)
+        shown = "".join(c if c.isprintable() else " " for c in self.text[start : place + 30])
+        caret = " " * (place - start) + "^"
+        return SymregError(f"cannot read the formula: {advice}\n    {shown}\n    {caret}")
+
+
+def _limit_regressors(count: int) -> None:
+    if count > MAX_REGRESSORS:
+        raise LimitError(f"a formula is limited to {MAX_REGRESSORS} regressors")
