@@ -1,0 +1,3 @@
+from symreg.cli import main
+
+raise SystemExit(main())

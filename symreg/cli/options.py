@@ -1,0 +1,85 @@
+"""The options that the verbs share. A verb takes each group as one keyword parameter."""
+
+import dataclasses
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from symreg.errors import SymregError
+from symreg.model.specification import CoefficientNames, ErrorName, Errors, Model, SumNames
+from symreg.report.files import replace
+from symreg.report.presentable import Presentable
+
+
+@Parameter(name="*", group="Model")
+@dataclass(frozen=True, kw_only=True)
+class Conventions:
+    """All of a model but its formula."""
+
+    errors: Annotated[Errors, Parameter(help="What is assumed of the errors.")] = Model.errors
+    weights: Annotated[str | None, Parameter(help="The name of the weights.")] = Model.weights
+    sums: Annotated[
+        SumNames, Parameter(help="Names of the explained and the residual sum of squares.")
+    ] = Model.sums
+    error_name: Annotated[ErrorName, Parameter(help="The error's letter.")] = Model.error_name
+    coefficients: Annotated[CoefficientNames, Parameter(help="The coefficients' letters.")] = (
+        Model.coefficients
+    )
+
+    def with_formula(self, formula: str) -> Model:
+        chosen = {
+            field.name: getattr(self, field.name) for field in dataclasses.fields(Conventions)
+        }
+        return Model(formula, **chosen)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelOptions(Conventions):
+    model: Annotated[str, Parameter(help="The model's formula.")] = Model.formula
+
+    def build(self) -> Model:
+        return self.with_formula(self.model)
+
+
+@Parameter(name="*", group="Output")
+@dataclass(frozen=True, kw_only=True)
+class Output:
+    format: Annotated[
+        Literal["text", "json", "latex", "markdown"] | None,
+        Parameter(help="What to write. The default is text or, with -o, what the suffix says."),
+    ] = None
+    output: Annotated[
+        Path | None,
+        Parameter(name=["--output", "-o"], help="A .tex, .md, .html, .pdf, .txt or .json file."),
+    ] = None
+
+    def show(self, result: Presentable, as_json: Callable[[], object]) -> None:
+        """Print or save the result. `--format latex -o part.tex` saves a fragment."""
+        if self.output is None:
+            print(self._render(result, self.format, as_json))
+            return
+        suffix = self.output.suffix.lower()
+        chosen = self.format or ("json" if suffix == ".json" else None)
+        if chosen is None:
+            result.save(self.output)
+        elif _SUFFIXES[chosen] != suffix:
+            raise SymregError(
+                f"--format {chosen} writes a {_SUFFIXES[chosen]} file, not {self.output.name}: "
+                "leave out --format, and the suffix chooses"
+            )
+        else:
+            replace({self.output: f"{self._render(result, chosen, as_json)}\n".encode()})
+
+    @staticmethod
+    def _render(result: Presentable, format: str | None, as_json: Callable[[], object]) -> str:
+        if format == "json":
+            return json.dumps(as_json(), indent=2, ensure_ascii=False, allow_nan=False)
+        writers = {"latex": result.latex, "markdown": result.markdown}
+        return writers.get(format or "text", result.__str__)().rstrip()
+
+
+_SUFFIXES = {"text": ".txt", "json": ".json", "latex": ".tex", "markdown": ".md"}

@@ -1,0 +1,96 @@
+"""Saving a page. A file is replaced whole or not at all."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from symreg.errors import SymregError
+from symreg.report.blocks import Document
+from symreg.report.html import HtmlWriter
+from symreg.report.latex import LatexWriter
+from symreg.report.markdown import MarkdownWriter
+from symreg.report.terminal import TerminalWriter
+from symreg.report.writer import Writer
+
+TEX_SECONDS = 120
+_WRITERS: dict[str, type[Writer]] = {
+    ".tex": LatexWriter,
+    ".md": MarkdownWriter,
+    ".html": HtmlWriter,
+    ".txt": TerminalWriter,
+}
+
+
+def save(document: Document, path: Path) -> None:
+    """Write the page in the format that the suffix names, with any figures beside it."""
+    suffix = path.suffix.lower()
+    if suffix == ".pdf":
+        replace({path: _typeset(document)})
+    elif suffix in _WRITERS:
+        replace(_files(_WRITERS[suffix], document, path))
+    else:
+        suffixes = ", ".join(_WRITERS)
+        raise SymregError(f"cannot tell the format of {path}: end its name in {suffixes} or .pdf")
+
+
+def replace(files: Mapping[Path, bytes]) -> None:
+    """Write each file under another name beside its place, and then move it there."""
+    for path, content in files.items():
+        try:
+            target = Path(os.path.realpath(path))
+            with tempfile.TemporaryDirectory(dir=target.parent, prefix=".symreg-") as folder:
+                draft = Path(folder, "draft")
+                draft.write_bytes(content)
+                if target.is_file():
+                    shutil.copymode(target, draft)
+                draft.replace(target)
+        except OSError as error:
+            raise SymregError(
+                f"cannot write {path}: {error.strerror}. Choose a file in a folder that exists "
+                "and that you may write to"
+            ) from None
+
+
+def _files(kind: type[Writer], document: Document, path: Path) -> dict[Path, bytes]:
+    # Figures get names that TeX and Markdown take without quoting.
+    writer = kind(document, stem=re.sub(r"[^\w-]", "-", path.stem))
+    page = writer.page().encode()
+    return {path.with_name(name): png for name, png in writer.figures.items()} | {path: page}
+
+
+def _typeset(document: Document) -> bytes:
+    program = shutil.which("pdflatex")
+    if program is None:
+        raise SymregError(
+            "a PDF needs pdflatex, which was not found: install TeX, or save as .html"
+        )
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(folder, "page.tex")
+        replace(_files(LatexWriter, document, source))
+        for _ in range(2 if document.numbers() else 1):  # the second run fills in references
+            _run_tex(program, source)
+        return source.with_suffix(".pdf").read_bytes()
+
+
+def _run_tex(program: str, source: Path) -> None:
+    command = [program, "-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error"]
+    remedy = "Save as .html, or as .tex to compile it yourself"
+    try:
+        run = subprocess.run(
+            [*command, source.name],
+            cwd=source.parent,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=TEX_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        raise SymregError(f"pdflatex took more than {TEX_SECONDS} seconds. {remedy}") from None
+    if run.returncode:
+        complaints = re.findall(r"^! (.*)", run.stdout, re.MULTILINE) or [run.stderr.strip()]
+        raise SymregError(f"pdflatex failed: {complaints[0].rstrip('.')}. {remedy}")

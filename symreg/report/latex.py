@@ -1,0 +1,112 @@
+"""Pages in LaTeX, with the packages of a basic installation only."""
+
+from symreg.notation.characters import escape
+from symreg.report.blocks import Annotated, Chain, Display, Figure, Heading, Math, Table, Text
+from symreg.report.layout import Line
+from symreg.report.typesetting import FRAGMENT, PAGE, annotated_lines, formula
+from symreg.report.writer import Writer
+
+_PREAMBLE = r"""\documentclass[11pt,fleqn]{article}
+\usepackage[T1]{fontenc}
+\usepackage{lmodern}
+\usepackage[a4paper,margin=25mm]{geometry}
+\usepackage{amsmath,graphicx,parskip}
+\usepackage[hidelinks]{hyperref}
+\allowdisplaybreaks
+\raggedbottom
+\setlength{\mathindent}{1.5em}
+\setlength{\emergencystretch}{6em}
+"""
+_LONGEST_ONE_LINE_REASON = 75  # characters of LaTeX
+
+
+class LatexWriter(Writer):
+    layout = PAGE
+
+    def fragment(self) -> str:
+        self.layout = FRAGMENT
+        return f"% {self.text(self.document.title)}\n{self.body()}"
+
+    def page(self) -> str:
+        title = rf"{{\LARGE\bfseries\raggedright {self.text(self.document.title)}\par}}\medskip"
+        return _PREAMBLE + _environment("document", f"{title}\n\n{self.body()}") + "\n"
+
+    def body(self) -> str:
+        """A display belongs to the paragraph before it, or TeX leaves an empty line above it."""
+        written = ((block, self.block(block)) for block in self.document.blocks)
+        parts = (
+            ("\n" if isinstance(block, Chain | Display | Annotated) else "\n\n") + text
+            for block, text in written
+            if text
+        )
+        return "".join(parts).lstrip() + "\n"
+
+    def heading(self, heading: Heading) -> str:
+        command = "\\section" if heading.level == 1 else "\\subsection"
+        if not heading.label:
+            return f"{command}*{{{self.text(heading.text)}}}"
+        return f"{command}{{{self.text(heading.text)}}}\\label{{{heading.label}}}"
+
+    def chain(self, chain: Chain) -> str:
+        return _environment("align*", " \\\\\n".join(map(self._line, self.layout.lines(chain))))
+
+    def _line(self, line: Line) -> str:
+        """A reason is a tag, which amsmath moves down a line when the row leaves it no room."""
+        row = f"{formula(line.left)} &{formula(line.right)}"
+        reason = self.text(line.reason)
+        if not reason:
+            return row
+        if len(reason) > _LONGEST_ONE_LINE_REASON and "$" not in reason:
+            reason = rf"\parbox[t]{{0.5\linewidth}}{{\raggedleft {reason}}}"
+        return rf"{row} \tag*{{\footnotesize {reason}}}"
+
+    def display(self, math: Math) -> str:
+        return _environment("equation*", formula(math))
+
+    def annotated(self, block: Annotated) -> str:
+        return _environment(
+            "align*", " \\\\\n".join(map(" &".join, annotated_lines(block, self.layout)))
+        )
+
+    def table(self, table: Table) -> str:
+        def row(cells: tuple[Text, ...]) -> str:
+            # The braces keep a first * or [ from joining the \\ before it.
+            return "{}" + " & ".join(map(self.text, cells)) + r" \\"
+
+        columns = "l" * table.labels + "r" * (len(table.header) - table.labels)
+        lines = [r"\hline", row(table.header), r"\hline", *map(row, table.rows), r"\hline"]
+        tabular = _environment("tabular", "\n".join(lines), f"{{{columns}}}")
+        shrunk = rf"\resizebox{{\ifdim\width>\linewidth\linewidth\else\width\fi}}{{!}}{{{tabular}}}"
+        return _environment("flushleft", "\\renewcommand{\\arraystretch}{1.2}\n" + shrunk)
+
+    def items(self, items: tuple[Text, ...]) -> str:
+        return _environment("itemize", "\n".join(rf"\item {self.text(item)}" for item in items))
+
+    def figure(self, figure: Figure) -> str:
+        if self.stem is None:
+            return ""  # a string cannot carry the picture's file
+        size = r"width=\linewidth,height=0.8\textheight,keepaspectratio"
+        picture = rf"\includegraphics[{size}]{{{self.figure_file(figure)}}}"
+        return _environment("center", f"{picture}\\\\*\n{{\\small {escape(figure.caption)}}}")
+
+    def contents(self) -> str:
+        return r"\tableofcontents"
+
+    def plain(self, text: str) -> str:
+        return escape(text).replace("--", "-{}-").replace("--", "-{}-")
+
+    def math(self, math: Math) -> str:
+        return f"${formula(math)}$"
+
+    def strong(self, written: str) -> str:
+        return rf"\textbf{{{written}}}"
+
+    def code(self, source: str) -> str:
+        return rf"\texttt{{{self.plain(source)}}}"
+
+    def reference(self, label: str) -> str:
+        return rf"\S\ref{{{label}}}"
+
+
+def _environment(name: str, content: str, arguments: str = "") -> str:
+    return f"\\begin{{{name}}}{arguments}\n{content}\n\\end{{{name}}}"

@@ -1,0 +1,103 @@
+"""Pages in Markdown, with the mathematics that GitHub, Jupyter, Quarto and pandoc all typeset."""
+
+import re
+from collections.abc import Iterable
+
+from symreg.notation.characters import escape_name, printable, restore_glyphs
+from symreg.report.blocks import (
+    Annotated,
+    Chain,
+    Code,
+    Figure,
+    Heading,
+    Math,
+    Reference,
+    Strong,
+    Table,
+    Text,
+)
+from symreg.report.typesetting import PAGE, annotated_lines, formula
+from symreg.report.writer import Writer
+
+# \[ and \] would open and close mathematics, so brackets are entities.
+_ESCAPES = str.maketrans(
+    {mark: f"\\{mark}" for mark in "\\`*_$|#~"} | {mark: f"&#{ord(mark)};" for mark in "&<>[]"}
+)
+_LIST_MARK = re.compile(r"^(\d*)([-+.)])(?= )")
+_WORDS = re.compile(r"((?:[^\W_]|[ .,;:()'/§-])+)")
+
+
+class MarkdownWriter(Writer):
+    def page(self) -> str:
+        return f"# {self.text(self.document.title)}\n\n{self.body()}"
+
+    def heading(self, heading: Heading) -> str:
+        return f"{'#' * (heading.level + 1)} {self.text(self.numbered(heading))}"
+
+    def paragraph(self, text: Text) -> str:
+        return _LIST_MARK.sub(r"\1\\\2", self.text(text).lstrip())
+
+    def chain(self, chain: Chain) -> str:
+        return _aligned(
+            f"{formula(left)} &{formula(right)}" + (f" && {self._words(why)}" if why else "")
+            for left, right, why in PAGE.lines(chain)
+        )
+
+    def _words(self, text: Text) -> str:
+        """Text inside mathematics, where few of LaTeX's text commands are known."""
+        match text:
+            case str():
+                runs = enumerate(_WORDS.split(text))
+                return "".join(rf"\text{{{run}}}" if k % 2 else escape_name(run) for k, run in runs)
+            case tuple():
+                return "".join(map(self._words, text))
+            case Strong(inner) | Code(inner):
+                return self._words(inner)
+            case Reference(label):
+                return self._words(self.reference(label))
+        return f"{{{formula(text if isinstance(text, Math) else Math((text,)))}}}"
+
+    def display(self, math: Math) -> str:
+        return _displayed(formula(math))
+
+    def annotated(self, block: Annotated) -> str:
+        return _aligned(map(" &".join, annotated_lines(block, PAGE)))
+
+    def table(self, table: Table) -> str:
+        rule = [":--" if k < table.labels else "--:" for k in range(len(table.header))]
+        header, *rows = ([self.text(cell) for cell in row] for row in (table.header, *table.rows))
+        return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+
+    def items(self, items: tuple[Text, ...]) -> str:
+        return "\n".join(f"- {self.paragraph(item)}" for item in items)
+
+    def figure(self, figure: Figure) -> str:
+        source = self.embedded(figure) if self.stem is None else self.figure_file(figure)
+        return f"![{self.plain(figure.caption)}]({source})"
+
+    def contents(self) -> str:
+        entries = (("  " * (h.level - 1), self.text(self.numbered(h))) for h in self.outline())
+        return "\n".join(f"{indent}- {text}" for indent, text in entries)
+
+    def plain(self, text: str) -> str:
+        return printable(text).translate(_ESCAPES)
+
+    def math(self, math: Math) -> str:
+        # A bar would end a table's cell.
+        return "$" + restore_glyphs(formula(math)).replace("|", r"\vert{}") + "$"
+
+    def strong(self, written: str) -> str:
+        return f"**{written}**"
+
+    def code(self, source: str) -> str:
+        if "`" in source or "|" in source:
+            return f"<code>{self.plain(source)}</code>"
+        return f"`{printable(source)}`"
+
+
+def _aligned(rows: Iterable[str]) -> str:
+    return _displayed("\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}")
+
+
+def _displayed(mathematics: str) -> str:
+    return f"$$\n{restore_glyphs(mathematics)}\n$$"

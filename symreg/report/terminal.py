@@ -1,0 +1,138 @@
+"""Pages as Unicode text."""
+
+import shutil
+import unicodedata
+from collections.abc import Sequence
+
+from symreg.kernel.terms import Relation, Term
+from symreg.notation.characters import printable
+from symreg.notation.unicode import unicode
+from symreg.report.blocks import (
+    Annotated,
+    Chain,
+    Document,
+    Figure,
+    Heading,
+    Math,
+    Sign,
+    Table,
+    Text,
+)
+from symreg.report.layout import Layout
+from symreg.report.writer import Writer
+
+MIN_COLUMNS, MAX_COLUMNS = 60, 100
+_INDENT, _GUTTER = "  ", "   "
+_TIE = "\0"  # a space inside a formula, where no line breaks; `printable` lets no other through
+
+
+class TerminalWriter(Writer):
+    def __init__(self, document: Document, stem: str | None = None) -> None:
+        super().__init__(document, stem)
+        available = shutil.get_terminal_size((MAX_COLUMNS, 0)).columns
+        self.columns = max(MIN_COLUMNS, min(available, MAX_COLUMNS))
+        self.layout = Layout(self.columns - len(_INDENT) - 1, lambda part: _width(_shown(part)))
+
+    def page(self) -> str:
+        return f"{_underlined(self.line(self.document.title), '=')}\n\n{self.body()}"
+
+    def line(self, text: Text) -> str:
+        """The text, unbroken."""
+        return self.text(text).replace(_TIE, " ")
+
+    def heading(self, heading: Heading) -> str:
+        return _underlined(self.line(self.numbered(heading)), "=" if heading.level == 1 else "-")
+
+    def paragraph(self, text: Text) -> str:
+        return self._wrapped(text, "", "")
+
+    def _wrapped(self, text: Text, first: str, later: str) -> str:
+        words = self.text(text).split(" ")
+        lines = [first + words[0]]
+        for word in words[1:]:
+            if _width(f"{lines[-1]} {word}") <= self.columns:
+                lines[-1] += f" {word}"
+            else:
+                lines.append(later + word)
+        return "\n".join(lines).replace(_TIE, " ")
+
+    def chain(self, chain: Chain) -> str:
+        """Reasons stand in one column. One with no room there goes beneath its row."""
+        lines = self.layout.lines(chain)
+        lead = self.line(lines[0].left) + " " * bool(lines[0].left.parts)
+        starts = [lead, *[" " * _width(lead)] * (len(lines) - 1)]
+        rows = [_INDENT + s + self.line(line.right) for s, line in zip(starts, lines, strict=True)]
+        reasons = [self.line(line.reason) for line in lines]
+        room = self.columns - len(_GUTTER) - max(map(_width, reasons))
+        ends = [_width(row) for row, reason in zip(rows, reasons, strict=True) if reason]
+        column = max((end for end in ends if end <= room), default=max(room, self.columns // 3))
+        written = []
+        for row, line, reason in zip(rows, lines, reasons, strict=True):
+            beside = _padded(row, column) + _GUTTER + reason
+            if not reason or _width(beside) <= self.columns:
+                written.append(beside.rstrip())
+            else:
+                margin = " " * column + _GUTTER
+                written += [row, self._wrapped(line.reason, margin, margin)]
+        return "\n".join(written)
+
+    def display(self, math: Math) -> str:
+        return _INDENT + self.line(math)
+
+    def annotated(self, block: Annotated) -> str:
+        lead, written = f"{_INDENT}{unicode(block.left)} ", []
+        for line in self.layout.annotated(block):
+            above, below = lead, " " * _width(lead)
+            for sign, term, note in line:
+                above = _padded(above, _width(below)) + sign.text
+                below = _padded(below, _width(above)) + printable(note)
+                above += unicode(term)
+            written += [above, below.rstrip()]
+            lead = " " * _width(lead)
+        return "\n".join(written)
+
+    def table(self, table: Table) -> str:
+        rows = [[self.line(cell) for cell in row] for row in (table.header, *table.rows)]
+        widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+
+        def line(row: Sequence[str]) -> str:
+            cells = (
+                _padded(cell, width) if k < table.labels else " " * (width - _width(cell)) + cell
+                for k, (cell, width) in enumerate(zip(row, widths, strict=True))
+            )
+            return (_INDENT + "  ".join(cells)).rstrip()
+
+        return "\n".join(map(line, rows))
+
+    def items(self, items: tuple[Text, ...]) -> str:
+        return "\n".join(self._wrapped(item, f"{_INDENT}- ", _INDENT * 2) for item in items)
+
+    def figure(self, figure: Figure) -> str:
+        return ""
+
+    def contents(self) -> str:
+        return "\n".join(_INDENT * h.level + self.line(self.numbered(h)) for h in self.outline())
+
+    def plain(self, text: str) -> str:
+        return printable(text)
+
+    def math(self, math: Math) -> str:
+        return "".join(map(_shown, math.parts)).replace(" ", _TIE)
+
+
+def _shown(part: Term | Relation | Sign) -> str:
+    return part.text if isinstance(part, Sign) else unicode(part)
+
+
+def _width(text: str) -> int:
+    """Columns taken: none by an accent, and two by a Chinese character."""
+    wide = sum(unicodedata.east_asian_width(character) in "WF" for character in text)
+    return len(text) + wide - sum(map(bool, map(unicodedata.combining, text)))
+
+
+def _padded(text: str, width: int) -> str:
+    return text + " " * (width - _width(text))
+
+
+def _underlined(text: str, mark: str) -> str:
+    return f"{text}\n{mark * _width(text)}"
