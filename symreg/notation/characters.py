@@ -11,28 +11,39 @@ GREEK = dict(zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥ
 SUBSCRIPTS = dict(zip("0123456789+−=hijklmnt", "₀₁₂₃₄₅₆₇₈₉₊₋₌ₕᵢⱼₖₗₘₙₜ", strict=True))
 SUPERSCRIPTS = dict(zip("0123456789+−ijknw", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁱʲᵏⁿʷ", strict=True))
 ACCENTS = {"hat": "\u0302", "tilde": "\u0303", "bar": "\u0304"}
+ACCENTED = "ŷȳỹûūêēẑâŶȲ"  # single characters that are a variable under an accent
+_OTHER = "".join([*GREEK, *SUBSCRIPTS.values(), *SUPERSCRIPTS.values(), ACCENTED, "ϵµ"])
+# A run of Latin letters and digits, or one Greek letter.
+WORD = re.compile(rf"[^\W\d_{_OTHER}][^\W_{_OTHER}]*|[{''.join(GREEK)}]")
 
+_SIGNS = r"< > | - \le \ge \ne \times \cdot \pm \approx \to \infty \surd \partial \mu {}^{\circ}"
 _SYMBOLS = {
     **{letter: f"\\{name}" for letter, name in GREEK.items()},
     **{small: f"{{}}_{{{plain.replace('−', '-')}}}" for plain, small in SUBSCRIPTS.items()},
     **{small: f"{{}}^{{{plain.replace('−', '-')}}}" for plain, small in SUPERSCRIPTS.items()},
-    **{"<": "<", ">": ">", "|": "|", "−": "-", "≤": r"\le", "≥": r"\ge", "≠": r"\ne"},
-    **{"×": r"\times", "·": r"\cdot", "±": r"\pm", "≈": r"\approx", "→": r"\to", "∞": r"\infty"},
-    **{"√": r"\surd", "∂": r"\partial", "µ": r"\mu", "°": r"{}^{\circ}"},
+    **dict(zip("<>|−≤≥≠×·±≈→∞√∂µ°", _SIGNS.split(), strict=True)),
 }
 _IN_TEXT = {
     **{symbol: f"\\ensuremath{{{command}}}" for symbol, command in _SYMBOLS.items()},
     **{special: f"\\{special}" for special in "#$%&_{}"},
-    **{"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"},
-    **{"[": "{[}", "]": "{]}", "`": r"\textasciigrave{}", '"': r"\texttt{\char34}"},
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "[": "{[}",
+    "]": "{]}",
+    "`": r"\textasciigrave{}",
+    '"': r"\texttt{\char34}",
 }
 # Only commands that pdflatex, MathJax and MathML converters all know.
 _IN_NAMES = {
     **{symbol: f"{{{command}}}" for symbol, command in _SYMBOLS.items()},
     **{special: f"\\{special}" for special in "#$%&_{} "},
-    **{mark: f"{{{mark}}}" for mark in "+*=,:;"},
+    **{mark: f"{{{mark}}}" for mark in "+*=,:;()[]"},
     **{mark: f"\\text{{{mark}}}" for mark in "-'\""},
-    **{"\\": r"{\backslash}", "^": r"{\wedge}", "~": r"{\sim}", "`": r"{\grave{}}"},
+    "\\": r"{\backslash}",
+    "^": r"{\wedge}",
+    "~": r"{\sim}",
+    "`": r"{\grave{}}",
 }
 _FROM_NAMES = {written: character for character, written in reversed(_IN_NAMES.items())}
 _IN_DEFAULT_FONTS = frozenset(

@@ -37,7 +37,7 @@ class LatexPrinter(Printer):
         return {"E": "E", "ln": r"\ln", "exp": r"\exp"}.get(word) or f"\\operatorname{{{word}}}"
 
     def enclose(self, text: str, brackets: str = "()") -> str:
-        left, right = brackets
+        left, right = brackets[0], brackets[1]
         if _TALL.search(text) or (left == "|" and "|" in text):
             return f"\\left{left} {text} \\right{right}"
         return f"\\lvert {text} \\rvert" if left == "|" else f"{left}{text}{right}"

@@ -216,7 +216,9 @@ class Printer(ABC):
         lower, upper = f"{index}={self.show(fold.lower)}", self.show(fold.upper)
         if fold.skip is not None:
             skip = self.show(Relation(fold.index, "!=", fold.skip))
-            whole = (fold.lower, fold.upper) == (ONE, N)
+            # A bare i ≠ j, in this order, would be a double sum.
+            later = isinstance(fold.skip, Index) and fold.skip.letter < fold.index.letter
+            whole = later and (fold.lower, fold.upper) == (ONE, N)
             lower, upper = (skip, "") if whole else (f"{lower}, {skip}", upper)
         body = arrange(fold.body)
         last = body.factors[-1] if isinstance(body, Mul) else None
