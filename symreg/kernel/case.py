@@ -1,0 +1,133 @@
+"""One case of a proof: what is known in it, and the atoms that it simplifies."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, dataclass_transform
+
+from symreg.kernel.ring import Ratio, Ring
+from symreg.kernel.terms import Name
+
+Moves = Mapping[int, Ratio]  # index variables, and the positions to put in their places
+
+
+@dataclass_transform(frozen_default=True)
+def atom(cls: type) -> Any:
+    return dataclass(frozen=True)(cls)
+
+
+class Atom:
+    """A quantity that the ring treats as one variable, such as n, xᵢ, Σxᵢ² or a root.
+
+    Proofs are sound whatever ties the atoms together, since an identity between independent
+    variables holds for dependent ones too. Each kind only adds the ties that it knows.
+    """
+
+    __match_args__: ClassVar[tuple[str, ...]] = ()
+    sign: ClassVar[Literal["any", "nonnegative", "positive"]] = "any"
+
+    @property
+    def fields(self) -> list[Any]:
+        return [getattr(self, field) for field in self.__match_args__]
+
+    def depends(self) -> frozenset[int]:
+        return frozenset().union(*[f.depends for f in self.fields if isinstance(f, Ratio)])
+
+    def value(self, case: Case) -> Ratio:
+        """The simplest form of this quantity."""
+        return case.variable(self)
+
+    def remake(self, case: Case, moves: Moves, afresh: bool) -> Ratio:
+        moved = (case.move(f, moves, afresh) if isinstance(f, Ratio) else f for f in self.fields)
+        return type(self)(*moved).value(case)
+
+
+class Squarable(Atom):
+    """An atom whose square has a simpler form."""
+
+    def square(self, case: Case) -> Ratio:
+        raise NotImplementedError
+
+
+@atom
+class Constant(Atom):
+    name: Name
+
+
+@atom
+class PositiveConstant(Constant):
+    sign = "positive"
+
+
+@dataclass(frozen=True)
+class Bound:
+    """value ≥ 0, or value > 0 if strict. Only the kernel makes one."""
+
+    value: Ratio
+    strict: bool
+
+
+Certify = Callable[["Case", Ratio], Bound | None]
+
+
+class Case:
+    """Facts that mention a bound index hold over the whole range of that index."""
+
+    def __init__(self, ring: Ring, certify: Certify) -> None:
+        self.ring, self.certify = ring, certify
+        self.size = ring.variables[ring.number(PositiveConstant(Name("n")))]
+        self.least_size = 1
+        self.bounds: list[Bound] = []
+        self.nonzero: list[Ratio] = []
+        # Equations in force: solved for a variable, solved for a whole sequence, or neither.
+        self.solved: dict[int, Ratio] = {}
+        self.sequences: dict[Name, tuple[int, Ratio]] = {}
+        self.moduli: list[Ratio] = []
+        self.memo: dict[Any, Any] = {}
+
+    def variable(self, atom: Atom) -> Ratio:
+        number = self.ring.number(atom)
+        if number in self.solved:
+            return self.refresh(self.solved[number])
+        return self.ring.variables[number]
+
+    def move(self, ratio: Ratio, moves: Moves, afresh: bool = False) -> Ratio:
+        """With positions in the place of indices; `afresh` also remakes the other atoms."""
+        ring, values = self.ring, {}
+        for v in ratio.variables:
+            if v in moves:
+                values[v] = moves[v]
+            elif afresh or not ring.depends[v].isdisjoint(moves):
+                key = (v, afresh, *(item for item in moves.items() if item[0] in ring.depends[v]))
+                if key not in self.memo:
+                    self.memo[key] = ring.atoms[v].remake(self, moves, afresh)
+                if self.memo[key] is not ring.variables[v]:
+                    values[v] = self.memo[key]
+        return ratio.substitute(values)
+
+    def refresh(self, ratio: Ratio) -> Ratio:
+        """Simplified by all that this case knows."""
+        return self.move(ratio, {}, afresh=True)
+
+    def is_nonzero(self, ratio: Ratio) -> bool:
+        """Whether each factor of the numerator divides something known not to vanish."""
+        ring, rest = self.ring, ratio.num
+        known = [ring.variables[v] for v in ratio.variables if ring.atoms[v].sign == "positive"]
+        known += [*self.nonzero, *(bound.value for bound in self.bounds if bound.strict)]
+        for factor in (part for fact in known if fact for part in (fact.num, fact.den)):
+            while not rest.is_constant() and (smaller := ring.cancel(rest, factor)[0]) != rest:
+                rest = smaller
+        return bool(rest) and rest.is_constant()
+
+    def bound(self, ratio: Ratio) -> Bound | None:
+        """A proof that `ratio` ≥ 0, if the search finds one."""
+        key = ("bound", ratio, len(self.bounds), len(self.nonzero))
+        if key not in self.memo:
+            self.memo[key] = None  # a search that comes back to its own goal fails there
+            found = self.certify(self, ratio)
+            self.memo[key] = found if found and found.value == ratio else None
+        return self.memo[key]
+
+    def is_positive(self, ratio: Ratio) -> bool:
+        return (bound := self.bound(ratio)) is not None and bound.strict

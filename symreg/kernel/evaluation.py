@@ -1,0 +1,282 @@
+"""The value of a term on one small data set. It shares no logic with the normal form."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any
+
+from flint import arb, ctx, fmpq
+
+from symreg.kernel import terms as t
+from symreg.kernel.numbers import (
+    Dual,
+    NotPolynomial,
+    Random,
+    Undefined,
+    Value,
+    apply,
+    parts,
+    power,
+    sign,
+)
+from symreg.kernel.setting import Setting
+
+MAX_STEPS = 200_000
+PRECISION = 256
+_SIGNS = {"=": (0,), "!=": (-1, 1), "<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
+
+
+@dataclass(frozen=True)
+class Example:
+    """A data set. Unindexed variables are drawn evenly from the rows of `population`.
+
+    Unless errors are normal, each is its standard deviation times a variable that takes the
+    two values a and −1/a, and has mean 0 and variance 1. `skews` holds a for each observation.
+    """
+
+    n: int
+    constants: Mapping[t.Name, Fraction] = field(default_factory=dict)
+    sequences: Mapping[t.Name, Sequence[Fraction]] = field(default_factory=dict)
+    indices: Mapping[t.Index, int] = field(default_factory=dict)
+    population: Mapping[t.Name, Sequence[Fraction]] = field(default_factory=dict)
+    population_size: int = 3
+    skews: Sequence[Fraction] = ()
+
+
+@dataclass(frozen=True)
+class Member:
+    """The position of a row of the population, from 0."""
+
+    row: int
+
+
+class Exhausted(Undefined):
+    """The evaluation went past its allowance of steps."""
+
+
+Scope = Mapping[t.Index, Any]
+
+
+class Evaluator:
+    def __init__(self, example: Example, setting: Setting, steps: int = MAX_STEPS) -> None:
+        self.example, self.setting, self.steps = example, setting, steps
+        self._outside = _Walk(self, None, {})
+
+    def value(self, term: t.Term, indices: Mapping[t.Index, int] | None = None) -> fmpq | arb:
+        places = {index: (indices or self.example.indices)[index] for index in term.free}
+        if not all(1 <= place <= self.extent(index) for index, place in places.items()):
+            raise Undefined
+        scope = {i: Member(at - 1) if i == t.UNIT else fmpq(at) for i, at in places.items()}
+        with ctx.workprec(PRECISION):
+            return self._outside.of(term, scope)
+
+    def gap(self, relation: t.Relation, indices: Mapping[t.Index, int] | None = None) -> Value:
+        return self.value(relation.left - relation.right, indices)
+
+    def holds(self, relation: t.Relation, indices: Mapping[t.Index, int] | None = None) -> bool:
+        return sign(self.gap(relation, indices)) in _SIGNS[relation.operator]
+
+    def extent(self, index: t.Index) -> int:
+        return self.example.population_size if index == t.UNIT else self.example.n
+
+    def assignments(self, relation: t.Relation, general: frozenset[t.Index]) -> Iterator[Scope]:
+        """The example's indices, with the `general` ones taking all their values."""
+        order = sorted(general, key=lambda index: index.letter)
+        fixed = {index: self.example.indices[index] for index in relation.free - general}
+        for places in itertools.product(*[range(1, self.extent(i) + 1) for i in order]):
+            yield fixed | dict(zip(order, places, strict=True))
+
+    def spend(self, steps: int) -> None:
+        self.steps -= steps
+        if self.steps < 0:
+            raise Exhausted
+
+    def skew(self, error: int) -> fmpq:
+        skews = self.example.skews or [Fraction(1)]
+        return _exact(skews[0 if self.setting.law == "identical" else error % len(skews)])
+
+    def moment(self, error: int, order: int) -> fmpq:
+        """Of one standardised error."""
+        if self.setting.law == "normal":
+            return fmpq(0 if order % 2 else math.prod(range(order - 1, 0, -2)))
+        return sum((chance * value**order for value, chance in self.outcomes(error)), fmpq(0))
+
+    def outcomes(self, error: int) -> list[tuple[fmpq, fmpq]]:
+        a = self.skew(error)
+        return [(a, 1 / (1 + a * a)), (-1 / a, a * a / (1 + a * a))]
+
+
+def evaluate(term: t.Term, example: Example, setting: Setting) -> fmpq | arb:
+    """An exact rational or a tight interval. Raises Undefined if there is no value."""
+    return Evaluator(example, setting).value(term)
+
+
+def _exact(value: Fraction) -> fmpq:
+    return fmpq(value.numerator, value.denominator)
+
+
+class _Walk:
+    """One pass over a term. `errors` gives the standardised errors, inside an expectation.
+
+    They are numbered by observation, with 0 for a draw from the population. `unknowns` are the
+    quantities that a derivative varies or holds fixed.
+    """
+
+    def __init__(
+        self, root: Evaluator, errors: Callable[[int], Value] | None, unknowns: Mapping[Any, Value]
+    ) -> None:
+        self.root, self.errors, self.unknowns = root, errors, unknowns
+        self.example, self.setting = root.example, root.setting
+        self.fixed: _Walk = _Walk(root, None, unknowns) if errors else self
+        self._memo: dict[Any, Value] = {}
+
+    def of(self, term: t.Term, scope: Scope) -> Value:
+        self.root.spend(1)
+        if self.unknowns and term in self.unknowns:
+            return self.unknowns[term]
+        if self.errors and (at := self.setting.observed_at(term)) is not None:
+            here = {t.UNIT: (position := self.of(at, scope))}
+            number = 0 if isinstance(position, Member) else self._place(position) + 1
+            spread = apply("sqrt", self.fixed.of(self.setting.variance, here))
+            return self.errors(number) * spread + self.fixed.of(self.setting.mean, here)
+        if not isinstance(term, t.Named | t.Fold | t.Moment):
+            return self._compute(term, scope)
+        memo = self.fixed._memo if isinstance(term, t.Moment) else self._memo
+        if (key := (term, *[scope[index] for index in term.free])) not in memo:
+            memo[key] = self._compute(term, scope)
+        return memo[key]
+
+    def _compute(self, term: t.Term, scope: Scope) -> Value:
+        match term:
+            case t.Index():
+                return scope[term]
+            case t.Element(name, at):
+                return self._element(name, self.of(at, scope))
+            case t.Add(terms):
+                return sum([self.of(part, scope) for part in terms])
+            case t.Mul(factors):
+                return math.prod([self.of(part, scope) for part in factors])
+            case t.Neg(operand):
+                return self.of(operand, scope) * -1
+            case t.Named(value=value):
+                return self.of(value, scope)
+            case t.Number(value):
+                return fmpq(*value.as_integer_ratio())
+            case t.Symbol(name):
+                if term in (t.N, t.PI):
+                    return fmpq(self.example.n) if term == t.N else arb.pi()
+                return self._datum(name, self.example.constants[name])
+            case t.Div(top, bottom):
+                return self.of(top, scope) * apply("inverse", self.of(bottom, scope))
+            case t.Pow(base, exponent):
+                return power(self.of(base, scope), self.of(exponent, scope))
+            case t.Call(function, operand):
+                return apply(function, self.of(operand, scope))
+            case t.Fold(index, body):
+                values = [self.of(body, {**scope, index: at}) for at in self._range(term, scope)]
+                if isinstance(term, t.Sum):
+                    return sum(values, fmpq(0))
+                return math.prod(values, start=fmpq(1))
+            case t.Moment():
+                return self._moment(term, scope)
+            case t.Derivative():
+                return self._derivative(term, scope)
+        raise TypeError(f"not a term: {term!r}")
+
+    def _datum(self, name: t.Name, value: Fraction) -> fmpq:
+        if name in self.setting.positive and value <= 0:
+            raise Undefined
+        return _exact(value)
+
+    def _element(self, name: t.Name, position: Value) -> Value:
+        if self.errors and name in self.setting.random:
+            raise Undefined
+        if isinstance(position, Member):
+            value = self.example.population[name][position.row]
+        else:
+            value = self.example.sequences[name][self._place(position)]
+        return self.unknowns.get((name, position)) or self._datum(name, value)
+
+    def _place(self, position: Value) -> int:
+        if not 1 <= (place := _whole(position)) <= self.example.n:
+            raise Undefined
+        return place - 1
+
+    def _range(self, term: t.Fold, scope: Scope) -> list[fmpq]:
+        lower, upper = _whole(self.of(term.lower, scope)), _whole(self.of(term.upper, scope))
+        if upper < lower - 1:
+            raise Undefined
+        self.root.spend(upper - lower + 1)
+        skip = None if term.skip is None else _whole(self.of(term.skip, scope))
+        return [fmpq(at) for at in range(lower, upper + 1) if at != skip]
+
+    def _moment(self, term: t.Moment, scope: Scope) -> Value:
+        drawn = any(t.UNIT in part.free for part in term.operands)
+        scopes = [scope]
+        if drawn and not term.conditional:
+            scopes = [{**scope, t.UNIT: Member(row)} for row in range(self.example.population_size)]
+
+        def over(worlds: list[tuple[Callable[[int], Value], fmpq]]) -> Value:
+            first = second = both = fmpq(0)
+            for errors, chance in worlds:
+                walk, share = _Walk(self.root, errors, self.unknowns), chance / len(scopes)
+                for here in scopes:
+                    a, b = walk.of(term.operands[0], here), walk.of(term.operands[-1], here)
+                    first += self._expect(a) * share
+                    if term.kind != "E":
+                        second += self._expect(b) * share
+                        both += self._expect(a * b) * share
+            return first if term.kind == "E" else both + first * second * -1
+
+        try:
+            return over([(lambda error: Random({(error,): fmpq(1)}, self.root.spend), fmpq(1))])
+        except NotPolynomial:
+            if self.setting.law == "normal":
+                raise
+        numbers = range(0 if drawn else 1, self.example.n + 1)
+        self.root.spend(2 ** len(numbers))
+        worlds = []
+        for outcome in itertools.product(*map(self.root.outcomes, numbers)):
+            values, chances = zip(*outcome, strict=True)
+            worlds.append((dict(zip(numbers, values, strict=True)).__getitem__, math.prod(chances)))
+        return over(worlds)
+
+    def _expect(self, value: Value) -> Value:
+        if isinstance(value, Dual):
+            return Dual(value.level, self._expect(value.value), self._expect(value.slope))
+        if not isinstance(value, Random):
+            return value
+        return sum(
+            part * math.prod(itertools.starmap(self.root.moment, Counter(monomial).items()))
+            for monomial, part in value.terms.items()
+        )
+
+    def _derivative(self, term: t.Derivative, scope: Scope) -> Value:
+        variable = term.variable.base if isinstance(term.variable, t.Pow) else term.variable
+        key: Any = variable
+        if isinstance(variable, t.Element):
+            key = variable.name, self.of(variable.position, scope)
+        elif variable == t.N or variable.free or not isinstance(variable, t.Symbol | t.Named):
+            raise Undefined
+        inner = any(isinstance(part, t.Moment) for part in t.walk(term.body))
+        if (inner or self.errors) and not isinstance(variable, t.Symbol):
+            raise Undefined
+        level = 1 + max((getattr(known, "level", 0) for known in self.unknowns.values()), default=0)
+        unknowns = {**self.unknowns, **{held: self.of(held, scope) for held in term.held}}
+        unknowns[key] = Dual(level, self.of(variable, scope), fmpq(1))
+        walk = _Walk(self.root, self.errors, unknowns)
+        (_, rise), (_, run) = (
+            parts(walk.of(of, scope), level) for of in (term.body, term.variable)
+        )
+        return rise * apply("inverse", run)
+
+
+def _whole(value: Value) -> int:
+    if not isinstance(value, fmpq) or value.q != 1:
+        raise Undefined
+    return int(value.p)

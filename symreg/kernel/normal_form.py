@@ -1,0 +1,214 @@
+"""From a term to a rational function of atoms, noting what it needs in order to be defined."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from flint import fmpq
+
+from symreg.errors import MalformedError
+from symreg.kernel import terms as t
+from symreg.kernel.case import Bound, Case, Constant, PositiveConstant
+from symreg.kernel.derivative import Coincide, differentiate
+from symreg.kernel.expectation import Errors
+from symreg.kernel.functions import Exp, Log, Root, magnitude, simplify
+from symreg.kernel.indices import (
+    Delta,
+    Item,
+    Position,
+    PositiveItem,
+    Unit,
+    is_universal,
+    is_whole,
+    least,
+    new_index,
+)
+from symreg.kernel.products import PowerProduct
+from symreg.kernel.ring import Ratio, Undecided, product
+from symreg.kernel.setting import Setting
+from symreg.kernel.sums import Average, total_over
+
+Scope = Mapping[t.Index, Ratio]
+
+
+class NormalForm:
+    """Inside an expectation, `random` is set and the response is its mean plus noise."""
+
+    def __init__(self, case: Case, setting: Setting) -> None:
+        self.case, self.ring, self.setting = case, case.ring, setting
+        self.errors = Errors(case, setting, lambda at: self.of(setting.variance, {t.UNIT: at}))
+        self.conditions: dict[t.Relation, Ratio] = {}
+        self._memo: dict[Any, Ratio] = {}
+
+    def of(self, term: t.Term, scope: Scope, random: bool = False) -> Ratio:
+        if random and (at := self.setting.observed_at(term)) is not None:
+            position = self._position(at, scope)
+            return self.of(self.setting.mean, {t.UNIT: position}) + self.errors.noise(position)
+        if not isinstance(term, t.Named | t.Fold | t.Moment):
+            return self._expand(term, scope, random)
+        key = (term, random, *[scope.get(index) for index in term.free])
+        if key not in self._memo:
+            self._memo[key] = self._expand(term, scope, random)
+            if not isinstance(term, t.Named):
+                self.note_sign(term, self._memo[key])
+        return self._memo[key]
+
+    def note_sign(self, term: t.Term, value: Ratio) -> None:
+        if _plainly_nonnegative(term, self.setting):
+            self.case.bounds.append(Bound(value, strict=False))
+
+    def _expand(self, term: t.Term, scope: Scope, random: bool) -> Ratio:
+        case, ring = self.case, self.ring
+        match term:
+            case t.Add(terms):
+                return ring.sum([self.of(part, scope, random) for part in terms])
+            case t.Mul(factors):
+                return product(ring, [self.of(part, scope, random) for part in factors])
+            case t.Neg(operand):
+                return -self.of(operand, scope, random)
+            case t.Named(value=value):
+                return self.of(value, scope, random)
+            case t.Element(name, at):
+                if random and name in self.setting.random:
+                    raise Undecided("the model gives the law of the transformed response only")
+                kind = PositiveItem if name in self.setting.positive else Item
+                return case.variable(kind(name, self._position(at, scope)))
+            case t.Number(value):
+                return ring.constant(fmpq(*value.as_integer_ratio()))
+            case t.Symbol(name):
+                positive = term in (t.N, t.PI) or name in self.setting.positive
+                return case.variable(PositiveConstant(name) if positive else Constant(name))
+            case t.Index(letter):
+                if term in scope:
+                    return scope[term]
+                return case.variable(
+                    Position(letter, ring.one, case.size) if letter else Unit(False)
+                )
+            case t.Div(top, bottom):
+                return self.of(top, scope, random) / self._require(bottom, "!=", scope, random)
+            case t.Pow(base, exponent):
+                return self._power(base, self.of(exponent, scope, random), scope, random)
+            case t.Call("sqrt", operand):
+                return Root(self._require(operand, ">=", scope, random)).value(case)
+            case t.Call("ln", operand):
+                return Log(self._require(operand, ">", scope, random)).value(case)
+            case t.Call("exp", operand):
+                return Exp(self.of(operand, scope, random)).value(case)
+            case t.Call("abs", operand):
+                return magnitude(case, self.of(operand, scope, random))
+            case t.Fold():
+                return self._fold(term, scope, random)
+            case t.Moment():
+                return self._moment(term, scope)
+            case t.Derivative(body):
+                self.of(body, scope, random)  # for its conditions
+                return self.of(differentiate(term, self.setting), scope, random)
+            case Coincide(first, second):
+                return Delta(self.of(first - second, scope)).value(case)
+        raise TypeError(f"not a term: {term!r}")
+
+    def _require(self, term: t.Term, sign: t.Operator, scope: Scope, random: bool) -> Ratio:
+        """The value of a term that must be nonzero, positive or not negative."""
+        value = simplify(self.case, self.of(term, scope, random))
+        if not value and sign != ">=":
+            what = "a denominator" if sign == "!=" else "the operand of a logarithm"
+            raise MalformedError(f"{what} is always zero")
+        if (number := value.constant) is None:
+            self.conditions.setdefault(t.Relation(term, sign, t.ZERO), value)
+            self.assume(value, sign)
+        elif number < 0 and sign != "!=":
+            raise MalformedError("a root or a logarithm is taken of what is always negative")
+        return value
+
+    def assume(self, value: Ratio, sign: t.Operator) -> None:
+        if sign != "!=":
+            self.case.bounds.append(Bound(value, strict=sign == ">"))
+        elif value not in self.case.nonzero:
+            self.case.nonzero.append(value)
+
+    def _position(self, term: t.Term, scope: Scope) -> Ratio:
+        position = self.of(term, scope)
+        if not isinstance(term, t.Index):
+            self._check_whole(position)
+            if not is_universal(position):
+                self._require_order(t.ONE, term, scope)
+                self._require_order(term, t.N, scope)
+        return position
+
+    def _check_whole(self, value: Ratio) -> None:
+        if not is_whole(self.case, value):
+            raise Undecided("a subscript or a limit is not a whole combination of indices and n")
+
+    def _require_order(self, low: t.Term, high: t.Term, scope: Scope) -> None:
+        margin = self.of(high - low, scope)
+        if (smallest := least(self.case, margin)) is None or smallest < 0:
+            if is_universal(margin) or margin.constant is not None:
+                raise Undecided("a subscript is out of range, or a sum's limits may be reversed")
+            self.conditions[t.Relation(high, ">=", low)] = margin
+            self.assume(margin, ">=")
+
+    def _power(self, base: t.Term, exponent: Ratio, scope: Scope, random: bool) -> Ratio:
+        case, halves = self.case, (exponent * 2).integer
+        if halves is not None:
+            base, power = (t.Call("sqrt", base), halves) if halves % 2 else (base, halves // 2)
+            if power < 0:
+                return self._require(base, "!=", scope, random) ** power
+            return self.of(base, scope, random) ** power
+        value = self.of(base, scope, random)
+        if case.is_positive(value):
+            return Exp(exponent * Log(value).value(case)).value(case)
+        if exponent != case.size:
+            raise Undecided("a power has a general exponent and a base of unknown sign")
+        index = new_index(case, value.depends, self.ring.one, case.size)
+        return PowerProduct(value, index, case.size).value(case)
+
+    def _fold(self, term: t.Fold, scope: Scope, random: bool) -> Ratio:
+        case, ring = self.case, self.ring
+        lower, upper = self.of(term.lower, scope), self.of(term.upper, scope)
+        skip = None if term.skip is None else self.of(term.skip, scope)
+        whole_sample = lower == ring.one and upper == case.size and skip is None
+        if not whole_sample:
+            for limit in filter(None, (lower, upper, skip)):
+                self._check_whole(limit)
+            self._require_order(term.lower - 1, term.upper, scope)
+        outer = (self.of(index, scope).depends for index in term.free)
+        index = new_index(case, frozenset().union(*outer), lower, upper, skip)
+        body = self.of(term.body, {**scope, term.index: ring.variables[index]}, random)
+        if isinstance(term, t.Sum):
+            return total_over(case, body, index)
+        if not whole_sample:
+            raise Undecided("a product runs over other limits than 1..n")
+        return PowerProduct(body, index, upper).value(case)
+
+    def _moment(self, term: t.Moment, scope: Scope) -> Ratio:
+        case = self.case
+        population = any(t.UNIT in part.free for part in term.operands) and not term.conditional
+        if population:
+            scope = {**scope, t.UNIT: case.variable(Unit(bound=True))}
+
+        def expect(value: Ratio) -> Ratio:
+            value = self.errors.expect(value)
+            return Average(value).value(case) if population else value
+
+        values = [self.of(operand, scope, random=True) for operand in term.operands]
+        if term.kind == "E":
+            return expect(values[0])
+        first, second = (value - expect(value) for value in (values[0], values[-1]))
+        return expect(first * second)
+
+
+def _plainly_nonnegative(term: t.Term, setting: Setting) -> bool:
+    """Whether the way a term is written shows that it is never negative."""
+    match term:
+        case t.Number() | t.Call("sqrt" | "abs" | "exp") | t.Moment("Var"):
+            return True
+        case t.Symbol(name) | t.Element(name):
+            return term in (t.N, t.PI) or name in setting.positive
+        case t.Pow(_, t.Number(exponent)) if exponent.as_integer_ratio()[0] % 2 == 0:
+            return True
+        case t.Fold(body=inner) | t.Pow(base=inner):
+            return _plainly_nonnegative(inner, setting)
+        case t.Add() | t.Mul() | t.Div() | t.Named() | t.Moment("E"):
+            return all(_plainly_nonnegative(part, setting) for part in term.children)
+    return False

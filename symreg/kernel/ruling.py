@@ -1,0 +1,184 @@
+"""Rulings. `prove` and `refute` are the only ways to a verdict other than undecided."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal, TypeVar
+
+from flint import fmpq
+
+from symreg.errors import LimitError
+from symreg.kernel import terms as t
+from symreg.kernel.case import Bound, Case, Certify
+from symreg.kernel.cases import Premises, holds, is_plain
+from symreg.kernel.evaluation import Evaluator, Example
+from symreg.kernel.functions import simplify
+from symreg.kernel.hypotheses import general_indices
+from symreg.kernel.indices import Unit, new_index
+from symreg.kernel.normal_form import NormalForm
+from symreg.kernel.numbers import Undefined
+from symreg.kernel.ring import MAX_WORK, Ratio, Ring, RingFull, Undecided
+from symreg.kernel.setting import Assumption, Setting
+
+# Arithmetic slows with the number of variables, so a proof starts narrow and starts over if full.
+WIDTHS = (24, 64, 256)
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    """Data on which a claim fails. A side that is not rational is given as a float."""
+
+    example: Example
+    left: Fraction | float
+    right: Fraction | float
+
+
+@dataclass(frozen=True)
+class Ruling:
+    status: Literal["proved", "refuted", "undecided"]
+    conditions: tuple[t.Relation, ...] = ()
+    assumptions: frozenset[Assumption] = frozenset()
+    counterexample: Counterexample | None = None
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Problem:
+    claim: t.Relation
+    setting: Setting
+    given: Sequence[t.Relation] = ()
+
+
+@dataclass(frozen=True)
+class Tactics:
+    """Untrusted help: what it offers is checked.
+
+    `certify` looks for proofs of signs, `hints` are further terms whose signs may be useful,
+    and `examples` offers data on which the hypotheses hold and the claim is defined.
+    """
+
+    certify: Certify
+    hints: Sequence[t.Term]
+    examples: Callable[[], Iterator[Example]]
+
+
+def refute(problem: Problem, evaluator: Evaluator) -> Ruling | None:
+    """A refutation, if the evaluator's example meets the hypotheses and breaks the claim."""
+    if _is_ambiguous(problem):
+        return None
+    try:
+        if _meets(problem, evaluator, None) and not evaluator.holds(problem.claim):
+            values = (evaluator.value(side) for side in (problem.claim.left, problem.claim.right))
+            sides = (Fraction(int(v.p), int(v.q)) if type(v) is fmpq else float(v) for v in values)
+            return Ruling("refuted", counterexample=Counterexample(evaluator.example, *sides))
+    except Undefined:
+        pass
+    return None
+
+
+def prove(problem: Problem, tactics: Tactics, work: int = MAX_WORK) -> Ruling:
+    """Proved or undecided."""
+    if _is_ambiguous(problem):
+        return Ruling("undecided", reason="a hypothesis on the responses is not used in E or Var")
+    try:
+        return in_ring(lambda ring: _prove(problem, tactics, ring), work)
+    except Undecided as obstacle:
+        return Ruling("undecided", reason=str(obstacle))
+
+
+def in_ring(task: Callable[[Ring], T], work: int = MAX_WORK) -> T:
+    for width in WIDTHS:
+        try:
+            return task(Ring(width, work))
+        except RingFull:
+            continue
+        except RecursionError:
+            raise LimitError("the claim is nested too deeply: split it up") from None
+    raise LimitError(f"the claim has over {WIDTHS[-1]} distinct sums and symbols: split it up")
+
+
+def _prove(problem: Problem, tactics: Tactics, ring: Ring) -> Ruling:
+    case = Case(ring, tactics.certify)
+    form, claim = NormalForm(case, problem.setting), problem.claim
+    zeros, restrictions = [], []
+    for hypothesis in problem.given:
+        value, sign = _against_zero(form, hypothesis, general_indices(hypothesis, claim))
+        if sign == "=":
+            zeros.append(value)
+        else:
+            form.assume(value, sign)
+            restrictions += [Bound(value, sign == ">")] * (sign != "!=")
+    value, sign = _against_zero(form, claim, frozenset())
+    for hint in tactics.hints:
+        form.of(hint, {})
+    for condition, needed in form.conditions.items():
+        restrictions += [Bound(needed, condition.operator == ">")] * (condition.operator != "!=")
+
+    plain = is_plain(case, value, sign)
+    if not (plain or holds(Premises(case, tuple(zeros), tuple(restrictions)), value, sign)):
+        raise Undecided("no proof was found")
+    # What is defined nowhere, or assumes a contradiction, would otherwise be proved.
+    if (problem.given or restrictions or not plain) and not _has_witness(problem, tactics):
+        raise Undecided(
+            "no data were found on which the hypotheses hold and both sides are defined"
+            if problem.given
+            else "no data were found on which both sides are defined"
+        )
+    return Ruling("proved", tuple(form.conditions), frozenset(form.errors.used))
+
+
+def _against_zero(
+    form: NormalForm, relation: t.Relation, general: frozenset[t.Index]
+) -> tuple[Ratio, t.Operator]:
+    """The relation as value = 0, value ≠ 0, value ≥ 0 or value > 0."""
+    case, ring = form.case, form.ring
+    scope: dict[t.Index, Ratio] = {}
+    for index in sorted(general, key=lambda index: index.letter):
+        taken = frozenset().union(*[position.depends for position in scope.values()])
+        number = new_index(case, taken, ring.one, case.size)
+        scope[index] = case.variable(Unit(True)) if index == t.UNIT else ring.variables[number]
+    left, right = form.of(relation.left, scope), form.of(relation.right, scope)
+    if relation.operator != "=":
+        form.note_sign(relation.left, left)
+        form.note_sign(relation.right, right)
+    if relation.operator in ("<", "<="):
+        return simplify(case, right - left), ">" if relation.operator == "<" else ">="
+    return simplify(case, left - right), relation.operator
+
+
+def _is_ambiguous(problem: Problem) -> bool:
+    """Given a = β̂₁, E[a] could mean the constant or the estimator: neither reading is safe."""
+
+    def is_random(term: t.Term) -> bool:
+        if isinstance(term, t.Element):
+            return term.name in problem.setting.random
+        return not isinstance(term, t.Moment) and any(map(is_random, set(term.children)))
+
+    def sides(*relations: t.Relation) -> list[t.Term]:
+        return [side for relation in relations for side in (relation.left, relation.right)]
+
+    moments = (isinstance(part, t.Moment) for part in t.walk(*sides(problem.claim)))
+    return any(map(is_random, sides(*problem.given))) and any(moments)
+
+
+def _meets(problem: Problem, evaluator: Evaluator, claim: t.Relation | None) -> bool:
+    return all(
+        evaluator.holds(hypothesis, indices)
+        for hypothesis in problem.given
+        for indices in evaluator.assignments(hypothesis, general_indices(hypothesis, claim))
+    )
+
+
+def _has_witness(problem: Problem, tactics: Tactics) -> bool:
+    for example in tactics.examples():
+        evaluator = Evaluator(example, problem.setting)
+        try:
+            evaluator.gap(problem.claim)
+            if _meets(problem, evaluator, problem.claim):
+                return True
+        except Undefined:
+            continue
+    return False

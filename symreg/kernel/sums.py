@@ -1,0 +1,166 @@
+"""Sums for a symbolic n. Each becomes a combination of power sums, such as Σxᵢ²yᵢ."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import reduce
+
+from flint import fmpq_poly
+
+from symreg.kernel.case import Atom, Case, Moves, atom
+from symreg.kernel.functions import simplify
+from symreg.kernel.indices import Delta, Item, Position, Unit, least, new_index, within
+from symreg.kernel.ring import Ratio, Undecided
+
+
+@atom
+class Binder(Atom):
+    """`body` folded over the variable `index`, from 1 to `upper`."""
+
+    body: Ratio
+    index: int
+    upper: Ratio
+
+    def depends(self) -> frozenset[int]:
+        return (self.body.depends - {self.index}) | self.upper.depends
+
+    def remake(self, case: Case, moves: Moves, afresh: bool) -> Ratio:
+        upper = case.move(self.upper, moves, afresh)
+        taken = self.depends().union(*[position.depends for position in moves.values()])
+        index = new_index(case, taken, case.ring.one, upper)
+        body = case.move(self.body, {**moves, self.index: case.ring.variables[index]}, afresh)
+        return type(self)(body, index, upper).value(case)
+
+
+@atom
+class PowerSum(Binder):
+    def value(self, case: Case) -> Ratio:
+        return total(case, self.body, self.index, case.ring.one, self.upper)
+
+
+@atom
+class Average(Atom):
+    """The mean of `body` over the population."""
+
+    body: Ratio
+
+    def depends(self) -> frozenset[int]:
+        return self.body.depends - {self.body.ring.number(Unit(bound=True))}
+
+    def value(self, case: Case) -> Ratio:
+        def average(monomial: Ratio) -> Ratio:
+            return case.variable(Average(monomial)) if monomial.variables else monomial
+
+        return linear(case, self.body, case.ring.number(Unit(bound=True)), average)
+
+
+def linear(case: Case, ratio: Ratio, marker: int, image: Callable[[Ratio], Ratio]) -> Ratio:
+    """Apply a linear operator, known by its image of each monomial that varies with `marker`."""
+    ring, ratio = case.ring, simplify(case, ratio)
+    varying = [variable for variable in ratio.variables if marker in ring.depends[variable]]
+    below = [part for _, part in ring.split(ratio.den, varying)]
+    fixed = reduce(lambda first, second: first.gcd(second), below)
+    moving = ring.polynomial(ratio.den / fixed)
+    whole, rest = divmod(ratio.num, moving.num) if len(below) > 1 else (ring.zero.num, ratio.num)
+    return ring.sum(
+        ring.polynomial(part) * image(ring.monomial(powers) * scale)
+        for numerator, scale in ((whole, ring.one), (rest, moving**-1))
+        for powers, part in ring.split(numerator, varying)
+    ) / ring.polynomial(fixed)
+
+
+def total_over(case: Case, summand: Ratio, index: int) -> Ratio:
+    """The sum over an index's own range, or the average over the population."""
+    over = case.ring.atoms[index]
+    if not isinstance(over, Position):
+        return Average(summand).value(case)
+    result = total(case, summand, index, over.lower, over.upper)
+    if over.skip is not None:
+        skipped = case.move(summand, {index: over.skip})
+        result -= skipped * within(case, over.skip, over.lower, over.upper)
+    return result
+
+
+def total(case: Case, summand: Ratio, index: int, lower: Ratio, upper: Ratio) -> Ratio:
+    """The sum from lower to upper, given that lower ≤ upper + 1."""
+
+    def total_of(monomial: Ratio) -> Ratio:
+        if not monomial.variables:
+            return monomial * (upper - lower + 1)
+        key = ("total", monomial, index, lower, upper)
+        if key not in case.memo:
+            case.memo[key] = _total_of_monomial(case, monomial, index, lower, upper)
+        return case.memo[key]
+
+    return linear(case, summand, index, total_of)
+
+
+def _total_of_monomial(case: Case, body: Ratio, index: int, lower: Ratio, upper: Ratio) -> Ratio:
+    for _, delta in body.numerator.having(Delta):
+        rest, *higher = delta.gap.coefficients(index)
+        if len(higher) == 1 and higher[0].integer in (1, -1) and index not in rest.depends:
+            position = -rest * higher[0]
+            return case.move(body, {index: position}) * within(case, position, lower, upper)
+    return _up_to(case, body, index, upper) - _up_to(case, body, index, lower - 1)
+
+
+def _up_to(case: Case, body: Ratio, index: int, end: Ratio) -> Ratio:
+    """A function of `end` that grows by body(end) at each step."""
+    ring = case.ring
+    if body.variables == (index,) and body.den.is_one():
+        bernoulli = fmpq_poly.bernoulli_poly(body.degree + 1)
+        steps = (bernoulli - bernoulli(1)) / (body.degree + 1) * body.num.leading_coefficient()
+        return ring.sum((end + 1) ** k * value for k, value in enumerate(steps.coeffs()))
+
+    # Shift so that the latest element is at the index: Σxᵢ₊₁xᵢ and Σxᵢxᵢ₋₁ share one power sum.
+    shift = max(_offsets(body, index), default=0)
+    overhang = end.num[(0,) * ring.width] + shift
+    base = end + shift - overhang
+    if overhang.q != 1 or (base and (least(case, base) or 0) <= 0):
+        raise Undecided("the limit of a sum is too general")
+    edges = range(1, int(overhang.p) + 1) if overhang > 0 else range(int(overhang.p) + 1, 1)
+    edge = ring.sum(case.move(body, {index: base + (step - shift)}) for step in edges)
+    return _power_sum(case, body, index, shift, base) + (edge if overhang > 0 else -edge)
+
+
+def _offsets(ratio: Ratio, index: int) -> Iterator[int]:
+    """How far from the index each element that moves with it lies."""
+    ring = ratio.ring
+    for inner in (ring.atoms[v] for v in ratio.variables if index in ring.depends[v]):
+        if isinstance(inner, Item):
+            if (offset := (inner.position - ring.variables[index]).integer) is not None:
+                yield offset
+        elif not isinstance(inner, Binder | Position):
+            for field in inner.fields:
+                yield from _offsets(field, index) if isinstance(field, Ratio) else ()
+
+
+def _power_sum(case: Case, body: Ratio, index: int, shift: int, upper: Ratio) -> Ratio:
+    """The sum of body(index − shift) from 1 to upper."""
+    ring = case.ring
+    if not upper:
+        return ring.zero
+    usual = new_index(case, (body.depends - {index}) | upper.depends, ring.one, upper)
+    if shift or usual != index:
+        moved = case.move(body, {index: ring.variables[usual] - shift})
+        return total(case, moved, usual, ring.one, upper)
+    by_parts = _by_parts(case, body, index, upper)
+    return case.variable(PowerSum(body, index, upper)) if by_parts is None else by_parts
+
+
+def _by_parts(case: Case, body: Ratio, index: int, upper: Ratio) -> Ratio | None:
+    """Σ aᵢBᵢ + Σ bᵢAᵢ = AB + Σ aᵢbᵢ, for the running sums A and B. Keep one of the two."""
+    ring, here = case.ring, case.ring.variables[index]
+    for variable, running in body.having(PowerSum):
+        a = body / ring.variables[variable]
+        if running.upper != here or a.having(PowerSum) or index in running.body.depends:
+            continue
+        b = case.move(running.body, {running.index: here})
+        if a != b and a.variables not in ((), (index,)) and repr(a) > repr(b):
+            continue
+        inner = new_index(case, body.depends, ring.one, here)
+        a_so_far = total_over(case, case.move(a, {index: ring.variables[inner]}), inner)
+        both = case.move(a_so_far * ring.variables[variable], {index: upper})
+        both += total(case, a * b, index, ring.one, upper)
+        return both / 2 if a == b else both - total(case, b * a_so_far, index, ring.one, upper)
+    return None
