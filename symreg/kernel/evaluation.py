@@ -36,7 +36,8 @@ class Example:
     """A data set. Unindexed variables are drawn evenly from the rows of `population`.
 
     Unless errors are normal, each is its standard deviation times a variable that takes the
-    two values a and −1/a, and has mean 0 and variance 1. `skews` holds a for each observation.
+    two values a and −1/a, and has mean 0 and variance 1. `skews` holds a for each observation,
+    or one a for all.
     """
 
     n: int
@@ -65,6 +66,7 @@ Scope = Mapping[t.Index, Any]
 class Evaluator:
     def __init__(self, example: Example, setting: Setting, steps: int = MAX_STEPS) -> None:
         self.example, self.setting, self.steps = example, setting, steps
+        self.skews_matter = False  # they do not, up to the second moment
         self._outside = _Walk(self, None, {})
 
     def value(self, term: t.Term, indices: Mapping[t.Index, int] | None = None) -> fmpq | arb:
@@ -97,12 +99,13 @@ class Evaluator:
             raise Exhausted
 
     def skew(self, error: int) -> fmpq:
+        self.skews_matter = True
         skews = self.example.skews or [Fraction(1)]
-        return _exact(skews[0 if self.setting.law == "identical" else error % len(skews)])
+        return _exact(skews[0 if self.setting.law == "identical" else (error - 1) % len(skews)])
 
     def moment(self, error: int, order: int) -> fmpq:
         """Of one standardised error."""
-        if self.setting.law == "normal":
+        if self.setting.law == "normal" or order <= 2:
             return fmpq(0 if order % 2 else math.prod(range(order - 1, 0, -2)))
         return sum((chance * value**order for value, chance in self.outcomes(error)), fmpq(0))
 

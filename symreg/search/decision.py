@@ -45,7 +45,7 @@ def _counterexample(problem: Problem, tries: Iterator[Example], steps: int) -> R
         evaluator = Evaluator(example, problem.setting, steps)
         if ruling := check_counterexample(problem, evaluator):
             assert ruling.counterexample
-            found = dataclasses.replace(ruling.counterexample, example=frozen(example))
+            found = dataclasses.replace(ruling.counterexample, example=frozen(evaluator))
             return dataclasses.replace(ruling, counterexample=found)
         if (steps := evaluator.steps) <= 0:
             break

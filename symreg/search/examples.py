@@ -80,6 +80,7 @@ def _draw(problem: Problem, n: int, attempt: int, chance: random.Random) -> Exam
         drawn_so_far.append(values)
         return values
 
+    varied = attempt > len(SIZES) and problem.setting.law == "independent"
     size = 3 if plain else chance.randint(2, 5)
     return Example(
         n,
@@ -88,7 +89,7 @@ def _draw(problem: Problem, n: int, attempt: int, chance: random.Random) -> Exam
         indices=_Drawn(lambda index: chance.randint(1, size if index == t.UNIT else n)),
         population=_Drawn(lambda name: sequence(name, size)),
         population_size=size,
-        skews=SKEWS[:1] if plain else [chance.choice(SKEWS) for _ in range(n + 1)],
+        skews=chance.choices(SKEWS, k=n if varied else 1),
     )
 
 
@@ -130,8 +131,9 @@ def _solve(cells: list[Cell], gaps: Callable[[], list[fmpq]], before: list[fmpq]
             table[key] -= Fraction(int(row[-1].p), int(row[-1].q))
 
 
-def frozen(example: Example) -> Example:
-    """With only the values that have been used, and no way to make up more."""
+def frozen(evaluator: Evaluator) -> Example:
+    """Its example with only the values that have been used, and no way to make up more."""
+    example = evaluator.example
 
     def rows(table: Mapping[t.Name, Any]) -> dict[t.Name, Any]:
         return {name: tuple(values) for name, values in table.items()}
@@ -142,4 +144,5 @@ def frozen(example: Example) -> Example:
         sequences=rows(example.sequences),
         indices=dict(example.indices),
         population=rows(example.population),
+        skews=tuple(example.skews) if evaluator.skews_matter else (),
     )

@@ -1,0 +1,83 @@
+"""A counterexample, as plain data for programs and as a sentence for readers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Context, Decimal
+from fractions import Fraction
+
+from symreg.kernel import ruling
+from symreg.kernel.terms import UNIT, Element, Name, Symbol, Term
+from symreg.notation.unicode import unicode
+from symreg.report.blocks import Text, listed
+
+Value = int | Fraction | float
+_Entry = tuple[str, Term, Value | tuple[Value, ...]]
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    """`data` holds each constant, index and sequence by its printed name."""
+
+    n: int
+    data: dict[str, Value | tuple[Value, ...]]
+    left: Value
+    right: Value
+
+    @classmethod
+    def of(cls, found: ruling.Counterexample) -> "Counterexample":
+        data = {f"{kind}{unicode(term)}": value for kind, term, value in _entries(found)}
+        return cls(found.example.n, data, _plain(found.left), _plain(found.right))
+
+
+def describe(found: ruling.Counterexample) -> Text:
+    """Such as "for x = (1, 2, 3) and y = (1, 2, 3), the left side is 4 and the right side is 0"."""
+    example = found.example
+    facts: list[Text] = [
+        (kind, term, f" = {_data(value)}") for kind, term, value in _entries(found)
+    ]
+    if example.skews:
+        laws = "; ".join(f"{skew} or {-1 / skew}" for skew in example.skews)
+        facts.append(f"errors of mean 0 that are {laws} standard deviations")
+    if not example.sequences:
+        facts.insert(0, f"n = {example.n}")
+    left, right = _sides(found.left, found.right)
+    return "for ", listed(facts), f", the left side is {left} and the right side is {right}"
+
+
+def _entries(found: ruling.Counterexample) -> list[_Entry]:
+    example = found.example
+
+    def rows(kind: str, table: Mapping[Name, Sequence[Fraction]]) -> list[_Entry]:
+        return [
+            (kind, Element(name, UNIT), tuple(map(_plain, table[name]))) for name in sorted(table)
+        ]
+
+    return [
+        *rows("", example.sequences),
+        *rows("population ", example.population),
+        *(("", Symbol(name), _plain(value)) for name, value in sorted(example.constants.items())),
+        *(("" if i.letter else "row", i, at) for i, at in example.indices.items()),
+    ]
+
+
+def _plain(value: Fraction | float) -> Value:
+    return int(value) if isinstance(value, Fraction) and value.denominator == 1 else value
+
+
+def _data(value: Value | tuple[Value, ...]) -> str:
+    return f"({', '.join(map(str, value))})" if isinstance(value, tuple) else str(value)
+
+
+def _sides(*sides: Fraction | float) -> list[str]:
+    """Short fractions as they are, and all else with enough digits to tell the sides apart."""
+
+    def rounded(value: Fraction | float, digits: int) -> Decimal:
+        return Context(prec=digits).divide(*Fraction(value).as_integer_ratio())
+
+    digits = next((k for k in range(6, 80) if len({rounded(side, k) for side in sides}) > 1), 6)
+    return [
+        str(side)
+        if isinstance(side, Fraction) and max(abs(side.numerator), side.denominator) < 10**6
+        else f"about {rounded(side, digits):g}"
+        for side in sides
+    ]
