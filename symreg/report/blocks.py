@@ -37,7 +37,7 @@ class Code:
 
 @dataclass(frozen=True)
 class Reference:
-    """The number of the heading that has this label, as a link."""
+    """A link, " (§2.3)", to the heading with this label. Nothing, if the page has none."""
 
     label: str
 
@@ -58,6 +58,13 @@ class Heading:
 @dataclass(frozen=True)
 class Paragraph:
     text: Text
+
+
+@dataclass(frozen=True)
+class Note:
+    """Lines of small print."""
+
+    lines: tuple[Text, ...]
 
 
 @dataclass(frozen=True)
@@ -117,7 +124,7 @@ class Contents:
     """The numbered headings."""
 
 
-Block = Heading | Paragraph | Chain | Display | Annotated | Table | Items | Figure | Contents
+Block = Heading | Paragraph | Note | Chain | Display | Annotated | Table | Items | Figure | Contents
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 from symreg.notation.characters import printable, restore_glyphs
 from symreg.report.blocks import Annotated, Chain, Figure, Heading, Math, Table, Text
-from symreg.report.terminal import TerminalWriter
+from symreg.report.terminal import plain_text
 from symreg.report.typesetting import PAGE, annotated_lines, formula
 from symreg.report.writer import Writer
 
@@ -42,7 +42,7 @@ class HtmlWriter(Writer):
         return (
             '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
             '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-            f"<title>{self.plain(TerminalWriter(self.document).line(title))}</title>\n"
+            f"<title>{self.plain(plain_text(title))}</title>\n"
             f"<style>{_STYLE}</style>\n</head>\n"
             f"<body>\n<h1>{self.text(title)}</h1>\n{self.body()}</body>\n</html>\n"
         )
@@ -54,6 +54,9 @@ class HtmlWriter(Writer):
 
     def paragraph(self, text: Text) -> str:
         return f"<p>{self.text(text)}</p>"
+
+    def note(self, lines: tuple[Text, ...]) -> str:
+        return f"<p><small>{'<br>'.join(map(self.text, lines))}</small></p>"
 
     def chain(self, chain: Chain) -> str:
         lines = PAGE.lines(chain)

@@ -47,6 +47,9 @@ class LatexWriter(Writer):
             return f"{command}*{{{self.text(heading.text)}}}"
         return f"{command}{{{self.text(heading.text)}}}\\label{{{heading.label}}}"
 
+    def note(self, lines: tuple[Text, ...]) -> str:
+        return "{\\footnotesize " + "\\\\*\n".join(map(self.text, lines)) + "\\par}"
+
     def chain(self, chain: Chain) -> str:
         return _environment("align*", " \\\\\n".join(map(self._line, self.layout.lines(chain))))
 

@@ -53,8 +53,8 @@ class MarkdownWriter(Writer):
                 return "".join(map(self._words, text))
             case Strong(inner) | Code(inner):
                 return self._words(inner)
-            case Reference(label):
-                return self._words(self.reference(label))
+            case Reference():
+                return self._words(self.text(text))
         return f"{{{formula(text if isinstance(text, Math) else Math((text,)))}}}"
 
     def display(self, math: Math) -> str:

@@ -120,6 +120,11 @@ class TerminalWriter(Writer):
         return "".join(map(_shown, math.parts)).replace(" ", _TIE)
 
 
+def plain_text(text: Text) -> str:
+    """The text on one line, for a message or for JSON."""
+    return TerminalWriter(Document("", ())).line(text)
+
+
 def _shown(part: Term | Relation | Sign) -> str:
     return part.text if isinstance(part, Sign) else unicode(part)
 

@@ -15,6 +15,7 @@ from symreg.report.blocks import (
     Heading,
     Items,
     Math,
+    Note,
     Paragraph,
     Reference,
     Strong,
@@ -41,6 +42,8 @@ class Writer(ABC):
                 return self.heading(block)
             case Paragraph(text):
                 return self.paragraph(text)
+            case Note(lines):
+                return self.note(lines)
             case Chain():
                 return self.chain(block)
             case Display(math):
@@ -67,7 +70,7 @@ class Writer(ABC):
             case Code(source):
                 return self.code(source)
             case Reference(label):
-                return self.reference(label)
+                return f" ({self.reference(label)})" if label in self.numbers else ""
             case Math():
                 return self.math(text)
         return self.math(Math((text,)))
@@ -124,6 +127,9 @@ class Writer(ABC):
 
     def paragraph(self, text: Text) -> str:
         return self.text(text)
+
+    def note(self, lines: tuple[Text, ...]) -> str:
+        return self.items(lines)
 
     def strong(self, written: str) -> str:
         return written

@@ -1,0 +1,1 @@
+"""Derivations: checked chains of steps, and the catalogue of results that is built from them."""

@@ -1,0 +1,223 @@
+"""The builder of derivations. Nothing gets into a chain until the kernel has proved it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Self, get_args
+
+from symreg.derivations import pages
+from symreg.derivations.steps import (
+    Citation,
+    Conclusion,
+    Step,
+    StepError,
+    Theorem,
+    combined,
+    joined,
+)
+from symreg.errors import SymregError
+from symreg.kernel.ruling import Ruling
+from symreg.kernel.setting import Assumption
+from symreg.kernel.terms import Named, Operator, Relation, Term
+from symreg.model.counterexamples import describe
+from symreg.model.regression import regression
+from symreg.model.specification import Model, as_model
+from symreg.model.vocabulary import read_claims, read_term
+from symreg.notation.unicode import unicode
+from symreg.report.blocks import Block, Chain, Document, Paragraph, Reference, Row, Text
+from symreg.report.presentable import Presentable
+from symreg.report.terminal import plain_text
+from symreg.search.decision import decide
+
+
+class Derivation(Presentable):
+    """Chains of steps, each with its reason. Mathematics is given as LaTeX, SymPy or terms.
+
+    `given` are hypotheses for every step. Each method that adds to the page returns the
+    derivation, and one that raises leaves it as it was.
+    """
+
+    def __init__(
+        self,
+        title: Text = "Derivation",
+        model: Model | str | None = None,
+        given: Sequence[Any] | str = (),
+        *,
+        name: str = "",
+    ) -> None:
+        self.title, self.name, self.model = title, name, as_model(model)
+        self.regression = regression(self.model)
+        self.steps: list[Step] = []
+        self.citations: list[Citation] = []
+        self.counterexamples: list[Relation] = []
+        self.used: list[Derivation] = []
+        self.blocks: list[Block] = []
+        self._concluded: list[Step] = []
+        self._chain: list[Step] = []
+        self._last: Term | None = None
+        self._given = self._hypotheses([given] if isinstance(given, str) else given)
+        self.blocks += pages.hypotheses(self._given)
+
+    # Building
+
+    def start(self, expression: Any) -> Self:
+        """Begin a chain."""
+        self._last, self._chain = read_term(expression, self.regression), []
+        return self
+
+    def step(self, expression: Any, reason: Text = "", relation: Operator = "=") -> Self:
+        """Continue the chain. Raises StepError unless the step is proved."""
+        if self._last is None:
+            raise StepError("there is no chain to continue: call start(expression) first")
+        if relation not in get_args(Operator):
+            choices = ", ".join(get_args(Operator))
+            raise StepError(f"the relation cannot be {relation!r}: choose one of {choices}")
+        term = read_term(expression, self.regression)
+        if (term, relation) == (self._last, "=") and self._chain:
+            return self  # a script's step that changes nothing in this model
+        combined([*(step.relation.operator for step in self._chain), relation])
+        step = self.check(Relation(self._last, relation, term), reason)
+        shown = self.blocks[-1] if self._chain else None
+        row = Row(relation, term, reason)
+        if isinstance(shown, Chain) and shown.rows[-1].term == self._last:
+            self.blocks[-1] = Chain(shown.first, (*shown.rows, row))
+        else:
+            self.blocks.append(Chain(self._last, (row,)))
+        self._chain.append(step)
+        self._last = term
+        return self
+
+    def check(self, claim: Relation, reason: Text = "") -> Step:
+        """Prove a relation without displaying it, for a sentence to state."""
+        ruling = decide(claim, self.regression.setting, self._given)
+        if ruling.status != "proved":
+            raise StepError(self._complaint(claim, reason, ruling))
+        step = Step(claim, reason, self._given, tuple(ruling.conditions), ruling.assumptions)
+        self.steps.append(step)
+        return step
+
+    def conclude(self) -> Self:
+        """Make the chain so far a result. Without this, the last chain is the result."""
+        if not self._chain:
+            raise StepError("there is nothing to conclude: add a step first")
+        self._concluded.append(joined(self._chain))
+        return self
+
+    def say(self, *text: Text) -> Self:
+        """Add a paragraph. It is not checked."""
+        self.blocks.append(Paragraph(text))
+        return self
+
+    def define(self, *names: Named) -> Self:
+        """Display what abbreviations stand for."""
+        self.blocks += map(pages.definition, names)
+        return self
+
+    @contextmanager
+    def supposing(self, *hypotheses: Any) -> Iterator[None]:
+        """Display hypotheses, under which the steps inside are judged."""
+        added, before = self._hypotheses(hypotheses), self._given
+        self.blocks += pages.hypotheses(added)
+        self._given += added
+        try:
+            yield
+        finally:
+            self._given = before
+
+    def switch(self, model: Model) -> Self:
+        """Judge the steps that follow in another model."""
+        self.regression, self._last, self._chain = regression(model), None, []
+        return self
+
+    def refute(self, claim: Relation, *introduction: Text) -> Self:
+        """Show a counterexample to a claim. Raises StepError if there is none."""
+        ruling = decide(claim, self.regression.setting, self._given)
+        if ruling.counterexample is None:
+            raise StepError(f"no counterexample to {unicode(claim)}: it is {ruling.status}")
+        self.counterexamples.append(claim)
+        self.blocks += pages.counterexample(introduction, claim, ruling.counterexample)
+        return self
+
+    def cite(
+        self, theorem: Theorem, *conclusions: Conclusion, where: Sequence[Relation] = ()
+    ) -> Self:
+        """Take conclusions from a theorem. They are marked as cited, never as proved.
+
+        `where` records what their letters stand for, if the page has said so in words.
+        """
+        citation = Citation(theorem, conclusions, (*self._given, *where))
+        self.citations.append(citation)
+        self.blocks += pages.citation(citation)
+        return self
+
+    def use(self, other: Derivation) -> Reference:
+        """Build on another derivation, and so take on its assumptions."""
+        if other not in self.used:
+            self.used.append(other)
+        return Reference(other.name)
+
+    # What has been shown
+
+    @property
+    def conclusions(self) -> tuple[Step, ...]:
+        if self._concluded or not self._chain:
+            return tuple(self._concluded)
+        return (joined(self._chain),)
+
+    @property
+    def result(self) -> Any:
+        """The conclusion as a SymPy relation, or a sympy.Tuple if there are several."""
+        import sympy
+
+        from symreg.notation.symbolic import to_sympy
+
+        if not self.conclusions:
+            raise SymregError("this derivation has no result yet: add a step")
+        results = [to_sympy(step.relation) for step in self.conclusions]
+        return results[0] if len(results) == 1 else sympy.Tuple(*results)
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        """What the steps, the cited theorems and the results used assume of the errors."""
+        used = self._relied_on()
+        return tuple(each.value for each in Assumption if each in used)
+
+    def _relied_on(self) -> set[Assumption]:
+        own = [step.assumptions for step in self.steps]
+        cited = [citation.theorem.assumptions for citation in self.citations]
+        return set().union(*own, *cited, *(other._relied_on() for other in self.used))
+
+    @property
+    def theorems(self) -> tuple[Theorem, ...]:
+        """What is cited, here or in the results used."""
+        inherited = [theorem for other in self.used for theorem in other.theorems]
+        return tuple(dict.fromkeys([*inherited, *(each.theorem for each in self.citations)]))
+
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        """The hypotheses of the conclusions, and what the steps need, such as S_xx ≠ 0."""
+        return tuple(map(unicode, self.requirements))
+
+    @property
+    def requirements(self) -> tuple[Relation, ...]:
+        """The conditions, as terms."""
+        given = [each for step in self.conclusions for each in step.given]
+        needed = [each for step in self.steps for each in step.conditions]
+        return tuple(dict.fromkeys(given + needed))
+
+    def document(self) -> Document:
+        return pages.page(self)
+
+    def as_json(self) -> dict[str, Any]:
+        return pages.as_json(self)
+
+    def _hypotheses(self, sources: Sequence[Any]) -> tuple[Relation, ...]:
+        return tuple(link for claim in read_claims(sources, self.regression) for link in claim)
+
+    def _complaint(self, claim: Relation, reason: Text, ruling: Ruling) -> str:
+        step = f"step {len(self.steps) + 1}" + f" ({plain_text(reason)})" * bool(reason)
+        if ruling.counterexample is None:
+            advice = f"{ruling.reason}. Try smaller steps, or add a hypothesis"
+            return f"{step} is undecided: {unicode(claim)}\n  {advice}"
+        return f"{step} is false: {unicode(claim)}\n  {plain_text(describe(ruling.counterexample))}"

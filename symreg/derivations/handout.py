@@ -1,0 +1,74 @@
+"""The whole course as one document. Each result is derived once, and later ones refer to it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from symreg.derivations import pages
+from symreg.derivations.derivation import Derivation
+from symreg.derivations.topic import MeaninglessError, Topic, derived
+from symreg.derivations.topics.common import E, Var, equal, i
+from symreg.kernel.terms import ZERO
+from symreg.model.specification import Model
+from symreg.report.blocks import (
+    Code,
+    Contents,
+    Document,
+    Heading,
+    Note,
+    Strong,
+    Text,
+    listed,
+)
+
+
+class Handout(Derivation):
+    """Its steps, citations and conclusions are those of its sections, which are in `used`."""
+
+    def __init__(self, chapters: Mapping[str, Sequence[Topic]], model: Model) -> None:
+        super().__init__("Least-squares regression", model, name="all")
+        self.blocks.append(Contents())
+        self._introduce()
+        lacking: dict[str, list[Text]] = {}
+        for number, (title, topics) in enumerate(chapters.items(), 1):
+            self.blocks.append(Heading(title, 1, f"chapter-{number}"))
+            for topic in topics:
+                try:
+                    self._include(derived(topic, model))
+                except MeaninglessError as error:
+                    lacking.setdefault(error.lack, []).append(Code(topic.name))
+        if lacking:
+            self.blocks.append(Heading("Left out"))
+        for lack, names in lacking.items():
+            self.say("For lack of ", lack, ", this model has no use for ", listed(names), ".")
+
+    def _introduce(self) -> None:
+        m = self.regression
+        self.blocks += [Heading("The model"), *pages.model_equation(m)]
+        self.say(
+            "The regressors are held fixed. We assume that the errors are independent",
+            " and normal" * (m.model.errors == "normal"),
+            (", with ", equal(E(m.error[i]), ZERO), " and "),
+            (equal(Var(m.error[i]), m.setting.variance[i]), ". Each section ends with the "),
+            "assumptions that it really uses.",
+        )
+        self.say(
+            "Every step in a chain was proved by symreg, for all data at which both sides are "
+            "defined. Theorems about distributions are not proved, and are marked as ",
+            Strong("cited"),
+            ".",
+        )
+
+    def _include(self, section: Derivation) -> None:
+        heading = Heading(section.title, 2, section.name)
+        self.blocks += [heading, *section.blocks, Note(tuple(pages.grounds(section)))]
+        self.steps += section.steps
+        self.citations += section.citations
+        self.counterexamples += section.counterexamples
+        self._concluded += section.conclusions
+        self.use(section)
+
+    def document(self) -> Document:
+        return Document(self.title, tuple(self.blocks))
+
+    def as_json(self) -> dict[str, Any]:
+        return {"derivations": [section.as_json() for section in self.used]}

@@ -1,0 +1,175 @@
+"""How a derivation is laid out: its model, its cited theorems, what it rests on, and its JSON."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from symreg.derivations.steps import Chance, Citation, Conclusion, Independence, Law, Step
+from symreg.kernel.ruling import Counterexample
+from symreg.kernel.terms import ONE, UNIT, Index, N, Named, Relation, Term, add
+from symreg.model.counterexamples import describe
+from symreg.model.regression import Regression, regression
+from symreg.notation.latex import latex
+from symreg.notation.unicode import unicode
+from symreg.report.blocks import (
+    Block,
+    Chain,
+    Code,
+    Display,
+    Document,
+    Math,
+    Note,
+    Paragraph,
+    Sign,
+    Strong,
+    Text,
+    equation,
+    listed,
+)
+from symreg.report.layout import OPERATORS
+from symreg.report.terminal import plain_text
+from symreg.report.typesetting import PAGE, formula, width
+
+if TYPE_CHECKING:
+    from symreg.derivations.derivation import Derivation
+
+_I = Index("i")
+_FAMILIES = {
+    "normal": Sign("N", "N"),
+    "chi-squared": Sign("χ²", r"\chi^2"),
+    "t": Sign("t", "t"),
+    "F": Sign("F", "F"),
+}
+_OPEN, _CLOSE, _COMMA = Sign("(", r"\left("), Sign(")", r"\right)"), Sign(", ", r",\,")
+
+
+def page(proof: Derivation) -> Document:
+    """A derivation that stands alone."""
+    blocks = [*model_equation(regression(proof.model)), *proof.blocks, *_results(proof)]
+    notes = [*grounds(proof), *_sources(proof), *_glossary(proof.blocks)]
+    return Document(proof.title, (*blocks, Note(tuple(notes))))
+
+
+def model_equation(m: Regression) -> list[Block]:
+    weights = (" with weights ", m.weight[_I]) if m.weight != ONE else ""
+    model = Relation(m.y, "=", add([m.line(m.coefficients), m.error]))
+    return [
+        Paragraph(("For ", N, " observations", weights, ", the model is")),
+        equation(model.map(lambda side: side[_I])),
+    ]
+
+
+def grounds(proof: Derivation) -> Iterator[Text]:
+    """What the result rests on."""
+    used = proof.assumptions
+    yield Strong("Assumes"), " that " if used else " nothing about the errors", "; ".join(used), "."
+    if proof.requirements:
+        yield Strong("Holds"), " where ", listed(map(_briefly, proof.requirements)), "."
+    if proof.theorems:
+        yield Strong("Cites"), ", without proof, ", listed(t.name for t in proof.theorems), "."
+
+
+def _briefly(condition: Relation) -> Text:
+    """A sentence cannot be broken inside a fraction or a bracket."""
+    if width(condition.left) + width(condition.right) <= PAGE.room / 2:
+        return condition
+    return "each denominator is not zero"
+
+
+def _results(proof: Derivation) -> list[Block]:
+    if len(proof.steps) <= 1 or not proof.conclusions:
+        return []
+    return [Paragraph(Strong("Proved:")), *(equation(s.relation) for s in proof.conclusions)]
+
+
+def _sources(proof: Derivation) -> Iterator[Text]:
+    if proof.used:
+        names = (Code(other.name) if other.name else other.title for other in proof.used)
+        yield Strong("Builds on"), " ", listed(names), "."
+
+
+def _glossary(blocks: Iterable[Block]) -> Iterator[Text]:
+    """The words for each abbreviation that is displayed. Books differ on SSE and SSR."""
+    chains = [block for block in blocks if isinstance(block, Chain)]
+    terms = [term for c in chains for term in (c.first, *(row.term for row in c.rows))]
+    examples: dict[str, Named] = {}
+    for name in _abbreviations(terms):
+        examples.setdefault(name.gloss, name)
+    if entries := [(name, f", {gloss}") for gloss, name in examples.items() if gloss]:
+        yield Strong("Notation:"), " ", *[part for e in entries for part in ("; ", e)][1:], "."
+
+
+def _abbreviations(terms: Iterable[Term]) -> Iterator[Named]:
+    for term in terms:
+        yield from [term] if isinstance(term, Named) else _abbreviations(term.children)
+
+
+def definition(name: Named) -> Chain:
+    indexed = Relation(name, "=", name.value).map(lambda side: side[_I])
+    return equation(indexed if UNIT in name.args else Relation(name, "=", name.value), name.gloss)
+
+
+def hypotheses(given: Sequence[Relation]) -> list[Block]:
+    return [Paragraph(("Suppose that ", listed(given), "."))] if given else []
+
+
+def counterexample(introduction: Text, claim: Relation, found: Counterexample) -> list[Block]:
+    """The claim is not written as a relation, so that no reader takes it for a true one."""
+    sides = ("Compare ", claim.left, " on the left with ", claim.right, " on the right: ")
+    return [
+        Paragraph((introduction, " ", Strong("Counterexample."), " ", sides, describe(found), "."))
+    ]
+
+
+def citation(cited: Citation) -> list[Block]:
+    theorem = cited.theorem
+    opening = Strong(f"Cited, not proved: {theorem.name}."), f" {theorem.statement} So"
+    return [Paragraph(opening), *(Display(_statement(each)) for each in cited.conclusions)]
+
+
+def _statement(conclusion: Conclusion) -> Math:
+    match conclusion:
+        case Law(statistic, family, parameters, limiting):
+            follows = Sign(" → ", r"\xrightarrow{d}") if limiting else Sign(" ∼ ", r"\sim")
+            inside = [part for parameter in parameters for part in (_COMMA, parameter)][1:]
+            return Math((statistic, follows, _FAMILIES[family], _OPEN, *inside, _CLOSE))
+        case Independence(first, second):
+            words = " is independent of "
+            return Math((first, Sign(words, rf"\text{{{words}}}"), second))
+        case Chance(event, operator, bound):
+            links = [part for link in event for part in (_spaced(link.operator), link.right)]
+            chance = (Sign("P", "P"), _OPEN, event[0].left, *links, _CLOSE)
+            return Math((*chance, _spaced(operator), bound))
+
+
+def _spaced(operator: str) -> Sign:
+    return Sign(f" {OPERATORS[operator].text}", OPERATORS[operator].latex)
+
+
+def as_json(proof: Derivation) -> dict[str, Any]:
+    def written(relation: Relation) -> dict[str, str]:
+        return {"text": unicode(relation), "latex": latex(relation)}
+
+    def step(proved: Step) -> dict[str, Any]:
+        given = [*map(written, proved.given)]
+        return written(proved.relation) | {"reason": plain_text(proved.reason), "given": given}
+
+    def cited(each: Citation, conclusion: Conclusion) -> dict[str, Any]:
+        math, given = _statement(conclusion), [*map(written, each.given)]
+        shown = {"text": plain_text(math), "latex": formula(math)}
+        return shown | {"theorem": each.theorem.name, "given": given}
+
+    return {
+        "name": proof.name or None,
+        "title": plain_text(proof.title),
+        "model": dataclasses.asdict(proof.model),
+        "steps": [*map(step, proof.steps)],
+        "results": [written(each.relation) for each in proof.conclusions],
+        "cited": [cited(each, c) for each in proof.citations for c in each.conclusions],
+        "refuted": [*map(written, proof.counterexamples)],
+        "conditions": list(proof.conditions),
+        "assumptions": list(proof.assumptions),
+        "uses": [other.name for other in proof.used],
+    }

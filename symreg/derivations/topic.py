@@ -1,0 +1,53 @@
+"""A named result: the script that derives it, in whichever model is asked for."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+
+from symreg.derivations.derivation import Derivation
+from symreg.errors import SymregError
+from symreg.model.specification import Model
+from symreg.report.blocks import Reference
+
+Script = Callable[[Derivation], None]
+
+
+class MeaninglessError(SymregError):
+    """The result says nothing in this model. `lack` is what the model would need."""
+
+    def __init__(self, lack: str, name: str = "this result") -> None:
+        super().__init__(f"{name} needs {lack}, and has no meaning in this model: choose another")
+        self.lack = lack
+
+
+@dataclass(frozen=True)
+class Topic:
+    name: str
+    title: str
+    script: Script
+
+    def derive(self, model: Model) -> Derivation:
+        proof = Derivation(self.title, model, name=self.name)
+        try:
+            self.script(proof)
+        except MeaninglessError as error:
+            raise MeaninglessError(error.lack, self.name) from None
+        return proof
+
+    def used_by(self, proof: Derivation) -> Reference:
+        """Derive this result for another derivation to build on."""
+        return proof.use(derived(self, proof.regression.model))
+
+
+# Results that others build on are derived once. Nothing adds to them afterwards.
+derived = lru_cache(maxsize=256)(Topic.derive)
+
+
+def topic(title: str) -> Callable[[Script], Topic]:
+    """Make a script a topic, named after it."""
+    return lambda script: Topic(script.__name__.replace("_", "-"), title, script)
+
+
+def require(present: object, lack: str) -> None:
+    if not present:
+        raise MeaninglessError(lack)

@@ -1,0 +1,1 @@
+"""The catalogue's scripts. A script chooses the route; the model gives the terms."""

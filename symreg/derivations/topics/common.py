@@ -1,0 +1,175 @@
+"""The shorthand that the scripts are written in. `m` is always the Regression."""
+
+import dataclasses
+from collections.abc import Iterable, Sequence
+
+from symreg.derivations.derivation import Derivation
+from symreg.kernel.terms import (
+    ONE,
+    UNIT,
+    ZERO,
+    Div,
+    Element,
+    Index,
+    Moment,
+    Name,
+    Named,
+    Neg,
+    Relation,
+    Symbol,
+    Term,
+    add,
+    multiply,
+    walk,
+)
+from symreg.model.inference import influence
+from symreg.model.regression import SIGMA, Regression
+from symreg.model.specification import Errors
+from symreg.model.statistics import total, total_weight
+from symreg.report.blocks import Math, Sign
+
+i, j, k = map(Index, "ijk")
+SIGMA2 = SIGMA**2
+
+
+def E(term: Term) -> Term:
+    return Moment("E", (term,))
+
+
+def Var(term: Term) -> Term:
+    return Moment("Var", (term,))
+
+
+def Cov(first: Term, second: Term) -> Term:
+    return Moment("Cov", (first, second))
+
+
+def equal(left: Term, right: Term) -> Relation:
+    return Relation(left, "=", right)
+
+
+def hypothesis(*null: Relation) -> Math:
+    parts = [part for relation in null for part in (Sign(", ", r",\;"), relation)]
+    return Math((Sign("H₀: ", r"H_0\colon"), *parts[1:]))
+
+
+# Terms that stay tidy in every model
+
+
+def times(factor: Term, term: Term) -> Term:
+    """A product, with the factor taken inside a sign or a fraction: σ²/S_xx, not σ² · 1/S_xx."""
+    if isinstance(term, Neg):
+        return -times(factor, term.operand)
+    if isinstance(term, Div):
+        return multiply(factor, term.numerator) / term.denominator
+    return multiply(factor, term)
+
+
+def over(term: Term, divisor: Term) -> Term:
+    return term if divisor == ONE else term / divisor
+
+
+def less(term: Term, parts: Iterable[Term]) -> Term:
+    return add([term, *(-part for part in parts)])
+
+
+def dot(first: Sequence[Term], second: Sequence[Term]) -> Term:
+    return add(map(multiply, first, second))
+
+
+def summed(m: Regression, *factors: Term) -> Term:
+    """The sum of a product over the sample, with the model's weights. The sum of 1 is n."""
+    term = multiply(*factors)
+    return total_weight(m.weight) if term == ONE else total(term, m.weight)
+
+
+# Letters
+
+
+def letter(m: Regression, choices: str) -> str:
+    """The first of the letters that the user's model has not taken."""
+    parts = walk(m.y, m.weight, *m.columns, *m.coefficients)
+    taken = {part.name.base for part in parts if isinstance(part, Element | Symbol)}
+    return next(each for each in (*choices, *"κλνξτφψω") if each not in taken)
+
+
+def number(m: Regression, place: int) -> str:
+    """The subscript of a coefficient: the first slope is 1, with or without an intercept."""
+    return str(place + 1 - m.intercept)
+
+
+def trial_values(m: Regression) -> list[Symbol]:
+    return [Symbol(Name(letter(m, "bg"), sub=number(m, place))) for place in range(m.p)]
+
+
+def objective(m: Regression, coefficients: Sequence[Term]) -> Named:
+    value, gloss = m.objective(coefficients), "sum of squared deviations"
+    return Named(Name(letter(m, "Q")), value, tuple(coefficients), "call", gloss)
+
+
+def multiplier(m: Regression, place: int) -> Named:
+    """The c for which an estimate is Σ cᵢyᵢ."""
+    name = Name(letter(m, "cq"), sub=number(m, place))
+    return Named(name, influence(m, place), (UNIT,), gloss="multiplier of an observation")
+
+
+def variance_factor(m: Regression, place: int) -> Term:
+    """Var/σ² of an estimate. It is long with several regressors, and so gets a name."""
+    value = m.estimate_covariance(place, place)
+    if len(m.regressors) <= 1:
+        return value
+    name = Name(letter(m, "vq"), sub=number(m, place))
+    return Named(name, value, gloss="variance of an estimate, over σ²")
+
+
+def true_line(m: Regression) -> Term:
+    return m.line(m.coefficients)
+
+
+def kronecker(first: int, second: int) -> Term:
+    return ONE if first == second else ZERO
+
+
+# Which coefficients a page works through
+
+
+def focus(m: Regression) -> int:
+    """The place of the first slope, or of the intercept if it stands alone."""
+    return int(m.intercept and bool(m.regressors))
+
+
+def in_full(m: Regression) -> list[int]:
+    """Both coefficients of a straight line. In a larger model one stands for all."""
+    return sorted(range(m.p), key=lambda place: place != focus(m))[: 2 if m.p == 2 else 1]
+
+
+def in_brief(m: Regression) -> list[int]:
+    return [place for place in range(m.p) if place not in in_full(m)]
+
+
+def likewise(proof: Derivation, results: Iterable[Relation]) -> None:
+    """Conclude, in one step each, results whose working would repeat what is on the page."""
+    for count, result in enumerate(results):
+        if not count:
+            proof.say("In the same way,")
+        proof.start(result.left).step(result.right, relation=result.operator).conclude()
+
+
+# Errors
+
+
+def with_errors(proof: Derivation, errors: Errors) -> Regression:
+    return proof.switch(dataclasses.replace(proof.regression.model, errors=errors)).regression
+
+
+def with_equal_variances(proof: Derivation) -> Regression:
+    """For a result that heteroskedastic errors break: say so, and go on without them."""
+    if proof.regression.model.errors != "heteroskedastic":
+        return proof.regression
+    m = with_errors(proof, "iid")
+    proof.say(
+        "What follows does not hold for heteroskedastic errors. Suppose instead that ",
+        equal(Var(m.error[i]), m.setting.variance[i]),
+        ".",
+    )
+    return m

@@ -1,0 +1,82 @@
+"""The correlation coefficient, in the sample and in the population."""
+
+from symreg.derivations.derivation import Derivation
+from symreg.derivations.topic import require, topic
+from symreg.derivations.topics.common import Cov, Var, dot, equal, true_line
+from symreg.derivations.topics.goodness_of_fit import explained_sum, r_squared
+from symreg.kernel.terms import Call, Name, Named, Term, add
+from symreg.model import population
+from symreg.model.inference import regressor_correlation
+from symreg.model.regression import Regression
+from symreg.model.statistics import correlation, sqrt
+
+
+def cosine(m: Regression, first: Term, second: Term) -> Term:
+    """A correlation that is weighted and centred as the model's own sums are."""
+    return m.cross(first, second) / sqrt(m.cross(first, first) * m.cross(second, second))
+
+
+@topic("The coefficient of determination is a squared correlation")
+def r_squared_correlation(proof: Derivation) -> None:
+    m = proof.regression
+    require(m.regressors, "a regressor")
+    x, y = m.regressors[0], m.y
+    by_share, by_slopes = r_squared.used_by(proof), explained_sum.used_by(proof)
+    if m.intercept and len(m.regressors) == 1:
+        r = regressor_correlation(m)
+        proof.define(r)
+        proof.start(m.r_squared).step(
+            m.ss_explained / m.ss_total, ("the explained share", by_share)
+        )
+        ratio = m.cross(x, y) ** 2 / (m.cross(x, x) * m.cross(y, y))
+        proof.step(ratio, ("put in the explained sum", by_slopes))
+        proof.step(r**2, "by the definition of the correlation").conclude()
+        proof.say("The correlation is the slope in standard units, and has its sign.")
+        proof.start(m.estimates[1]).step(r * sqrt(m.cross(y, y) / m.cross(x, x))).conclude()
+        return
+    proof.refute(
+        equal(m.r_squared, correlation(x, y) ** 2),
+        ("With an intercept and one regressor, ", m.r_squared, " is the squared correlation of "),
+        "that regressor with the response. In this model it is not.",
+    )
+    kind = "correlation" if m.intercept else "uncentred correlation"
+    r = Named(Name("r", sub="fit"), cosine(m, y, m.fitted), gloss=f"{kind} with the fitted values")
+    proof.say("What holds in every model uses the fitted values in place of the regressor.")
+    proof.define(r)
+    proof.start(m.cross(y, m.fitted))
+    proof.step(m.ss_explained, ("the residuals are orthogonal to the fitted values", by_slopes))
+    proof.start(r**2).step(m.ss_explained**2 / (m.ss_total * m.ss_explained), "name the three sums")
+    proof.step(m.r_squared, ("the explained share", by_share)).conclude()
+
+
+@topic("The correlation in the population")
+def population_correlation(proof: Derivation) -> None:
+    m = proof.regression
+    require(m.regressors, "a regressor")
+    x, y, error, line = m.regressors[0], m.y, m.error, true_line(m)
+    slopes, rho = m.coefficients[m.intercept :], population.correlation(x, y)
+    proof.say(
+        ("Here ", x, ", ", y, " and ", error, " belong to one unit drawn from the population. "),
+        "The error has mean zero whatever the regressors are, so it is uncorrelated with them.",
+    )
+    covariance = dot(slopes, [Var(x), *(Cov(x, other) for other in m.regressors[1:])])
+    proof.start(Cov(x, y)).step(Cov(x, add([line, error])), "put in the model")
+    proof.step(covariance + Cov(x, error), "a covariance is linear in each argument")
+    proof.step(covariance, "the error is uncorrelated with the regressor")
+    signal = slopes[0] ** 2 * Var(x) if len(slopes) == 1 else Var(line)
+    proof.start(Var(y)).step(Var(line) + 2 * Cov(line, error) + Var(error), "the variance of a sum")
+    proof.step(signal + Var(error), "the error keeps its own variance")
+    proof.start(rho).step(Cov(x, y) / sqrt(Var(x) * Var(y)), "by definition")
+    proof.step(covariance / sqrt(Var(x) * (signal + Var(error))), "put in both").conclude()
+    if len(slopes) == 1:
+        (slope,) = slopes
+        spread = population.deviation(x) / population.deviation(y)
+        proof.step(slope * spread, "in standard deviations").conclude()
+        proof.start(rho**2).step(
+            1 - Var(error) / Var(y), "square, and put in the variance"
+        ).conclude()
+        proof.refute(
+            equal(rho, slope / Call("abs", slope)),
+            "The correlation has the sign of the slope, and is zero exactly when the slope is. "
+            "It would be 1 or −1 only if the error were dropped from the model.",
+        )

@@ -1,0 +1,134 @@
+"""Three tests of one slope that always agree: t, F and the test of the correlation."""
+
+from symreg.derivations.derivation import Derivation
+from symreg.derivations.steps import Law
+from symreg.derivations.theorems import STUDENT
+from symreg.derivations.topic import require, topic
+from symreg.derivations.topics.common import (
+    equal,
+    focus,
+    hypothesis,
+    i,
+    multiplier,
+    over,
+    summed,
+    times,
+    variance_factor,
+    with_equal_variances,
+)
+from symreg.derivations.topics.correlation import r_squared_correlation
+from symreg.derivations.topics.goodness_of_fit import explained_sum
+from symreg.derivations.topics.significance import t_test
+from symreg.kernel.terms import UNIT, ZERO, Name, Named, multiply
+from symreg.model import population
+from symreg.model.inference import correlation_t, regressor_correlation
+from symreg.model.regression import Regression
+from symreg.model.statistics import correlation, sqrt
+
+
+@topic("The square of t is F")
+def t_squared_f(proof: Derivation) -> None:
+    m = proof.regression
+    require(m.regressors, "a regressor")
+    slope, s2 = m.estimates[focus(m)], m.error_variance
+    proof.define(m.t)
+    if len(m.regressors) > 1:
+        _one_restriction(proof, m)
+        return
+    proof.start(m.t**2).step(slope**2 * m.gram[0][0] / s2, "put in the standard error")
+    proof.step(m.ss_explained / s2, ("the explained sum of squares", explained_sum.used_by(proof)))
+    proof.step(m.f, "the ratio of the two mean squares").conclude()
+    proof.say("So the two-sided t test and the F test always reach the same decision.")
+
+
+def _restricted_squares(m: Regression) -> tuple[Named, Named]:
+    """The residual, and its sum of squares, when the first regressor is left out."""
+    place = focus(m)
+    scale = multiply(variance_factor(m, place), m.weight)
+    value = m.residual + m.estimates[place] * multiplier(m, place) / scale
+    name, squares = m.residual.name._replace(sup="*"), m.ss_residual.name._replace(sub="0")
+    residual = Named(name, value, (UNIT,), gloss="residual without the first regressor")
+    return residual, Named(
+        squares, summed(m, residual**2), gloss="restricted residual sum of squares"
+    )
+
+
+def _one_restriction(proof: Derivation, m: Regression) -> None:
+    place = focus(m)
+    slope, factor = m.estimates[place], variance_factor(m, place)
+    residual, squares = _restricted_squares(m)
+    proof.refute(
+        equal(m.t**2, m.f),
+        "With several regressors F tests all the slopes at once, and is not the square of any t.",
+    )
+    proof.say(
+        "The square of t is the F statistic for dropping ", m.regressors[0][i], " alone. Take"
+    )
+    proof.define(residual, squares)
+    proof.say(
+        "This is the response less a combination of the other columns, and it satisfies their "
+        "normal equations, so it is the residual of the smaller model."
+    )
+    for x in m.columns[:place] + m.columns[place + 1 :]:
+        proof.start(summed(m, x, residual)).step(ZERO)
+    proof.start(squares).step(m.ss_residual + slope**2 / factor, "the cross term vanishes")
+    proof.start(m.t**2).step(slope**2 / (m.error_variance * factor), "put in the standard error")
+    proof.step((squares - m.ss_residual) / m.error_variance, "by the line above").conclude()
+
+
+@topic("The test of the correlation")
+def correlation_test(proof: Derivation) -> None:
+    require(proof.regression.regressors, "a regressor")
+    m = with_equal_variances(proof)
+    place = focus(m)
+    x, slope, factor = m.regressors[0], m.estimates[place], variance_factor(m, place)
+    if m.intercept and len(m.regressors) == 1:
+        r, baseline = regressor_correlation(m), m.ss_total
+        statistic = correlation_t(r)
+        null = hypothesis(equal(population.correlation(x, m.y), ZERO))
+        proof.say(
+            ("The hypothesis ", null, " is about the population, where it says that the slope "),
+            (
+                "is zero. It is tested with the sample correlation",
+                r_squared_correlation.used_by(proof),
+                ".",
+            ),
+        )
+    else:
+        r, baseline = _partial_correlation(proof, m)
+        value = r * sqrt(m.df_residual) / sqrt(1 - r**2)
+        statistic = Named(Name("t", sub="r"), value, gloss="t statistic of the correlation")
+    proof.define(statistic)
+    proof.say("Write both parts in terms of the fit.")
+    scaled = slope / sqrt(times(baseline, factor))
+    proof.start(r).step(scaled, "by the formula for the slope")
+    proof.start(1 - r**2).step(m.ss_residual / baseline, "the share left unexplained")
+    proof.start(statistic)
+    proof.step(scaled * sqrt(m.df_residual * baseline / m.ss_residual), "put in both")
+    proof.step(slope / sqrt(times(m.error_variance, factor)), (baseline, " cancels"))
+    proof.step(m.t, "the denominator is the standard error").conclude()
+    proof.say("This is the t test of the slope", t_test.used_by(proof), " under another name.")
+    with proof.supposing(equal(m.coefficients[place], ZERO)):
+        proof.cite(STUDENT, Law(statistic, "t", (m.df_residual,)))
+
+
+def _partial_correlation(proof: Derivation, m: Regression) -> tuple[Named, Named]:
+    """The correlation that does give the slope's t, and the sum of squares that it divides."""
+    x, place = m.regressors[0], focus(m)
+    proof.refute(
+        equal(correlation_t(correlation(x, m.y)), m.t),
+        "The usual test of a correlation is the t test of the slope only with an intercept and "
+        "one regressor.",
+    )
+    if len(m.regressors) == 1:
+        proof.say("Through the origin, the correlation to use is the uncentred one.")
+        own, response, baseline, gloss = x, m.y, m.ss_total, "uncentred correlation"
+    else:
+        by = t_squared_f.used_by(proof)
+        proof.say("Take the other columns out of both the regressor and the response", by, ".")
+        own = over(multiplier(m, place), m.weight)
+        (response, baseline), gloss = _restricted_squares(m), "partial correlation"
+    value = summed(m, own, response) / sqrt(baseline * summed(m, own**2))
+    r = Named(Name("r", sub="1"), value, gloss=gloss)
+    proof.define(r)
+    return r, baseline

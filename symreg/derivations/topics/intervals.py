@@ -1,0 +1,162 @@
+"""Intervals for a coefficient, for the mean at a new point, and for a new observation."""
+
+from itertools import combinations
+
+from symreg.derivations.derivation import Derivation
+from symreg.derivations.steps import Chance, Law
+from symreg.derivations.theorems import STUDENT
+from symreg.derivations.topic import topic
+from symreg.derivations.topics.common import (
+    SIGMA2,
+    Cov,
+    E,
+    Var,
+    dot,
+    focus,
+    letter,
+    times,
+    with_equal_variances,
+)
+from symreg.derivations.topics.estimators import unbiasedness, variances
+from symreg.derivations.topics.significance import sampling_distributions, t_test
+from symreg.kernel.terms import (
+    ONE,
+    ZERO,
+    Add,
+    Moment,
+    Name,
+    Named,
+    Relation,
+    Symbol,
+    Term,
+    add,
+    multiply,
+    substitute,
+)
+from symreg.model import inference
+from symreg.model.inference import CRITICAL_T, NEW_WEIGHT
+from symreg.model.regression import Regression
+from symreg.model.statistics import product, sqrt
+from symreg.report.blocks import Text, listed
+
+
+def level(m: Regression) -> Symbol:
+    """The chance of a false alarm."""
+    return Symbol(Name(letter(m, "α")))
+
+
+def _coverage(m: Regression, target: Term, ends: tuple[Term, Term]) -> Chance:
+    event = Relation(ends[0], "<=", target), Relation(target, "<=", ends[1])
+    return Chance(event, "=", 1 - level(m))
+
+
+@topic("Confidence intervals for the coefficients")
+def confidence_intervals(proof: Derivation) -> None:
+    m = with_equal_variances(proof)
+    place = focus(m)
+    coefficient, error = m.coefficients[place], m.standard_error(m.estimates[place])
+    pivot = m.t_statistic(place, coefficient)
+    lower, upper = inference.coefficient_interval(m, place)
+    proof.say(
+        ("Let ", CRITICAL_T, " cut off a chance of ", level(m) / 2, " in each tail of the "),
+        ("t distribution with ", m.df_residual, " degrees of freedom. Step that many standard "),
+        "errors to either side of the estimate, and measure the room left at each end.",
+    )
+    proof.start(coefficient - lower).step(error * (CRITICAL_T - pivot)).conclude()
+    proof.start(upper - coefficient).step(error * (CRITICAL_T + pivot)).conclude()
+    proof.say(
+        ("The interval covers the coefficient when neither is negative, that is, when the ratio"),
+        (t_test.used_by(proof), " lies between ", -CRITICAL_T, " and ", CRITICAL_T, "."),
+    )
+    intervals = [inference.coefficient_interval(m, place) for place in range(m.p)]
+    proof.cite(
+        STUDENT, *(_coverage(m, *pair) for pair in zip(m.coefficients, intervals, strict=True))
+    )
+    proof.say("The ends vary from sample to sample; the coefficient does not.")
+
+
+def _true_mean(m: Regression) -> Named:
+    value = dot(m.coefficients, [ONE] * m.intercept + [*inference.new_point(m)])
+    return Named(Name(letter(m, "μ"), sub="0"), value, gloss="true mean at the new point")
+
+
+def _line_factor(m: Regression) -> Term:
+    """Var/σ² of the prediction. It is long with several regressors, and so gets a name."""
+    point = inference.new_point(m)
+    value = m.line_covariance(point, point)
+    if len(point) <= 1:
+        return value
+    return Named(Name("h", sub="new"), value, gloss="variance of the prediction, over σ²")
+
+
+@topic("A confidence interval for the mean response")
+def mean_interval(proof: Derivation) -> None:
+    m = with_equal_variances(proof)
+    point = inference.new_point(m)
+    fitted, mean = inference.prediction(m, point), _true_mean(m)
+    row = [ONE] * m.intercept + [*point]
+    where: Text = (" where the regressors are ", listed(point)) if point[1:] else (" at ", *point)
+    proof.say("We estimate the mean response", where if point else "", ".")
+    proof.define(mean, fitted)
+    proof.start(E(fitted)).step(mean, ("the estimates are unbiased", unbiasedness.used_by(proof)))
+    proof.conclude()
+    pairs = [*zip(row, m.estimates, strict=True)]
+    own = [multiply(product(x, x), Var(b)) for x, b in pairs]
+    mixed = [multiply(2 * ONE, x, z, Cov(b, c)) for (x, b), (z, c) in combinations(pairs, 2)]
+    proof.start(Var(fitted)).step(add(own + mixed), "the variance of a sum")
+    by = variances.used_by(proof)
+    if m.intercept and len(point) == 1:
+        scales = {(0, 0): ONE, (1, 1): point[0] ** 2, (0, 1): 2 * point[0]}
+        parts = [times(scale, m.estimate_covariance(*pair)) for pair, scale in scales.items()]
+        proof.step(SIGMA2 * (parts[0] + parts[1] + parts[2]), ("put in each", by))
+    proof.step(times(SIGMA2, m.line_covariance(point, point)), ("collect terms", by)).conclude()
+    if isinstance(_line_factor(m), Named):
+        proof.say("Write this as ", SIGMA2 * _line_factor(m), ".")
+    _interval(proof, mean, _line_factor(m), inference.mean_standard_error(m, point))
+
+
+def _interval(proof: Derivation, target: Term, factor: Term, error: Term) -> None:
+    m = proof.regression
+    fitted = inference.prediction(m, inference.new_point(m))
+    proof.say("Put ", m.error_variance, " in the place of ", SIGMA2, " for the standard error.")
+    proof.start(error).step(sqrt(times(m.error_variance, factor))).conclude()
+    proof.say(
+        ("With normal errors, ", fitted - target, " is normal and independent of ", m.ss_residual),
+        (sampling_distributions.used_by(proof), ". The interval follows as for a coefficient"),
+        (confidence_intervals.used_by(proof), ", with the critical value ", CRITICAL_T, "."),
+    )
+    law = Law((fitted - target) / error, "t", (m.df_residual,))
+    proof.cite(STUDENT, law, _coverage(m, target, inference.interval(fitted, error)))
+
+
+@topic("A prediction interval for a new observation")
+def prediction_interval(proof: Derivation) -> None:
+    m = with_equal_variances(proof)
+    point = inference.new_point(m)
+    fitted, mean = inference.prediction(m, point), _true_mean(m)
+    # The unindexed error is that of a unit from outside the sample.
+    error = Named(m.error.name._replace(sub="0"), m.error, gloss="error of the new observation")
+    new = Named(fitted.name._replace(accent=""), mean + error, gloss="new observation")
+    by = mean_interval.used_by(proof)
+    proof.say(
+        ("A new observation misses the true mean ", mean, by, " by an error of its own, "),
+        (
+            "which is independent of the sample",
+            (" and has weight ", NEW_WEIGHT) * (m.weight != ONE),
+            ".",
+        ),
+    )
+    proof.define(new)
+    proof.start(E(new - fitted)).step(ZERO, ("both have mean ", mean)).conclude()
+    weighted = m.weight != ONE
+    weight = Named(NEW_WEIGHT.name, m.weight, gloss="weight of the new observation")
+    miss, own = (Moment("Var", (term,), conditional=weighted) for term in (new - fitted, error))
+    proof.start(miss).step(own + Var(fitted), "the new error is not in the fit")
+    line = _line_factor(m)
+    factor = add(
+        [1 / weight if weighted else ONE, *(line.terms if isinstance(line, Add) else [line])]
+    )
+    proof.step(SIGMA2 * factor, ("the variance of the prediction", by)).conclude()
+    standard_error = inference.prediction_standard_error(m, point)
+    _interval(proof, new, factor, substitute(standard_error, {NEW_WEIGHT: weight}))
+    proof.say("More data shrink the interval for the mean to a point, but never this one.")

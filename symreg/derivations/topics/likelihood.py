@@ -1,0 +1,92 @@
+"""Maximum likelihood under normal errors."""
+
+from symreg.derivations import calculus
+from symreg.derivations.derivation import Derivation
+from symreg.derivations.steps import Law
+from symreg.derivations.theorems import NORMAL_COMBINATION
+from symreg.derivations.topic import topic
+from symreg.derivations.topics.common import (
+    SIGMA2,
+    E,
+    i,
+    letter,
+    over,
+    trial_values,
+    true_line,
+    with_equal_variances,
+)
+from symreg.derivations.topics.error_variance import error_variance
+from symreg.derivations.topics.residuals import global_minimum
+from symreg.kernel.terms import (
+    ONE,
+    PI,
+    Call,
+    Derivative,
+    N,
+    Name,
+    Named,
+    Product,
+    Sum,
+    add,
+    as_term,
+    multiply,
+)
+from symreg.model import inference
+from symreg.model.statistics import ln, sqrt, total
+
+
+@topic("Maximum likelihood gives least squares")
+def mle_equivalence(proof: Derivation) -> None:
+    m = with_equal_variances(proof)
+    b, variance = trial_values(m), m.setting.variance
+    proof.say("Let the errors be independent and normal.")
+    proof.cite(NORMAL_COMBINATION, Law(m.y[i], "normal", (true_line(m)[i], variance[i])))
+    exponent = multiply(m.weight, m.deviation(b) ** 2) / (2 * SIGMA2)
+    spread = over(multiply(2 * PI, SIGMA2), m.weight)
+    density = 1 / sqrt(spread) * Call("exp", -exponent)
+    likelihood = Named(Name(letter(m, "L")), Product(i, density[i]), gloss="likelihood")
+    proof.say("The likelihood of trial values is the product of the densities.")
+    proof.define(likelihood)
+    proof.say("Its logarithm has the same maximiser.")
+    proof.start(ln(likelihood)).step(Sum(i, ln(density[i])), "the logarithm of a product")
+    proof.step(total(-(ONE / 2 * ln(spread)) - exponent), "take each logarithm")
+    proof.step(m.log_likelihood(m.objective(b), SIGMA2), "sum term by term").conclude()
+    profile, by = m.log_likelihood(m.ss_residual, SIGMA2), global_minimum.used_by(proof)
+    proof.step(profile, ("least squares minimises the sum", by), "<=").conclude()
+    proof.say(
+        ("So, whatever ", SIGMA2, " is, the least-squares estimates maximise the likelihood. "),
+        "It remains to choose the variance.",
+    )
+    slope = calculus.differentiate(profile, SIGMA2)
+    (solution,) = calculus.solve([slope], [SIGMA2])
+    proof.start(Derivative(profile, SIGMA2)).step(slope, "differentiate")
+    proof.step(N / (2 * SIGMA2**2) * (solution - SIGMA2), "take out a positive factor")
+    proof.say("The derivative changes sign once, from positive to negative. The maximum is there:")
+    proof.start(m.ml_variance).step(solution).conclude()
+
+
+@topic("The bias of the maximum-likelihood variance")
+def ml_variance_bias(proof: Derivation) -> None:
+    m = with_equal_variances(proof)
+    proof.say("The maximum-likelihood estimate divides by ", N, ", not by ", m.df_residual, ".")
+    proof.start(E(m.ml_variance)).step(E(m.ss_residual) / N, "by definition")
+    by = error_variance.used_by(proof)
+    proof.step(m.df_residual / N * SIGMA2, ("the mean of the residual sum", by)).conclude()
+    proof.step(SIGMA2 - multiply(as_term(m.p), SIGMA2) / N, "split the fraction")
+    proof.say("It is too small on average, by an amount that vanishes as ", N, " grows.")
+
+
+@topic("The maximised likelihood and Akaike's criterion")
+def aic(proof: Derivation) -> None:
+    m = with_equal_variances(proof)
+    best, criterion = inference.maximised_log_likelihood(m), inference.aic(m)
+    spread = ln(2 * PI * m.ml_variance)
+    weights = [total(ln(m.weight))] * (m.weight != ONE)
+    proof.say("Put the estimates into the log-likelihood", mle_equivalence.used_by(proof), ".")
+    proof.start(best).step(best.value)
+    closed = add([-(N / 2 * (spread + 1)), *(ONE / 2 * each for each in weights)])
+    proof.step(closed, (m.ss_residual, " is ", N * m.ml_variance)).conclude()
+    proof.say("Akaike's criterion charges for each coefficient, and for the variance.")
+    proof.start(criterion).step(criterion.value, "by definition")
+    closed = add([N * (spread + 1), *(-each for each in weights), as_term(2 * m.p + 2)])
+    proof.step(closed, "put in the maximum").conclude()

@@ -1,0 +1,128 @@
+"""Sampling distributions, and the t, F and correlation tests that rest on them."""
+
+from symreg.derivations.derivation import Derivation
+from symreg.derivations.steps import Independence, Law
+from symreg.derivations.theorems import COCHRAN, FISHER, NORMAL_COMBINATION, STUDENT
+from symreg.derivations.topic import require, topic
+from symreg.derivations.topics.common import (
+    SIGMA2,
+    Cov,
+    E,
+    equal,
+    focus,
+    hypothesis,
+    i,
+    in_full,
+    j,
+    multiplier,
+    over,
+    times,
+    variance_factor,
+    with_equal_variances,
+)
+from symreg.derivations.topics.error_variance import hat_matrix, residual_variance, sst_bias
+from symreg.derivations.topics.estimators import linear_estimator, unbiasedness, variances
+from symreg.derivations.topics.goodness_of_fit import explained_part, r_squared
+from symreg.kernel.terms import ZERO, Sum, Term, as_term
+from symreg.model.regression import SIGMA
+from symreg.model.statistics import sqrt
+
+
+@topic("Sampling distributions")
+def sampling_distributions(proof: Derivation) -> None:
+    m = with_equal_variances(proof)
+    proof.say(
+        "Let the errors be independent and normal. Each estimate is linear in them",
+        (linear_estimator.used_by(proof), ", and we know its mean", unbiasedness.used_by(proof)),
+        (" and its variance", variances.used_by(proof), "."),
+    )
+    laws = [
+        Law(m.estimates[p], "normal", (m.coefficients[p], times(SIGMA2, variance_factor(m, p))))
+        for p in range(m.p)
+    ]
+    proof.cite(NORMAL_COMBINATION, *laws)
+    proof.say(
+        ("The residuals are a projection of the errors", residual_variance.used_by(proof)),
+        ". Its trace is",
+    )
+    by = hat_matrix.used_by(proof)
+    proof.start(Sum(i, 1 - m.hat(i, i))).step(m.df_residual, ("the sum of the leverages", by))
+    proof.conclude().say("No residual is correlated with an estimate.")
+    for place in in_full(m):
+        c = multiplier(m, place)
+        own, fitted = over(c[i], m.weight[i]), Sum(j, over(m.hat(i, j) * c[j], m.weight[j]))
+        proof.start(Cov(m.estimates[place], m.residual[i]))
+        proof.step(SIGMA2 * (own - fitted), "both are sums of uncorrelated errors")
+        proof.step(ZERO, "a combination of the columns is fitted exactly").conclude()
+    apart = [Independence(m.ss_residual, estimate) for estimate in m.estimates]
+    proof.cite(COCHRAN, Law(m.ss_residual / SIGMA2, "chi-squared", (m.df_residual,)), *apart)
+
+
+def studentise(proof: Derivation, deviation: Term, factor: Term, standard_error: Term) -> Law:
+    """Write deviation/SE as Student's ratio. The deviation's variance is σ² times `factor`."""
+    m = proof.regression
+    standard = deviation / sqrt(times(SIGMA2, factor))
+    proof.start(deviation / standard_error)
+    proof.step(standard * (SIGMA / m.error_deviation), ("multiply and divide by ", SIGMA))
+    spread = sqrt(m.ss_residual / SIGMA2 / m.df_residual)
+    proof.step(standard / spread, "standard normal above, chi-squared below").conclude()
+    return Law(deviation / standard_error, "t", (m.df_residual,))
+
+
+@topic("The t tests of the coefficients")
+def t_test(proof: Derivation) -> None:
+    m = with_equal_variances(proof)
+    proof.say(
+        ("A standard error is an estimate's standard deviation, with ", m.error_variance),
+        (" in the place of the unknown ", SIGMA2, "."),
+    )
+    errors = [m.standard_error(estimate) for estimate in m.estimates]
+    for place in in_full(m):
+        proof.start(errors[place]).step(sqrt(times(m.error_variance, variance_factor(m, place))))
+        proof.conclude()
+    by = sampling_distributions.used_by(proof)
+    proof.say("With normal errors we know the law of each part of the following ratio", by, ".")
+    place = focus(m)
+    deviation = m.estimates[place] - m.coefficients[place]
+    studentise(proof, deviation, variance_factor(m, place), errors[place])
+    pivots = [m.t_statistic(place, m.coefficients[place]) for place in range(m.p)]
+    proof.cite(STUDENT, *(Law(pivot, "t", (m.df_residual,)) for pivot in pivots))
+    for place in in_full(m):
+        null = hypothesis(equal(m.coefficients[place], ZERO))
+        proof.say("To test ", null, ", compute ", m.t_statistic(place), ".")
+    proof.say(
+        "Reject the hypothesis if the absolute value exceeds the critical value of this "
+        "distribution. To test any other value, subtract it from the estimate first."
+    )
+
+
+@topic("The F test")
+def f_test(proof: Derivation) -> None:
+    require(proof.regression.regressors, "a regressor")
+    m = with_equal_variances(proof)
+    null = [equal(slope, ZERO) for slope in m.coefficients[m.intercept :]]
+    count = as_term(m.df_explained)
+    proof.say("To test ", hypothesis(*null), ", compare two mean squares.")
+    proof.define(m.ms_explained, m.ms_residual, m.f)
+    share = over(m.r_squared, count) / ((1 - m.r_squared) / m.df_residual)
+    proof.start(m.f).step(share, ("divide both by ", m.ss_total, r_squared.used_by(proof)))
+    proof.conclude()
+    with proof.supposing(*null):
+        proof.say(
+            "Then the explained parts are a projection of the errors alone, and the mean of "
+            "their sum of squares gives its trace."
+        )
+        proof.start(E(m.ss_explained / SIGMA2))
+        proof.step(count, ("the true line is flat", sst_bias.used_by(proof)))
+        proof.start(Cov(explained_part(m)[i], m.residual[j]))
+        by = sampling_distributions.used_by(proof)
+        proof.step(ZERO, ("no residual is correlated with an estimate", by))
+        proof.cite(
+            COCHRAN,
+            Law(m.ss_explained / SIGMA2, "chi-squared", (count,)),
+            Independence(m.ss_explained, m.ss_residual),
+        )
+        proof.cite(FISHER, Law(m.f, "F", (count, m.df_residual)))
+    proof.say(
+        "Any slope raises the explained part, so reject the hypothesis if ", m.f, " is large."
+    )
