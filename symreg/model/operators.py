@@ -67,13 +67,16 @@ class OperatorReader(ObservationReader):
         if kind == "SE" or (function.accent == "hat" and kind in ("Var", "SD")):
             if sequences(terms[0]).isdisjoint(self.regression.setting.random):
                 raise operands.error(r"SE takes an estimate, as in SE(\hat\beta_1)")
-            error = self.regression.standard_error(terms[0])
+            error = self.standard_error(terms[0])
             return error**2 if kind == "Var" else error
         if function.accent or kind == "hat":
             raise function.node.error("the model has no quantity with this accent")
         if kind in ("ln", "exp", "abs"):
             return Call(kind, terms[0])
         return _moment(kind, terms, bool(condition))
+
+    def standard_error(self, term: Term) -> Term:
+        return self.regression.standard_error(term)
 
     def conditioned(self, terms: tuple[Term, ...], condition: Node) -> tuple[Term, ...]:
         """Check that a condition fixes the regressors, and put in the values that it gives them."""

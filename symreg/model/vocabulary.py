@@ -223,12 +223,12 @@ class Vocabulary(OperatorReader):
             return self._own_deviation(name, position)
         pieces = self.pieces(name.sub)
         lone = mention(pieces[0]) if len(pieces) == 1 else None
-        if lone and lone.accent and (estimate := self.coefficient(lone)):
+        if lone and (estimate := self.coefficient(lone)) in model.estimates and estimate:
             match name.base, name.accent:
                 case "σ", "":
                     return population.deviation(estimate)
                 case ("s", "") | ("σ", "hat"):
-                    return model.standard_error(estimate)
+                    return self.standard_error(estimate)
         make = _STATISTICS[name.base][len(pieces) - 1] if len(pieces) <= 2 else None
         if name.accent or make is None or name.tag not in ("", "w" * (name.base == "S")):
             raise name.node.error(
@@ -272,6 +272,5 @@ class Vocabulary(OperatorReader):
 
 
 def root_of(square: Named) -> Named:
-    return Named(
-        square.name._replace(sup=""), statistics.sqrt(square), gloss=f"root of the {square.gloss}"
-    )
+    name, gloss = square.name._replace(sup=""), f"root of the {square.gloss}"
+    return Named(name, statistics.sqrt(square), square.args, gloss=gloss)

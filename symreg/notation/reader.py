@@ -114,6 +114,8 @@ class Reader(ABC):
             operator = items.popleft().text if items[0].kind == "operator" else ""
             if operator == "/":
                 factors = [Div(_product(factors), self._denominator(items, factors))]
+            elif items[0].text == "{" and items[0].unbraced().kind in ("sum", "signed"):
+                raise items[0].error("braces do not show in print: use brackets")
             else:
                 factors.append(self._factor(items))
         return _product(factors)
@@ -148,10 +150,10 @@ class Reader(ABC):
             return self._derivative(item, derivative, items)
         if (name := mention(item)) is None:
             return self._shape(item)
-        if item.kind == "group":  # braces may hold a run of letters
-            return self.term(item.parts[0])
         if kind := self.function(name, items[0] if items else None):
             return self._call(kind, name, items)
+        if item.kind == "group":  # braces may hold a run of letters
+            return self.term(item.parts[0])
         euler = (name.base, name.accent, name.sub) == ("e", "", None)
         if euler and name.power and name.power.kind != "number":
             return Call("exp", self.term(name.power))
@@ -221,6 +223,8 @@ class Reader(ABC):
         """The argument in ln x, in ln 2πσ², or in E Σ xᵢ."""
         taken = [items.popleft()]
         whole = stem(taken[0]).kind == "fold"
+        if items and (name := mention(taken[0])) and self.function(name, items[0]):
+            taken.append(items.popleft())
         while items and (whole or not self._stands_apart(items[0])):
             if not whole and taken[0].kind != "number":
                 raise items[0].error("is this part of the function's argument? Add brackets")

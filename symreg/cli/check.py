@@ -1,0 +1,32 @@
+"""symreg check"""
+
+import json
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from symreg.cli.options import ModelOptions
+from symreg.notes import checking
+
+
+def check(
+    *files: Annotated[Path, Parameter(help="Files (.tex, .md, .Rmd, .qmd, .ipynb) or folders.")],
+    preamble: Annotated[
+        tuple[Path, ...], Parameter(help="A file of macros; repeat it for more.", negative=())
+    ] = (),
+    verbose: Annotated[
+        bool, Parameter(help="List every statement, with how it was read.", negative=())
+    ] = False,
+    format: Annotated[
+        Literal["text", "json", "github"], Parameter(help="What to write.")
+    ] = "text",
+    model: ModelOptions = ModelOptions(),
+) -> int:
+    chosen = None if model == ModelOptions() else model.build()
+    report = checking.check(files, preamble=preamble, model=chosen)
+    if format == "json":
+        print(json.dumps(report.as_json(), indent=2, ensure_ascii=False))
+    else:
+        print(report.annotations() if format == "github" else report.text(verbose))
+    return 1 if report.faults else 0

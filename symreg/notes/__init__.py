@@ -1,0 +1,1 @@
+"""Checking lecture notes: documents, to formulas, to chains of links, to findings."""

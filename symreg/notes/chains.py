@@ -1,0 +1,247 @@
+"""Rows as chains: sides joined by relations. One display may hold several, and one may go on
+through several displays.
+"""
+
+import re
+from bisect import bisect
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+
+from symreg.errors import SymregError
+from symreg.notation.syntax import Node, parse
+from symreg.notes.macros import Lexeme
+from symreg.notes.masking import CODE
+from symreg.notes.rows import (
+    CLOSERS,
+    GAPS,
+    MATRIX,
+    OPENERS,
+    OPERATORS,
+    PROSE,
+    RELATIONS,
+    Row,
+    content,
+    rows,
+)
+from symreg.notes.scanning import Formula
+
+_ARROWS = set(
+    [
+        r"\Rightarrow",
+        r"\Longrightarrow",
+        r"\implies",
+        r"\iff",
+        r"\Leftrightarrow",
+        r"\Longleftrightarrow",
+        r"\therefore",
+        r"\rightarrow",
+        r"\longrightarrow",
+        r"\leftrightarrow",
+        r"\Leftarrow",
+        r"⇒",
+        r"⇔",
+        r"→",
+    ]
+)
+_BREAKS = {",", ";", ":", r"\colon", r"\forall", r"\because", r"\land", r"\wedge", r"\&"}
+_MATRICES = re.compile(
+    rf"{re.escape(MATRIX)}|\\(mathbf|boldsymbol|bm|bf|vec|pmb|top|intercal)\b"
+    r"|\^\s*\{?\s*(\\[a-z]+\s*\{?\s*)?T\s*\}*\s*[A-Za-z(\\]|[X)]\s*'"
+)
+_OLD_FONT = re.compile(r"\{\s*\\(?:rm|it|sf|cal)\b\s*")
+_PARTNERS = {")": "(", "]": "[", "}": "{", r"\}": r"\{", r"\rangle": r"\langle"}
+_OBJECTIVE = re.compile(r"\\(?:min|max)\s*(?:_\s*(?:\{(?:[^{}]|\{[^{}]*\})*\}|\\?\w+))?")
+_ENOUGH = 5000  # characters of a chain, to tell what kind it is
+_THOUSANDS = re.compile(r"\d,\d{3}(?!\d)")
+
+
+@dataclass(eq=False)
+class Side:
+    formula: Formula
+    lexemes: list[Lexeme]
+    relation: Lexeme | None = None  # to the side before
+    stray: Lexeme | None = None  # a bracket without a partner
+
+    @cached_property
+    def _pieces(self) -> list[str]:
+        """The text of each lexeme. A space keeps a command apart from a letter that follows it."""
+        texts = [lexeme.text for lexeme in self.lexemes]
+        glued = (
+            a[0] == "\\" and a[-1].isalpha() and b[:1].isalpha()
+            for a, b in zip(texts, [*texts[1:], ""], strict=False)
+        )
+        return [text + " " * apart for text, apart in zip(texts, glued, strict=True)]
+
+    @cached_property
+    def text(self) -> str:
+        return _OLD_FONT.sub(r"\\mathrm{", "".join(self._pieces))
+
+    @cached_property
+    def tree(self) -> Node | str:
+        """The syntax, or why there is none."""
+        return _syntax(self.text)
+
+    @property
+    def objective(self) -> Node | str:
+        """The S(a, b) in min S(a, b)."""
+        prefix = _OBJECTIVE.match(self.text)
+        return _syntax(self.text[prefix.end() :]) if prefix else self.tree
+
+    @property
+    def stray_bracket(self) -> Lexeme | None:
+        """One at the very edge of an inline formula may have its partner in the prose."""
+        if self.stray is None or self.stray.text not in "()[]" or "bracket" not in str(self.tree):
+            return None
+        edges = (self.formula.lexemes[0], self.formula.lexemes[-1])
+        return self.stray if self.formula.display or self.stray not in edges else None
+
+    @property
+    def operator(self) -> str:
+        """The relation to the side before, or "" for one such as ≈ that is not judged."""
+        return RELATIONS[self.relation.text] if self.relation else ""
+
+    def offset(self, at: int = 0) -> int:
+        """The place on the page of a place in `text`."""
+        for lexeme, piece in zip(self.lexemes, self._pieces, strict=True):
+            if (at := at - len(piece)) < 0:
+                return lexeme.start
+        return (self.lexemes or [self.relation or self.formula])[-1].start
+
+
+@dataclass(eq=False)
+class Chain:
+    sides: list[Side]
+    follows: bool  # whether another chain of its formula comes before it
+    lead: str  # the words in the formula, or the arrow, that come just before it
+    trail: str = ""  # those that come just after it
+
+    @property
+    def formula(self) -> Formula:
+        return self.sides[0].formula
+
+    @property
+    def says_something(self) -> bool:
+        """Whether it is more than an expression, or the i = 1 of i = 1, ..., n."""
+        return len(self.sides) > 1 and self.sides[0].text not in ("i", "j")
+
+    @cached_property
+    def text(self) -> str:
+        return " = ".join(side.text for side in self.sides)[:_ENOUGH]
+
+
+def _syntax(text: str) -> Node | str:
+    if _MATRICES.search(text):
+        return "matrices and definitions by cases are not checked"
+    if CODE in text:
+        return "it holds the result of code"
+    try:
+        return parse(text) if text else "a side is empty"
+    except SymregError as error:
+        return getattr(error, "reason", str(error))
+
+
+def chains(formula: Formula, unfinished: Chain | None) -> tuple[list[Chain], Chain | None]:
+    """The chains that start in a formula, and the one that a further row would continue."""
+    found: list[Chain] = []
+    main = None if formula.before.strip() else unfinished
+    lead = ""
+    for row in rows(formula.lexemes):
+        first = True  # what comes later in a row is an aside, unless an arrow leads to it
+        for piece in _pieces(formula, row):
+            if isinstance(piece, str):
+                lead += f" {piece} "
+                if found and found[-1].trail.count(" ") < 20:
+                    found[-1].trail += f" {piece} "
+                first = piece in _ARROWS or (first and row[0].text.startswith(PROSE))
+                continue
+            if len(piece) == 1 and piece[0].text.startswith("H_"):
+                lead += f" {piece[0].text} "
+                continue
+            if main and first and not piece[0].lexemes:
+                main.sides += piece[1:]
+            else:
+                found.append(Chain(piece, bool(found), lead))
+                main = found[-1] if first else main
+            lead, first = "", False
+    if found:
+        found[-1].trail += formula.after
+    return found, main
+
+
+def _pieces(formula: Formula, row: Row) -> Iterator[list[Side] | str]:
+    """The statements of a row, and the words and arrows between them."""
+    depths, strays = _depths(row)
+    marks = [at for at, each in enumerate(row) if content([each])]
+    sides = [Side(formula, [])]
+    for at, lexeme in enumerate(row):
+        text = lexeme.text
+        if text in GAPS and not depths[at]:
+            after = bisect(marks, at)
+            between = 0 < after < len(marks)
+            neighbours = {row[marks[after - 1]].text, row[marks[after]].text} if between else {"="}
+            breaks = not any(each in RELATIONS or each in OPERATORS for each in neighbours)
+        else:
+            breaks = not depths[at] and _breaks(row, at, bool(strays))
+        if breaks:
+            yield from _finished(sides)
+            yield text.removeprefix(PROSE) if text not in GAPS else ""
+            sides = [Side(formula, [])]
+        elif text in RELATIONS and not depths[at]:
+            sides.append(Side(formula, [], lexeme))
+        elif text != "&":
+            sides[-1].lexemes.append(lexeme)
+            sides[-1].stray = lexeme if at in strays else sides[-1].stray
+    yield from _finished(sides)
+
+
+def _breaks(row: Row, at: int, unbalanced: bool) -> bool:
+    text = row[at].text
+    if text == ",":
+        around = "".join(lexeme.text for lexeme in row[max(0, at - 1) : at + 5])
+        return not unbalanced and not _THOUSANDS.match(around)
+    if text == ".":
+        return (
+            not any(each.text.isdigit() or each.text == "." for each in row[at + 1 : at + 2])
+            and row[at - 1].text != "."
+        )
+    return text in _BREAKS or text in _ARROWS or text.startswith(PROSE)
+
+
+def _finished(sides: list[Side]) -> Iterator[list[Side]]:
+    for side in sides:
+        kept = [at for at, each in enumerate(side.lexemes) if content([each]) and each.text != ","]
+        side.lexemes = side.lexemes[kept[0] : kept[-1] + 1] if kept else []
+    if sides[1:] or sides[0].lexemes:
+        yield sides
+
+
+def _depths(row: Sequence[Lexeme]) -> tuple[list[int], set[int]]:
+    """How many pairs of brackets enclose each lexeme, and where the brackets without partners are."""
+    steps, strays = [0] * (len(row) + 1), set()
+    unclosed: list[int] = []
+    listing: set[int] = set()  # openers with a comma inside: [0, 1) is an interval
+    for at, lexeme in enumerate(row):
+        if lexeme.text in OPENERS:
+            unclosed.append(at)
+        elif lexeme.text == "," and unclosed:
+            listing.add(unclosed[-1])
+        elif lexeme.text in CLOSERS:
+            partner = _PARTNERS[lexeme.text]
+            interval = (
+                unclosed
+                and unclosed[-1] in listing
+                and row[unclosed[-1]].text in "(["
+                and partner in "(["
+            )
+            near = [place for place in unclosed[-3:] if row[place].text == partner]
+            if not interval and (not near or (partner != "{" and row[unclosed[-1]].text == "{")):
+                strays.add(at)
+                continue
+            opened = unclosed[-1] if interval else near[-1]
+            while (inner := unclosed.pop()) != opened:
+                strays.add(inner)
+            steps[opened] += 1
+            steps[at + 1] -= 1
+    return list(accumulate(steps)), strays | set(unclosed)

@@ -1,0 +1,159 @@
+"""What a reader of the document knows so far: its models, its definitions and its premises."""
+
+import dataclasses
+import re
+
+from symreg.errors import SymregError
+from symreg.kernel.terms import Relation
+from symreg.model.specification import Model
+from symreg.notation.syntax import parse
+from symreg.notes.glossary import Entry, Glossary, head
+from symreg.notes.readings import Reading
+from symreg.notes.scanning import Comment, Formula
+from symreg.notes.schemes import Equation, Letter, Scheme, scheme_of, usual_schemes
+
+_PREMISE_REACH = 6  # formulas
+_EARLIER_MODELS = 2
+_USAGE = "write skip, off, on, model FORMULA, let NAME = EXPRESSION, or free LETTERS"
+
+
+class Context:
+    def __init__(self, model: Model | None) -> None:
+        self.glossary = Glossary()
+        self.heading = ""
+        self.is_off = False
+        self.is_on_topic = model is not None
+        self.is_lost = False  # whether this section has a model that symreg cannot follow
+        self._letters: set[Letter] = set()  # the coefficients of every model so far
+        self._schemes = [scheme_of(model)] if model else usual_schemes()
+        self._returns = model is None  # whether the text may have gone back to an earlier model
+        self._declared = False
+        self._formula: Formula | None = None
+        self._slip: Relation | None = None  # the last false equation of that formula
+        self._since_premise = _PREMISE_REACH
+
+    @property
+    def scheme(self) -> Scheme:
+        return self._schemes[0]
+
+    def earlier(self, unread: bool) -> list[Scheme]:
+        """The other models to try: any, for a link that cannot be read in the present one."""
+        others = self._schemes[1:]
+        return (
+            others
+            if unread
+            else [each for each in others if self._returns and each.stated == self.scheme.stated]
+        )
+
+    @property
+    def has_premise(self) -> bool:
+        return self._since_premise < _PREMISE_REACH
+
+    def suppose(self) -> None:
+        self._since_premise = 0
+
+    def next_chain(self, formula: Formula) -> None:
+        if formula is not self._formula:
+            self._formula, self._slip = formula, None
+            self._since_premise += 1
+
+    def next_section(self, heading: str) -> None:
+        self.heading = heading
+        self.is_lost, self._since_premise = False, _PREMISE_REACH
+        self._returns = not self._declared
+        self.glossary.end_section()
+
+    def follows_slip(self, false: Reading) -> bool:
+        """Whether a false equation is only the last one of this display, rearranged."""
+        slip, self._slip = self._slip, false.claim
+        try:
+            return (
+                bool(slip)
+                and false._replace(case=false.case._replace(given=(slip,)))
+                .decide(refute=False)
+                .status
+                == "proved"
+            )
+        except SymregError:
+            return False
+
+    def knows(self, equation: Equation) -> bool:
+        """Whether its letters already have their places."""
+        known = {*self.scheme.letters, *self.glossary.trial}
+        return self.scheme.stated and known.issuperset(equation.letters)
+
+    def lacks(self, coefficient: str) -> bool:
+        """Whether no model so far has this coefficient. Each is reported only once."""
+        letter = ("β", coefficient.partition("_")[2])
+        numbered = self.scheme.stated and self.scheme.letters[-1][1].isdecimal()
+        if (
+            not numbered
+            or self.is_lost
+            or letter in self._letters
+            or self.scheme.letters[0][0] != "β"
+        ):
+            return False
+        self._letters.add(letter)
+        return True
+
+    def adopt(self, equation: Equation, in_passing: bool) -> str:
+        """Follow a model equation, and say what was made of it."""
+        self._letters.update(equation.letters)
+        scheme = equation.scheme(self.scheme.model)
+        if scheme is None:
+            self.is_lost = True
+            return "a model that symreg cannot follow"
+        if equation.is_line:
+            first = 1 - scheme.regression.intercept
+            self.glossary.trial |= {letter: at for at, letter in enumerate(equation.letters, first)}
+            self.is_on_topic = True
+            if scheme.model == self.scheme.model:
+                return "a line through the data"
+            scheme = scheme_of(scheme.model)
+        elif not scheme.error:
+            scheme = dataclasses.replace(scheme, error=self.scheme.error)
+        self._enter(scheme, in_passing)
+        return f"the model {scheme.model.formula}"
+
+    def _enter(self, scheme: Scheme, in_passing: bool) -> None:
+        """The first model of a document is never forgotten."""
+        stated = [each for each in self._schemes if each.stated and each != scheme]
+        kept = dict.fromkeys([*stated[:_EARLIER_MODELS], *stated[-1:]])
+        self._schemes = [scheme, *kept, *usual_schemes()]
+        self._returns, self._declared = in_passing, False
+        self.is_on_topic, self.is_lost = True, False
+
+    def obey(self, comment: Comment) -> None:
+        """Follow a comment."""
+        word, _, rest = comment.text.partition(" ")
+        try:
+            match word:
+                case "skip":
+                    pass  # it is applied by line, when the findings are reported
+                case "off" | "on":
+                    self.is_off = word == "off"
+                case "model":
+                    self._enter(scheme_of(_model(rest)), in_passing=False)
+                    self._declared = True
+                case "let":
+                    self._let(rest)
+                case "free":
+                    self.glossary.constants.update(part.text for part in parse(rest).walk())
+                case _:
+                    raise SymregError(f"this comment is not understood: {_USAGE}")
+        except SymregError as error:
+            raise SymregError(f"{comment.page.place(comment.start)}: {error}") from None
+
+    def _let(self, source: str) -> None:
+        parts = parse(source).each("chain")
+        name = head(parts[0])
+        if name is None or len(parts) != 3 or parts[1].text != "=":
+            raise SymregError(r"write a definition as in: let c_i = x_i - \bar x")
+        self.glossary.define(Entry(name, parts[2], declared=True))
+
+
+def _model(text: str) -> Model:
+    """y ~ x + z, errors=normal, weights=w"""
+    formula, *options = re.split(r"[,\s]+(?=(?:errors|weights)\s*=)", text.strip())
+    pairs = (option.replace(" ", "").partition("=") for option in options)
+    return Model(formula, **{name: value for name, _, value in pairs})  # type: ignore[arg-type]

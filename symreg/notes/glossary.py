@@ -1,0 +1,155 @@
+"""The symbols that an author defines, and the conventions that the definitions reveal."""
+
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from symreg.notation.names import Mention, mention, spell
+from symreg.notation.syntax import Node
+from symreg.notes.schemes import Letter
+
+_DEVIATION = re.compile(r"[yY][it]-\(?([a-dw]\d?)[-+]([a-dmw]\d?)[xX][it]")
+
+
+class Convention(NamedTuple):
+    """What a name can mean. Only a definition can bring in a `rare` meaning.
+
+    A definition that chooses a meaning rules out the others, unless they can `coexist`.
+    """
+
+    usual: tuple[str, ...]
+    rare: tuple[str, ...] = ()
+    coexist: bool = False
+
+
+AT_ESTIMATES = "at the estimates"
+# Unhatted letters that may stand for estimates.
+UNHATTED = {
+    "coefficients": Convention(("free",), (AT_ESTIMATES,)),
+    "trial values": Convention(("free",), (AT_ESTIMATES,)),
+    "σ": Convention(("free",), (AT_ESTIMATES, "at the unbiased estimate")),
+}
+CONVENTIONS = {
+    **UNHATTED,
+    "SSE": Convention(("the explained sum of squares", "the residual sum of squares")),
+    "ESS": Convention(("the explained sum of squares",), ("the residual sum of squares",)),
+    "MSE": Convention(("SSres/(n − p)", "the explained mean square", "SSres/n")),
+    "MSR": Convention(("the explained mean square", "SSres/(n − p)")),
+    "σ̂²": Convention(("SSres/(n − p)", "SSres/n", "SSres/(n − 1)")),
+    "σ̃²": Convention(("SSres/n", "SSres/(n − p)"), ("SSres/(n − 1)",)),
+    "s²": Convention(("SSres/(n − p)", "SSres/n"), ("SSres/(n − 1)",)),
+    "SE²": Convention(("SSres/(n − p)", "σ²", "SSres/n"), coexist=True),
+    "s_x²": Convention(("over n − 1", "over n")),
+    "s_xy": Convention(("over n − 1", "over n", "undivided")),
+    "S_x²": Convention(("over n − 1", "over n"), ("undivided",)),
+    "S_xy": Convention(("undivided",), ("over n − 1", "over n")),
+    "t": Convention(("about 0", "about β"), coexist=True),
+    "R": Convention(("√R²", "the correlation"), coexist=True),
+    "p": Convention(("the number of coefficients", "the number of regressors")),
+    "k": Convention(("the number of regressors", "the number of coefficients")),
+    "e": Convention(("the residual",), ("the error",), coexist=True),
+    "ε": Convention(("the error",), ("the residual",), coexist=True),
+    "moments": Convention(
+        (
+            "as written",
+            "given x",
+            "of the population",
+            "of the sample, over n − 1",
+            "of the sample, over n",
+        ),
+        coexist=True,
+    ),
+}
+
+
+class Key(NamedTuple):
+    """A symbol that can be defined. The label is "i" for any index, and "()" for a function."""
+
+    base: str
+    accent: str
+    label: str
+    tag: str
+
+
+class Head(NamedTuple):
+    """The left side of a definition: Q, cᵢ, τ², S(a, b) or ln L(β)."""
+
+    name: Mention
+    parameters: tuple[Node, ...] = ()
+    logged: bool = False
+
+    @property
+    def key(self) -> Key:
+        indexed = self.name.label in ("i", "j", "k", "t")
+        label = "()" if self.parameters else "i" if indexed else self.name.label
+        return Key(self.name.base, self.name.accent, label, self.name.tag)
+
+
+class Entry(NamedTuple):
+    head: Head
+    body: Node | None  # None where it cannot be read
+    declared: bool = False  # by a comment, so that it is beyond doubt
+
+
+def head(side: Node) -> Head | None:
+    """The side as something that a definition could name."""
+    first, *rest = side.each("product")
+    logged = first.text == "ln" and bool(rest)
+    if logged:
+        first, *rest = rest
+    name = mention(first)
+    if name is None or (name.power and name.power.text != "2") or len(rest) > 1:
+        return None
+    if not rest:
+        return Head(name, (), logged)
+    if (rest[0].kind, rest[0].text) != ("group", "("):
+        return None
+    parameters = arguments(rest[0].parts[0])
+    return Head(name, parameters, logged) if all(map(mention, parameters)) else None
+
+
+def arguments(inside: Node) -> tuple[Node, ...]:
+    """Those of a call, less the data in L(β | y)."""
+    return inside.each("given")[0].each("list")
+
+
+@dataclass
+class Glossary:
+    entries: dict[Key, Entry] = field(default_factory=dict)
+    meanings: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    # The letters of a trial line, by place. They are free or, failing that, the estimates.
+    trial: dict[Letter, int] = field(default_factory=lambda: {("b", "0"): 0, ("b", "1"): 1})
+    constants: set[str] = field(default_factory=set)  # declared to be arbitrary
+    sizes: set[str] = field(default_factory=lambda: {"n", "N"})
+    words: set[str] = field(default_factory=set)
+    _passing: set[Key] = field(default_factory=set)
+
+    def define(self, entry: Entry, lasting: bool = True) -> None:
+        self.entries[entry.head.key] = entry
+        self.words.add(entry.head.name.base)
+        if not lasting:
+            self._passing.add(entry.head.key)
+
+    def end_section(self) -> None:
+        """A standard name that was borrowed for something else has its own meaning back."""
+        while self._passing:
+            del self.entries[self._passing.pop()]
+
+    def notice(self, side: Node | str) -> None:
+        """Take the letters of a trial line from yᵢ − a − bxᵢ, and the sample size from Σₜ₌₁ᵀ."""
+        spelt = spell(side) if isinstance(side, Node) else ""
+        if found := _DEVIATION.search(spelt):
+            self.trial |= {(letter[0], letter[1:]): at for at, letter in enumerate(found.groups())}
+        if "Σt=1^T" in spelt or "Σ^Tt=1" in spelt:
+            self.sizes.add("T")
+
+    def options(self, topic: str) -> tuple[str, ...]:
+        return self.meanings.get(topic) or CONVENTIONS[topic].usual
+
+    def settle(self, topic: str, meaning: str, in_passing: bool) -> bool:
+        """Follow a definition, and say whether that changes anything."""
+        before = self.options(topic)
+        aside = in_passing and topic in self.meanings
+        kept = before if aside or CONVENTIONS[topic].coexist else ()
+        self.meanings[topic] = tuple(dict.fromkeys([*kept, meaning]))
+        return self.meanings[topic] != before

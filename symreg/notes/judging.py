@@ -1,0 +1,147 @@
+"""The status of each link of a chain."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from symreg.kernel.terms import Fold, Relation, walk
+from symreg.notation.errors import CoefficientError
+from symreg.notation.syntax import Node
+from symreg.notes import arithmetic, prose
+from symreg.notes.chains import Chain, Side
+from symreg.notes.context import Context
+from symreg.notes.failures import Inquiry
+from symreg.notes.findings import Finding
+from symreg.notes.readings import Reading
+from symreg.notes.schemes import model_equation, normal_mean
+from symreg.notes.steps import Step
+from symreg.notes.subjects import Subject
+
+
+def judge(chain: Chain, context: Context) -> Iterator[Finding]:
+    """A side that cannot be read is passed over: the next is compared with the one before it."""
+    vouched: set[Side] = set()  # the sides of the links that are proved
+    anchor, before_slip = chain.sides[0], None
+    for previous, side in pairwise(chain.sides):
+        context.glossary.notice(side.tree)
+        step = Step(chain, context, anchor, side)
+        finding = _unbalanced(chain, previous, side) or _without_trial(step)
+        finding = finding or _after_trial(step, Inquiry(step, anchor in vouched, before_slip))
+        yield finding
+        if finding.status == "proved":
+            vouched |= {anchor, side}
+        elif finding.status == "refuted" and side.operator == "=":
+            before_slip = anchor
+            _revise_definition(step, finding)
+        passed_over = side.operator == "=" and finding.status != "proved"
+        if not (passed_over and not _is_readable(side, context) and _is_readable(anchor, context)):
+            anchor = side
+
+
+def _revise_definition(step: Step, slip: Finding) -> None:
+    """A symbol that was defined by a wrong side would spread the slip."""
+    subject = Subject(step.chain.sides[0].tree, step.context)
+    if subject.body is step.left.tree and isinstance(step.right.tree, Node):
+        if slip.offset is None:
+            subject.define(None)
+        elif slip.offset < step.right.offset():
+            subject.define(step.right.tree)
+
+
+def _is_readable(side: Side, context: Context) -> bool:
+    return Subject(side.tree, context).is_readable
+
+
+def _unbalanced(chain: Chain, previous: Side, side: Side) -> Finding | None:
+    for each in (previous, side) if previous is chain.sides[0] else (side,):
+        if stray := each.stray_bracket:
+            return Finding("malformed", f"the bracket {stray.text} has no partner", stray.start)
+    return None
+
+
+def _without_trial(step: Step) -> Finding | None:
+    """What claims nothing, or nothing that can be read."""
+    left, right, context = step.left.tree, step.right.tree, step.context
+    if not step.right.operator:
+        mean = normal_mean(right) if isinstance(right, Node) else None
+        if mean and isinstance(left, Node) and (equation := model_equation(left, mean)):
+            return Finding("assumption", context.adopt(equation, in_passing=True))
+        return Finding("skipped", "only equations and inequalities are checked")
+    defines = step.right.operator == "=" and not prose.is_denied(step.chain)
+    if isinstance(left, str):
+        objective = Subject(step.left.objective, context)
+        if defines and objective.is_new and isinstance(right, Node):
+            return objective.define(right)
+        return Finding("skipped", left)
+    if isinstance(right, str):
+        if defines and (step.subject.is_new or step.subject.is_own):
+            step.subject.define(None)
+        return Finding("skipped", right)
+    return _definition(step, left, right) if defines else None
+
+
+def _definition(step: Step, left: Node, right: Node) -> Finding | None:
+    equation = model_equation(left, right)
+    if equation and (equation.is_model or not step.context.knows(equation)):
+        return Finding("assumption", step.context.adopt(equation, not step.chain.formula.display))
+    if arithmetic.is_numeric(left) or arithmetic.is_numeric(right):
+        return None
+    if step.subject.is_new:
+        return step.subject.define(right)
+    other = Subject(right, step.context)
+    last = step.right is step.chain.sides[-1]
+    if last and other.is_new and other.head and not other.head.parameters:
+        return other.define(left)
+    return None
+
+
+def _after_trial(step: Step, inquiry: Inquiry) -> Finding:
+    link, trial = step.link, step.trial
+    if lacking := _lacking_coefficient(step):
+        return lacking
+    if trial.first is None:
+        return _unreadable(step)
+    if arithmetic.is_numeric(link.left) and arithmetic.is_numeric(link.right):
+        return arithmetic.judge(trial.first.claim)
+    if trial.proof:
+        return inquiry.of_coincidence(trial.proof) or _proved(step, trial.proof)
+    return _wrong_index(trial.first.claim) or inquiry.of_failure()
+
+
+def _proved(step: Step, proof: Reading) -> Finding:
+    """A standard name that stands alone shows which of its meanings the author uses."""
+    topics = step.subject.topics & proof.choices.keys()
+    for topic in topics - Subject(step.right.tree, step.context).mentions if topics else ():
+        if step.link.operator == "=" and step.context.glossary.settle(
+            topic, proof.choices[topic], not step.chain.formula.display
+        ):
+            return Finding("definition", f"{topic} is {proof.choices[topic]}")
+    return Finding("proved", str(proof))
+
+
+def _lacking_coefficient(step: Step) -> Finding | None:
+    error, chain = step.trial.unreadable, step.chain
+    if not isinstance(error, CoefficientError) or prose.is_about_more_regressors(chain):
+        return None
+    if prose.is_denied(chain) or not step.context.lacks(error.reason.split()[0]):
+        return None
+    written = step.right.text[error.start : error.end]
+    side = step.right if "beta" in written or "β" in written else step.left
+    return Finding("malformed", error.reason, side.offset(error.start))
+
+
+def _unreadable(step: Step) -> Finding:
+    reason = getattr(step.trial.unreadable, "reason", str(step.trial.unreadable))
+    if step.link.operator == "=" and step.subject.is_own:
+        step.subject.define(step.link.right)
+    return Finding("skipped", reason)
+
+
+def _wrong_index(claim: Relation) -> Finding | None:
+    for side, other in ((claim.left, claim.right), (claim.right, claim.left)):
+        for part in walk(side):
+            if isinstance(part, Fold) and part.index not in part.body.free:
+                for index in (part.body.free & side.free) - other.free:
+                    if index.letter:
+                        message = f"this runs over {part.index.letter}, but its terms are in {index.letter}"
+                        return Finding("malformed", message)
+    return None

@@ -1,0 +1,124 @@
+"""What the words around a formula say about it. They only ever make the checker quieter."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from symreg.kernel.terms import ONE, ZERO, Relation
+from symreg.model.statistics import mean, sample_variance
+from symreg.notation.syntax import Node
+from symreg.notes.chains import Chain
+from symreg.notes.glossary import head
+from symreg.notes.readings import Case
+from symreg.notes.schemes import Scheme, model_equation
+
+
+def _words(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![A-Za-z\\])(?:{pattern})(?![A-Za-z])", re.IGNORECASE)
+
+
+_SENTENCE_END = re.compile(r"(?<!i\.e)(?<!e\.g)[.!?]\s+(?=\S)|\n[ \t]*\n|\\item|\n[ \t]*[-*•] ")
+_CLAUSE_END = _words(
+    r"then|so|thus|hence|therefore|get|gets|obtain|gives|yields?|follows|becomes?|find|we have|is"
+)
+_DENIED = _words(
+    r"not(?! (?:only|hard|difficult))|never|cannot|wrong|incorrect(?:ly)?|false|mistake|tempt\w+|whether"
+    r"|H_?\{?[01aA]\}?|hypothes[ie]s|fails?"
+)
+_SUPPOSED = _words(
+    r"if|iff|when(?:ever)?|unless|suppos\w+|assum(?:e|ing)|provided|requires?|impos\w+|constraints?"
+    r"|subject to|s\.t\.|let|consider|alternative|another|instead"
+)
+_CONDITION = re.compile(r"\W*(?:only |holds )*(?:if|iff|when|whenever|provided|unless|under)\b")
+_CONSEQUENCE = _words(r"if|when|suppos\w+|special case|(?:this|that|which) (?:case|condition)")
+_DENIED_AFTER = re.compile(r"\W*(?:\w+ ){0,2}?(?:not|wrong|false|incorrect|fails)\b")
+_WHERE = re.compile(r"[\s,.]*(?:where|with)\b[^.]{0,60}$")
+_AND = re.compile(r"[\s,]*(?:(?:[^.]{0,60}\b(?:and|where)\b)?[\s,]*)$")
+_MORE_REGRESSORS = re.compile(r"(?i)multi(ple|variate)|quadratic|polynomial|omitted|[xX]_\{?i?,?2")
+_CLOSE = 500  # characters, counting the formula and the rest of its sentence
+_OPENS = r"(?:[$:(\[]|\\[ ,;]|^)\s*"  # what starts a formula
+
+_CENTRED = _words(
+    r"(?:re)?cent(?:e?r|re)(?:ed|d|ing)|de-?mean\w*|deviations? (?:form|from)|normali[sz]\w+|standardi[sz]\w+"
+)
+_ZERO_MEAN = re.compile(_OPENS + r"\\(?:bar|overline)\W*[xX]\W*=\s*0", re.MULTILINE)
+_STANDARDISED = _words(r"normali[sz]\w+|standardi[sz]\w+|z-scores?")
+_ORIGIN = _words(r"the origin|(?:no|without(?: an| the| a)?|zero)[ -](?:intercept|constant)")
+_CONSTANT = _words(
+    r"(?:intercept|mean|constant)[ -]only|only (?:an|the) intercept|null model|reduced model"
+)
+_NULL = re.compile(rf"H_\{{?0|null|{_OPENS}\\beta(_\{{?[12]\}}?)?\s*=\s*0", re.MULTILINE)
+_WEIGHTED = _words(r"weighted (?:least|regression|resid\w+|sum of)|WLS|weights")
+_UNEQUAL = _words(r"heteros[ck]edastic\w*|unequal variances?")
+
+
+def _clause(chain: Chain) -> str:
+    """The words that lead up to a chain, since the last comma or "then"."""
+    text = chain.lead if chain.follows else f"{_sentence(chain)} {chain.lead}"
+    return _CLAUSE_END.split(re.split(r",\s(?=.*\w)", text.rstrip(" ,:\n"), flags=re.DOTALL)[-1])[
+        -1
+    ]
+
+
+def _sentence(chain: Chain) -> str:
+    return _SENTENCE_END.split(chain.formula.context.rstrip()[-400:])[-1]
+
+
+def is_denied(chain: Chain) -> bool:
+    """Whether the author does not assert it: a hypothesis, or an example of a mistake."""
+    return bool(_DENIED.search(_clause(chain)) or _DENIED_AFTER.match(chain.trail))
+
+
+def is_supposed(chain: Chain) -> bool:
+    return bool(_SUPPOSED.search(_clause(chain)))
+
+
+def is_conditional(chain: Chain) -> bool:
+    return bool(_CONDITION.match(chain.trail) or _CONSEQUENCE.search(_sentence(chain)))
+
+
+def is_about_more_regressors(chain: Chain) -> bool:
+    return bool(_MORE_REGRESSORS.search(chain.formula.nearby))
+
+
+def explanations(chain: Chain, following: Sequence[object]) -> Iterator[Chain]:
+    """The definitions after a "where", which the chain before it may need."""
+    left, right = chain.sides[0].tree, chain.sides[1].tree
+    if isinstance(left, Node) and isinstance(right, Node) and model_equation(left, right):
+        return
+    for place, later in enumerate(following):
+        if not isinstance(later, Chain):
+            return
+        lead = later.lead if later.follows or later.lead.strip() else later.formula.before
+        if not (_AND if place else _WHERE).match(lead):
+            return
+        if isinstance(later.sides[0].tree, Node) and head(later.sides[0].tree):
+            yield later
+
+
+def special_cases(scheme: Scheme, text: str) -> Iterator[tuple[Case, bool]]:
+    """The cases that an author may have moved to, and whether the text says so."""
+    model = scheme.regression
+    yield Case(scheme.but(errors="normal"), (), "for normal errors"), True
+    if _UNEQUAL.search(text):
+        yield Case(scheme.but(errors="heteroskedastic"), (), "for unequal variances"), True
+    if _WEIGHTED.search(text) and "w" not in scheme.model.formula.split():
+        yield Case(scheme.but(weights="w"), (), "for weighted least squares"), True
+    if origin := scheme.through_origin():
+        yield Case(origin, (), "without an intercept"), bool(_ORIGIN.search(text))
+    if constant := scheme.intercept_only():
+        yield Case(constant, (), "with only an intercept"), bool(_CONSTANT.search(text))
+    if not model.regressors:
+        return
+    if _NULL.search(text[-_CLOSE:]):
+        slopes = tuple(
+            Relation(slope, "=", ZERO) for slope in model.coefficients[model.intercept :]
+        )
+        yield Case(scheme, slopes, "under the null hypothesis"), True
+    variables = (*model.regressors, model.y)
+    centred = tuple(Relation(mean(variable), "=", ZERO) for variable in variables)
+    said = bool(_CENTRED.search(text) or _ZERO_MEAN.search(text))
+    yield Case(scheme, centred[:-1], "for a centred regressor"), said
+    yield Case(scheme, centred, "for centred data"), said
+    if _STANDARDISED.search(text):
+        scaled = tuple(Relation(sample_variance(variable), "=", ONE) for variable in variables)
+        yield Case(scheme, centred + scaled, "for standardised data"), True

@@ -1,0 +1,164 @@
+"""Every way in which a link could be meant, and the kernel's ruling on each."""
+
+from collections import deque
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import combinations, islice
+from typing import NamedTuple
+
+from symreg.errors import LimitError, MalformedError, SymregError
+from symreg.kernel.ruling import Ruling
+from symreg.kernel.setting import Setting
+from symreg.kernel.terms import UNIT, Derivative, Named, Operator, Relation, substitute, walk
+from symreg.notation.syntax import Node
+from symreg.notation.unicode import unicode
+from symreg.notes.dialect import Dialect
+from symreg.notes.glossary import UNHATTED, Glossary
+from symreg.notes.schemes import Scheme
+from symreg.search.decision import decide
+
+MAX_READINGS = 24
+WORK = 2_000_000  # for one ruling, so that no equation stalls its file
+
+
+@dataclass(frozen=True)
+class Link:
+    """Two sides and their relation, with what the chain around them allows."""
+
+    left: Node
+    operator: Operator
+    right: Node
+    loose: frozenset[str]  # the conventions of which every meaning is to be tried
+
+
+class Case(NamedTuple):
+    """A model, with any facts that are taken to hold in it."""
+
+    scheme: Scheme
+    given: tuple[Relation, ...] = ()
+    remark: str = ""
+
+
+class Reading(NamedTuple):
+    case: Case
+    claim: Relation
+    choices: Mapping[str, str]
+    dialect: Dialect
+
+    @property
+    def at_estimates(self) -> bool:
+        return any(self.choices.get(topic, "free") != "free" for topic in UNHATTED)
+
+    @property
+    def setting(self) -> Setting:
+        return self.case.scheme.regression.setting
+
+    @property
+    def given(self) -> tuple[Relation, ...]:
+        if "indices" not in self.choices:
+            return self.case.given
+        free = sorted(self.claim.free - {UNIT}, key=lambda index: index.letter)
+        return (*self.case.given, *(Relation(i, "!=", j) for i, j in combinations(free, 2)))
+
+    @property
+    def unbound(self) -> set[str]:
+        return self.dialect.unbound(self.claim.left, self.claim.right)
+
+    def __str__(self) -> str:
+        distinct = "for distinct indices" * ("indices" in self.choices)
+        remarks = (self.case.remark, "at the estimates" * self.at_estimates, distinct)
+        return ", ".join(filter(None, [unicode(self.claim), *remarks]))
+
+    def decide(self, refute: bool = True) -> Ruling:
+        return _decide(self.claim, self.setting, self.given, refute)
+
+    def freed(self) -> "Reading":
+        """Under a derivative by an estimate, the estimates are variables like any other."""
+        parts = walk(self.claim.left, self.claim.right)
+        if not any(isinstance(p, Derivative) and isinstance(p.variable, Named) for p in parts):
+            return self
+        model = self.case.scheme.regression
+        free = dict(zip(model.estimates, model.coefficients, strict=True))
+        return self._replace(claim=self.claim.map(lambda side: substitute(side, free)))
+
+
+@dataclass
+class Trial:
+    """What came of all the readings of a link. It stops at the first proof."""
+
+    proof: Reading | None = None
+    refuted: list[tuple[Reading, Ruling]] = field(default_factory=list)
+    undecided: list[tuple[Reading, str]] = field(default_factory=list)
+    meaningless: list[tuple[Reading, str]] = field(default_factory=list)
+    unreadable: SymregError | None = None
+
+    @property
+    def first(self) -> Reading | None:
+        failed = (*self.refuted, *self.undecided, *self.meaningless)
+        return failed[0][0] if failed else self.proof
+
+    @property
+    def fullest(self) -> Reading:
+        """The failed reading to speak of: with the coefficients at the estimates, if one is."""
+        failed = [each for each, _ in self.refuted or self.undecided or self.meaningless]
+        estimated = (
+            each for each in failed if each.at_estimates and each.choices.get("σ", "free") == "free"
+        )
+        return next(estimated, failed[0])
+
+
+def readings(link: Link, case: Case, glossary: Glossary) -> Iterator[Reading]:
+    """The likeliest first. It raises only if there is no reading at all."""
+
+    pending: deque[dict[str, str]] = deque([{}])
+    while pending:
+        dialect = Dialect(case.scheme, glossary, link.loose, chosen := pending.popleft())
+        try:
+            claim = dialect.claim(link.left, link.operator, link.right)
+        except SymregError:
+            if not chosen:
+                raise
+            continue
+        for topic, choices in dialect.consulted.items():
+            if topic not in chosen:
+                pending += [{**chosen, topic: other} for other in choices[1:]]
+                chosen = {**chosen, topic: choices[0]}
+        yield Reading(case, claim, chosen, dialect)
+        if len(claim.free - {UNIT}) > 1:
+            yield Reading(case, claim, {**chosen, "indices": "distinct"}, dialect)
+
+
+def attempt(link: Link, case: Case, glossary: Glossary, refute: bool = True) -> Trial:
+    trial = Trial()
+    try:
+        for number, reading in enumerate(islice(readings(link, case, glossary), MAX_READINGS + 1)):
+            if number == MAX_READINGS:
+                trial.undecided.append((reading, "its names have too many possible meanings"))
+            elif _rule(reading, trial, refute):
+                break
+    except SymregError as error:
+        trial.unreadable = error
+    return trial
+
+
+def _rule(reading: Reading, trial: Trial, refute: bool) -> bool:
+    try:
+        ruling = reading.decide(refute)
+    except MalformedError as error:
+        trial.meaningless.append((reading, str(error)))
+        return False
+    except LimitError as error:
+        ruling = Ruling("undecided", reason=str(error))
+    if ruling.status == "proved":
+        trial.proof = reading
+    elif ruling.status == "refuted":
+        trial.refuted.append((reading, ruling))
+    else:
+        trial.undecided.append((reading, ruling.reason))
+    return trial.proof is not None
+
+
+@lru_cache(maxsize=256)
+def _decide(claim: Relation, setting: Setting, given: tuple[Relation, ...], refute: bool) -> Ruling:
+    return decide(claim, setting, given, refute=refute, work=WORK)

@@ -1,0 +1,72 @@
+"""One link in its place: between two sides of a chain, at one point in a document."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import cast
+
+from symreg.kernel.terms import Operator
+from symreg.notation.syntax import Node
+from symreg.notes.chains import Chain, Side
+from symreg.notes.context import Context
+from symreg.notes.readings import Case, Link, Trial, attempt
+from symreg.notes.subjects import Subject
+
+_HATTED = re.compile(r"hat\s*\{?\s*(\\beta|\\alpha|[abβα]\b)|[βα]\u0302")
+_EXPECTATION = re.compile(r"(?<![A-Za-z])E\W*(left)?[(\[{]")
+_TRUE_SIGMA = re.compile(
+    r"(hat|tilde)\W*sigma|(?<![A-Za-z])(E|V|[Vv]ar|[Cc]ov|s|SE|se)(?![A-Za-z])"
+)
+_COUNTS = re.compile(r"SS|MS|R\^|[nN]\s*-\s*\(?\s*(?:1\s*-\s*)?[pkK]")  # where p and k count
+_OWN_SIGMA = re.compile(r"\\sigma(\^\{?2\}?)?_\{?[ijt](?![A-Za-z])")
+
+
+@dataclass
+class Step:
+    """Both sides have a syntax tree."""
+
+    chain: Chain
+    context: Context
+    left: Side
+    right: Side
+
+    @cached_property
+    def subject(self) -> Subject:
+        return Subject(self.left.tree, self.context)
+
+    @cached_property
+    def link(self) -> Link:
+        left, right = cast(Node, self.left.tree), cast(Node, self.right.tree)
+        operator = cast(Operator, self.right.operator)
+        return Link(left, operator, right, self._loose() | self.subject.topics)
+
+    @cached_property
+    def trial(self) -> Trial:
+        """In the present model or, if the text may have gone back to one, in an earlier model."""
+        context, scheme = self.context, self.context.scheme
+        if _OWN_SIGMA.search(self.chain.text):
+            scheme = scheme.but(errors="heteroskedastic")
+        trial = attempt(self.link, Case(scheme), context.glossary)
+        error = trial.unreadable
+        for earlier in context.earlier(unread=bool(error)) if not trial.proof else ():
+            remark = f"in the model {earlier.model.formula}" * (earlier.model != scheme.model)
+            other = attempt(self.link, Case(earlier, (), remark), context.glossary)
+            if other.proof or (other.first and not trial.first):
+                trial = other
+            if trial.proof:
+                break
+        trial.unreadable = error
+        return trial
+
+    def _loose(self) -> frozenset[str]:
+        """The letters that may, in this chain, stand for something other than their first meaning."""
+        text = self.chain.text
+        allowed = {
+            "trial values": True,
+            "counts": _COUNTS.search(text),
+            "coefficients": not _HATTED.search(text) and not _EXPECTATION.search(text),
+            "σ": not _TRUE_SIGMA.search(text),
+            "ε": r"\partial" in text and self.right.text == "0",
+            "e": self.context.scheme.error in ("", "e"),
+        }
+        return frozenset(topic for topic, allow in allowed.items() if allow)

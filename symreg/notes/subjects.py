@@ -1,0 +1,98 @@
+"""A side of a link as the subject of a definition."""
+
+from contextlib import suppress
+from functools import cached_property
+
+from symreg.errors import SymregError
+from symreg.kernel.terms import Call, Element, Pow, Symbol, Term
+from symreg.model.operators import FUNCTIONS
+from symreg.notation.names import spell
+from symreg.notation.syntax import Node
+from symreg.notes.context import Context
+from symreg.notes.dialect import Dialect
+from symreg.notes.findings import Finding
+from symreg.notes.glossary import UNHATTED, Entry, head
+
+# Standard names that authors also give to other things.
+_SHARED = {*"tFrRspkhdeuρμw", "DW", "MSE"}
+_NEVER_FUNCTIONS = {*FUNCTIONS, *"nNσβxXV", "SS", "MS"}
+
+
+class Subject:
+    def __init__(self, side: Node | str, context: Context) -> None:
+        self.side, self.context, self.glossary = side, context, context.glossary
+        found = head(side) if isinstance(side, Node) else None
+        called = (
+            found and found.parameters and (found.name.base in _NEVER_FUNCTIONS or found.name.power)
+        )
+        self.head = None if called else found
+
+    @cached_property
+    def _read(self) -> tuple[Term | None, Dialect]:
+        for scheme in (self.context.scheme, *self.context.earlier(unread=True)):
+            dialect = Dialect(scheme, self.glossary)
+            with suppress(SymregError):
+                return dialect.term(self.side) if isinstance(self.side, Node) else None, dialect
+        return None, dialect
+
+    @property
+    def is_readable(self) -> bool:
+        return self._read[0] is not None or self.is_new
+
+    @cached_property
+    def is_new(self) -> bool:
+        """Whether the side is a symbol that has no meaning yet."""
+        if self.head is None:
+            return False
+        name, (term, dialect) = self.head.name, self._read
+        if self.head.parameters:
+            return term is None or not (self.is_own or len(name.base) > 1)
+        if term is None:
+            return not (name.base == "β" and name.label.isdecimal() and name.accent != "tilde")
+        bare = term.children[0] if isinstance(term, Pow | Call) else term
+        return isinstance(bare, Symbol | Element) and bool(dialect.unbound(bare))
+
+    @property
+    def is_own(self) -> bool:
+        """Whether the document has defined it."""
+        return self.head is not None and self.head.key in self.glossary.entries
+
+    @property
+    def body(self) -> Node | None:
+        """What the document has defined it as."""
+        return self.glossary.entries[self.head.key].body if self.head and self.is_own else None
+
+    def may_change(self, body: Node) -> bool:
+        """Whether the symbol may be given this other meaning."""
+        if self.head is None:
+            return False
+        name, words = self.head.name, {part.text for part in body.walk() if part.kind == "word"}
+        if (
+            name.base in words
+            and name.base not in "rRst"
+            and not (name.accent or self.head.parameters)
+        ):
+            return False
+        if name.base in ("x", "y") and not name.accent:  # xᵢ = Xᵢ − X̄
+            return name.base.upper() in words
+        estimate = name.base == "σ" and bool(name.accent or name.sub)
+        own = self.is_own or (name.base, name.label) in self.glossary.trial
+        return own or estimate or name.base in _SHARED
+
+    @property
+    def topics(self) -> frozenset[str]:
+        """The conventions that a definition of this name would set."""
+        if self.head is None or self.head.parameters or self._read[1].used:
+            return frozenset()
+        return self.mentions - {"moments", *UNHATTED}
+
+    @property
+    def mentions(self) -> frozenset[str]:
+        return frozenset(self._read[1].consulted)
+
+    def define(self, body: Node | None) -> Finding:
+        assert self.head
+        lasting = self.is_new or self.is_own
+        self.glossary.define(Entry(self.head, body), lasting)
+        name = spell(self.head.name.node)
+        return Finding("definition", f"of {name}" + ", which cannot be read" * (body is None))
