@@ -112,21 +112,25 @@ class Case:
 
     def is_nonzero(self, ratio: Ratio) -> bool:
         """Whether each factor of the numerator divides something known not to vanish."""
-        ring, rest = self.ring, ratio.num
-        known = [ring.variables[v] for v in ratio.variables if ring.atoms[v].sign == "positive"]
+        ring, rest, variables = self.ring, ratio.num, set(ratio.variables)
+        known = [ring.variables[v] for v in variables if ring.atoms[v].sign == "positive"]
         known += [*self.nonzero, *(bound.value for bound in self.bounds if bound.strict)]
-        for factor in (part for fact in known if fact for part in (fact.num, fact.den)):
-            while not rest.is_constant() and (smaller := ring.cancel(rest, factor)[0]) != rest:
-                rest = smaller
+        for fact in (fact for fact in known if fact and not variables.isdisjoint(fact.variables)):
+            for factor in (fact.num, fact.den):
+                while not rest.is_constant() and (less := ring.cancel(rest, factor)[0]) is not rest:
+                    rest = less
         return bool(rest) and rest.is_constant()
 
     def bound(self, ratio: Ratio) -> Bound | None:
         """A proof that `ratio` ≥ 0, if the search finds one."""
+        if (known := self.memo.get(("bound", ratio))) and known.strict:
+            return known
         key = ("bound", ratio, len(self.bounds), len(self.nonzero))
         if key not in self.memo:
             self.memo[key] = None  # a search that comes back to its own goal fails there
             found = self.certify(self, ratio)
-            self.memo[key] = found if found and found.value == ratio else None
+            if found and found.value == ratio:
+                self.memo[key] = self.memo["bound", ratio] = found
         return self.memo[key]
 
     def is_positive(self, ratio: Ratio) -> bool:

@@ -20,7 +20,7 @@ def general_indices(hypothesis: Relation, claim: Relation | None) -> frozenset[I
     unless it defines a sequence. Without a claim this is the strongest reading, which is the
     one that a counterexample must meet.
     """
-    if not any(isinstance(part, Element) for part in walk(hypothesis.left, hypothesis.right)):
+    if not any(isinstance(part, Element) for part in walk(*hypothesis.sides)):
         return frozenset()
     if claim is None or defined_sequence(hypothesis):
         return hypothesis.free

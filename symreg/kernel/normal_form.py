@@ -24,6 +24,7 @@ from symreg.kernel.indices import (
     least,
     new_index,
 )
+from symreg.kernel.opaque import Opaque, template
 from symreg.kernel.products import PowerProduct
 from symreg.kernel.ring import Ratio, Undecided, product
 from symreg.kernel.setting import Setting
@@ -33,10 +34,13 @@ Scope = Mapping[t.Index, Ratio]
 
 
 class NormalForm:
-    """Inside an expectation, `random` is set and the response is its mean plus noise."""
+    """Inside an expectation, `random` is set and the response is its mean plus noise.
 
-    def __init__(self, case: Case, setting: Setting) -> None:
-        self.case, self.ring, self.setting = case, case.ring, setting
+    Names up to the height `unopened` stand for unknown values, which makes a claim more general.
+    """
+
+    def __init__(self, case: Case, setting: Setting, unopened: int = 0) -> None:
+        self.case, self.ring, self.setting, self.unopened = case, case.ring, setting, unopened
         self.errors = Errors(case, setting, lambda at: self.of(setting.variance, {t.UNIT: at}))
         self.conditions: dict[t.Relation, Ratio] = {}
         self._memo: dict[Any, Ratio] = {}
@@ -50,12 +54,12 @@ class NormalForm:
         key = (term, random, *[scope.get(index) for index in term.free])
         if key not in self._memo:
             self._memo[key] = self._expand(term, scope, random)
-            if not isinstance(term, t.Named):
+            if not isinstance(term, t.Named) or term.height <= self.unopened:
                 self.note_sign(term, self._memo[key])
         return self._memo[key]
 
     def note_sign(self, term: t.Term, value: Ratio) -> None:
-        if _plainly_nonnegative(term, self.setting):
+        if self.setting.is_nonnegative(term):
             self.case.bounds.append(Bound(value, strict=False))
 
     def _expand(self, term: t.Term, scope: Scope, random: bool) -> Ratio:
@@ -68,7 +72,10 @@ class NormalForm:
             case t.Neg(operand):
                 return -self.of(operand, scope, random)
             case t.Named(value=value):
-                return self.of(value, scope, random)
+                if (unknown := self._unopened(term, random)) is None:
+                    return self.of(value, scope, random)
+                positions = tuple(self.of(position, scope) for position in term.positions)
+                return case.variable(Opaque(unknown, positions))
             case t.Element(name, at):
                 if random and name in self.setting.random:
                     raise Undecided("the model gives the law of the transformed response only")
@@ -108,6 +115,11 @@ class NormalForm:
                 return Delta(self.of(first - second, scope)).value(case)
         raise TypeError(f"not a term: {term!r}")
 
+    def _unopened(self, named: t.Named, random: bool) -> t.Term | None:
+        if named.height > self.unopened or (random and self.setting.is_random(named)):
+            return None
+        return template(named)
+
     def _require(self, term: t.Term, sign: t.Operator, scope: Scope, random: bool) -> Ratio:
         """The value of a term that must be nonzero, positive or not negative."""
         value = simplify(self.case, self.of(term, scope, random))
@@ -126,6 +138,9 @@ class NormalForm:
             self.case.bounds.append(Bound(value, strict=sign == ">"))
         elif value not in self.case.nonzero:
             self.case.nonzero.append(value)
+            for variable, root in value.having(Root):
+                if not value.num % self.ring.variables[variable].num:
+                    self.assume(root.operand, sign)
 
     def _position(self, term: t.Term, scope: Scope) -> Ratio:
         position = self.of(term, scope)
@@ -153,7 +168,9 @@ class NormalForm:
         if halves is not None:
             base, power = (t.Call("sqrt", base), halves) if halves % 2 else (base, halves // 2)
             if power < 0:
-                return self._require(base, "!=", scope, random) ** power
+                return self._require(base**-power, "!=", scope, random) ** -1
+            if power % 2 == 0:
+                return self._square(base, scope, random) ** (power // 2)
             return self.of(base, scope, random) ** power
         value = self.of(base, scope, random)
         if case.is_positive(value):
@@ -162,6 +179,17 @@ class NormalForm:
             raise Undecided("a power has a general exponent and a base of unknown sign")
         index = new_index(case, value.depends, self.ring.one, case.size)
         return PowerProduct(value, index, case.size).value(case)
+
+    def _square(self, term: t.Term, scope: Scope, random: bool) -> Ratio:
+        """Squaring a root as it is written spares the search for the signs of its factors."""
+        match None if term.free and random else term:
+            case t.Call("sqrt", operand):
+                return self._require(operand, ">=", scope, random)
+            case t.Named(value=t.Call() | t.Div() as value) if term.height > self.unopened:
+                return self._square(value, scope, random)
+            case t.Div(top, bottom):
+                return self._square(top, scope, random) / self._require(bottom**2, "!=", scope, random)
+        return self.of(term, scope, random) ** 2
 
     def _fold(self, term: t.Fold, scope: Scope, random: bool) -> Ratio:
         case, ring = self.case, self.ring
@@ -196,19 +224,3 @@ class NormalForm:
             return expect(values[0])
         first, second = (value - expect(value) for value in (values[0], values[-1]))
         return expect(first * second)
-
-
-def _plainly_nonnegative(term: t.Term, setting: Setting) -> bool:
-    """Whether the way a term is written shows that it is never negative."""
-    match term:
-        case t.Number() | t.Call("sqrt" | "abs" | "exp") | t.Moment("Var"):
-            return True
-        case t.Symbol(name) | t.Element(name):
-            return term in (t.N, t.PI) or name in setting.positive
-        case t.Pow(_, t.Number(exponent)) if exponent.as_integer_ratio()[0] % 2 == 0:
-            return True
-        case t.Fold(body=inner) | t.Pow(base=inner):
-            return _plainly_nonnegative(inner, setting)
-        case t.Add() | t.Mul() | t.Div() | t.Named() | t.Moment("E"):
-            return all(_plainly_nonnegative(part, setting) for part in term.children)
-    return False

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from symreg.errors import LimitError
+from symreg.kernel.caching import cached
 
 if TYPE_CHECKING:
     from symreg.kernel.case import Atom
@@ -114,7 +114,7 @@ class Ratio:
     def __init__(self, ring: Ring, num: fmpq_mpoly, den: fmpq_mpoly) -> None:
         self.ring, self.num, self.den = ring, num, den
 
-    @cached_property
+    @cached
     def variables(self) -> tuple[int, ...]:
         used = len(self.ring.atoms)
         degrees = self.num.degrees()[:used]
@@ -122,7 +122,7 @@ class Ratio:
             degrees = tuple(map(max, degrees, self.den.degrees()))
         return tuple([variable for variable, degree in enumerate(degrees) if degree > 0])
 
-    @cached_property
+    @cached
     def depends(self) -> frozenset[int]:
         return frozenset().union(*[self.ring.depends[variable] for variable in self.variables])
 
@@ -163,9 +163,11 @@ class Ratio:
         exponents = range(max(found, default=0) + 1)
         return [self.ring.polynomial(found.get(k, self.ring.zero.num)) for k in exponents]
 
-    @cached_property
+    @cached
     def factors(self) -> tuple[fmpq, list[tuple[Ratio, int]]]:
         """A rational, and irreducible polynomials with their exponents, which may be negative."""
+        if self.atom:
+            return fmpq(1), [(self, 1)]
         self.ring.spend(_FACTOR * (len(self.num) + len(self.den)) * int(self.degree))
         (top, above), (bottom, below) = self.num.factor(), self.den.factor()
         signed = [*above, *((factor, -exponent) for factor, exponent in below)]
@@ -247,7 +249,7 @@ class Ratio:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Ratio) and self.num == other.num and self.den == other.den
 
-    @cached_property
+    @cached
     def _hash(self) -> int:
         return hash((self.variables, len(self.num), len(self.den), *self.num.coeffs()[:2]))
 

@@ -58,11 +58,13 @@ class Tactics:
 
     `certify` looks for proofs of signs, `hints` are further terms whose signs may be useful,
     and `examples` offers data on which the hypotheses hold and the claim is defined.
+    `worth_cases` is asked before a proof by cases is begun.
     """
 
     certify: Certify
     hints: Sequence[t.Term]
     examples: Callable[[], Iterator[Example]]
+    worth_cases: Callable[[Case, Ratio], bool]
 
 
 def refute(problem: Problem, evaluator: Evaluator) -> Ruling | None:
@@ -79,12 +81,12 @@ def refute(problem: Problem, evaluator: Evaluator) -> Ruling | None:
     return None
 
 
-def prove(problem: Problem, tactics: Tactics, work: int = MAX_WORK) -> Ruling:
-    """Proved or undecided."""
+def prove(problem: Problem, tactics: Tactics, work: int = MAX_WORK, unopened: int = 0) -> Ruling:
+    """Proved or undecided. Names up to the height `unopened` are left as unknowns."""
     if _is_ambiguous(problem):
         return Ruling("undecided", reason="a hypothesis on the responses is not used in E or Var")
     try:
-        return in_ring(lambda ring: _prove(problem, tactics, ring), work)
+        return in_ring(lambda ring: _prove(problem, tactics, ring, unopened), work)
     except Undecided as obstacle:
         return Ruling("undecided", reason=str(obstacle))
 
@@ -100,9 +102,9 @@ def in_ring(task: Callable[[Ring], T], work: int = MAX_WORK) -> T:
     raise LimitError(f"the claim has over {WIDTHS[-1]} distinct sums and symbols: split it up")
 
 
-def _prove(problem: Problem, tactics: Tactics, ring: Ring) -> Ruling:
+def _prove(problem: Problem, tactics: Tactics, ring: Ring, unopened: int) -> Ruling:
     case = Case(ring, tactics.certify)
-    form, claim = NormalForm(case, problem.setting), problem.claim
+    form, claim = NormalForm(case, problem.setting, unopened), problem.claim
     zeros, restrictions = [], []
     for hypothesis in problem.given:
         value, sign = _against_zero(form, hypothesis, general_indices(hypothesis, claim))
@@ -112,16 +114,21 @@ def _prove(problem: Problem, tactics: Tactics, ring: Ring) -> Ruling:
             form.assume(value, sign)
             restrictions += [Bound(value, sign == ">")] * (sign != "!=")
     value, sign = _against_zero(form, claim, frozenset())
-    for hint in tactics.hints:
-        form.of(hint, {})
     for condition, needed in form.conditions.items():
         restrictions += [Bound(needed, condition.operator == ">")] * (condition.operator != "!=")
 
-    plain = is_plain(case, value, sign)
-    if not (plain or holds(Premises(case, tuple(zeros), tuple(restrictions)), value, sign)):
-        raise Undecided("no proof was found")
+    premises = Premises(case, tuple(zeros), tuple(restrictions))
+    try:
+        for hint in tactics.hints:
+            form.of(hint, {})
+        plain = is_plain(case, value, sign)
+        if not (plain or (tactics.worth_cases(case, value) and holds(premises, value, sign))):
+            raise Undecided("no proof was found")
+    except LimitError:
+        raise Undecided("the search for a proof reached its limit of work") from None
     # What is defined nowhere, or assumes a contradiction, would otherwise be proved.
-    if (problem.given or restrictions or not plain) and not _has_witness(problem, tactics):
+    doubtful = problem.given or restrictions or unopened or not plain
+    if doubtful and not _has_witness(problem, tactics):
         raise Undecided(
             "no data were found on which the hypotheses hold and both sides are defined"
             if problem.given
@@ -151,17 +158,9 @@ def _against_zero(
 
 def _is_ambiguous(problem: Problem) -> bool:
     """Given a = β̂₁, E[a] could mean the constant or the estimator: neither reading is safe."""
-
-    def is_random(term: t.Term) -> bool:
-        if isinstance(term, t.Element):
-            return term.name in problem.setting.random
-        return not isinstance(term, t.Moment) and any(map(is_random, set(term.children)))
-
-    def sides(*relations: t.Relation) -> list[t.Term]:
-        return [side for relation in relations for side in (relation.left, relation.right)]
-
-    moments = (isinstance(part, t.Moment) for part in t.walk(*sides(problem.claim)))
-    return any(map(is_random, sides(*problem.given))) and any(moments)
+    sides = (side for hypothesis in problem.given for side in hypothesis.sides)
+    moments = (isinstance(part, t.Moment) for part in t.walk(*problem.claim.sides))
+    return any(map(problem.setting.is_random, sides)) and any(moments)
 
 
 def _meets(problem: Problem, evaluator: Evaluator, claim: t.Relation | None) -> bool:

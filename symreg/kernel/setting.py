@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from enum import Enum
-from functools import cached_property
 from typing import Literal
 
+from symreg.kernel import terms as t
+from symreg.kernel.caching import cached
 from symreg.kernel.terms import Element, Name, Term, walk
 
 
@@ -36,10 +37,34 @@ class Setting:
     variance_assumption: Assumption | None
     positive: frozenset[Name]
 
-    @cached_property
+    @cached
     def random(self) -> frozenset[Name]:
         """The sequences behind the response, less those that the mean holds fixed."""
         return _sequences(self.response) - _sequences(self.mean) - _sequences(self.variance)
+
+    def is_random(self, term: Term) -> bool:
+        """Whether it involves a response outside E, Var and Cov."""
+        parts = walk(term, stop=t.Moment)
+        return any(isinstance(part, Element) and part.name in self.random for part in parts)
+
+    def is_nonnegative(self, term: Term, strictly: bool = False) -> bool:
+        """Whether the way a term is written shows its sign."""
+        match term:
+            case t.Number(value):
+                return value > 0 or not strictly
+            case t.Symbol(name) | Element(name):
+                return term in (t.N, t.PI) or name in self.positive
+            case t.Call("exp"):
+                return True
+            case t.Call("sqrt" | "abs") | t.Moment("Var") if not strictly:
+                return True
+            case t.Pow(_, t.Number(power)) if power.as_integer_ratio()[0] % 2 == 0 and not strictly:
+                return True
+            case t.Fold(body=inner) | t.Pow(base=inner):
+                return self.is_nonnegative(inner, strictly)
+            case t.Add() | t.Mul() | t.Div() | t.Named() | t.Moment("E"):
+                return all(self.is_nonnegative(part, strictly) for part in term.children)
+        return False
 
     def observed_at(self, term: Term) -> Term | None:
         """The position at which `term` is the response, if it is."""

@@ -4,9 +4,10 @@ Each rule computes the value that it vouches for, and gives None where it does n
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 
 from symreg.kernel.case import Bound, Case
-from symreg.kernel.functions import Root, simplify
+from symreg.kernel.functions import Root, Sign, simplify
 from symreg.kernel.indices import Position, is_bound, least
 from symreg.kernel.ring import Ratio
 from symreg.kernel.sums import total_over
@@ -30,7 +31,7 @@ def facts(case: Case, positions: Sequence[Ratio]) -> Iterator[Bound]:
     """What the case knows, with each fact about every index also at these positions."""
     ring = case.ring
     for fact in case.bounds:
-        yield _bound(case, fact.value, fact.strict)
+        yield fact
         for index in fact.value.depends:
             over = ring.atoms[index]
             if isinstance(over, Position) and is_bound(over) and over.skip is None:
@@ -39,8 +40,18 @@ def facts(case: Case, positions: Sequence[Ratio]) -> Iterator[Bound]:
                         yield _bound(case, case.move(fact.value, {index: at}), fact.strict)
 
 
+def sharpen(case: Case, bound: Bound) -> Bound:
+    """Strict, if the value is known not to vanish."""
+    return _bound(case, bound.value, bound.strict)
+
+
 def square(case: Case, value: Ratio) -> Bound | None:
     return _bound(case, value**2, case.is_nonzero(value)) if value.den.is_one() else None
+
+
+def magnitude(case: Case, operand: Ratio) -> Bound | None:
+    """|f|, for a polynomial f."""
+    return _bound(case, Sign(operand).value(case) * operand, False) if operand.den.is_one() else None
 
 
 def add(case: Case, first: Bound, second: Bound) -> Bound:
@@ -77,7 +88,13 @@ def gram(case: Case, columns: Sequence[Ratio], weight: Bound, index: int) -> Bou
     if not (defined and total(case, weight, index)):
         return None
     rows = [[total_over(case, weight.value * a * b, index) for b in columns] for a in columns]
-    return _bound(case, _determinant(rows), strict=False)
+    determinant = _bound(case, _determinant(rows), strict=False)
+    if determinant.strict:  # the matrix is positive definite, and so are its principal parts
+        for size in range(1, len(rows)):
+            for kept in combinations(range(len(rows)), size):
+                minor = simplify(case, _determinant([[rows[j][k] for k in kept] for j in kept]))
+                case.nonzero += [minor] * (not case.is_nonzero(minor))
+    return determinant
 
 
 def learn_nonzero(case: Case, bound: Bound) -> None:

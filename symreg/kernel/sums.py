@@ -10,6 +10,7 @@ from flint import fmpq_poly
 from symreg.kernel.case import Atom, Case, Moves, atom
 from symreg.kernel.functions import simplify
 from symreg.kernel.indices import Delta, Item, Position, Unit, least, new_index, within
+from symreg.kernel.opaque import Opaque
 from symreg.kernel.ring import Ratio, Undecided
 
 
@@ -127,12 +128,11 @@ def _offsets(ratio: Ratio, index: int) -> Iterator[int]:
     """How far from the index each element that moves with it lies."""
     ring = ratio.ring
     for inner in (ring.atoms[v] for v in ratio.variables if index in ring.depends[v]):
-        if isinstance(inner, Item):
-            if (offset := (inner.position - ring.variables[index]).integer) is not None:
-                yield offset
-        elif not isinstance(inner, Binder | Position):
-            for field in inner.fields:
-                yield from _offsets(field, index) if isinstance(field, Ratio) else ()
+        for field in () if isinstance(inner, Binder | Position) else inner.fields:
+            if isinstance(field, Ratio):
+                offset = (field - ring.variables[index]).integer
+                placed = isinstance(inner, Item | Opaque) and offset is not None
+                yield from [offset] if placed else _offsets(field, index)
 
 
 def _power_sum(case: Case, body: Ratio, index: int, shift: int, upper: Ratio) -> Ratio:
@@ -153,7 +153,9 @@ def _by_parts(case: Case, body: Ratio, index: int, upper: Ratio) -> Ratio | None
     ring, here = case.ring, case.ring.variables[index]
     for variable, running in body.having(PowerSum):
         a = body / ring.variables[variable]
-        if running.upper != here or a.having(PowerSum) or index in running.body.depends:
+        elsewhere = ring.variables[new_index(case, body.depends, ring.one, case.size)]
+        entangled = index in case.move(running.body, {running.index: elsewhere}).depends
+        if running.upper != here or a.having(PowerSum) or entangled:
             continue
         b = case.move(running.body, {running.index: here})
         if a != b and a.variables not in ((), (index,)) and repr(a) > repr(b):

@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from functools import cached_property
 from itertools import chain, count
 from typing import Any, Literal, NamedTuple, dataclass_transform
+
+from symreg.kernel.caching import cached
 
 
 class Name(NamedTuple):
@@ -36,7 +37,7 @@ class Term:
         groups = (field if type(field) is tuple else (field,) for field in self.fields)
         return tuple([child for group in groups for child in group if isinstance(child, Term)])
 
-    @cached_property
+    @cached
     def free(self) -> frozenset[Index]:
         """The indices that nothing in this term binds."""
         return frozenset().union(*[child.free for child in self.children])
@@ -55,7 +56,12 @@ class Term:
         """An unindexed expression at one observation: (x * y)[i] is xᵢyᵢ."""
         return substitute(self, {UNIT: as_term(position)})
 
-    @cached_property
+    @cached
+    def height(self) -> int:
+        """How deeply names are nested in it."""
+        return max((child.height for child in self.children), default=0) + isinstance(self, Named)
+
+    @cached
     def _hash(self) -> int:
         return hash((type(self).__name__, self.fields))
 
@@ -128,7 +134,7 @@ class Index(Term):
 
     letter: str
 
-    @cached_property
+    @cached
     def free(self) -> frozenset[Index]:
         return frozenset({self})
 
@@ -158,6 +164,15 @@ class Named(Term):
     @property
     def children(self) -> tuple[Term, ...]:
         return (self.value,)
+
+    @cached
+    def positions(self) -> tuple[Term, ...]:
+        """The args that say which observation is meant, such as i and j in hᵢⱼ."""
+        return tuple(arg for arg in self.args if _is_position(arg))
+
+    @cached
+    def free(self) -> frozenset[Index]:
+        return self.value.free.union(*[position.free for position in self.positions])
 
 
 @node
@@ -209,7 +224,7 @@ class Fold(Term):
     upper: Term = N
     skip: Term | None = None
 
-    @cached_property
+    @cached
     def free(self) -> frozenset[Index]:
         limits = (limit.free for limit in (self.lower, self.upper, self.skip) if limit is not None)
         return (self.body.free - {self.index}).union(*limits)
@@ -233,7 +248,7 @@ class Moment(Term):
     operands: tuple[Term, ...]
     conditional: bool = False
 
-    @cached_property
+    @cached
     def free(self) -> frozenset[Index]:
         free = frozenset().union(*[operand.free for operand in self.operands])
         return free if self.conditional else free - {UNIT}
@@ -258,11 +273,19 @@ class Relation:
     right: Term
 
     @property
+    def sides(self) -> tuple[Term, Term]:
+        return self.left, self.right
+
+    @property
     def free(self) -> frozenset[Index]:
         return self.left.free | self.right.free
 
     def map(self, change: Callable[[Term], Term]) -> Relation:
         return Relation(change(self.left), self.operator, change(self.right))
+
+
+def _is_position(term: Term) -> bool:
+    return not isinstance(term, Element | Named) and all(map(_is_position, term.children))
 
 
 def as_term(value: Term | int | Fraction) -> Term:
@@ -287,14 +310,17 @@ def multiply(*factors: Term) -> Term:
     return Mul(kept) if len(kept) > 1 else kept[0] if kept else ONE
 
 
-def walk(*terms: Term) -> Iterator[Term]:
-    """Each distinct subterm once, outermost first, through the definitions of names."""
+def walk(*terms: Term, stop: type | tuple[type, ...] = ()) -> Iterator[Term]:
+    """Each distinct subterm once, outermost first, through the definitions of names.
+
+    It does not look inside a term of the kind `stop`.
+    """
     seen, pending = set(), list(reversed(terms))
     while pending:
         if (term := pending.pop()) not in seen:
             seen.add(term)
             yield term
-            pending.extend(reversed(term.children))
+            pending.extend(() if isinstance(term, stop) else reversed(term.children))
 
 
 def fresh_index(*terms: Term) -> Index:
@@ -305,13 +331,14 @@ def fresh_index(*terms: Term) -> Index:
 
 def substitute(term: Term, values: Mapping[Any, Term]) -> Term:
     """Replace subterms all at once. A bound index is never replaced and never captures."""
-    only_indices = all(isinstance(old, Index) for old in values)
+    outgoing = frozenset().union(*[old.free for old in values])
+    all_indexed = all(old.free for old in values)
     incoming = frozenset().union(*[part.free for pair in values.items() for part in pair])
     done: dict[Term, Term] = dict(values)
 
     def visit(term: Term) -> Term:
         if term not in done:
-            untouched = only_indices and term.free.isdisjoint(values)
+            untouched = all_indexed and term.free.isdisjoint(outgoing)
             done[term] = term if untouched else rebuild(term)
         return done[term]
 

@@ -12,17 +12,17 @@ from contextlib import suppress
 from symreg.kernel import signs
 from symreg.kernel.case import Bound, Case
 from symreg.kernel.functions import Root, Sign, simplify
-from symreg.kernel.indices import Delta, Item, Position, Unit, new_index
-from symreg.kernel.ring import Ratio, Undecided, product
-from symreg.kernel.sums import Average, PowerSum
+from symreg.kernel.indices import Item, Position, is_universal
+from symreg.kernel.ring import Ratio, Undecided
+from symreg.search.probes import looks_negative
+from symreg.search.squares import grams, summands
 
 MAX_DEPTH = 8
 MAX_GOALS = 150
-MAX_GRAM = 6
 
 
 def certify(case: Case, goal: Ratio) -> Bound | None:
-    return signs.evident(case, goal) or _Search(case).nonnegative(goal, MAX_DEPTH)
+    return _Search(case).nonnegative(goal, MAX_DEPTH)
 
 
 class _Search:
@@ -35,29 +35,37 @@ class _Search:
         case, goal = self.case, simplify(self.case, goal)
         if (evident := signs.evident(case, goal)) or goal.constant is not None:
             return evident
-        scale, factors = goal.factors
+        if looks_negative(case, goal):
+            return None
+        with suppress(Undecided):
+            found = self.by_factors(goal, depth)
+            if not found and depth > 0 and goal.den.is_one():
+                # The sign of a summand is settled here, and any other by cases.
+                inside = [v for v, sign in goal.having(Sign) if is_universal(sign.operand)]
+                found = self.by_squaring(goal, inside[-1], depth - 1) if inside else None
+            return found if found and found.value == goal else self.as_fact(goal)
+        return None
+
+    def by_factors(self, goal: Ratio, depth: int) -> Bound | None:
+        case, (scale, factors) = self.case, goal.factors
+        for sign in (factor.atom for factor, _ in factors):
+            if isinstance(sign, Sign) and (size := signs.magnitude(case, sign.operand)):
+                rest = self.nonnegative(goal / size.value, depth)
+                return rest and signs.multiply(case, size, rest)
         result = signs.evident(case, self.ring.constant(abs(scale)))
-        negative = scale < 0
-        # The largest factor of odd power comes last, when its sign is already determined.
-        odd = sorted((factor for factor, k in factors if k % 2), key=lambda factor: len(factor.num))
-        order = [pair for pair in factors if pair[1] % 2 == 0]
-        order += [next(pair for pair in factors if pair[0] is factor) for factor in odd]
-        for factor, exponent in order:
+        for factor, exponent in sorted(factors, key=lambda pair: len(pair[0].num)):
             if exponent % 2 == 0:
                 part, exponent = signs.square(case, factor), exponent // 2
             else:
-                choices = [negative] if factor is odd[-1] else [False, True]
-                tries = (self.irreducible(-factor if flip else factor, depth) for flip in choices)
-                part = next(filter(None, tries), None)
-                negative ^= part is not None and part.value != factor
+                part = self.irreducible(factor, depth) or self.irreducible(-factor, depth)
             if part and exponent < 0 and not part.strict:
                 part = self.nonvanishing(part, factor, depth)
             for _ in range(abs(exponent)):
                 rule = signs.multiply if exponent > 0 else signs.divide
                 result = result and part and rule(case, result, part)
             if result is None:
-                return self.as_fact(goal)
-        return result if result and result.value == goal else self.as_fact(goal)
+                break
+        return result
 
     def as_fact(self, goal: Ratio) -> Bound | None:
         """As a fact times a positive number, when the signs of its factors are not known."""
@@ -66,26 +74,22 @@ class _Search:
                 return signs.multiply(self.case, scale, fact)
         return None
 
-    def nonvanishing(self, part: Bound, factor: Ratio, depth: int) -> Bound | None:
-        """Sharpen a bound on a denominator. If ab − c² > 0, for one, then neither a nor b is 0."""
+    def nonvanishing(self, part: Bound, factor: Ratio, depth: int) -> Bound:
+        """Sharpen the bound on a denominator: it may be positive, or a minor of what is."""
         case = self.case
-        if not any((found := self.irreducible(side, depth)) and found.strict for side in (factor,)):
-            for value in [value.numerator for value in case.nonzero]:
-                for variable in factor.variables:
-                    rest = _remainder(value, factor, variable)
-                    if rest and rest != value and (opposite := self.nonnegative(-rest, depth - 1)):
-                        if whole := self.nonnegative(value, depth - 1):
-                            signs.learn_nonzero(case, signs.add(case, whole, opposite))
-        elif found:
-            signs.learn_nonzero(case, found)
-        zero = signs.evident(case, self.ring.zero)
-        return zero and signs.add(case, part, zero)
+        if known := self.irreducible(factor, depth) or self.irreducible(-factor, depth):
+            signs.learn_nonzero(case, known)
+        for value in [value.numerator for value in case.nonzero]:
+            if not case.is_nonzero(factor) and set(factor.variables) < set(value.variables):
+                next(grams(case, value), None)
+        return signs.sharpen(case, part)
 
     def irreducible(self, goal: Ratio, depth: int) -> Bound | None:
         if goal not in self.known:
             self.known[goal] = signs.evident(self.case, goal)
-            self.goals -= 1
-            if self.known[goal] is None and depth > 0 and self.goals > 0:
+            hopeful = self.known[goal] is None and not looks_negative(self.case, goal)
+            if hopeful and depth > 0 and self.goals > 0:
+                self.goals -= 1
                 with suppress(Undecided):
                     self.known[goal] = self.best(goal, depth - 1)
         return self.known[goal]
@@ -95,14 +99,16 @@ class _Search:
         return next(found, None)
 
     def attempts(self, goal: Ratio, depth: int) -> Iterator[Bound | None]:
+        if goal.having(Sign):
+            return
         case, facts = self.case, self.facts(goal)
         for fact in facts:
             if not fact.value.num % goal.num:
                 yield self.combine(goal, fact, self.ring.zero, depth)
-        for variable, _ in goal.having((Root, Sign))[-1:]:
+        for variable, _ in goal.having(Root)[-1:]:
             yield self.by_squaring(goal, variable, depth)
-        yield self.as_one_sum(goal, depth)
-        for known, variable in self.eliminators(goal, facts, depth):
+        yield from self.as_one_sum(goal, depth)
+        for known, variable in self.eliminators(goal, facts):
             if known and (rest := _remainder(goal, known.value, variable)) is not None:
                 yield self.combine(goal, known, rest, depth)
         for variable in reversed(goal.variables):
@@ -145,44 +151,24 @@ class _Search:
                     return signs.dominate(self.case, first, small, gap)
         return None
 
-    def as_one_sum(self, goal: Ratio, depth: int) -> Bound | None:
-        """Put a linear combination of sums back under one sign, and look at the summand."""
-        case, sums = self.case, self.sums(goal)
-        parts = self.ring.split(goal.num, list(sums))
-        if not sums or any(sum(k for _, k in powers) > 1 for powers, _ in parts):
-            return None
-        index = next(iter(sums.values()))[1]
-        count = case.refresh(case.size) if isinstance(self.ring.atoms[index], Position) else 1
-        constant = goal.substitute(dict.fromkeys(sums, self.ring.zero))
-        bodies = {variable: body for variable, (body, _) in sums.items()}
-        summand = self.nonnegative(goal.substitute(bodies) - constant + constant / count, depth)
-        return summand and signs.total(case, summand, index)
-
-    def sums(self, goal: Ratio, *more: int) -> dict[int, tuple[Ratio, int]]:
-        """Each sum over the sample or the population, with its summand at a common index."""
-        case, ring, found = self.case, self.ring, {}
-        for variable in (*goal.variables, *more):
-            match ring.atoms[variable]:
-                case PowerSum(body, own, upper) if upper == case.size:
-                    index = new_index(case, goal.depends, ring.one, upper)
-                    found[variable] = case.move(body, {own: ring.variables[index]}), index
-                case Average(body):
-                    found[variable] = body, ring.number(Unit(bound=True))
-        return found
+    def as_one_sum(self, goal: Ratio, depth: int) -> Iterator[Bound | None]:
+        """Put the part that is linear in sums back under one sign, and look at the summand."""
+        for summand, index in summands(self.case, goal):
+            if (bound := self.nonnegative(summand, depth)) and (
+                whole := signs.total(self.case, bound, index)
+            ):
+                rest = self.nonnegative(goal - whole.value, depth)
+                yield rest and signs.add(self.case, whole, rest)
 
     def eliminators(
-        self, goal: Ratio, facts: list[Bound], depth: int
+        self, goal: Ratio, facts: list[Bound]
     ) -> Iterator[tuple[Bound | None, int]]:
         """Quantities that are not negative, each with a variable that it can take out of the goal."""
         case, ring = self.case, self.ring
-        sums = self.sums(goal, *case.solved)
-        own = [variable for variable in sums if variable in goal.variables]
-        for variable in sorted(own, key=lambda v: (goal.num.degrees()[v], -sums[v][0].degree, -v)):
-            for gram in self.grams(goal, variable, sums):
-                yield gram, variable
+        yield from grams(case, goal)
         for fact in facts:
-            if set(fact.value.numerator.variables) <= set(goal.variables) or not sums:
-                yield from ((fact, variable) for variable in fact.value.numerator.variables[-1:])
+            if set(own := fact.value.numerator.variables) <= {*goal.variables, *case.size.variables}:
+                yield from ((fact, variable) for variable in reversed(own[-2:]))
         for variable in reversed(goal.variables):
             atom, value = ring.atoms[variable], ring.variables[variable]
             if isinstance(atom, Position):
@@ -190,33 +176,6 @@ class _Search:
             else:
                 margins = [value - case.least_size if value is case.size else value]
             yield from ((signs.evident(case, margin), variable) for margin in margins)
-
-    def grams(
-        self, goal: Ratio, variable: int, sums: dict[int, tuple[Ratio, int]]
-    ) -> Iterator[Bound | None]:
-        """For a sum Σwc², the Gram determinants of c with all that the goal multiplies c by."""
-        case, ring, (body, index) = self.case, self.ring, sums[variable]
-        factors = body.factors[1]
-        weights = [f**k for f, k in factors if k % 2 or (f.atom and f.atom.sign == "positive")]
-        weight = product(ring, weights)
-        root = product(ring, (f ** (k // 2) for f, k in (body / weight).factors[1]))
-        if not (bound := self.nonnegative(weight, 1)):
-            return
-        others = [other / root for v, (other, at) in sums.items() if v != variable and at == index]
-        columns = [other / weight for other in others if case.is_nonzero(other.denominator)]
-        columns = [c for c in columns if (c * weight).denominator.variables != root.variables]
-        if isinstance(ring.atoms[index], Position):
-            items = (item for _, item in goal.having(Item))
-            for at in dict.fromkeys(item.position for item in items):
-                if set(case.move(root, {index: at}).variables) <= set(goal.variables):
-                    columns.append(Delta(ring.variables[index] - at).value(case) / weight)
-        if root == ring.one:
-            yield signs.total(case, bound, index)
-            return
-        polynomial = [column for column in columns if column.den.is_one()]
-        for basis in dict.fromkeys(map(tuple, (polynomial, columns))):
-            if len(basis) < MAX_GRAM:
-                yield signs.gram(case, [root, *basis], bound, index)
 
 
 def _remainder(goal: Ratio, divisor: Ratio, variable: int) -> Ratio | None:

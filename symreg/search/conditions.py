@@ -12,6 +12,16 @@ def tidy(conditions: Iterable[t.Relation], setting: Setting) -> tuple[t.Relation
     return tuple(dict.fromkeys(parts))
 
 
+def written_conditions(claim: t.Relation) -> Iterator[t.Relation]:
+    """What the claim needs to be defined, read off the definitions of its names."""
+    for part in t.walk(*claim.sides):
+        match part:
+            case t.Div(_, denominator):
+                yield t.Relation(denominator, "!=", t.ZERO)
+            case t.Call("sqrt" | "ln" as function, operand):
+                yield t.Relation(operand, ">" if function == "ln" else ">=", t.ZERO)
+
+
 def _parts(condition: t.Relation, setting: Setting) -> Iterator[t.Relation]:
     match condition:
         case t.Relation(left, "!=", t.ZERO):
@@ -19,10 +29,11 @@ def _parts(condition: t.Relation, setting: Setting) -> Iterator[t.Relation]:
                 match factor:
                     case t.Add((t.N, t.Neg(t.Number() as size))):
                         yield t.Relation(t.N, "!=", size)
-                    case _ if not _is_signed(factor, setting, strictly=True):
+                    case _ if not setting.is_nonnegative(factor, strictly=True):
                         yield t.Relation(factor, "!=", t.ZERO)
         case t.Relation(left, ">=" | ">" as sign, t.ZERO):
-            if not _is_signed(left, setting, strictly=False):
+            sizes = {part: t.N for part in t.walk(left, stop=t.Fold) if _is_size(part)}
+            if not setting.is_nonnegative(t.substitute(left, sizes) if sizes and left.height else left):
                 yield condition
             elif sign == ">":
                 yield from _parts(t.Relation(left, "!=", t.ZERO), setting)
@@ -50,21 +61,9 @@ def _factors(term: t.Term) -> Iterator[t.Term]:
             yield term
 
 
-def _is_signed(term: t.Term, setting: Setting, strictly: bool) -> bool:
-    """Whether it is plainly positive, or not negative. Degrees of freedom are taken not to be."""
+def _is_size(term: t.Term) -> bool:
+    """n − 2 and the like: where one is under a root, the data need that many points anyway."""
     match term:
-        case t.Number(value):
-            return value > 0 or not strictly
-        case t.Symbol(name) | t.Element(name):
-            return term in (t.N, t.PI) or name in setting.positive
-        case t.Call("exp"):
+        case t.Add((t.N, t.Neg(t.Number()))):
             return True
-        case t.Add((t.N, t.Neg(t.Number()))) | t.Call("sqrt" | "abs") | t.Moment("Var"):
-            return not strictly
-        case t.Pow(_, t.Number(exponent)) if exponent == 2 and not strictly:
-            return True
-        case t.Fold(body=inner) | t.Pow(base=inner):
-            return _is_signed(inner, setting, strictly)
-        case t.Add() | t.Mul() | t.Div() | t.Named():
-            return all(_is_signed(part, setting, strictly) for part in term.children)
     return False

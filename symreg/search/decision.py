@@ -2,19 +2,25 @@
 
 import dataclasses
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache
 from itertools import islice
 
+from symreg.errors import LimitError
 from symreg.kernel import terms as t
 from symreg.kernel.evaluation import Evaluator, Example
-from symreg.kernel.ring import MAX_WORK
+from symreg.kernel.case import Case
+from symreg.kernel.ring import MAX_WORK, Ratio
 from symreg.kernel.ruling import Problem, Ruling, Tactics, prove
 from symreg.kernel.ruling import refute as check_counterexample
 from symreg.kernel.setting import Setting
 from symreg.search.certificates import certify
-from symreg.search.conditions import tidy
+from symreg.search.conditions import tidy, written_conditions
 from symreg.search.examples import examples, frozen
+from symreg.search.probes import AMPLE_SIZES, looks_negative
 
 QUICK_TRIES, MAX_TRIES = 6, 300
+SHARE_PER_ATTEMPT = 12
 WORK_PER_STEP = 100  # an evaluator's step takes about as long as this much of the kernel's work
 
 
@@ -26,18 +32,56 @@ def decide(
     refute: bool = True,
     work: int = MAX_WORK,
 ) -> Ruling:
-    """Proved, refuted or undecided. Without `refute`, no counterexample is looked for."""
+    """Proved, refuted or undecided. Without `refute`, a false claim is left undecided."""
     problem = Problem(claim, setting, given)
-    stream, steps = examples(problem), work // WORK_PER_STEP
-    # The search for a certificate is slowest on what is false, so a few examples come first.
-    if refute and claim.operator != "=":
-        if found := _counterexample(problem, islice(stream, QUICK_TRIES), steps):
-            return found
-    tactics = Tactics(certify, _hints(claim), lambda: islice(examples(problem), MAX_TRIES))
+    stream = examples(problem)
+
+    @cache
+    def hunt(tries: int) -> Ruling | None:
+        return _counterexample(problem, islice(stream, tries), work // WORK_PER_STEP)
+
+    def worth_cases(case: Case, value: Ratio) -> bool:
+        """Proof by cases is slowest on what is false, so look for signs of that first."""
+        goals = {"=": [value, -value], "!=": []}.get(claim.operator, [value])
+        if not given and any(looks_negative(case, goal, AMPLE_SIZES) for goal in goals):
+            return False
+        return not hunt(QUICK_TRIES)
+
+    tactics = Tactics(
+        certify,
+        _hints(claim),
+        examples=lambda: islice(examples(problem, claim), MAX_TRIES),
+        worth_cases=worth_cases,
+    )
+    for unopened in _plan(problem):
+        with suppress(LimitError):
+            ruling = prove(problem, tactics, work // SHARE_PER_ATTEMPT, unopened)
+            if ruling.status == "proved":
+                return _tidied(ruling, problem, unopened)
+        if found := hunt(QUICK_TRIES):
+            return found if refute else Ruling("undecided", reason="no proof was found")
     ruling = prove(problem, tactics, work)
     if ruling.status == "proved":
-        return dataclasses.replace(ruling, conditions=tidy(ruling.conditions, setting))
-    return (refute and _counterexample(problem, islice(stream, MAX_TRIES), steps)) or ruling
+        return _tidied(ruling, problem, 0)
+    return (refute and (hunt(QUICK_TRIES) or hunt(MAX_TRIES))) or ruling
+
+
+def _plan(problem: Problem) -> Iterator[int]:
+    """The heights up to which names are left unopened, in the short attempts that come first.
+
+    Most equations fall to the plain normal form. Inequalities, and large models, are far easier
+    with their names unopened: DW ≤ 4 holds for any sequence, not only for the residuals.
+    """
+    claim = problem.claim
+    moments = (isinstance(part, t.Moment) for part in t.walk(*claim.sides, stop=t.Named))
+    if claim.operator == "=" or problem.given or any(moments):
+        yield 0
+    yield from range(max(side.height for side in claim.sides), 1, -1)
+
+
+def _tidied(ruling: Ruling, problem: Problem, unopened: int) -> Ruling:
+    conditions = [*ruling.conditions, *(written_conditions(problem.claim) if unopened else ())]
+    return dataclasses.replace(ruling, conditions=tidy(conditions, problem.setting))
 
 
 def _counterexample(problem: Problem, tries: Iterator[Example], steps: int) -> Ruling | None:
@@ -53,10 +97,29 @@ def _counterexample(problem: Problem, tries: Iterator[Example], steps: int) -> R
 
 
 def _hints(claim: t.Relation) -> list[t.Term]:
-    """Beside each Σ(a − b)² over part of the sample, Σ(a + b)². That bounds Durbin-Watson by 4."""
+    """Squares that an inequality may rest on, and that need no more than the claim to be defined.
+
+    Σ(a + b)² goes with a lagged Σ(a − b)². Where Var(a) meets Var(b), or Σa² meets Σb², the
+    difference is often that of a − b, as in Pythagoras' theorem.
+    """
+    if claim.operator == "=":
+        return []
     hints: list[t.Term] = []
-    for part in t.walk(claim.left, claim.right) if claim.operator != "=" else ():
+    for part in t.walk(*claim.sides):
         match part:
             case t.Sum(_, t.Pow(t.Add((a, t.Neg(b)))), lower) if lower != t.ONE and not part.free:
                 hints.append(dataclasses.replace(part, body=(a + b) ** 2))
+    match [side.value if isinstance(side, t.Named) else side for side in claim.sides]:
+        case t.Moment("Var", (a,)), t.Moment("Var", (b,)):
+            hints.append(t.Moment("Var", (a - b,)))
+        case t.Sum(i, first) as whole, t.Sum(j, second) as other if whole.fields[2:] == other.fields[2:]:
+            (weights, a), (_, b) = _squared(first), _squared(t.substitute(second, {j: i}))
+            if a and b and i not in other.free:
+                hints.append(dataclasses.replace(whole, body=t.multiply(*weights, (a - b) ** 2)))
     return hints
+
+
+def _squared(summand: t.Term) -> tuple[Sequence[t.Term], t.Term | None]:
+    """The w and the a of a summand w a²."""
+    *weights, last = summand.factors if isinstance(summand, t.Mul) else (summand,)
+    return weights, last.base if isinstance(last, t.Pow) and last.exponent == t.as_term(2) else None

@@ -33,10 +33,13 @@ class _Drawn(dict[Any, Any]):
         return self.setdefault(key, self.draw(key))
 
 
-def examples(problem: Problem) -> Iterator[Example]:
-    """An endless, repeatable stream of data sets, adjusted to meet the hypotheses if possible."""
+def examples(problem: Problem, shared: t.Relation | None = None) -> Iterator[Example]:
+    """An endless, repeatable stream of data sets, adjusted to meet the hypotheses if possible.
+
+    The hypotheses share the free indices of the claim `shared`, and hold for all others.
+    """
     relations = (problem.claim, *problem.given)
-    parts = list(t.walk(*(side for r in relations for side in (r.left, r.right))))
+    parts = list(t.walk(*(side for r in relations for side in r.sides)))
     numbers = {int(p.value) for p in parts if isinstance(p, t.Number) and 2 < p.value <= 60}
     for attempt in count():
         chance = random.Random(attempt)
@@ -45,7 +48,7 @@ def examples(problem: Problem) -> Iterator[Example]:
             n = chance.choice(sorted(numbers)) + chance.choice((0, 0, 1))
         example = _draw(problem, n, attempt, chance)
         with suppress(Undefined):
-            _adjust(problem, example, chance)
+            _adjust(problem, shared, example, chance)
         yield example
 
 
@@ -89,14 +92,14 @@ def _draw(problem: Problem, n: int, attempt: int, chance: random.Random) -> Exam
         indices=_Drawn(lambda index: chance.randint(1, size if index == t.UNIT else n)),
         population=_Drawn(lambda name: sequence(name, size)),
         population_size=size,
-        skews=chance.choices(SKEWS, k=n if varied else 1),
+        skews=SKEWS[:1] if plain else chance.choices(SKEWS, k=n if varied else 1),
     )
 
 
 Cell = tuple[list[Fraction] | dict[Any, Fraction], Any]  # a container, and a key into it
 
 
-def _adjust(problem: Problem, example: Example, chance: random.Random) -> None:
+def _adjust(problem: Problem, shared: t.Relation | None, example: Example, chance: random.Random) -> None:
     """Meet the equations among the hypotheses, by solving for cells in which they are linear."""
     equations = [hypothesis for hypothesis in problem.given if hypothesis.operator == "="]
 
@@ -105,7 +108,7 @@ def _adjust(problem: Problem, example: Example, chance: random.Random) -> None:
         found = [
             evaluator.gap(equation, indices)
             for equation in equations
-            for indices in evaluator.assignments(equation, general_indices(equation, None))
+            for indices in evaluator.assignments(equation, general_indices(equation, shared))
         ]
         if not all(isinstance(gap, fmpq) for gap in found):
             raise Undefined
