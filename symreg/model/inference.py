@@ -11,6 +11,7 @@ from symreg.kernel.terms import (
     N,
     Name,
     Named,
+    Sum,
     Symbol,
     Term,
     add,
@@ -86,8 +87,13 @@ SANDWICH: dict[str, Callable[[Regression], Term]] = {
 }
 
 
+def sandwich(influence: Term, variance: Term) -> Sum:
+    """The variance of Σ cᵢyᵢ, given each observation's own."""
+    return total(multiply(influence**2, variance))
+
+
 def robust_variance(model: Regression, j: int, kind: str = "HC0") -> Named:
-    value = total(multiply(influence(model, j) ** 2, SANDWICH[kind](model)))
+    value = sandwich(influence(model, j), SANDWICH[kind](model))
     gloss = f"heteroskedasticity-consistent variance, {kind}"
     return Named(Name("V", "hat", kind), value, (model.estimates[j],), "call", gloss)
 

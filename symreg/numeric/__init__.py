@@ -1,0 +1,1 @@
+"""Data to sums, and lambdified formulas over the sums to inference and diagnostics."""

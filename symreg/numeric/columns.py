@@ -1,0 +1,174 @@
+"""One column of numbers, from whatever the user keeps it in."""
+
+from __future__ import annotations
+
+import dataclasses
+import datetime
+import math
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from symreg.errors import SymregError
+
+Rows = slice | np.ndarray
+DAY = np.timedelta64(1, "D")
+
+
+@dataclass(slots=True)
+class Column:
+    """Floats, integers of any size, or Fractions. The last axis runs over the rows.
+
+    `typed` floats stand for the decimals that were typed. `missing` marks gaps other than NaN.
+    Dates are kept as days since their `origin`.
+    """
+
+    name: str
+    values: np.ndarray
+    typed: bool = False
+    missing: np.ndarray | None = None
+    origin: np.datetime64 | None = None
+    note: str = ""
+
+    def floats(self, rows: Rows) -> np.ndarray:
+        return self.values[..., rows].astype(float, copy=False)
+
+    def rounds(self, size: Any) -> Any:
+        """Whether `floats` may change a value of this size."""
+        kind = self.values.dtype.kind
+        if kind in "iu":
+            return size > 2**52
+        return self.typed or kind == "O" or self.values.itemsize > 8
+
+    @property
+    def resolution(self) -> float:
+        """The relative distance between neighbouring values of its type, as floats."""
+        dtype = self.values.dtype
+        return float(np.finfo(dtype).eps) if dtype.kind == "f" and dtype.itemsize < 8 else 2.0**-52
+
+    def gaps(self) -> np.ndarray:
+        floating = self.values.dtype.kind == "f"
+        gaps = np.isnan(self.values) if floating else np.zeros(self.values.shape, bool)
+        return gaps if self.missing is None else gaps | self.missing
+
+    def select(self, chosen: Any) -> Column:
+        missing = None if self.missing is None else self.missing[chosen]
+        return dataclasses.replace(self, values=self.values[chosen], missing=missing)
+
+
+def row_number(row: int) -> str:
+    return f"row {row + 1:,}"
+
+
+def as_column(name: str, source: Any) -> Column:
+    if type(source) is np.ndarray and source.dtype.kind in "fiu":
+        return Column(name, source)
+    values, missing = _unwrapped(name, source)
+    match values.dtype.kind:
+        case "f" | "i" | "u":
+            return Column(name, values, missing=missing)
+        case "b":
+            return Column(name, values.astype(np.uint8), missing=missing)
+        case "M" | "m":
+            return time_column(name, values, missing)
+        case "O" | "U" | "S" | "T":
+            objects = values.astype(str if values.dtype.kind == "S" else object).astype(object)
+            if missing is not None:
+                objects[missing] = None
+            return _from_objects(name, objects)
+    raise SymregError(f"column {name!r} holds {values.dtype} values: give real numbers")
+
+
+def _unwrapped(name: str, source: Any) -> tuple[np.ndarray, np.ndarray | None]:
+    """The array inside, and its gaps where NaN cannot mark them."""
+    if isinstance(source, np.ma.MaskedArray):
+        return np.asarray(source), np.ma.getmaskarray(source) if np.ma.is_masked(source) else None
+    if not isinstance(source, list | tuple | range) and not _has_numpy_type(source):
+        import narwhals
+
+        series = narwhals.from_native(source, series_only=True, pass_through=True)
+        if isinstance(series, narwhals.Series):
+            return _from_series(name, series)
+    try:
+        return np.asarray(source), None
+    except ValueError:
+        raise SymregError(f"the rows of {name!r} differ in length: give one number a row") from None
+
+
+def _has_numpy_type(source: Any) -> bool:
+    return isinstance(getattr(source, "dtype", None), np.dtype)
+
+
+def _from_series(name: str, series: Any) -> tuple[np.ndarray, np.ndarray | None]:
+    import narwhals
+
+    if series.dtype in (narwhals.Categorical, narwhals.Enum):
+        raise SymregError(f"column {name!r} holds categories: give a 0/1 column for each but one")
+    if series.dtype == narwhals.Datetime and series.dtype.time_zone:
+        series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+    if series.dtype.is_integer() and series.null_count():  # NumPy would round them to floats
+        return series.fill_null(0).to_numpy(), series.is_null().to_numpy()
+    return series.to_numpy(), None
+
+
+def time_column(name: str, times: np.ndarray, missing: np.ndarray | None = None) -> Column:
+    if np.datetime_data(times.dtype)[0] in ("Y", "M", "generic"):
+        times = times.astype(f"{times.dtype.kind}8[D]")
+    absent = np.isnat(times) if missing is None else np.isnat(times) | missing
+    if times.dtype.kind == "m" or absent.all():
+        days = np.where(absent, np.nan, times.view(times.dtype.str.replace("M", "m")) / DAY)
+        return Column(name, days, note=f"{name} holds durations, counted in days.")
+    origin = times[~absent].min()
+    note = f"{name} holds dates, counted in days since {np.datetime_as_string(origin, 'auto')}."
+    return Column(name, np.where(absent, np.nan, (times - origin) / DAY), origin=origin, note=note)
+
+
+def _from_objects(name: str, objects: np.ndarray) -> Column:
+    missing = np.array([_is_gap(item) for item in objects.flat], bool).reshape(objects.shape)
+    present = objects[~missing]
+    kinds = set(map(type, present))
+    if all(issubclass(kind, Real | Decimal | np.bool_) for kind in kinds):
+        return _from_numbers(name, np.where(missing, 0, objects), missing, kinds)
+    for python, unit in (
+        (datetime.date, "datetime64[us]"),
+        (datetime.timedelta, "timedelta64[us]"),
+    ):
+        if all(issubclass(kind, python) for kind in kinds):
+            times = np.full(objects.shape, "NaT", unit)
+            times[~missing] = [_in_utc(item) for item in present]
+            return time_column(name, times)
+    if objects.ndim != 1:
+        raise SymregError(f"{name!r} is no column of numbers: give a list, an array or a series")
+    from symreg.numeric.cells import Spelling, read_cells
+
+    texts = ["" if gap else str(item) for item, gap in zip(objects, missing, strict=True)]
+    return read_cells({name: texts}, row_number, Spelling())[name]
+
+
+def _from_numbers(name: str, numbers: np.ndarray, missing: np.ndarray, kinds: set[type]) -> Column:
+    gaps = missing if missing.any() else None
+    infinite = any(item in (math.inf, -math.inf) for item in numbers.flat)
+    if infinite or all(issubclass(kind, float | np.floating | np.bool_) for kind in kinds):
+        return Column(name, numbers.astype(float), missing=gaps)
+    return Column(name, np.vectorize(_fraction, [object])(numbers), missing=gaps)
+
+
+def _fraction(number: Any) -> Fraction:
+    whole = isinstance(number, Integral | np.bool_)
+    return Fraction(int(number)) if whole else Fraction(*number.as_integer_ratio())
+
+
+def _is_gap(item: Any) -> bool:
+    """None, NaN, and pandas' and NumPy's own marks."""
+    if item is None or item is np.ma.masked or type(item).__name__ in ("NAType", "NaTType"):
+        return True
+    return isinstance(item, float | np.floating | Decimal) and math.isnan(item)
+
+
+def _in_utc(time: Any) -> Any:
+    aware = getattr(time, "tzinfo", None) is not None
+    return time.astimezone(datetime.UTC).replace(tzinfo=None) if aware else time

@@ -1,0 +1,70 @@
+"""Tail areas and quantiles. A tail too small for a float keeps its logarithm."""
+
+import math
+from collections.abc import Callable
+from decimal import MIN_EMIN, Context, Decimal
+from typing import Self
+
+import numpy as np
+from scipy import special
+
+SMALLEST = 1e-300
+
+
+class Tiny(float):
+    """A p-value below 1e-300. As a float it may be 0, but it prints as what it is."""
+
+    exact: Decimal
+
+    def __new__(cls, logarithm: float) -> Self:
+        self = super().__new__(cls, math.exp(logarithm))
+        self.exact = Context(8, Emin=MIN_EMIN).exp(Decimal(logarithm))
+        return self
+
+    def __getnewargs__(self) -> tuple[float]:
+        return (0.0,)
+
+    def __repr__(self) -> str:
+        return f"{self.exact:e}"
+
+    def __format__(self, specification: str) -> str:
+        return format(self.exact, specification or "e")
+
+
+def t_tails(t: float, df: int, sides: int = 2) -> float:
+    """The chance of a t beyond this one: on both sides, or above it."""
+    p = sides * float(special.stdtr(float(df), -abs(t) if sides == 2 else -t))
+    if p < SMALLEST:
+        return Tiny(_log_f_tail(2 * math.log(abs(t)), 1, df) + math.log(sides / 2))
+    return p
+
+
+def f_tail(f: float, above: int, below: int) -> float:
+    p = float(special.fdtrc(above, below, f))
+    return Tiny(_log_f_tail(math.log(f), above, below)) if p < SMALLEST else p
+
+
+def chi_squared_tail(statistic: float, df: int) -> float:
+    p = float(special.chdtrc(df, statistic))
+    if not p < SMALLEST:
+        return p
+    a, x = df / 2, statistic / 2
+    return Tiny(_log_integral(lambda v: (a - 1) * np.log(x + v)) - x - math.lgamma(a))
+
+
+def t_critical(confidence: float, df: int) -> float:
+    return -float(special.stdtrit(df, (1 - confidence) / 2))
+
+
+def _log_f_tail(log_f: float, above: int, below: int) -> float:
+    """The incomplete beta integral up to x, in the variable v for which u = x exp(−v/a)."""
+    a, b = below / 2, above / 2
+    log_x = -float(np.logaddexp(0, min(log_f, 1500) + math.log(b / a)))
+    integral = _log_integral(lambda v: (b - 1) * np.log(-np.expm1(log_x - v / a)))
+    return a * log_x - math.log(a) - special.betaln(a, b) + integral
+
+
+def _log_integral(log_factor: Callable[[np.ndarray], np.ndarray]) -> float:
+    """Of exp(−v) times a factor that, this far out, varies slowly."""
+    nodes, weights = np.polynomial.laguerre.laggauss(20)
+    return float(special.logsumexp(log_factor(nodes), b=weights))

@@ -1,0 +1,58 @@
+"""A regression's formulas, given its sums."""
+
+import math
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from symreg.kernel.terms import Term
+from symreg.numeric.arithmetic import Arithmetic
+from symreg.numeric.centred import Centred, Family, compiled
+from symreg.numeric.columns import Rows
+from symreg.numeric.exact import EXACT, fraction
+from symreg.numeric.sums import Sums
+from symreg.numeric.values import SIZE, Reader, Values
+
+
+def _no_rows(name: str, rows: Rows) -> Any:
+    raise LookupError(f"a formula that should need only the sums reads the rows of {name}")
+
+
+class Solution(Values):
+    def __init__(
+        self,
+        regression: Centred,
+        arithmetic: Arithmetic,
+        n: int,
+        sums: Sums,
+        read: Reader = _no_rows,
+    ) -> None:
+        self.regression, self.sums = regression, sums
+        self.arithmetic, self.n, self.read = arithmetic, n, read
+        self[SIZE] = arithmetic.number(n)
+        self.update(zip(regression.leaves, sums.known(), strict=True))
+
+    def figures(self, family: Family, constants: Mapping[Term, Any] | None = None) -> list[float]:
+        """Figures that stand or fall together, as floats. Undefined ones are NaN."""
+        steps = compiled(family, self.regression)
+        values = self if constants is None else self.given(constants)
+        try:
+            return list(map(self.arithmetic.rounded, map(values.__getitem__, steps)))
+        except ArithmeticError:
+            return [math.nan] * len(steps)
+
+    @cached_property
+    def in_fractions(self) -> "Solution":
+        """Over the same sums, for formulas that would cancel in floats."""
+        if self.arithmetic is EXACT:
+            return self
+        return Solution(self.regression, EXACT, self.n, self.sums.map(fraction))
+
+    def with_r_squared(self, family: Family) -> list[float]:
+        """Figures that rest on R², which floats lose in 1 − SSR/SST when it is small."""
+        (r_squared,) = self.figures(_r_squared)
+        return (self if r_squared > 1e-3 else self.in_fractions).figures(family)
+
+
+def _r_squared(regression: Centred) -> list[Term]:
+    return [regression.r_squared]

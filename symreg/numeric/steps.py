@@ -1,0 +1,152 @@
+"""Terms compiled for evaluation. SymPy lambdifies each piece of arithmetic, once for each shape.
+
+A piece's inputs reach SymPy as a₀, a₁ and so on, so no text of a user's is ever in the code.
+"""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+from weakref import WeakValueDictionary
+
+import sympy
+from sympy.printing.str import StrPrinter
+
+from symreg.kernel.terms import (
+    Add,
+    Call,
+    Div,
+    Fold,
+    Index,
+    Mul,
+    Name,
+    Named,
+    Neg,
+    Number,
+    Pow,
+    Symbol,
+    Term,
+    node,
+)
+from symreg.notation.symbolic import to_sympy
+
+
+@node
+class Inverse(Term):
+    """The inverse of the matrix that has these entries, row by row."""
+
+    size: int
+    entries: tuple[Term, ...]
+
+
+@node
+class Solved(Term):
+    """One entry of inverse · vector."""
+
+    place: int
+    inverse: Inverse
+    vector: tuple[Term, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """A term's value is function(arithmetic, *inputs). Data and sums have no function."""
+
+    term: Term
+    free: frozenset[Index]
+    function: Callable[..., Any] | None = None
+    inputs: tuple["Step", ...] = ()
+
+    @cached_property
+    def entangled(self) -> bool:
+        """Whether it holds a sum that changes with an outer index, and so goes row by row."""
+        return bool(self.free) and (
+            isinstance(self.term, Fold) or any(part.entangled for part in self.inputs)
+        )
+
+
+# Equal terms share one step, so a value is looked up by identity, which is quick.
+_STEPS: WeakValueDictionary[Term, Step] = WeakValueDictionary()
+_COMPILING = threading.RLock()
+
+
+@lru_cache(maxsize=1024)
+def step(term: Term) -> Step:
+    with _COMPILING:
+        if (found := _STEPS.get(term)) is None:
+            function, inputs = _compile(term)
+            found = _STEPS[term] = Step(term, term.free, function, tuple(map(step, inputs)))
+        return found
+
+
+def _compile(term: Term) -> tuple[Callable[..., Any] | None, tuple[Term, ...]]:
+    match term:
+        case Number(value):
+            ratio = value.as_integer_ratio()
+            return lambda arithmetic: arithmetic.number(*ratio), ()
+        case Named(value=value):
+            return _lambdified(value)
+        case Add() | Neg() | Mul() | Div() | Pow() | Call():
+            return _lambdified(term)
+        case Inverse(size, entries):
+            rows = [slice(start, start + size) for start in range(0, size**2, size)]
+            return lambda arithmetic, *flat: arithmetic.inverse([flat[r] for r in rows]), entries
+        case Solved(place, inverse, vector):
+            return lambda _, matrix, *right: _dot(matrix[place], right), (inverse, *vector)
+        case Fold(body=body):
+            return None, (body,)
+    return None, ()
+
+
+def _dot(left: Any, right: Any) -> Any:
+    first, *rest = (a * b for a, b in zip(left, right, strict=True))
+    return sum(rest, first)
+
+
+def _lambdified(term: Term) -> tuple[Callable[..., Any], tuple[Term, ...]]:
+    """An inner difference is an input too: SymPy would multiply x − x̄ out, and lose digits."""
+    inputs: dict[Term, Term] = {}
+
+    def skeleton(part: Term) -> Term:
+        match part:
+            case Pow(base, Number(value) as exponent) if value == int(value):
+                return Pow(skeleton(base), exponent)
+            case Neg() | Mul() | Div() | Pow() | Call():
+                return part.map(skeleton)
+            case Add() if part is term:
+                return part.map(skeleton)
+        return inputs.setdefault(part, _argument(len(inputs)))
+
+    return _function(skeleton(term), len(inputs)), tuple(inputs)
+
+
+def _argument(place: int) -> Symbol:
+    return Symbol(Name("a", sub=str(place)))
+
+
+@lru_cache(maxsize=1024)
+def _function(skeleton: Term, arity: int) -> Callable[..., Any]:
+    arguments = [sympy.Symbol("arithmetic"), *(to_sympy(_argument(j)) for j in range(arity))]
+    return sympy.lambdify(arguments, to_sympy(skeleton), [{}], _Printer(), docstring_limit=0)
+
+
+class _Printer(StrPrinter):
+    """Python that leaves all but + − * / to the arithmetic that it is called with."""
+
+    def _print_Rational(self, number: Any) -> str:
+        return f"arithmetic.number({number.p}, {number.q})"
+
+    _print_Integer = _print_Zero = _print_Rational
+
+    def _print_Function(self, call: Any) -> str:
+        return f"arithmetic.{call.func.__name__.lower()}({self._print(call.args[0])})"
+
+    def _print_Pow(self, power: Any, rational: bool = False) -> str:
+        base, exponent = power.args
+        if exponent.is_negative:
+            return f"(1/{self._print(base**-exponent)})"
+        if exponent == sympy.S.Half:
+            return f"arithmetic.sqrt({self._print(base)})"
+        written = str(exponent) if exponent.is_Integer else self._print(exponent)
+        return f"arithmetic.power({self._print(base)}, {written})"
