@@ -50,6 +50,7 @@ _MATRICES = re.compile(
     rf"{re.escape(MATRIX)}|\\(mathbf|boldsymbol|bm|bf|vec|pmb|top|intercal)\b"
     r"|\^\s*\{?\s*(\\[a-z]+\s*\{?\s*)?T\s*\}*\s*[A-Za-z(\\]|[X)]\s*'"
 )
+_LIMITS = re.compile(r"\\(sum|prod)\s*(_\s*(\{[^{}]*\}|\w))?\s*\^")  # whose T is no transpose
 _OLD_FONT = re.compile(r"\{\s*\\(?:rm|it|sf|cal)\b\s*")
 _PARTNERS = {")": "(", "]": "[", "}": "{", r"\}": r"\{", r"\rangle": r"\langle"}
 _OBJECTIVE = re.compile(r"\\(?:min|max)\s*(?:_\s*(?:\{(?:[^{}]|\{[^{}]*\})*\}|\\?\w+))?")
@@ -132,7 +133,7 @@ class Chain:
 
 
 def _syntax(text: str) -> Node | str:
-    if _MATRICES.search(text):
+    if _MATRICES.search(_LIMITS.sub("", text)):
         return "matrices and definitions by cases are not checked"
     if CODE in text:
         return "it holds the result of code"

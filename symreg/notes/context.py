@@ -2,9 +2,10 @@
 
 import dataclasses
 import re
+from collections import deque
 
 from symreg.errors import SymregError
-from symreg.kernel.terms import Relation
+from symreg.kernel.terms import Moment, Relation, walk
 from symreg.model.specification import Model
 from symreg.notation.syntax import parse
 from symreg.notes.glossary import Entry, Glossary, head
@@ -30,7 +31,8 @@ class Context:
         self._declared = False
         self._formula: Formula | None = None
         self._slip: Relation | None = None  # the last false equation of that formula
-        self._since_premise = _PREMISE_REACH
+        self._formulas = 0
+        self._premises: deque[tuple[int, Relation]] = deque(maxlen=3)
 
     @property
     def scheme(self) -> Scheme:
@@ -45,21 +47,27 @@ class Context:
             else [each for each in others if self._returns and each.stated == self.scheme.stated]
         )
 
-    @property
-    def has_premise(self) -> bool:
-        return self._since_premise < _PREMISE_REACH
+    def suppose(self, premise: Relation) -> None:
+        """Note an equation that does not always hold, and that the next few may rest on."""
+        if any(isinstance(part, Moment) for part in walk(premise.left, premise.right)):
+            self.is_lost = True  # the errors are not those of any model of ours
+        else:
+            self._premises.append((self._formulas, premise))
 
-    def suppose(self) -> None:
-        self._since_premise = 0
+    def premises(self) -> list[tuple[Relation, ...]]:
+        """The recent ones: each alone, and all together."""
+        recent = [each for at, each in self._premises if self._formulas - at <= _PREMISE_REACH]
+        return list(dict.fromkeys([*((each,) for each in recent), *[tuple(recent)] * bool(recent)]))
 
     def next_chain(self, formula: Formula) -> None:
         if formula is not self._formula:
             self._formula, self._slip = formula, None
-            self._since_premise += 1
+            self._formulas += 1
 
     def next_section(self, heading: str) -> None:
         self.heading = heading
-        self.is_lost, self._since_premise = False, _PREMISE_REACH
+        self.is_lost = False
+        self._premises.clear()
         self._returns = not self._declared
         self.glossary.end_section()
 

@@ -42,7 +42,7 @@ def doubts(step: Step, reading: Reading) -> Iterator[Doubt]:
         yield Doubt("the text does not assert it", True, "assumption")
     if prose.is_supposed(chain):
         yield Doubt("the text supposes it", not is_lone(link.left), "assumption")
-    if prose.is_conditional(chain) or context.has_premise:
+    if prose.is_conditional(chain):
         yield Doubt("it may rest on a premise in the text")
     if context.is_lost:
         yield Doubt("it may be about a model that symreg cannot follow")

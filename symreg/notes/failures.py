@@ -4,15 +4,16 @@ from dataclasses import dataclass
 
 from symreg.errors import SymregError
 from symreg.kernel.ruling import Ruling
-from symreg.kernel.terms import ZERO
+from symreg.kernel.terms import PI, ZERO, Moment, N, Symbol, walk
 from symreg.model.counterexamples import describe
 from symreg.notation.syntax import Node
+from symreg.notation.unicode import unicode
 from symreg.notes import prose
 from symreg.notes.arithmetic import is_numeric
 from symreg.notes.chains import Side
 from symreg.notes.doubts import Doubt, doubts, is_lone
 from symreg.notes.findings import Finding
-from symreg.notes.readings import Reading, attempt, readings
+from symreg.notes.readings import Case, Reading, attempt, readings
 from symreg.notes.repairs import Repair, find_repair
 from symreg.notes.schemes import model_equation
 from symreg.notes.steps import Step
@@ -56,7 +57,7 @@ class Inquiry:
             excuse := self._new_meaning() or (found and self._excused(found[0], reading))
         ):
             return excuse
-        if step.context.follows_slip(reading):
+        if step.context.follows_slip(reading) and not self.before_slip:
             return Finding("skipped", "it follows from the slip before it")
         loose = ", even at the least-squares estimates" * reading.at_estimates
         ruling = next(ruling for each, ruling in trial.refuted if each is reading)
@@ -75,6 +76,8 @@ class Inquiry:
             return None
         try:
             free = next(readings(link, proof.case, step.context.glossary)).freed()
+            if not _is_in_coefficients(free):
+                return None
             ruling = free.decide()
         except SymregError:
             return None
@@ -87,21 +90,27 @@ class Inquiry:
             return None
         if (equation := model_equation(link.left, link.right)) and not equation.is_observed:
             return Finding("assumption", step.context.adopt(equation, in_passing=True))
-        if step.left is step.chain.sides[0] and step.subject.may_change(link.right):
+        renames = is_lone(link.right) and not step.subject.is_own
+        if step.left is step.chain.sides[0] and step.subject.may_change(link.right) and not renames:
             return step.subject.define(link.right)
         return None
 
     def _excused(self, doubt: Doubt, reading: Reading) -> Finding:
         if self.step.link.operator == "=" and not reading.unbound:
-            self.step.context.suppose()
+            self.step.context.suppose(reading.claim)
         return Finding(doubt.status, doubt.reason)
 
     def _special_case(self, reading: Reading) -> tuple[Reading | None, bool]:
         """A proof in a special case, and whether the text mentions that case."""
         step = self.step
         text = f"{step.context.heading} {step.chain.formula.nearby}"
-        cases = sorted(prose.special_cases(reading.case.scheme, text), key=lambda pair: not pair[1])
-        for case, said in cases:
+        scheme, conditional = reading.case.scheme, prose.is_conditional(step.chain)
+        cases = list(prose.special_cases(scheme, text))
+        for given in step.context.premises():
+            cases.append(
+                (Case(scheme, given, f"given {', '.join(map(unicode, given))}"), conditional)
+            )
+        for case, said in sorted(cases, key=lambda pair: not pair[1]):
             if proof := attempt(step.link, case, step.context.glossary, refute=False).proof:
                 return proof, said
         return None, False
@@ -118,19 +127,30 @@ class Inquiry:
         right = mend(step.right)
         if self.left_is_sound or (right and is_lone(step.link.left)):
             return right
-        if self._right_is_sound() or not right:
+        if self._agrees_with_next(step.right) or not right:
             return mend(step.left) or right
-        left = mend(step.left) if step.left.relation and not right.adds else None
+        if right.adds or not step.left.relation or self._agrees_with_next(step.left):
+            return right
+        left = mend(step.left)
         return left if left and left.adds else right
 
-    def _right_is_sound(self) -> bool:
+    def _agrees_with_next(self, side: Side) -> bool:
+        """Whether a side equals the one that follows this link."""
         step, sides = self.step, self.step.chain.sides
-        later = sides[sides.index(step.right) + 1 :][:1]
-        steps = (Step(step.chain, step.context, step.right, side) for side in later)
-        return any(
-            s.right.operator == "=" and isinstance(s.right.tree, Node) and s.trial.proof
-            for s in steps
-        )
+        for later in sides[sides.index(step.right) + 1 :][:1]:
+            if later.operator == "=" and isinstance(later.tree, Node):
+                return bool(Step(step.chain, step.context, side, later).trial.proof)
+        return False
+
+
+def _is_in_coefficients(free: Reading) -> bool:
+    """Whether both sides are plain functions of the coefficients."""
+    for side in (free.claim.left, free.claim.right):
+        parts = list(walk(side))
+        varying = (isinstance(part, Symbol) and part not in (N, PI) for part in parts)
+        if not any(varying) or any(isinstance(part, Moment) for part in parts):
+            return False
+    return True
 
 
 def _refuted(message: str, ruling: Ruling, repair: Repair | None) -> Finding:

@@ -29,7 +29,11 @@ def judge(chain: Chain, context: Context) -> Iterator[Finding]:
         yield finding
         if finding.status == "proved":
             vouched |= {anchor, side}
-        elif finding.status == "refuted" and side.operator == "=":
+        elif (
+            finding.status in ("refuted", "malformed")
+            and isinstance(anchor.tree, Node)
+            and side.operator == "="
+        ):
             before_slip = anchor
             _revise_definition(step, finding)
         passed_over = side.operator == "=" and finding.status != "proved"
@@ -85,7 +89,7 @@ def _definition(step: Step, left: Node, right: Node) -> Finding | None:
         return Finding("assumption", step.context.adopt(equation, not step.chain.formula.display))
     if arithmetic.is_numeric(left) or arithmetic.is_numeric(right):
         return None
-    if step.subject.is_new:
+    if step.subject.is_new or step.subject.is_deviation(right):
         return step.subject.define(right)
     other = Subject(right, step.context)
     last = step.right is step.chain.sides[-1]

@@ -112,21 +112,27 @@ def readings(link: Link, case: Case, glossary: Glossary) -> Iterator[Reading]:
     """The likeliest first. It raises only if there is no reading at all."""
 
     pending: deque[dict[str, str]] = deque([{}])
-    while pending:
-        dialect = Dialect(case.scheme, glossary, link.loose, chosen := pending.popleft())
+    errors, read = [], 0
+    while pending and len(errors) < MAX_READINGS:
+        dialect, claim = (
+            Dialect(case.scheme, glossary, link.loose, chosen := pending.popleft()),
+            None,
+        )
         try:
             claim = dialect.claim(link.left, link.operator, link.right)
-        except SymregError:
-            if not chosen:
-                raise
-            continue
+        except SymregError as error:
+            errors.append(error)
         for topic, choices in dialect.consulted.items():
             if topic not in chosen:
                 pending += [{**chosen, topic: other} for other in choices[1:]]
                 chosen = {**chosen, topic: choices[0]}
-        yield Reading(case, claim, chosen, dialect)
-        if len(claim.free - {UNIT}) > 1:
-            yield Reading(case, claim, {**chosen, "indices": "distinct"}, dialect)
+        if claim:
+            read += 1
+            yield Reading(case, claim, chosen, dialect)
+            if len(claim.free - {UNIT}) > 1:
+                yield Reading(case, claim, {**chosen, "indices": "distinct"}, dialect)
+    if not read:
+        raise errors[0]
 
 
 def attempt(link: Link, case: Case, glossary: Glossary, refute: bool = True) -> Trial:

@@ -62,6 +62,12 @@ class Subject:
         """What the document has defined it as."""
         return self.glossary.entries[self.head.key].body if self.head and self.is_own else None
 
+    def is_deviation(self, body: Node) -> bool:
+        """Whether this is xᵢ = Xᵢ − X̄, where small and capital letters part ways."""
+        letter = self.head.name.base if self.head and not self.head.name.accent else ""
+        written = spell(body)
+        return letter in ("x", "y") and letter not in written and f"-{letter.upper()}" in written
+
     def may_change(self, body: Node) -> bool:
         """Whether the symbol may be given this other meaning."""
         if self.head is None:
@@ -73,8 +79,6 @@ class Subject:
             and not (name.accent or self.head.parameters)
         ):
             return False
-        if name.base in ("x", "y") and not name.accent:  # xᵢ = Xᵢ − X̄
-            return name.base.upper() in words
         estimate = name.base == "σ" and bool(name.accent or name.sub)
         own = self.is_own or (name.base, name.label) in self.glossary.trial
         return own or estimate or name.base in _SHARED
@@ -92,7 +96,7 @@ class Subject:
 
     def define(self, body: Node | None) -> Finding:
         assert self.head
-        lasting = self.is_new or self.is_own
+        lasting = self.is_new or self.is_own or bool(body and self.is_deviation(body))
         self.glossary.define(Entry(self.head, body), lasting)
         name = spell(self.head.name.node)
         return Finding("definition", f"of {name}" + ", which cannot be read" * (body is None))
