@@ -2,8 +2,11 @@
 
 import dataclasses
 import json
+import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -77,9 +80,20 @@ class Output:
     @staticmethod
     def _render(result: Presentable, format: str | None, as_json: Callable[[], object]) -> str:
         if format == "json":
-            return json.dumps(as_json(), indent=2, ensure_ascii=False, allow_nan=False)
+            return _json(as_json())
         writers = {"latex": result.latex, "markdown": result.markdown}
         return writers.get(format or "text", result.__str__)().rstrip()
+
+
+def _json(data: object) -> str:
+    """A Decimal is written as a bare number: a p-value of 1e-549 is no float, and is not 0."""
+    mark = os.urandom(16).hex()
+
+    def marked(value: Decimal) -> str:
+        return f"{mark}{value:e}"
+
+    text = json.dumps(data, indent=2, ensure_ascii=False, allow_nan=False, default=marked)
+    return re.sub(f'"{mark}([^"]*)"', r"\1", text)
 
 
 _SUFFIXES = {"text": ".txt", "json": ".json", "latex": ".tex", "markdown": ".md"}

@@ -33,4 +33,12 @@ def solve(zeros: Sequence[Term], unknowns: Sequence[Term]) -> list[Term]:
     symbols = [*map(bridge.to_sympy, unknowns)]
     numerators = [bridge.to_sympy(zero).together().as_numer_denom()[0] for zero in zeros]
     (solution,) = sympy.solve(numerators, symbols, dict=True, simplify=False, check=False)
-    return [bridge.from_sympy(solution[symbol]) for symbol in symbols]
+    return [_fraction(solution[symbol], bridge) for symbol in symbols]
+
+
+def _fraction(solution: sympy.Expr, bridge: Bridge) -> Term:
+    """SymPy may negate both parts. Here S_xx S_zz − S_xz² keeps the sign that books give it."""
+    above, below = sympy.fraction(solution)
+    if below.is_Add and sympy.LC(below, *bridge.hidden) < 0:
+        solution = sympy.expand(-above) / -below
+    return bridge.from_sympy(solution)

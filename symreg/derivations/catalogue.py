@@ -111,7 +111,7 @@ def derive(what: Any, model: Model | str | None = None) -> Derivation:
 
 
 def _nearest(name: str) -> list[str]:
-    containing = [each for each in TOPICS if name in each] if len(name) > 3 else []
+    containing = [each for each in TOPICS if name in each] if len(name) > 2 else []
     return (
         get_close_matches(name, TOPICS, 1, 0.75) or containing or get_close_matches(name, TOPICS, 1)
     )

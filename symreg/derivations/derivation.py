@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import lru_cache
 from typing import Any, Self, get_args
 
 from symreg.derivations import pages
@@ -16,19 +17,21 @@ from symreg.derivations.steps import (
     combined,
     joined,
 )
-from symreg.errors import SymregError
+from symreg.errors import LimitError, SymregError
 from symreg.kernel.ruling import Ruling
-from symreg.kernel.setting import Assumption
+from symreg.kernel.setting import Assumption, Setting
 from symreg.kernel.terms import Named, Operator, Relation, Term
 from symreg.model.counterexamples import describe
 from symreg.model.regression import regression
 from symreg.model.specification import Model, as_model
-from symreg.model.vocabulary import read_claims, read_term
+from symreg.model.vocabulary import read_claim, read_claims, read_term
 from symreg.notation.unicode import unicode
 from symreg.report.blocks import Block, Chain, Document, Paragraph, Reference, Row, Text
 from symreg.report.presentable import Presentable
 from symreg.report.terminal import plain_text
 from symreg.search.decision import decide
+
+_GLANCE = 20_000  # the work that it is worth to drop a repeated condition
 
 
 class Derivation(Presentable):
@@ -56,7 +59,7 @@ class Derivation(Presentable):
         self._concluded: list[Step] = []
         self._chain: list[Step] = []
         self._last: Term | None = None
-        self._given = self._hypotheses([given] if isinstance(given, str) else given)
+        self._given = self._read([given] if isinstance(given, str) else given)
         self.blocks += pages.hypotheses(self._given)
 
     # Building
@@ -73,6 +76,8 @@ class Derivation(Presentable):
         if relation not in get_args(Operator):
             choices = ", ".join(get_args(Operator))
             raise StepError(f"the relation cannot be {relation!r}: choose one of {choices}")
+        if not isinstance(reason, str | tuple):
+            raise StepError("a step's reason is words: give it as a string")
         term = read_term(expression, self.regression)
         if (term, relation) == (self._last, "=") and self._chain:
             return self  # a script's step that changes nothing in this model
@@ -117,7 +122,7 @@ class Derivation(Presentable):
     @contextmanager
     def supposing(self, *hypotheses: Any) -> Iterator[None]:
         """Display hypotheses, under which the steps inside are judged."""
-        added, before = self._hypotheses(hypotheses), self._given
+        added, before = self._read(hypotheses), self._given
         self.blocks += pages.hypotheses(added)
         self._given += added
         try:
@@ -130,14 +135,16 @@ class Derivation(Presentable):
         self.regression, self._last, self._chain = regression(model), None, []
         return self
 
-    def refute(self, claim: Relation, *introduction: Text) -> Self:
+    def refute(self, claim: Any, *introduction: Text) -> Self:
         """Show a counterexample to a claim. Raises StepError if there is none."""
-        ruling = decide(claim, self.regression.setting, self._given)
-        if ruling.counterexample is None:
-            raise StepError(f"no counterexample to {unicode(claim)}: it is {ruling.status}")
-        self.counterexamples.append(claim)
-        self.blocks += pages.counterexample(introduction, claim, ruling.counterexample)
-        return self
+        for link in read_claim(claim, self.regression):
+            ruling = decide(link, self.regression.setting, self._given)
+            if ruling.counterexample:
+                self.counterexamples.append(link)
+                self.say(*introduction)
+                self.blocks.append(pages.counterexample(link, ruling.counterexample))
+                return self
+        raise StepError(f"no counterexample to {unicode(link)}: it is {ruling.status}")
 
     def cite(
         self, theorem: Theorem, *conclusions: Conclusion, where: Sequence[Relation] = ()
@@ -147,8 +154,8 @@ class Derivation(Presentable):
         `where` records what their letters stand for, if the page has said so in words.
         """
         citation = Citation(theorem, conclusions, (*self._given, *where))
+        self.blocks += pages.citation(citation, known=theorem in self.theorems)
         self.citations.append(citation)
-        self.blocks += pages.citation(citation)
         return self
 
     def use(self, other: Derivation) -> Reference:
@@ -197,14 +204,17 @@ class Derivation(Presentable):
     @property
     def conditions(self) -> tuple[str, ...]:
         """The hypotheses of the conclusions, and what the steps need, such as S_xx ≠ 0."""
-        return tuple(map(unicode, self.requirements))
+        return tuple(map(unicode, dict.fromkeys(self.hypotheses + self.requirements)))
+
+    @property
+    def hypotheses(self) -> tuple[Relation, ...]:
+        return tuple(dict.fromkeys(each for step in self.conclusions for each in step.given))
 
     @property
     def requirements(self) -> tuple[Relation, ...]:
-        """The conditions, as terms."""
-        given = [each for step in self.conclusions for each in step.given]
-        needed = [each for step in self.steps for each in step.conditions]
-        return tuple(dict.fromkeys(given + needed))
+        """What the steps need to be defined, less whatever follows from the rest."""
+        needed = dict.fromkeys(each for step in self.steps for each in step.conditions)
+        return _without_repeats(tuple(needed), self.regression.setting)
 
     def document(self) -> Document:
         return pages.page(self)
@@ -212,7 +222,7 @@ class Derivation(Presentable):
     def as_json(self) -> dict[str, Any]:
         return pages.as_json(self)
 
-    def _hypotheses(self, sources: Sequence[Any]) -> tuple[Relation, ...]:
+    def _read(self, sources: Sequence[Any]) -> tuple[Relation, ...]:
         return tuple(link for claim in read_claims(sources, self.regression) for link in claim)
 
     def _complaint(self, claim: Relation, reason: Text, ruling: Ruling) -> str:
@@ -221,3 +231,14 @@ class Derivation(Presentable):
             advice = f"{ruling.reason}. Try smaller steps, or add a hypothesis"
             return f"{step} is undecided: {unicode(claim)}\n  {advice}"
         return f"{step} is false: {unicode(claim)}\n  {plain_text(describe(ruling.counterexample))}"
+
+
+@lru_cache(maxsize=512)
+def _without_repeats(conditions: tuple[Relation, ...], setting: Setting) -> tuple[Relation, ...]:
+    kept = list(conditions[:1])
+    for condition in conditions[1:]:
+        with suppress(LimitError):
+            if decide(condition, setting, kept, refute=False, work=_GLANCE).status == "proved":
+                continue
+        kept.append(condition)
+    return tuple(kept)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from symreg.derivations.steps import Chance, Citation, Conclusion, Independence, Law, Step
 from symreg.kernel.ruling import Counterexample
-from symreg.kernel.terms import ONE, UNIT, Index, N, Named, Relation, Term, add
+from symreg.kernel.terms import ONE, UNIT, Index, N, Named, Relation, Term
 from symreg.model.counterexamples import describe
 from symreg.model.regression import Regression, regression
 from symreg.notation.latex import latex
@@ -54,7 +54,7 @@ def page(proof: Derivation) -> Document:
 
 def model_equation(m: Regression) -> list[Block]:
     weights = (" with weights ", m.weight[_I]) if m.weight != ONE else ""
-    model = Relation(m.y, "=", add([m.line(m.coefficients), m.error]))
+    model = Relation(m.y, "=", m.line(m.coefficients) + m.error)
     return [
         Paragraph(("For ", N, " observations", weights, ", the model is")),
         equation(model.map(lambda side: side[_I])),
@@ -65,17 +65,17 @@ def grounds(proof: Derivation) -> Iterator[Text]:
     """What the result rests on."""
     used = proof.assumptions
     yield Strong("Assumes"), " that " if used else " nothing about the errors", "; ".join(used), "."
-    if proof.requirements:
-        yield Strong("Holds"), " where ", listed(map(_briefly, proof.requirements)), "."
+    if conditions := dict.fromkeys([*proof.hypotheses, *map(_briefly, proof.requirements)]):
+        yield Strong("Holds"), " where ", listed(conditions), "."
     if proof.theorems:
         yield Strong("Cites"), ", without proof, ", listed(t.name for t in proof.theorems), "."
 
 
 def _briefly(condition: Relation) -> Text:
-    """A sentence cannot be broken inside a fraction or a bracket."""
-    if width(condition.left) + width(condition.right) <= PAGE.room / 2:
+    """With three regressors, a determinant would fill the lines."""
+    if width(condition.left) <= PAGE.room / 2:
         return condition
-    return "each denominator is not zero"
+    return "no denominator is zero" if condition.operator == "!=" else "every value is real"
 
 
 def _results(proof: Derivation) -> list[Block]:
@@ -107,25 +107,24 @@ def _abbreviations(terms: Iterable[Term]) -> Iterator[Named]:
 
 
 def definition(name: Named) -> Chain:
-    indexed = Relation(name, "=", name.value).map(lambda side: side[_I])
-    return equation(indexed if UNIT in name.args else Relation(name, "=", name.value), name.gloss)
+    left, right = (side[_I] if UNIT in name.args else side for side in (name, name.value))
+    return equation(Relation(left, "=", right), f"definition: {name.gloss}")
 
 
 def hypotheses(given: Sequence[Relation]) -> list[Block]:
     return [Paragraph(("Suppose that ", listed(given), "."))] if given else []
 
 
-def counterexample(introduction: Text, claim: Relation, found: Counterexample) -> list[Block]:
+def counterexample(claim: Relation, found: Counterexample) -> Paragraph:
     """The claim is not written as a relation, so that no reader takes it for a true one."""
-    sides = ("Compare ", claim.left, " on the left with ", claim.right, " on the right: ")
-    return [
-        Paragraph((introduction, " ", Strong("Counterexample."), " ", sides, describe(found), "."))
-    ]
+    sides = (" Set ", claim.left, " on the left against ", claim.right, " on the right: ")
+    return Paragraph((Strong("Counterexample."), sides, describe(found), "."))
 
 
-def citation(cited: Citation) -> list[Block]:
-    theorem = cited.theorem
-    opening = Strong(f"Cited, not proved: {theorem.name}."), f" {theorem.statement} So"
+def citation(cited: Citation, known: bool) -> list[Block]:
+    """A theorem that is `known` from an earlier result is not stated again."""
+    statement = "" if known else f" {cited.theorem.statement}"
+    opening = Strong(f"Cited, not proved: {cited.theorem.name}."), statement, " It gives"
     return [Paragraph(opening), *(Display(_statement(each)) for each in cited.conclusions)]
 
 

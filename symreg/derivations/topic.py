@@ -40,7 +40,7 @@ class Topic:
 
 
 # Results that others build on are derived once. Nothing adds to them afterwards.
-derived = lru_cache(maxsize=256)(Topic.derive)
+derived = lru_cache(maxsize=512)(Topic.derive)
 
 
 def topic(title: str) -> Callable[[Script], Topic]:

@@ -14,6 +14,7 @@ _PREAMBLE = r"""\documentclass[11pt,fleqn]{article}
 \usepackage[hidelinks]{hyperref}
 \allowdisplaybreaks
 \raggedbottom
+\AtBeginDocument{\setlength{\abovedisplayskip}{5pt}\setlength{\belowdisplayskip}{5pt}}
 \setlength{\mathindent}{1.5em}
 \setlength{\emergencystretch}{6em}
 """
@@ -93,7 +94,7 @@ class LatexWriter(Writer):
         return _environment("center", f"{picture}\\\\*\n{{\\small {escape(figure.caption)}}}")
 
     def contents(self) -> str:
-        return r"\tableofcontents"
+        return r"{\small\tableofcontents}\clearpage"
 
     def plain(self, text: str) -> str:
         return escape(text).replace("--", "-{}-").replace("--", "-{}-")

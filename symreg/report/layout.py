@@ -100,7 +100,7 @@ class Layout:
         pieces = self._narrower(self.width([_INDENT, PLUS]))._pieces(term)
         lines = [(*lead, *pieces[0])]
         for piece in pieces[1:]:
-            if self.width(lines[-1] + piece) <= self.room:
+            if piece[0] != _OVER and self.width(lines[-1] + piece) <= self.room:
                 lines[-1] += piece
             else:
                 lines.append((_INDENT, *piece))

@@ -162,13 +162,16 @@ def with_errors(proof: Derivation, errors: Errors) -> Regression:
     return proof.switch(dataclasses.replace(proof.regression.model, errors=errors)).regression
 
 
-def with_equal_variances(proof: Derivation) -> Regression:
-    """For a result that heteroskedastic errors break: say so, and go on without them."""
-    if proof.regression.model.errors != "heteroskedastic":
-        return proof.regression
+def with_equal_variances(proof: Derivation, failing: Relation | None = None) -> Regression:
+    """For a result that heteroskedastic errors break: show how, and go on without them."""
+    m = proof.regression
+    if m.model.errors != "heteroskedastic":
+        return m
+    if failing and (m.regressors or m.weight != ONE):  # a plain mean escapes the damage
+        proof.refute(failing, "With unequal variances the usual formula fails.")
     m = with_errors(proof, "iid")
     proof.say(
-        "What follows does not hold for heteroskedastic errors. Suppose instead that ",
+        "The formulas that follow do not hold for heteroskedastic errors. Suppose instead that ",
         equal(Var(m.error[i]), m.setting.variance[i]),
         ".",
     )

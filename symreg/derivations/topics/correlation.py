@@ -4,7 +4,7 @@ from symreg.derivations.derivation import Derivation
 from symreg.derivations.topic import require, topic
 from symreg.derivations.topics.common import Cov, Var, dot, equal, true_line
 from symreg.derivations.topics.goodness_of_fit import explained_sum, r_squared
-from symreg.kernel.terms import Call, Name, Named, Term, add
+from symreg.kernel.terms import Call, Name, Named, Term
 from symreg.model import population
 from symreg.model.inference import regressor_correlation
 from symreg.model.regression import Regression
@@ -60,7 +60,7 @@ def population_correlation(proof: Derivation) -> None:
         "The error has mean zero whatever the regressors are, so it is uncorrelated with them.",
     )
     covariance = dot(slopes, [Var(x), *(Cov(x, other) for other in m.regressors[1:])])
-    proof.start(Cov(x, y)).step(Cov(x, add([line, error])), "put in the model")
+    proof.start(Cov(x, y)).step(Cov(x, line + error), "put in the model")
     proof.step(covariance + Cov(x, error), "a covariance is linear in each argument")
     proof.step(covariance, "the error is uncorrelated with the regressor")
     signal = slopes[0] ** 2 * Var(x) if len(slopes) == 1 else Var(line)

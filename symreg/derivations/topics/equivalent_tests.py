@@ -12,14 +12,13 @@ from symreg.derivations.topics.common import (
     multiplier,
     over,
     summed,
-    times,
     variance_factor,
     with_equal_variances,
 )
 from symreg.derivations.topics.correlation import r_squared_correlation
 from symreg.derivations.topics.goodness_of_fit import explained_sum
 from symreg.derivations.topics.significance import t_test
-from symreg.kernel.terms import UNIT, ZERO, Name, Named, multiply
+from symreg.kernel.terms import UNIT, ZERO, Name, Named, Term, multiply
 from symreg.model import population
 from symreg.model.inference import correlation_t, regressor_correlation
 from symreg.model.regression import Regression
@@ -81,7 +80,7 @@ def correlation_test(proof: Derivation) -> None:
     require(proof.regression.regressors, "a regressor")
     m = with_equal_variances(proof)
     place = focus(m)
-    x, slope, factor = m.regressors[0], m.estimates[place], variance_factor(m, place)
+    x = m.regressors[0]
     if m.intercept and len(m.regressors) == 1:
         r, baseline = regressor_correlation(m), m.ss_total
         statistic = correlation_t(r)
@@ -100,16 +99,24 @@ def correlation_test(proof: Derivation) -> None:
         statistic = Named(Name("t", sub="r"), value, gloss="t statistic of the correlation")
     proof.define(statistic)
     proof.say("Write both parts in terms of the fit.")
-    scaled = slope / sqrt(times(baseline, factor))
+    scaled = _per(m, baseline)
     proof.start(r).step(scaled, "by the formula for the slope")
     proof.start(1 - r**2).step(m.ss_residual / baseline, "the share left unexplained")
     proof.start(statistic)
     proof.step(scaled * sqrt(m.df_residual * baseline / m.ss_residual), "put in both")
-    proof.step(slope / sqrt(times(m.error_variance, factor)), (baseline, " cancels"))
-    proof.step(m.t, "the denominator is the standard error").conclude()
+    proof.step(_per(m, m.error_variance), (baseline, " cancels"))
+    proof.step(m.t, "the slope over its standard error").conclude()
     proof.say("This is the t test of the slope", t_test.used_by(proof), " under another name.")
     with proof.supposing(equal(m.coefficients[place], ZERO)):
         proof.cite(STUDENT, Law(statistic, "t", (m.df_residual,)))
+
+
+def _per(m: Regression, spread: Term) -> Term:
+    """The slope over √(spread × its variance factor), with no fraction inside a fraction."""
+    slope = m.estimates[focus(m)]
+    if len(m.regressors) == 1:
+        return slope * sqrt(m.gram[0][0] / spread)
+    return slope / sqrt(spread * variance_factor(m, focus(m)))
 
 
 def _partial_correlation(proof: Derivation, m: Regression) -> tuple[Named, Named]:

@@ -8,6 +8,7 @@ from symreg.derivations.topics.common import (
     E,
     Var,
     dot,
+    equal,
     i,
     j,
     k,
@@ -55,7 +56,7 @@ def residual_variance(proof: Derivation) -> None:
     proof.start(e).step(m.y[i] - Sum(j, m.hat(i, j) * m.y[j]), ("by the hat matrix", by))
     proof.step(error - fitted, "the true line cancels").conclude()
     proof.start(E(e)).step(ZERO, "each error has mean zero").conclude()
-    m = with_equal_variances(proof)
+    m = with_equal_variances(proof, equal(Var(e), Var(error) * (1 - h)))
     own = m.setting.variance[i]
     squares = SIGMA2 * Sum(j, over(m.hat(i, j) ** 2, m.weight[j]))
     proof.start(Var(e))
@@ -68,9 +69,11 @@ def residual_variance(proof: Derivation) -> None:
 
 @topic("An unbiased estimate of the error variance")
 def error_variance(proof: Derivation) -> None:
-    m = with_equal_variances(proof)
+    m = proof.regression
+    average = summed(m, m.setting.variance) / N
+    m = with_equal_variances(proof, equal(E(m.error_variance), average))
     e, by = m.residual[i], residual_variance.used_by(proof)
-    proof.say("The residuals are smaller than the errors, by one variance for each coefficient.")
+    proof.say("The fit absorbs part of the errors: one variance for each coefficient.")
     proof.start(E(m.ss_residual))
     proof.step(Sum(i, multiply(m.weight[i], E(e**2))), "the mean of a sum")
     proof.step(Sum(i, multiply(m.weight[i], Var(e))), ("a residual has mean zero", by))
@@ -98,9 +101,7 @@ def sst_bias(proof: Derivation) -> None:
     m = with_equal_variances(proof)
     noise, freedom = m.centred(m.error), N - 1 if m.intercept else N
     squares = summed(m, noise**2)
-    proof.say(
-        "The total sum of squares holds the variation of the true line as well as the errors'."
-    )
+    proof.say("The total sum of squares holds the variation of both the true line and the errors.")
     proof.start(E(m.ss_total))
     proof.step(E(summed(m, add([signal(m), noise]) ** 2)), "put in the model")
     if m.regressors:

@@ -13,6 +13,7 @@ from symreg.derivations.topics.common import (
     Var,
     dot,
     equal,
+    focus,
     i,
     in_brief,
     in_full,
@@ -31,11 +32,11 @@ from symreg.derivations.topics.least_squares import ols_estimates
 from symreg.kernel.terms import (
     Call,
     Name,
+    Operator,
     Relation,
     Sum,
     Symbol,
     Term,
-    add,
     multiply,
 )
 from symreg.model.regression import Regression
@@ -74,7 +75,7 @@ def linear_estimator(proof: Derivation) -> None:
         c = multiplier(m, place)
         sums = [total(multiply(c, x)) for x in m.columns]
         proof.start(m.estimates[place])
-        proof.step(total(c * add([true_line(m), m.error])), "put in the model")
+        proof.step(total(c * (true_line(m) + m.error)), "put in the model")
         proof.step(dot(m.coefficients, sums) + noise(m, place), "sum term by term")
         proof.step(m.coefficients[place] + noise(m, place), "by the sums above").conclude()
     likewise(proof, (equal(m.estimates[p], m.coefficients[p] + noise(m, p)) for p in in_brief(m)))
@@ -101,7 +102,7 @@ def variances(proof: Derivation) -> None:
         for place in in_full(proof.regression):
             weigh_error_variances(proof, place, place)
             proof.conclude()
-    m = with_equal_variances(proof)
+    m = with_equal_variances(proof, usual_variance_is_right(proof.regression))
     proof.say("Only the sum of the errors in an estimate varies from sample to sample.")
     pairs = [(place, place) for place in in_full(m)] + [*combinations(range(m.p), 2)][:1]
     for first, second in pairs:
@@ -112,12 +113,23 @@ def variances(proof: Derivation) -> None:
             written = over(multiply(c, other.value), m.weight)
             proof.step(SIGMA2 * total(written), "write out one multiplier")
         closed = times(SIGMA2, m.estimate_covariance(first, second))
-        proof.step(closed, "by the sums of the multipliers against the columns").conclude()
+        proof.step(
+            closed, ("by the sums of the multipliers", linear_estimator.used_by(proof))
+        ).conclude()
     rest = [(place, place) for place in in_brief(m)]
     likewise(
         proof,
         (equal(_spread(m, *pair), times(SIGMA2, m.estimate_covariance(*pair))) for pair in rest),
     )
+    if len(m.regressors) > 1:
+        factors = [variance_factor(m, place) for place in range(m.p)]
+        proof.say("For short, write these variances as ", SIGMA2, " times ", listed(factors), ".")
+
+
+def usual_variance_is_right(m: Regression, operator: Operator = "=") -> Relation:
+    """The claim that the squared standard error is right on average."""
+    usual = times(E(m.error_variance), variance_factor(m, focus(m)))
+    return Relation(usual, operator, Var(m.estimates[focus(m)]))
 
 
 def _spread(m: Regression, first: int, second: int) -> Term:

@@ -12,6 +12,7 @@ from symreg.derivations.topics.common import (
     equal,
     focus,
     i,
+    in_full,
     kronecker,
     letter,
     multiplier,
@@ -45,10 +46,14 @@ def gauss_markov(proof: Derivation) -> None:
     )
     with proof.supposing(*_unbiased(m, a, place)):
         _compare(proof, m, a, place)
+    for other in in_full(m)[1:]:
+        proof.say("The same argument serves for ", m.coefficients[other], ".")
+        a = Element(Name(letter(m, "gh")), UNIT)
+        with proof.supposing(*_unbiased(m, a, other)):
+            proof.start(Var(total(a * m.y))).step(Var(m.estimates[other]), relation=">=").conclude()
     proof.say(
-        "The two variances are equal only if the rival is least squares itself. Normal errors "
-        "were not needed, and nothing is claimed about biased or nonlinear estimators.",
-        " The argument is the same for every coefficient." * (m.p > 1),
+        "The variances are equal only if the rival is least squares itself. Normal errors were "
+        "not needed, and nothing is claimed about biased or nonlinear estimators."
     )
 
 
@@ -83,6 +88,7 @@ def _compare(proof: Derivation, m: Regression, a: Term, place: int) -> None:
     proof.start(Var(total(a * m.y))).step(SIGMA2 * scaled(a**2), "the errors are uncorrelated")
     proof.step(SIGMA2 * scaled(Add((c, a - c)) ** 2), ("add and subtract ", c[i]))
     proof.step(add([SIGMA2 * scaled(c**2), 2 * SIGMA2 * cross, excess]), "expand the square")
+    proof.step(SIGMA2 * scaled(c**2) + excess, "the cross term vanishes")
     by = variances.used_by(proof)
     proof.step(Var(estimate) + excess, ("the first term is the estimate's variance", by))
     proof.step(Var(estimate), "a sum of squares is not negative", ">=").conclude()

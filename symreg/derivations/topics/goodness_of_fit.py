@@ -83,6 +83,6 @@ def r_squared(proof: Derivation) -> None:
     proof.say("Another regressor can never lower it. The adjusted form charges for each one:")
     proof.define(m.adjusted_r_squared)
     freedom = N - 1 if m.intercept else N
-    ratio = (m.ss_residual / m.df_residual) / (m.ss_total / freedom)
+    ratio = freedom * m.ss_residual / (m.df_residual * m.ss_total)
     proof.start(m.adjusted_r_squared)
-    proof.step(1 - ratio, "each sum over its degrees of freedom").conclude()
+    proof.step(1 - ratio, "each sum is divided by its degrees of freedom").conclude()

@@ -56,7 +56,7 @@ def why_squares(proof: Derivation) -> None:
     b = trial_values(m)
     plain = summed(m, m.deviation(b))
     proof.say("Which trial values ", listed(b), " fit best? First try adding up the deviations.")
-    totals = (multiply(value, summed(m, x)) for value, x in zip(b, m.columns, strict=True))
+    totals = (_scaled(value, summed(m, x)) for value, x in zip(b, m.columns, strict=True))
     proof.start(plain).step(less(summed(m, m.y), totals), "sum term by term").conclude()
     proof.say("This is linear in the trial values, so it has no single minimum.")
     if m.intercept and m.regressors:

@@ -8,6 +8,7 @@ from symreg.derivations.topic import topic
 from symreg.derivations.topics.common import (
     SIGMA2,
     E,
+    Var,
     i,
     letter,
     over,
@@ -16,7 +17,7 @@ from symreg.derivations.topics.common import (
     with_equal_variances,
 )
 from symreg.derivations.topics.error_variance import error_variance
-from symreg.derivations.topics.residuals import global_minimum
+from symreg.derivations.topics.residuals import excess_squares, global_minimum
 from symreg.kernel.terms import (
     ONE,
     PI,
@@ -39,7 +40,10 @@ from symreg.model.statistics import ln, sqrt, total
 def mle_equivalence(proof: Derivation) -> None:
     m = with_equal_variances(proof)
     b, variance = trial_values(m), m.setting.variance
-    proof.say("Let the errors be independent and normal.")
+    proof.say(
+        "Let the errors be independent and normal. The model gives the mean and the variance."
+    )
+    proof.start(E(m.y[i])).step(true_line(m)[i]).start(Var(m.y[i])).step(variance[i])
     proof.cite(NORMAL_COMBINATION, Law(m.y[i], "normal", (true_line(m)[i], variance[i])))
     exponent = multiply(m.weight, m.deviation(b) ** 2) / (2 * SIGMA2)
     spread = over(multiply(2 * PI, SIGMA2), m.weight)
@@ -52,7 +56,9 @@ def mle_equivalence(proof: Derivation) -> None:
     proof.step(total(-(ONE / 2 * ln(spread)) - exponent), "take each logarithm")
     proof.step(m.log_likelihood(m.objective(b), SIGMA2), "sum term by term").conclude()
     profile, by = m.log_likelihood(m.ss_residual, SIGMA2), global_minimum.used_by(proof)
-    proof.step(profile, ("least squares minimises the sum", by), "<=").conclude()
+    excess = 1 / (2 * SIGMA2) * excess_squares(m, b)
+    proof.step(profile - excess, ("split the sum at its minimum", by))
+    proof.step(profile, "a sum of squares is not negative", "<=").conclude()
     proof.say(
         ("So, whatever ", SIGMA2, " is, the least-squares estimates maximise the likelihood. "),
         "It remains to choose the variance.",

@@ -7,12 +7,15 @@ from symreg.derivations.topic import topic
 from symreg.derivations.topics.common import (
     SIGMA2,
     Cov,
+    Var,
+    equal,
     i,
     j,
     letter,
     over,
     summed,
     with_equal_variances,
+    with_errors,
 )
 from symreg.derivations.topics.error_variance import residual_variance
 from symreg.derivations.topics.intervals import level
@@ -84,6 +87,18 @@ def durbin_watson(proof: Derivation) -> None:
     _decision_rule(proof)
 
 
+def null_of_equal_variances(proof: Derivation) -> None:
+    """A test's law is that under its null hypothesis, whatever the model says of the errors."""
+    m = proof.regression
+    if m.model.errors == "heteroskedastic":
+        m = with_errors(proof, "iid")
+    premise = equal(Var(m.error[i]), m.setting.variance[i])
+    proof.check(premise, "the null hypothesis")
+    proof.say(
+        "For the null hypothesis, suppose that the errors are independent, with ", premise, "."
+    )
+
+
 def _from_second(term: Term) -> Term:
     return Sum(i, term, as_term(2))
 
@@ -97,7 +112,7 @@ def _decision_rule(proof: Derivation) -> None:
             "depends on the values of the regressors."
         )
         return
-    m = with_equal_variances(proof)
+    null_of_equal_variances(proof)
     lower, upper = (Symbol(Name(letter(m, "d"), sub=sub)) for sub in "LU")
     proof.say(
         "Tables give two critical values, ",

@@ -1,10 +1,13 @@
 """What the normal equations say about the residuals and the fitted line."""
 
+from collections.abc import Sequence
+
 from symreg.derivations.derivation import Derivation
 from symreg.derivations.topic import topic
 from symreg.derivations.topics.common import dot, equal, i, objective, summed, trial_values
 from symreg.derivations.topics.least_squares import normal_equations, ols_estimates
-from symreg.kernel.terms import ONE, ZERO, add, multiply
+from symreg.kernel.terms import ONE, ZERO, Term, add, multiply
+from symreg.model.regression import Regression
 
 
 @topic("Properties of the residuals")
@@ -56,11 +59,20 @@ def line_through_means(proof: Derivation) -> None:
         )
 
 
+def excess_squares(m: Regression, trial: Sequence[Term]) -> Term:
+    """How far the sum of squares at trial values exceeds its minimum."""
+    return summed(m, dot(_gaps(m, trial), m.columns) ** 2)
+
+
+def _gaps(m: Regression, trial: Sequence[Term]) -> list[Term]:
+    return [estimate - value for estimate, value in zip(m.estimates, trial, strict=True)]
+
+
 @topic("The estimates give the global minimum")
 def global_minimum(proof: Derivation) -> None:
     m = proof.regression
     b, e = trial_values(m), m.residual
-    gaps = [estimate - value for estimate, value in zip(m.estimates, b, strict=True)]
+    gaps = _gaps(m, b)
     shifts = [*map(multiply, gaps, m.columns)]
     proof.say(
         "A zero derivative could be a maximum or a saddle. So compare the estimates",
@@ -69,7 +81,7 @@ def global_minimum(proof: Derivation) -> None:
     )
     proof.define(m.ss_residual)
     crosses = [multiply(2 * gap, summed(m, x, e)) for gap, x in zip(gaps, m.columns, strict=True)]
-    excess = summed(m, add(shifts) ** 2)
+    excess = excess_squares(m, b)
     proof.say("A deviation from the trial line is the residual plus the gap between the lines.")
     proof.start(objective(m, b))
     proof.step(summed(m, add([e, *shifts]) ** 2), "add and subtract the fitted value")

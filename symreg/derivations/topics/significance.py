@@ -8,12 +8,14 @@ from symreg.derivations.topics.common import (
     SIGMA2,
     Cov,
     E,
+    Var,
     equal,
     focus,
     hypothesis,
     i,
     in_full,
     j,
+    letter,
     multiplier,
     over,
     times,
@@ -21,10 +23,14 @@ from symreg.derivations.topics.common import (
     with_equal_variances,
 )
 from symreg.derivations.topics.error_variance import hat_matrix, residual_variance, sst_bias
-from symreg.derivations.topics.estimators import linear_estimator, unbiasedness, variances
+from symreg.derivations.topics.estimators import (
+    linear_estimator,
+    unbiasedness,
+    usual_variance_is_right,
+    variances,
+)
 from symreg.derivations.topics.goodness_of_fit import explained_part, r_squared
-from symreg.kernel.terms import ZERO, Sum, Term, as_term
-from symreg.model.regression import SIGMA
+from symreg.kernel.terms import ZERO, Name, Named, Sum, as_term, multiply
 from symreg.model.statistics import sqrt
 
 
@@ -58,20 +64,9 @@ def sampling_distributions(proof: Derivation) -> None:
     proof.cite(COCHRAN, Law(m.ss_residual / SIGMA2, "chi-squared", (m.df_residual,)), *apart)
 
 
-def studentise(proof: Derivation, deviation: Term, factor: Term, standard_error: Term) -> Law:
-    """Write deviation/SE as Student's ratio. The deviation's variance is σ² times `factor`."""
-    m = proof.regression
-    standard = deviation / sqrt(times(SIGMA2, factor))
-    proof.start(deviation / standard_error)
-    proof.step(standard * (SIGMA / m.error_deviation), ("multiply and divide by ", SIGMA))
-    spread = sqrt(m.ss_residual / SIGMA2 / m.df_residual)
-    proof.step(standard / spread, "standard normal above, chi-squared below").conclude()
-    return Law(deviation / standard_error, "t", (m.df_residual,))
-
-
 @topic("The t tests of the coefficients")
 def t_test(proof: Derivation) -> None:
-    m = with_equal_variances(proof)
+    m = with_equal_variances(proof, usual_variance_is_right(proof.regression))
     proof.say(
         ("A standard error is an estimate's standard deviation, with ", m.error_variance),
         (" in the place of the unknown ", SIGMA2, "."),
@@ -80,11 +75,7 @@ def t_test(proof: Derivation) -> None:
     for place in in_full(m):
         proof.start(errors[place]).step(sqrt(times(m.error_variance, variance_factor(m, place))))
         proof.conclude()
-    by = sampling_distributions.used_by(proof)
-    proof.say("With normal errors we know the law of each part of the following ratio", by, ".")
-    place = focus(m)
-    deviation = m.estimates[place] - m.coefficients[place]
-    studentise(proof, deviation, variance_factor(m, place), errors[place])
+    _students_ratio(proof, focus(m))
     pivots = [m.t_statistic(place, m.coefficients[place]) for place in range(m.p)]
     proof.cite(STUDENT, *(Law(pivot, "t", (m.df_residual,)) for pivot in pivots))
     for place in in_full(m):
@@ -96,6 +87,22 @@ def t_test(proof: Derivation) -> None:
     )
 
 
+def _students_ratio(proof: Derivation, place: int) -> None:
+    m = proof.regression
+    estimate, coefficient = m.estimates[place], m.coefficients[place]
+    standardised = (estimate - coefficient) / sqrt(Var(estimate))
+    z = Named(Name(letter(m, "ZU")), standardised, gloss="standardised estimate")
+    v = Named(Name(letter(m, "VW")), m.ss_residual / SIGMA2, gloss="scaled residual sum of squares")
+    proof.say(
+        ("With normal errors, ", z, " below is standard normal, ", v, " is chi-squared, and the "),
+        ("two are independent", sampling_distributions.used_by(proof), "."),
+    )
+    proof.define(z, v)
+    proof.start(m.t_statistic(place, coefficient))
+    proof.step(z * sqrt(SIGMA2 / m.error_variance), "the two deviations differ by this factor")
+    proof.step(z / sqrt(v / m.df_residual), ("by the definition of ", m.error_variance)).conclude()
+
+
 @topic("The F test")
 def f_test(proof: Derivation) -> None:
     require(proof.regression.regressors, "a regressor")
@@ -104,7 +111,7 @@ def f_test(proof: Derivation) -> None:
     count = as_term(m.df_explained)
     proof.say("To test ", hypothesis(*null), ", compare two mean squares.")
     proof.define(m.ms_explained, m.ms_residual, m.f)
-    share = over(m.r_squared, count) / ((1 - m.r_squared) / m.df_residual)
+    share = m.df_residual * m.r_squared / multiply(count, 1 - m.r_squared)
     proof.start(m.f).step(share, ("divide both by ", m.ss_total, r_squared.used_by(proof)))
     proof.conclude()
     with proof.supposing(*null):
@@ -124,5 +131,7 @@ def f_test(proof: Derivation) -> None:
         )
         proof.cite(FISHER, Law(m.f, "F", (count, m.df_residual)))
     proof.say(
-        "Any slope raises the explained part, so reject the hypothesis if ", m.f, " is large."
+        "A slope raises the explained part on average, so reject the hypothesis if ",
+        m.f,
+        " is large.",
     )
