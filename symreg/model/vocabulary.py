@@ -58,7 +58,7 @@ _STATISTICS: dict[str, tuple[Callable[..., Term] | None, Callable[..., Term] | N
 def read_term(source: Any, regression: Regression) -> Term:
     """An expression, from LaTeX, from SymPy, or as it is."""
     vocabulary = Vocabulary(regression)
-    term = vocabulary.settled(_reading(source, vocabulary, vocabulary.term))
+    term = vocabulary.settled(_reading(source, vocabulary, vocabulary.whole))
     if not isinstance(term, Term):
         raise SymregError("an expression is needed here, without a relation")
     return term
@@ -215,10 +215,12 @@ class Vocabulary(OperatorReader):
         if self._is_centred_sum(name.base) and not (name.sub or name.accent):  # Sxy
             letters = name.node._replace(kind="word", text=name.base[1:], parts=())
             name = name._replace(base="S", sub=letters)
-        if name.sub is None or name.base not in (*_STATISTICS, "h"):
+        if name.sub is None or name.base not in (*_STATISTICS, "h", "δ"):
             return None
-        if name.base == "h":
-            return self._hat_entry(name.sub) if not (name.accent or name.tag) else None
+        if name.base in ("h", "δ"):
+            return (
+                self._entry_of_matrix(name.base, name.sub) if not name.accent + name.tag else None
+            )
         if (position := self.position(name.sub)) is not None or name.label in ("0", "*"):
             return self._own_deviation(name, position)
         pieces = self.pieces(name.sub)
@@ -246,11 +248,14 @@ class Vocabulary(OperatorReader):
             raise name.node.error("only heteroskedastic errors have a σ for each observation")
         return Element(SIGMA.name, position)
 
-    def _hat_entry(self, sub: Node) -> Term:
+    def _entry_of_matrix(self, letter: str, sub: Node) -> Term | None:
+        """hᵢⱼ of the hat matrix, and Kronecker's δᵢⱼ."""
         pieces = self.pieces(sub)
         if sub.kind == "number" and len(sub.text) == 2:  # h₁₂
             pieces = [sub._replace(text=digit) for digit in sub.text]
         positions = [position for piece in pieces if (position := self.position(piece))]
+        if letter == "δ":
+            return statistics.delta(*positions) if len(positions) == len(pieces) == 2 else None
         if len(positions) != len(pieces) or len(pieces) > 2:
             raise sub.error("h takes the row and column of the hat matrix, as in h_{ij}")
         return self.regression.hat(positions[0], positions[-1])

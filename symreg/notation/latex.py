@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from symreg.kernel.terms import Fold, Name, Relation, Sum, Term
-from symreg.notation.characters import GREEK, escape_name
+from symreg.notation.characters import ELLIPSIS, GREEK, escape_name
 from symreg.notation.printer import Printer, is_letter
 
 _TALL = re.compile(r"\\(frac|sum|prod)(?![a-z])")
@@ -64,12 +64,16 @@ class LatexPrinter(Printer):
         return f"{sign}_{{{lower}}}" + (f"^{{{upper}}}" if upper else "")
 
     def gap(self, left: str, right: str) -> str:
-        """Upright words would run together with their neighbours."""
-        touching = right.startswith(r"\mathrm") or re.search(r"\\mathrm\{\w*\}$", left)
+        """Upright words and wide bars would run together with their neighbours."""
+        touching = right.startswith((r"\mathrm", r"\overline")) or re.search(
+            r"\\mathrm\{\w*\}$", left
+        )
         return r" \, " if touching else super().gap(left, right)
 
 
 def _word(text: str) -> str:
+    if text == ELLIPSIS:
+        return r"\cdots"
     if text in GREEK:
         return f"\\{GREEK[text]}"
     if len(text) == 1 and text.isascii() and text.isalpha():

@@ -25,7 +25,6 @@ class LetterReader(Reader):
         self.sequences: set[str] = set()  # written with an index
         self.variables: set[str] = set()  # written under a bar, or as in S_{xz}
         self.averaging = False  # whether this place is under a bar, or in such a subscript
-        self._unsettled = False
 
     def settled(self, read: Callable[[], Read]) -> Read:
         self._unsettled = False
@@ -57,7 +56,7 @@ class LetterReader(Reader):
         letter = name.base + name.label
         if letter in INDICES[2:]:
             self._unsettled = True
-        known = letter in self.bound or letter in ("i", "j") or letter in self.free - {"t"}
+        known = letter in self.bound or letter in ("i", "j") or letter in self.free
         return Index(letter) if known and not name.accent and not name.tag else None
 
     def position(self, node: Node) -> Term | None:
@@ -65,8 +64,6 @@ class LetterReader(Reader):
         position = self._whole_number(node)
         if position is None or position in (Number(Decimal(0)), N + 1):
             return None
-        if letters := {index.letter for index in position.free}.difference(self.bound):
-            self.free |= letters
         return position
 
     def limit(self, node: Node) -> Term:

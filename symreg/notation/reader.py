@@ -41,6 +41,7 @@ class Reader(ABC):
         self.bound: list[str] = []  # the indices of the sums around this place
         self.free: set[str] = set()  # letters that are known to be free indices
         self._depth = 0
+        self._unsettled = False  # whether a later part of the formula could change what was read
 
     @abstractmethod
     def words(self, run: Node) -> Sequence[str]:
@@ -75,9 +76,15 @@ class Reader(ABC):
             raise node.error(
                 "give one claim at a time" if many else r"a claim needs =, \ne, < or \le"
             )
-        sides = [self.term(side) for side in node.parts[::2]]
+        sides = [self.whole(side) for side in node.parts[::2]]
         operators = (cast(Operator, operator.text) for operator in node.parts[1::2])
         return tuple(map(Relation, sides, operators, sides[1:]))
+
+    def whole(self, node: Node) -> Term:
+        """A term that no sum encloses."""
+        term = self.term(node)
+        self.free.update(index.letter for index in term.free)
+        return term
 
     def term(self, node: Node) -> Term:
         match node.kind:
@@ -271,7 +278,9 @@ class Reader(ABC):
         return self._bind(kind, spans, combine(body, later))
 
     def _ranges(self, sign: Node) -> list[Range]:
-        return ranges(sign, self.limit, {*self.bound, *self.free})
+        spans = ranges(sign, self.limit, {*self.bound, *self.free})
+        self._unsettled |= len(spans) > 1
+        return spans
 
     def _bind(self, kind: type[Fold], spans: Sequence[Range], body: Term) -> Fold:
         for span in reversed(spans):

@@ -13,6 +13,7 @@ from symreg.kernel.terms import (
     UNIT,
     Add,
     Call,
+    Coincide,
     Derivative,
     Div,
     Element,
@@ -112,8 +113,8 @@ class Bridge:
         free = expression.free_symbols
         indices = {
             index: Index(index.name)
-            for element in expression.atoms(sympy.Indexed)
-            for position in element.indices
+            for element in expression.atoms(sympy.Indexed, sympy.KroneckerDelta)
+            for position in element.args[isinstance(element, sympy.Indexed) :]
             for index in position.free_symbols & free
             if index.name not in ("n", "N") and index not in self._meanings
         }
@@ -169,6 +170,8 @@ class Bridge:
                 return out(base) ** out(exponent)
             case Call(function, operand):
                 return _FUNCTIONS[function](out(operand))
+            case Coincide(first, second):
+                return sympy.KroneckerDelta(out(first), out(second))
             case Moment(kind, operands, conditional):
                 return sympy.Function(kind + _GIVEN * conditional)(*map(out, operands))
             case Fold(index, body, lower, upper, skip):
@@ -225,6 +228,9 @@ class Bridge:
             return Call("sqrt", base) if expression.exp == sympy.S.Half else Pow(base, exponent)
         if isinstance(expression, sympy.Sum | sympy.Product):
             return self._fold(expression, expression.limits, indices)
+        if isinstance(expression, sympy.KroneckerDelta):
+            positions = tuple(map(read, args[:2]))
+            return Named(Name("δ"), Coincide(*positions), positions)
         if isinstance(expression, sympy.Derivative):
             term = read(expression.expr)
             for variable in expression.variables:

@@ -18,7 +18,7 @@ from symreg.kernel.terms import (
     Sum,
     Term,
 )
-from symreg.notation.characters import ACCENTS, SUBSCRIPTS, SUPERSCRIPTS, WORD, printable
+from symreg.notation.characters import ACCENTS, ELLIPSIS, SUBSCRIPTS, SUPERSCRIPTS, WORD, printable
 from symreg.notation.printer import Printer, arrange, is_letter, is_name, runs_on
 
 
@@ -32,7 +32,7 @@ class UnicodePrinter(Printer):
     stacks_fractions = False
 
     def name(self, name: Name, sub: str = "", sup: str = "") -> str:
-        text = name.base if WORD.fullmatch(name.base) else f"`{name.base}`"
+        text = name.base if WORD.fullmatch(name.base) or name.base == ELLIPSIS else f"`{name.base}`"
         if name.accent:
             text = text + ACCENTS[name.accent] if len(text) == 1 else f"{name.accent}({text})"
         subs = ",".join(filter(None, [name.sub, sub]))

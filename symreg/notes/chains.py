@@ -48,9 +48,10 @@ _ARROWS = set(
 _BREAKS = {",", ";", ":", r"\colon", r"\forall", r"\because", r"\land", r"\wedge", r"\&"}
 _MATRICES = re.compile(
     rf"{re.escape(MATRIX)}|\\(mathbf|boldsymbol|bm|bf|vec|pmb|top|intercal)\b"
-    r"|\^\s*\{?\s*(\\[a-z]+\s*\{?\s*)?T\s*\}*\s*[A-Za-z(\\]|[X)]\s*'"
+    r"|\^\s*\{?\s*(\\[a-z]+\s*\{?\s*)?T\s*\}*\s*[A-Za-z(\\]|'"
 )
 _LIMITS = re.compile(r"\\(sum|prod)\s*(_\s*(\{[^{}]*\}|\w))?\s*\^")  # whose T is no transpose
+_MARKUP = re.compile(r"\\[A-Za-z]+|<[^<>]*>")
 _OLD_FONT = re.compile(r"\{\s*\\(?:rm|it|sf|cal)\b\s*")
 _PARTNERS = {")": "(", "]": "[", "}": "{", r"\}": r"\{", r"\rangle": r"\langle"}
 _OBJECTIVE = re.compile(r"\\(?:min|max)\s*(?:_\s*(?:\{(?:[^{}]|\{[^{}]*\})*\}|\\?\w+))?")
@@ -138,7 +139,7 @@ def _syntax(text: str) -> Node | str:
     if CODE in text:
         return "it holds the result of code"
     try:
-        return parse(text) if text else "a side is empty"
+        return parse(text) if text else "one side is words, or is missing"
     except SymregError as error:
         return getattr(error, "reason", str(error))
 
@@ -146,7 +147,7 @@ def _syntax(text: str) -> Node | str:
 def chains(formula: Formula, unfinished: Chain | None) -> tuple[list[Chain], Chain | None]:
     """The chains that start in a formula, and the one that a further row would continue."""
     found: list[Chain] = []
-    main = None if formula.before.strip() else unfinished
+    main = None if re.search(r"\w", _MARKUP.sub("", formula.before)) else unfinished
     lead = ""
     for row in rows(formula.lexemes):
         first = True  # what comes later in a row is an aside, unless an arrow leads to it

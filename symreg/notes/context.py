@@ -1,6 +1,7 @@
 """What a reader of the document knows so far: its models, its definitions and its premises."""
 
 import dataclasses
+import math
 import re
 from collections import deque
 
@@ -14,6 +15,7 @@ from symreg.notes.scanning import Comment, Formula
 from symreg.notes.schemes import Equation, Letter, Scheme, scheme_of, usual_schemes
 
 _PREMISE_REACH = 6  # formulas
+_TOPIC_REACH = 25
 _EARLIER_MODELS = 2
 _USAGE = "write skip, off, on, model FORMULA, let NAME = EXPRESSION, or free LETTERS"
 
@@ -23,7 +25,7 @@ class Context:
         self.glossary = Glossary()
         self.heading = ""
         self.is_off = False
-        self.is_on_topic = model is not None
+        self._topic_until = math.inf if model else -1
         self.is_lost = False  # whether this section has a model that symreg cannot follow
         self._letters: set[Letter] = set()  # the coefficients of every model so far
         self._schemes = [scheme_of(model)] if model else usual_schemes()
@@ -31,7 +33,7 @@ class Context:
         self._declared = False
         self._formula: Formula | None = None
         self._slip: Relation | None = None  # the last false equation of that formula
-        self._formulas = 0
+        self.formulas = 0
         self._premises: deque[tuple[int, Relation]] = deque(maxlen=3)
 
     @property
@@ -47,22 +49,33 @@ class Context:
             else [each for each in others if self._returns and each.stated == self.scheme.stated]
         )
 
+    @property
+    def is_on_topic(self) -> bool:
+        return self.formulas <= self._topic_until
+
+    def keep_topic(self) -> None:
+        """Note that the text is, at this point, about regression."""
+        self._topic_until = max(self._topic_until, self.formulas + _TOPIC_REACH)
+
+    def is_fresh(self, entry: Entry) -> bool:
+        return self.formulas - entry.formula <= 1
+
     def suppose(self, premise: Relation) -> None:
         """Note an equation that does not always hold, and that the next few may rest on."""
         if any(isinstance(part, Moment) for part in walk(premise.left, premise.right)):
             self.is_lost = True  # the errors are not those of any model of ours
         else:
-            self._premises.append((self._formulas, premise))
+            self._premises.append((self.formulas, premise))
 
     def premises(self) -> list[tuple[Relation, ...]]:
         """The recent ones: each alone, and all together."""
-        recent = [each for at, each in self._premises if self._formulas - at <= _PREMISE_REACH]
+        recent = [each for at, each in self._premises if self.formulas - at <= _PREMISE_REACH]
         return list(dict.fromkeys([*((each,) for each in recent), *[tuple(recent)] * bool(recent)]))
 
     def next_chain(self, formula: Formula) -> None:
         if formula is not self._formula:
             self._formula, self._slip = formula, None
-            self._formulas += 1
+            self.formulas += 1
 
     def next_section(self, heading: str) -> None:
         self.heading = heading
@@ -74,16 +87,9 @@ class Context:
     def follows_slip(self, false: Reading) -> bool:
         """Whether a false equation is only the last one of this display, rearranged."""
         slip, self._slip = self._slip, false.claim
-        try:
-            return (
-                bool(slip)
-                and false._replace(case=false.case._replace(given=(slip,)))
-                .decide(refute=False)
-                .status
-                == "proved"
-            )
-        except SymregError:
-            return False
+        return (
+            slip is not None and false._replace(case=false.case._replace(given=(slip,))).is_proved
+        )
 
     def knows(self, equation: Equation) -> bool:
         """Whether its letters already have their places."""
@@ -114,7 +120,7 @@ class Context:
         if equation.is_line:
             first = 1 - scheme.regression.intercept
             self.glossary.trial |= {letter: at for at, letter in enumerate(equation.letters, first)}
-            self.is_on_topic = True
+            self.keep_topic()
             if scheme.model == self.scheme.model:
                 return "a line through the data"
             scheme = scheme_of(scheme.model)
@@ -129,7 +135,8 @@ class Context:
         kept = dict.fromkeys([*stated[:_EARLIER_MODELS], *stated[-1:]])
         self._schemes = [scheme, *kept, *usual_schemes()]
         self._returns, self._declared = in_passing, False
-        self.is_on_topic, self.is_lost = True, False
+        self.is_lost = False
+        self.keep_topic()
 
     def obey(self, comment: Comment) -> None:
         """Follow a comment."""
@@ -157,7 +164,7 @@ class Context:
         name = head(parts[0])
         if name is None or len(parts) != 3 or parts[1].text != "=":
             raise SymregError(r"write a definition as in: let c_i = x_i - \bar x")
-        self.glossary.define(Entry(name, parts[2], declared=True))
+        self.glossary.define(Entry(name, parts[2], math.inf))
 
 
 def _model(text: str) -> Model:

@@ -20,7 +20,7 @@ from symreg.model import statistics
 from symreg.model.operators import sequences, spellings
 from symreg.model.regression import SIGMA
 from symreg.model.vocabulary import Vocabulary, root_of
-from symreg.notation.names import Mention, mention, spell
+from symreg.notation.names import Mention, spell
 from symreg.notation.syntax import Node
 from symreg.notes.schemes import Scheme
 
@@ -33,6 +33,10 @@ _WORDS = spellings(
     ss_residual="ssres ssresid ssresidual ssresiduals sserr sserror resss",
     ms_explained="msreg msm msmodel msregression",
     ms_residual="msres msresid msresidual mserror mserr",
+    df_total="dft dfto dftot dftotal",
+    df_explained="dfreg dfm dfmodel dfregression",
+    df_residual="dfres dfresid dfresidual dferror",
+    dfE="dfe", dfR="dfr",
     deviation="ser rse rmse",
     SSE="sse", SSR="ssr", ESS="ess", RSS="rss", MSE="mse", MSR="msr",
 )  # fmt: skip
@@ -55,7 +59,7 @@ class Conventions(Vocabulary):
     def is_word(self, word: str) -> bool:
         lower = word.lower()
         known = word[0].isupper() and (lower in _WORDS or bool(_CENTRED.fullmatch(lower)))
-        return known or super().is_word(word)
+        return known or word == "df" or super().is_word(word)
 
     def variable(self, base: str, accent: str = "") -> Term | None:
         model = self.regression
@@ -83,7 +87,7 @@ class Conventions(Vocabulary):
         match name.base, name.accent, name.label + name.tag:
             case "σ", "hat" | "tilde", "" | "ε" | "u" | "e":
                 return self._deviation("σ̂²" if name.accent == "hat" else "σ̃²", name)
-            case ("s", "", "" | "ε" | "u" | "e") | ("S", "", "e"):
+            case "s" | "S", "", "" | "ε" | "u" | "e" if name.base == "s" or name.sub or name.power:
                 return self._deviation("s²", name)
             case "t", "", "" if self.choose("t") == "about β":
                 return (
@@ -107,13 +111,19 @@ class Conventions(Vocabulary):
             topic = "SSE" if kind.startswith("SS") else "ESS"
             explained = (self.choose(topic) == "the explained sum of squares") == (kind == topic)
             return Named(Name(kind), model.ss_explained if explained else model.ss_residual)
+        if kind in ("dfE", "dfR"):
+            explained = (self.choose("SSE") == "the explained sum of squares") == (kind == "dfE")
+            kind = "df_explained" if explained else "df_residual"
+        if kind.startswith("df"):
+            count = (
+                N - int(model.intercept) if kind == "df_total" else as_term(getattr(model, kind))
+            )
+            return Named(Name("df", sub=kind[3:]), count)
         if kind in ("MSE", "MSR"):
             return Named(Name(kind), self._variance(kind))
-        return (
-            root_of(Named(Name("s", sup="2"), self._variance("s²")))
-            if kind == "deviation"
-            else getattr(model, kind)
-        )
+        if kind == "deviation":
+            return root_of(Named(Name("s", sup="2"), self._variance("s²")))
+        return getattr(model, kind)
 
     def _variance(self, topic: str) -> Term:
         model = self.regression
@@ -153,28 +163,16 @@ class Conventions(Vocabulary):
         return Named(error.name, value, error.args, error.form)
 
     def function(self, name: Mention, following: Node | None) -> str | None:
-        """V(y), and σ²{b₁} and s(b₁) for a variance and a standard error."""
-        if following is None or following.kind != "group" or following.text == "{" or name.sub:
+        """V(y), SS(Res), SSE(a, b), and σ²{b₁} and s(b₁) for a variance and a standard error."""
+        if following is None or following.kind != "group" or name.sub:
             return super().function(name, following)
-        inside = mention(following.parts[0])
-        of_estimate = following.text == r"\{" or bool(
-            inside and (inside.accent or inside.base == "b")
-        )
-        if (
-            name.base in ("σ", "s", "S")
-            and of_estimate
-            and following.parts[0].kind not in ("sum", "frac")
-        ):
-            paired = following.parts[0].kind == "list"
-            return "SE" if name.base != "σ" or name.accent else "Cov" if paired else "SD"
-        if name.base in ("SS", "MS") and (name.base + spell(following.parts[0])).lower() in {
-            *_WORDS
-        }:
+        inside = following.parts[0]
+        if name.base in ("σ", "s", "S") and _is_random(inside):
+            exact = name.base == "σ" and not name.accent
+            return "SE" if not exact else "Cov" if inside.kind == "list" else "SD"
+        if name.base in ("SS", "MS") and (name.base + spell(inside)).lower() in _WORDS:
             return "SS"
-        if (
-            name.base in ("SSE", "SSR", "RSS")
-            and len(following.parts[0].each("list")) == self.regression.p > 1
-        ):
+        if name.base in ("SSE", "SSR", "RSS") and len(inside.each("list")) == self.regression.p > 1:
             return "objective"
         return "Var" if name.base == "V" else super().function(name, following)
 
@@ -231,3 +229,11 @@ class Conventions(Vocabulary):
         if moment.kind == "E":
             return statistics.mean(terms[0])
         return statistics.centred_sum(terms[0], terms[-1]) / (N if meaning.endswith("n") else N - 1)
+
+
+def _is_random(node: Node) -> bool:
+    """Whether it is written with the response, an error or an estimate."""
+    if node.kind == "accent" and node.text == "hat":
+        return True
+    parts = node.parts[:1] if node.kind in ("sub", "sup") else node.parts
+    return node.text in list("yYεueb") or any(map(_is_random, parts))

@@ -1,6 +1,6 @@
 """One author's notation: their letters for the coefficients, and their own definitions."""
 
-import dataclasses
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
@@ -59,7 +59,7 @@ class Dialect(Conventions):
         return tuple(dict.fromkeys([*self.glossary.options(topic), *more]))
 
     def claim(self, left: Node, operator: Operator, right: Node) -> Relation:
-        claim = self.settled(lambda: Relation(self.term(left), operator, self.term(right)))
+        claim = self.settled(lambda: Relation(self.whole(left), operator, self.whole(right)))
         for part in walk(claim.left, claim.right):
             operands = part.operands if isinstance(part, Moment) else ()
             if letters := {
@@ -85,6 +85,15 @@ class Dialect(Conventions):
     def is_size(self, letter: str) -> bool:
         return letter in self.glossary.sizes
 
+    def limit(self, node: Node) -> Term:
+        """A sum up to m is over another sample."""
+        other = (
+            node.kind == "word"
+            and not self.is_size(node.text)
+            and node.text not in (*self.bound, "i", "j")
+        )
+        return Symbol(Name(node.text)) if other else super().limit(node)
+
     def is_word(self, word: str) -> bool:
         return word in self.glossary.words or super().is_word(word)
 
@@ -105,6 +114,8 @@ class Dialect(Conventions):
     def name(self, name: Mention) -> Term:
         if (index := self.index(name)) is not None:
             return index
+        if self.is_size(name.base) and not (name.sub or name.accent or name.tag):
+            return N
         if (defined := self._defined(name)) is not None:
             return defined
         match name.base, name.accent, name.sub, name.tag:
@@ -133,7 +144,7 @@ class Dialect(Conventions):
             ):
                 return model.estimates[place]
             return Symbol(Name(name.base, sub=name.label)) if not name.accent else None
-        if name.base == "β":
+        if name.base == "β" and re.fullmatch(r"\d?", name.label):
             known_letters = ", ".join(
                 f"{base}_{sub}".rstrip("_") for base, sub in self.scheme.letters
             )

@@ -3,27 +3,17 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from symreg.kernel.terms import (
-    UNIT,
-    ZERO,
-    Derivative,
-    Fold,
-    Moment,
-    Named,
-    Number,
-    Pow,
-    Term,
-    walk,
-)
+from symreg.kernel.terms import UNIT, ZERO, Derivative, Fold, Moment, Named, Number, walk
 from symreg.model.operators import sequences
 from symreg.notation.names import mention, stem
 from symreg.notation.syntax import Node
 from symreg.notes import prose
 from symreg.notes.arithmetic import is_numeric
-from symreg.notes.context import Context
 from symreg.notes.findings import Status
 from symreg.notes.readings import Link, Reading
 from symreg.notes.steps import Step
+
+_LARGEST_IN_ALGEBRA = 12  # as in n(n² − 1)/12
 
 
 class Doubt(NamedTuple):
@@ -35,79 +25,76 @@ class Doubt(NamedTuple):
 
 
 def doubts(step: Step, reading: Reading) -> Iterator[Doubt]:
-    link, chain, context = step.link, step.chain, step.context
-    yield from _of_shape(link, reading)
+    yield from _of_numbers(step.link, reading)
     yield from _of_symbols(reading)
+    yield from _of_shape(step.link, reading)
+    yield from _of_moments(reading)
+    yield from _of_text(step, reading)
+
+
+def is_lone(side: Node) -> bool:
+    """Whether a side is one name."""
+    return bool(mention(side) or (stem(side).text == "bar" and mention(stem(side).parts[0])))
+
+
+def _of_numbers(link: Link, reading: Reading) -> Iterator[Doubt]:
+    sides = (link.left, link.right)
+    if link.operator == "=" and any(map(is_numeric, sides)):
+        lone = any(map(is_lone, sides))
+        if lone or not (ZERO in reading.claim.sides and reading.is_about_fit):
+            yield Doubt("it gives a value, in an example or a special case", lone)
+    numbers = [part.value for part in walk(*reading.claim.sides) if isinstance(part, Number)]
+    if unusual := [number for number in numbers if number not in (0, 1, 2, 4)]:
+        measured = any(each > _LARGEST_IN_ALGEBRA or each % 1 for each in unusual)
+        yield Doubt("it has numbers from a data set", measured)
+
+
+def _of_symbols(reading: Reading) -> Iterator[Doubt]:
+    kinds = Fold | Moment | Derivative | Named
+    structured = any(isinstance(part, kinds) for part in walk(*reading.claim.sides))
+    if reading.unbound:
+        left, right = map(reading.dialect.unbound, reading.claim.sides)
+        reason = f"nothing defines {', '.join(sorted(reading.unbound))}"
+        yield Doubt(reason, left != right or not structured)
+    if not structured:
+        yield Doubt("it may be about another topic", True)
+
+
+def _of_shape(link: Link, reading: Reading) -> Iterator[Doubt]:
+    claim, sides = reading.claim, (link.left, link.right)
+    if link.operator != "=":
+        plain = any(map(is_numeric, sides)) or all(map(is_lone, sides))
+        yield Doubt("it is a condition", plain or link.operator not in ("<=", ">="), "assumption")
+    elif all(map(is_lone, sides)) or bool(claim.left.free) != bool(claim.right.free):
+        yield Doubt("it is a special case", False, "assumption")
+    if UNIT in claim.free:
+        axis = reading.case.scheme.regression.y in walk(*claim.sides, stop=(Named, Moment))
+        final = axis or any(isinstance(p, Fold) and UNIT in p.free for p in walk(*claim.sides)) or claim.free != {UNIT} or not reading.is_about_fit
+        yield Doubt("its variables may be vectors, or the axes of a line", final)
+
+
+def _of_moments(reading: Reading) -> Iterator[Doubt]:
+    moments = [part for part in walk(*reading.claim.sides) if isinstance(part, Moment)]
+    indexed = [sequences(o) for moment in moments for o in moment.operands if UNIT not in o.free]
+    if any(names and names.isdisjoint(reading.setting.random) for names in indexed):
+        yield Doubt("the regressor may be random here", not reading.is_about_fit)
+    if any(side in moments for side in reading.claim.sides) and not reading.is_about_fit:
+        yield Doubt("it is an assumption about the errors", False, "assumption")
+
+
+def _of_text(step: Step, reading: Reading) -> Iterator[Doubt]:
+    chain, context = step.chain, step.context
     if prose.is_denied(chain):
         yield Doubt("the text does not assert it", True, "assumption")
     if prose.is_supposed(chain):
-        yield Doubt("the text supposes it", not is_lone(link.left), "assumption")
+        yield Doubt("the text supposes it", True, "assumption")
+    if prose.is_introduced(chain):
+        yield Doubt("the text supposes it", not is_lone(step.link.left), "assumption")
     if prose.is_conditional(chain):
         yield Doubt("it may rest on a premise in the text")
     if context.is_lost:
         yield Doubt("it may be about a model that symreg cannot follow")
-    if not (context.is_on_topic or _is_about_fit(reading)):
-        yield Doubt("it may be about another topic")
-
-
-def is_lone(side: Node) -> bool:
-    barred = stem(side).text == "bar" and mention(stem(side).parts[0])
-    return bool(mention(side) or barred)
-
-
-def _of_shape(link: Link, reading: Reading) -> Iterator[Doubt]:
-    claim = reading.claim
-    numeric = [is_numeric(side) for side in (link.left, link.right)]
-    lone = [is_lone(side) for side in (link.left, link.right)]
-    if link.operator != "=":
-        conditional = link.operator in ("!=", "<", ">") or any(numeric) or all(lone)
-        yield Doubt("it is a condition, and does not always hold", conditional, "assumption")
-    elif any(numeric) and any(lone):
-        yield Doubt("it gives a value, in an example or a special case", True)
-    elif all(lone):
-        yield Doubt(
-            "it is a special case",
-            not any(
-                isinstance(p, Pow) or (isinstance(p, Named) and p.name.sup)
-                for p in (claim.left, claim.right)
-            ),
-            "assumption",
-        )
-    elif any(numeric) and not (ZERO in (claim.left, claim.right) and _is_about_fit(reading)):
-        yield Doubt("it gives a value, in an example or a special case")
-    numbers = [part.value for part in walk(claim.left, claim.right) if isinstance(part, Number)]
-    if any(number % 1 or number > 12 for number in numbers if number.adjusted() < 20):
-        yield Doubt("it holds numbers from a data set", True)
-    elif any(number > 2 and number != 4 for number in numbers):
-        yield Doubt("it holds numbers from a data set")
-    if UNIT in claim.free:
-        yield Doubt(
-            "its variables may be vectors, or the axes of a line",
-            not (claim.free == {UNIT} and _is_about_fit(reading) and not any(lone)),
-        )
-
-
-def _of_symbols(reading: Reading) -> Iterator[Doubt]:
-    left, right = reading.claim.left, reading.claim.right
-    parts, random = list(walk(left, right)), reading.setting.random
-    structured = any(isinstance(part, Fold | Moment | Derivative | Named) for part in parts)
-    if unbound := reading.unbound:
-        shared = reading.dialect.unbound(left) == reading.dialect.unbound(right)
-        yield Doubt(f"nothing defines {', '.join(sorted(unbound))}", not (shared and structured))
-    if not structured:
-        yield Doubt("it may be about another topic", True)
-    operands = [each for part in parts if isinstance(part, Moment) for each in part.operands]
-    if any(
-        sequences(each) and not sequences(each) & random and UNIT not in each.free
-        for each in operands
-    ):
-        yield Doubt("the regressor may be random here", not _is_about_fit(reading))
-    if any(isinstance(side, Moment) for side in (left, right)) and not _is_about_fit(reading):
-        yield Doubt("it is an assumption about the errors", False, "assumption")
-    if not all(entry.declared for entry in reading.dialect.used.values()):
-        yield Doubt("it rests on a definition that may be wrong, or out of date")
-
-
-def _is_about_fit(reading: Reading) -> bool:
-    estimates: set[Term] = set(reading.case.scheme.regression.estimates)
-    return not estimates.isdisjoint(walk(reading.claim.left, reading.claim.right))
+    if not (context.is_on_topic or prose.is_about_regression(chain, context.heading)):
+        yield Doubt("it may be about another topic", prose.has_general_names(chain))
+    if not all(map(context.is_fresh, reading.dialect.used.values())):
+        yield Doubt("it rests on a definition that may be out of date")

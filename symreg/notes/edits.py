@@ -2,18 +2,20 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from itertools import combinations_with_replacement
+from typing import Literal, NamedTuple
 
-from symreg.notation.names import mention, scripts, stem
+from symreg.notation.names import Mention, mention, scripts, stem
 from symreg.notation.syntax import Node
 
-_HATTED = {*"βαyYεuσ"}
-_BARRED = {*"xyXYεue"}
+Kind = Literal["hat", "name", "mark"]
+
+_HATTED, _BARRED = {*"βαyYεuσ"}, {*"xyXYεue"}
 _PARTNERS = {"x": "y", "y": "x", "X": "Y", "Y": "X"}
+_SWAPPED = {"SSE": "SSR", "SSR": "SSE", "ESS": "RSS", "RSS": "ESS", "MSE": "MSR", "MSR": "MSE"}
+_DEGREES_LOST = re.compile(r"\b([nN])\s*-\s*[12]\b")
 _LOOSE_END = re.compile(r"^\s*(\\cdot|\\times|\\,)?\s*|(/|\\cdot)\s*$")
-_LOST = re.compile(r"-\s*[12]")  # degrees of freedom
-_RUN = re.compile(r"[xyXY]{2}")
 
 
 class Change(NamedTuple):
@@ -23,59 +25,50 @@ class Change(NamedTuple):
 
 
 class Edit(NamedTuple):
-    """One change, or the same one at several places. `span` is the part worth showing."""
+    """One change, or the same one at several places."""
 
     changes: tuple[Change, ...]
-    span: tuple[int, int]
-    is_hat: bool = False
+    kind: Kind
 
-    def applied(self, text: str, start: int = 0, end: int | None = None) -> str:
-        for change in sorted(self.changes, reverse=True):
-            if change.start >= start and change.end <= (len(text) if end is None else end):
-                text = text[: change.start] + change.text + text[change.end :]
-                end = end and end + len(change.text) - (change.end - change.start)
-        return text[start:end].strip()
+    def applied(self, text: str) -> str:
+        for start, end, new in sorted(self.changes, reverse=True):
+            text = text[:start] + new + text[end:]
+        return text
 
 
 def edits(tree: Node, text: str) -> Iterator[Edit]:
     """The likeliest first."""
-    terms = list(_terms(tree))
-    by_name: dict[tuple[str, str], list[Change]] = defaultdict(list)
-    renamings = []
-    for node in _operands(tree):
-        for written in _renamings(node, text):
-            change = Change(node.start, node.end, written)
-            by_name["".join(text[node.start : node.end].split()), written].append(change)
-            renamings.append(
-                Edit(
-                    (change,),
-                    change[:2],
-                    written.count("hat") != text.count("hat", node.start, node.end),
-                )
-            )
-    yield from (edit for edit in renamings if edit.is_hat)
-    for term in terms:
-        yield _whole(term, _negated(term, text))
-    for term in terms:
-        if _LOST.fullmatch(text[term.start : term.end]) and text[: term.start].rstrip().endswith(
-            ("n", "N")
-        ):
-            yield Edit(
-                (Change(term.start, term.end, ""),),
-                (text.lower().rindex("n", 0, term.start), term.end),
-            )
-        body = term.parts[0] if term.kind == "signed" else term
-        yield from (_whole(body, written) for written in _scaled(body, text))
-    yield from (edit for edit in renamings if not edit.is_hat)
-    for node in _operands(tree):
-        yield from (_whole(node, written) for written in _powers(node, text))
-    for (old, new), changes in by_name.items():
-        if len(changes) > 1:
-            yield Edit(tuple(changes), changes[0][:2], ("hat" in old) != ("hat" in new))
+    terms, operands = list(_terms(tree)), list(_operands(tree))
+    yield from _everywhere(_each(operands, _hats, text, "hat"), text)
+    yield from _each(terms, _negated, text)
+    yield from _everywhere(_each(operands, _neighbours, text, "name"), text)
+    yield from _everywhere(_each(operands, _powers, text), text)
+    yield from _each([t.parts[0] if t.kind == "signed" else t for t in terms], _scaled, text)
+    for lost in _DEGREES_LOST.finditer(text):
+        yield Edit((Change(*lost.span(), lost[1]),), "mark")
 
 
-def _whole(node: Node, written: str) -> Edit:
-    return Edit((Change(node.start, node.end, written),), (node.start, node.end))
+def _each(
+    nodes: Iterable[Node],
+    rewrite: Callable[[Node, str], Iterator[str]],
+    text: str,
+    kind: Kind = "mark",
+) -> Iterator[Edit]:
+    for node in nodes:
+        for written in rewrite(node, text):
+            yield Edit((Change(node.start, node.end, written),), kind)
+
+
+def _everywhere(singles: Iterable[Edit], text: str) -> Iterator[Edit]:
+    """Each edit by itself, and then made at all the places where it applies."""
+    alike: dict[tuple[str, str], list[Edit]] = defaultdict(list)
+    for edit in singles:
+        start, end, new = edit.changes[0]
+        alike["".join(text[start:end].split()), new].append(edit)
+        yield edit
+    for group in alike.values():
+        if group[1:]:
+            yield Edit(tuple(edit.changes[0] for edit in group), group[0].kind)
 
 
 def _values(node: Node) -> tuple[Node, ...]:
@@ -101,12 +94,13 @@ def _operands(node: Node) -> Iterator[Node]:
         yield from _operands(part)
 
 
-def _negated(term: Node, text: str) -> str:
-    if term.kind != "signed":
-        return "-" + text[term.start : term.end]
-    flipped = "+" if term.text == "-" else "-"
-    leads = not text[: term.start].strip() or text[: term.start].rstrip()[-1] in "([{,"
-    return ("" if leads and flipped == "+" else flipped) + text[term.start + 1 : term.end]
+def _negated(term: Node, text: str) -> Iterator[str]:
+    rest = text[term.start + (term.kind == "signed") : term.end]
+    leads = text[: term.start].rstrip()[-1:] in "([{,"
+    if term.kind != "signed" or term.text == "+":
+        yield f"-{rest}"
+    else:
+        yield rest.lstrip() if leads else f"+{rest}"
 
 
 def _scaled(term: Node, text: str) -> Iterator[str]:
@@ -156,36 +150,55 @@ def _powers(node: Node, text: str) -> Iterator[str]:
         yield from (bare, f"{bare}^4" if power.parts[1].unbraced().text == "2" else f"{bare}^2")
 
 
-def _renamings(node: Node, text: str) -> Iterator[str]:
-    """With a hat or a bar put on or taken off, or with a neighbouring name."""
-    leaf = next((part for part in node.walk() if part.kind in ("word", "text")), None)
-    name, barred = mention(node), stem(node).text == "bar"
-    if leaf is None or not (name or barred):
-        return
-    letter, whole = text[leaf.start : leaf.end], text[node.start : node.end]
-    marks = scripts(node)
-    power = f"^{{{text[marks['sup'].start : marks['sup'].end]}}}" if "sup" in marks else ""
-    sub = text[name.sub.start : name.sub.end] if name and name.sub else ""
-    index = f"_{sub}" if len(sub) == 1 else f"_{{{sub}}}" if sub else ""
-    inner = mention(stem(node).parts[0]) if barred else None
-    if inner and not inner.accent and not inner.power and inner.base in _BARRED:
-        yield f"{letter}_i{power}"
-        yield from [rf"\hat{{{letter}}}_i{power}"] * (inner.base in "yY")
-        yield from [rf"\overline{{{letter}^2}}"] * bool(power)
-    elif inner and inner.power:
-        yield rf"\bar{{{letter}}}^2"
+def _hats(node: Node, text: str) -> Iterator[str]:
+    name = mention(node)
     if name and name.base in _HATTED and name.accent != "tilde":
-        yield f"{letter}{index}{power}" if name.accent else rf"\hat{{{letter}}}{index}{power}"
-    if name and name.base in _BARRED and sub.isalpha():
-        yield rf"\bar{{{letter}}}{power}"
-    if leaf.text in _PARTNERS and not (name and name.accent):
-        yield (
-            whole[: leaf.start - node.start] + _PARTNERS[leaf.text] + whole[leaf.end - node.start :]
+        letter, index, power = _pieces(node, text)
+        yield (letter if name.accent else rf"\hat{{{letter}}}") + index + power
+    elif name and name.base in _SWAPPED:  # like a hat, this changes no formula's shape
+        yield text[node.start : node.end].replace(name.base, _SWAPPED[name.base])
+
+
+def _neighbours(node: Node, text: str) -> Iterator[str]:
+    """With a bar put on or taken off, with x for y, or with another subscript."""
+    barred = stem(node).text == "bar"
+    name = mention(stem(node).parts[0] if barred else node)
+    if name is None:
+        return
+    letter, _, power = _pieces(node, text)
+    if barred and name.power:
+        yield rf"\bar{{{letter}}}^2"
+    elif barred and name.base in _BARRED:
+        yield from (
+            f"{letter}_i{power}",
+            rf"\hat{{{letter}}}_i{power}",
+            rf"\overline{{{letter}{power}}}",
         )
-    if name and name.sub:
-        others = {"0": ["1"], "1": ["0", "2"], "2": ["1"]}.get(sub, []) if name.base in "βb" else []
-        if _RUN.fullmatch(sub) or sub in _PARTNERS:
-            others = [sub[:at] + _PARTNERS[sub[at]] + sub[at + 1 :] for at in range(len(sub))]
-            others += [_PARTNERS[sub[0]] * 2] * (sub == sub[0] * 2)
-        for other in others:
-            yield text[node.start : name.sub.start] + other + text[name.sub.end : node.end]
+    elif name.base in _BARRED and name.label.isalpha():
+        yield rf"\bar{{{letter}}}{power}"
+    if name.base in _PARTNERS and not name.accent:
+        yield text[node.start : node.end].replace(name.base, _PARTNERS[name.base], 1)
+    for other in _subscripts(name) if name.sub else ():
+        yield text[node.start : name.sub.start] + other + text[name.sub.end : node.end]  # type: ignore[union-attr]
+
+
+def _subscripts(name: Mention) -> list[str]:
+    if name.base in ("β", "b"):
+        return {"0": ["1"], "1": ["0", "2"], "2": ["1"]}.get(name.label, [])
+    letters = "xy" if name.label.islower() else "XY"
+    if not 0 < len(name.label) <= 2 or name.label.strip(letters):
+        return []
+    return list(map("".join, combinations_with_replacement(letters, len(name.label))))
+
+
+def _pieces(node: Node, text: str) -> tuple[str, str, str]:
+    """A name's letter, subscript and power, as they are typed."""
+    leaf = next(part for part in node.walk() if part.kind in ("word", "text"))
+    name = mention(node)
+    marks = {"sub": name.sub, "sup": name.power} if name else scripts(node)
+
+    def script(kind: str, sign: str) -> str:
+        written = text[mark.start : mark.end] if (mark := marks.get(kind)) else ""
+        return written and sign + (written if len(written) == 1 else f"{{{written}}}")
+
+    return text[leaf.start : leaf.end], script("sub", "_"), script("sup", "^")

@@ -1,10 +1,11 @@
 """A link that no reading proves: a slip, a special case, a new meaning, or none of our business."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from symreg.errors import SymregError
 from symreg.kernel.ruling import Ruling
-from symreg.kernel.terms import PI, ZERO, Moment, N, Symbol, walk
+from symreg.kernel.terms import PI, Moment, N, Symbol, walk
 from symreg.model.counterexamples import describe
 from symreg.notation.syntax import Node
 from symreg.notation.unicode import unicode
@@ -12,9 +13,10 @@ from symreg.notes import prose
 from symreg.notes.arithmetic import is_numeric
 from symreg.notes.chains import Side
 from symreg.notes.doubts import Doubt, doubts, is_lone
+from symreg.notes.edits import Kind
 from symreg.notes.findings import Finding
 from symreg.notes.readings import Case, Reading, attempt, readings
-from symreg.notes.repairs import Repair, find_repair
+from symreg.notes.repairs import Repair, Workshop
 from symreg.notes.schemes import model_equation
 from symreg.notes.steps import Step
 from symreg.report.blocks import Document
@@ -31,31 +33,24 @@ class Inquiry:
         """A repair is the best evidence of a slip: it outweighs every doubt that is not final."""
         step, trial = self.step, self.step.trial
         reading = trial.fullest
-        if (
-            self.before_slip
-            and Step(step.chain, step.context, self.before_slip, step.right).trial.proof
-        ):
+        if self.before_slip and self._agree(self.before_slip, step.right):
             return Finding("skipped", "it agrees with the rows before the slip")
-        found = list(doubts(step, reading))
-        if final := next((doubt for doubt in found if doubt.final), None):
-            return self._new_meaning() or self._excused(final, reading)
-        special, said = self._special_case(reading)
-        if special and said:
+        doubt = max(doubts(step, reading), key=lambda doubt: doubt.final, default=None)
+        if doubt and doubt.final:
+            return self._new_meaning() or self._excused(doubt, reading)
+        if special := self._special_case(reading, said=True):
             return Finding("proved", str(special))
         if trial.undecided:
             return Finding("undecided", f"{reading}: {trial.undecided[0][1]}")
         if not trial.refuted:
             return (
-                self._excused(found[0], reading)
-                if found
+                self._excused(doubt, reading)
+                if doubt
                 else Finding("malformed", trial.meaningless[0][1])
             )
-        repair = self._repair(reading)
-        if repair is None and special:
-            return Finding("skipped", f"it holds only {special.case.remark}")
-        if repair is None and (
-            excuse := self._new_meaning() or (found and self._excused(found[0], reading))
-        ):
+        barred: list[Kind] = ["name"] if step.subject.is_borrowed(step.link.right) else []
+        repair = self._repair(Workshop(step.link, reading, step.context.glossary, barred))
+        if repair is None and (excuse := self._excuse(doubt, reading)):
             return excuse
         if step.context.follows_slip(reading) and not self.before_slip:
             return Finding("skipped", "it follows from the slip before it")
@@ -65,24 +60,27 @@ class Inquiry:
 
     def of_coincidence(self, proof: Reading) -> Finding | None:
         """Both sides of ∂Q/∂β₀ = 2Σ(yᵢ − β₀ − β₁xᵢ) vanish at the estimates, yet a sign is wrong."""
-        step, link = self.step, self.step.link
+        step, link, glossary = self.step, self.step.link, self.step.context.glossary
         if not proof.at_estimates and proof.freed() is proof:
             return None
-        earlier = step.chain.sides[: step.chain.sides.index(step.right)]
-        solved = ZERO in (proof.claim.left, proof.claim.right) or any(
-            s.text == "0" for s in earlier
-        )
-        if solved or is_lone(link.left) or is_lone(link.right):
+        so_far = step.chain.sides[: step.chain.sides.index(step.right) + 1]
+        if any(side.text == "0" for side in so_far) or is_lone(link.left) or is_lone(link.right):
             return None
-        try:
-            free = next(readings(link, proof.case, step.context.glossary)).freed()
-            if not _is_in_coefficients(free):
-                return None
-            ruling = free.decide()
-        except SymregError:
-            return None
-        repair = ruling.counterexample and self._repair(free, identity=True)
-        return repair and _refuted("this holds only at the least-squares estimates", ruling, repair)
+        with suppress(SymregError):
+            free = next(readings(link, proof.case, glossary)).freed()
+            if _is_in_coefficients(free) and (ruling := free.decide()).counterexample:
+                repair = self._repair(Workshop(link, free, glossary, ["hat"], identity=True))
+                return repair and _refuted(
+                    "this holds only at the least-squares estimates", ruling, repair
+                )
+        return None
+
+    def _excuse(self, doubt: Doubt | None, reading: Reading) -> Finding | None:
+        if self.step.subject.is_own and (meaning := self._new_meaning()):
+            return meaning
+        if special := self._special_case(reading, said=False):
+            return Finding("skipped", f"it holds only {special.case.remark}")
+        return self._new_meaning() or (doubt and self._excused(doubt, reading))
 
     def _new_meaning(self) -> Finding | None:
         step, link = self.step, self.step.link
@@ -100,47 +98,41 @@ class Inquiry:
             self.step.context.suppose(reading.claim)
         return Finding(doubt.status, doubt.reason)
 
-    def _special_case(self, reading: Reading) -> tuple[Reading | None, bool]:
-        """A proof in a special case, and whether the text mentions that case."""
-        step = self.step
+    def _special_case(self, reading: Reading, said: bool) -> Reading | None:
+        """A proof in one of the special cases that the text mentions, or in one that it does not."""
+        step, scheme = self.step, reading.case.scheme
         text = f"{step.context.heading} {step.chain.formula.nearby}"
-        scheme, conditional = reading.case.scheme, prose.is_conditional(step.chain)
-        cases = list(prose.special_cases(scheme, text))
-        for given in step.context.premises():
-            cases.append(
-                (Case(scheme, given, f"given {', '.join(map(unicode, given))}"), conditional)
-            )
-        for case, said in sorted(cases, key=lambda pair: not pair[1]):
-            if proof := attempt(step.link, case, step.context.glossary, refute=False).proof:
-                return proof, said
-        return None, False
+        cases = [case for case, cued in prose.special_cases(scheme, text) if cued == said]
+        for given in step.context.premises() if prose.is_conditional(step.chain) == said else ():
+            cases.append(Case(scheme, given, f"given {', '.join(map(unicode, given))}"))
+        trials = (attempt(step.link, case, step.context.glossary, refute=False) for case in cases)
+        return next((trial.proof for trial in trials if trial.proof), None)
 
-    def _repair(self, reading: Reading, identity: bool = False) -> Repair | None:
-        """Where either side could be mended, the one that its other link vouches for is left alone.
+    def _repair(self, workshop: Workshop) -> Repair | None:
+        """Where either side could be mended, one that the next row agrees with is left alone.
         Failing that, a mark is more often left out than added.
         """
-        step = self.step
-
-        def mend(side: Side) -> Repair | None:
-            return find_repair(step.link, side, reading, step.context.glossary, identity)
-
-        right = mend(step.right)
+        step, sides = self.step, self.step.chain.sides
+        right = workshop.mend(step.right)
         if self.left_is_sound or (right and is_lone(step.link.left)):
             return right
-        if self._agrees_with_next(step.right) or not right:
-            return mend(step.left) or right
-        if right.adds or not step.left.relation or self._agrees_with_next(step.left):
+        following = sides[sides.index(step.right) + 1 :][:1]
+        if not right or any(self._agree(step.right, side) for side in following):
+            return workshop.mend(step.left) or right
+        if (
+            right.adds
+            or not step.left.relation
+            or any(self._agree(step.left, s) for s in following)
+        ):
             return right
-        left = mend(step.left)
+        left = workshop.mend(step.left)
         return left if left and left.adds else right
 
-    def _agrees_with_next(self, side: Side) -> bool:
-        """Whether a side equals the one that follows this link."""
-        step, sides = self.step, self.step.chain.sides
-        for later in sides[sides.index(step.right) + 1 :][:1]:
-            if later.operator == "=" and isinstance(later.tree, Node):
-                return bool(Step(step.chain, step.context, side, later).trial.proof)
-        return False
+    def _agree(self, earlier: Side, later: Side) -> bool:
+        readable = isinstance(later.tree, Node) and bool(later.operator)
+        return readable and bool(
+            Step(self.step.chain, self.step.context, earlier, later).trial.proof
+        )
 
 
 def _is_in_coefficients(free: Reading) -> bool:

@@ -9,6 +9,7 @@ from symreg.notation.syntax import Node
 from symreg.notes.schemes import Letter
 
 _DEVIATION = re.compile(r"[yY][it]-\(?([a-dw]\d?)[-+]([a-dmw]\d?)[xX][it]")
+_SIZE = re.compile(r"Σ[it]=1\^([nNmT])|Σ\^([nNmT])[it]=1")
 
 
 class Convention(NamedTuple):
@@ -88,7 +89,7 @@ class Head(NamedTuple):
 class Entry(NamedTuple):
     head: Head
     body: Node | None  # None where it cannot be read
-    declared: bool = False  # by a comment, so that it is beyond doubt
+    formula: float  # how far into the document it is; one that a comment declares never ages
 
 
 def head(side: Node) -> Head | None:
@@ -122,6 +123,7 @@ class Glossary:
     constants: set[str] = field(default_factory=set)  # declared to be arbitrary
     sizes: set[str] = field(default_factory=lambda: {"n", "N"})
     words: set[str] = field(default_factory=set)
+    _limits: set[str] = field(default_factory=set)
     _passing: set[Key] = field(default_factory=set)
 
     def define(self, entry: Entry, lasting: bool = True) -> None:
@@ -140,8 +142,10 @@ class Glossary:
         spelt = spell(side) if isinstance(side, Node) else ""
         if found := _DEVIATION.search(spelt):
             self.trial |= {(letter[0], letter[1:]): at for at, letter in enumerate(found.groups())}
-        if "Σt=1^T" in spelt or "Σ^Tt=1" in spelt:
-            self.sizes.add("T")
+        if found := _SIZE.search(spelt):
+            self._limits.add(found[1] or found[2])
+            other = self._limits & {"T"} if self._limits & {"n", "N"} else self._limits
+            self.sizes = {"n", "N", *other}
 
     def options(self, topic: str) -> tuple[str, ...]:
         return self.meanings.get(topic) or CONVENTIONS[topic].usual

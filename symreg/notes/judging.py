@@ -113,6 +113,8 @@ def _after_trial(step: Step, inquiry: Inquiry) -> Finding:
 
 def _proved(step: Step, proof: Reading) -> Finding:
     """A standard name that stands alone shows which of its meanings the author uses."""
+    if proof.is_about_fit and not prose.has_general_names(step.chain):
+        step.context.keep_topic()
     topics = step.subject.topics & proof.choices.keys()
     for topic in topics - Subject(step.right.tree, step.context).mentions if topics else ():
         if step.link.operator == "=" and step.context.glossary.settle(

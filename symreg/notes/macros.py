@@ -52,9 +52,10 @@ _DECORATIONS = {
     (0, ""): "nonumber notag pause displaystyle textstyle scriptstyle limits nolimits hfill qed "
     "qedhere onslide small footnotesize scriptsize tiny large Large normalsize allowbreak hline "
     "displaybreak centering noindent strut mathstrut checkmark square blacksquare xspace relax",
-    (1, ""): "label tag hspace vspace phantom hphantom vphantom eqref ref mspace",
+    (1, ""): "label tag vspace phantom hphantom vphantom eqref ref mspace",
     (1, "#1"): "boxed ensuremath alert only uncover visible cancel bcancel xcancel smash lefteqn "
     "mathclap mathrlap mathllap mathrel mathbin shoveleft shoveright structure Aboxed",
+    (1, r"\quad "): "hspace",
     (2, "#2"): "cancelto class style href",
     (1, r"\\\text{#1 }\\"): "intertext shortintertext",
 }

@@ -19,8 +19,9 @@ _TEX_CODE = re.compile(
 )
 _TEX_COMMENT = re.compile(r"(?P<kept>\\[\\%])|%[^\n]*")
 _MARKDOWN_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)|^[ \t]*>[ >]*", re.DOTALL | re.MULTILINE)
+_GITHUB_MATH = re.compile(r"\$`(?!r |\{)([^`\n]{1,1000})`\$")
 _CODE_SPAN = re.compile(
-    r"(?<![`$])(`{1,3})(?![`$])(?:[^\n]|\n(?![ \t]*\n)){1,1000}?(?<!`)\1(?!`)"
+    r"(?<!`)(`{1,3})(?!`)(?:[^\n]|\n(?![ \t]*\n)){1,1000}?(?<!`)\1(?!`)"
     r"|<(code|pre|script|style)\b.*?(?:</\2>|\Z)",
     re.DOTALL,
 )
@@ -37,7 +38,8 @@ def without_code(page: Page) -> str:
         if block.type in ("fence", "code_block"):
             first, end = block.map
             lines[first:end] = _masked(block, lines[first:end])
-    return _CODE_SPAN.sub(lambda code: CODE + blank(code[0])[1:], "\n".join(lines))
+    text = _GITHUB_MATH.sub(r"$ \1 $", "\n".join(lines))
+    return _CODE_SPAN.sub(lambda code: blank(code[0]).replace(" ", CODE), text)
 
 
 def without_comments(page: Page, text: str) -> str:

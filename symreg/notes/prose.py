@@ -26,8 +26,9 @@ _DENIED = _words(
 )
 _SUPPOSED = _words(
     r"if|iff|when(?:ever)?|unless|suppos\w+|assum(?:e|ing)|provided|requires?|impos\w+|constraints?"
-    r"|subject to|s\.t\.|let|consider|alternative|another|instead"
+    r"|subject to|s\.t\.|alternative|another|instead|plug\w*"
 )
+_INTRODUCED = _words(r"let|consider")
 _CONDITION = re.compile(r"\W*(?:only |holds )*(?:if|iff|when|whenever|provided|unless|under)\b")
 _CONSEQUENCE = _words(r"if|when|suppos\w+|special case|(?:this|that|which) (?:case|condition)")
 _DENIED_AFTER = re.compile(r"\W*(?:\w+ ){0,2}?(?:not|wrong|false|incorrect|fails)\b")
@@ -35,6 +36,11 @@ _WHERE = re.compile(r"[\s,.]*(?:where|with)\b[^.]{0,60}$")
 _AND = re.compile(r"[\s,]*(?:(?:[^.]{0,60}\b(?:and|where)\b)?[\s,]*)$")
 _MORE_REGRESSORS = re.compile(r"(?i)multi(ple|variate)|quadratic|polynomial|omitted|[xX]_\{?i?,?2")
 _CLOSE = 500  # characters, counting the formula and the rest of its sentence
+_TOPIC = _words(r"regress\w+|least[ -]squares|OLS|residuals?|slope|intercept")
+_ONLY_REGRESSION = re.compile(r"beta_|β|hat\W*(beta|[yYue]\b|(var)?epsilon)|SS|R\^|b_\W?[01]")
+_GENERAL = re.compile(
+    r"sigma|(?<![A-Za-z\\])(E|V|[Vv]ar|[Cc]ov|[sStFrRepu])(?![A-Za-z])(?!_\{?[xyXY]{2})"
+)
 _OPENS = r"(?:[$:(\[]|\\[ ,;]|^)\s*"  # what starts a formula
 
 _CENTRED = _words(
@@ -72,8 +78,23 @@ def is_supposed(chain: Chain) -> bool:
     return bool(_SUPPOSED.search(_clause(chain)))
 
 
+def is_introduced(chain: Chain) -> bool:
+    return bool(_INTRODUCED.search(_clause(chain)))
+
+
 def is_conditional(chain: Chain) -> bool:
     return bool(_CONDITION.match(chain.trail) or _CONSEQUENCE.search(_sentence(chain)))
+
+
+def is_about_regression(chain: Chain, heading: str) -> bool:
+    return bool(
+        _ONLY_REGRESSION.search(chain.text) or _TOPIC.search(f"{heading} {chain.formula.nearby}")
+    )
+
+
+def has_general_names(chain: Chain) -> bool:
+    """Whether it uses σ̂, E or the like, which other topics use too, and nothing particular to us."""
+    return bool(_GENERAL.search(chain.text)) and not _ONLY_REGRESSION.search(chain.text)
 
 
 def is_about_more_regressors(chain: Chain) -> bool:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from symreg.errors import LimitError, MalformedError, SymregError
 from symreg.kernel.ruling import Ruling
 from symreg.kernel.setting import Setting
-from symreg.kernel.terms import UNIT, Derivative, Named, Operator, Relation, substitute, walk
+from symreg.kernel.terms import UNIT, Derivative, Named, Operator, Relation, Term, substitute, walk
 from symreg.notation.syntax import Node
 from symreg.notation.unicode import unicode
 from symreg.notes.dialect import Dialect
@@ -65,6 +65,11 @@ class Reading(NamedTuple):
     def unbound(self) -> set[str]:
         return self.dialect.unbound(self.claim.left, self.claim.right)
 
+    @property
+    def is_about_fit(self) -> bool:
+        estimates: set[Term] = set(self.case.scheme.regression.estimates)
+        return not estimates.isdisjoint(walk(*self.claim.sides))
+
     def __str__(self) -> str:
         distinct = "for distinct indices" * ("indices" in self.choices)
         remarks = (self.case.remark, "at the estimates" * self.at_estimates, distinct)
@@ -72,6 +77,13 @@ class Reading(NamedTuple):
 
     def decide(self, refute: bool = True) -> Ruling:
         return _decide(self.claim, self.setting, self.given, refute)
+
+    @property
+    def is_proved(self) -> bool:
+        try:
+            return self.decide(refute=False).status == "proved"
+        except SymregError:
+            return False
 
     def freed(self) -> "Reading":
         """Under a derivative by an estimate, the estimates are variables like any other."""

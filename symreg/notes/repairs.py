@@ -1,7 +1,9 @@
 """The one small edit that makes a false link provable, if there is one."""
 
-import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -9,9 +11,11 @@ from symreg.errors import SymregError
 from symreg.kernel.evaluation import Evaluator
 from symreg.kernel.numbers import Undefined
 from symreg.kernel.ruling import Problem
+from symreg.kernel.terms import Named, walk
 from symreg.notation.syntax import Node, parse
 from symreg.notes.chains import Side
-from symreg.notes.edits import Edit, edits
+from symreg.notes.doubts import is_lone
+from symreg.notes.edits import Edit, Kind, edits
 from symreg.notes.glossary import Glossary
 from symreg.notes.readings import Link, Reading, readings
 from symreg.search.examples import examples
@@ -26,57 +30,69 @@ class Repair(NamedTuple):
 
     @property
     def offset(self) -> int:
-        return self.side.offset(self.edit.span[0])
+        return self.side.offset(self.edit.changes[0].start)
 
     @property
     def adds(self) -> bool:
-        return len(self.edit.applied(self.side.text)) > len(self.side.text)
+        start, end, new = self.edit.changes[0]
+        return len(new) > end - start
 
     def __str__(self) -> str:
-        old = self.side.text[slice(*self.edit.span)]
-        new = self.edit.applied(self.side.text, *self.edit.span)
-        each = "each " * (len(self.edit.changes) > 1)
-        return f"it holds with {new} in place of {each}{old}"
+        (start, end, new), *others = self.edit.changes
+        return f"it holds with {new.strip()} in place of {'each ' * bool(others)}{self.side.text[start:end]}"
 
 
-def find_repair(
-    link: Link, side: Side, like: Reading, glossary: Glossary, identity: bool = False
-) -> Repair | None:
-    """Try each edit of one side. For an `identity`, the estimates play no part."""
-    # Evaluating on one data set rules out nearly every edit far faster than a proof could.
-    example = next(islice(examples(Problem(like.claim, like.setting, like.case.given)), 4, None))
-    screen, proofs = Evaluator(example, like.setting, _STEPS), 0
-    for repair, edited in islice(_candidates(link, side), MAX_EDITS):
-        if identity and repair.edit.is_hat:
-            continue
+@dataclass
+class Workshop:
+    """Tries edits of a link that `like` reads as false. For an `identity`, the estimates play no part."""
+
+    link: Link
+    like: Reading
+    glossary: Glossary
+    barred: Collection[Kind] = ()
+    identity: bool = False
+
+    @cached_property
+    def _screen(self) -> Evaluator:
+        """One data set rules out nearly every edit, far faster than a proof could."""
+        problem = Problem(self.like.claim, self.like.setting, self.like.case.given)
+        example = next(each for each in examples(problem) if each.n > 3)
+        return Evaluator(example, self.like.setting, _STEPS)
+
+    def mend(self, side: Side) -> Repair | None:
+        found = islice(self._plausible(side), MAX_PROOFS)
+        return next((Repair(side, edit) for edit, reading in found if reading.is_proved), None)
+
+    def _plausible(self, side: Side) -> Iterator[tuple[Edit, Reading]]:
+        assert isinstance(side.tree, Node)
+        candidates = (each for each in edits(side.tree, side.text) if each.kind not in self.barred)
+        for edit in islice(candidates, 0 if side.text == "0" else MAX_EDITS):
+            with suppress(SymregError):
+                tree, link = parse(edit.applied(side.text)), self.link
+                link = (
+                    replace(link, left=tree)
+                    if side.tree is link.left
+                    else replace(link, right=tree)
+                )
+                for reading in islice(readings(link, self.like.case, self.glossary), MAX_READINGS):
+                    reading = reading.freed() if self.identity else reading
+                    if self._is_fair(reading) and self._may_hold(reading):
+                        yield edit, reading
+            if self._screen.steps < 0:
+                return
+
+    def _is_fair(self, reading: Reading) -> bool:
+        """To write a lone name on both sides is no repair."""
+        if self.identity and reading.at_estimates:
+            return False
+        left, right = reading.claim.sides
+        pairs = ((self.link.left, left, right), (self.link.right, right, left))
+        return not any(
+            is_lone(node) and name in walk(other, stop=Named) for node, name, other in pairs
+        )
+
+    def _may_hold(self, reading: Reading) -> bool:
         try:
-            for reading in islice(readings(edited, like.case, glossary), MAX_READINGS):
-                reading = reading.freed() if identity else reading
-                if (identity and reading.at_estimates) or not _may_hold(reading, screen):
-                    continue
-                if reading.decide(refute=False).status == "proved":
-                    return repair
-                proofs += 1
-        except SymregError:
-            continue
-        if proofs > MAX_PROOFS or screen.steps < 0:
-            break
-    return None
-
-
-def _candidates(link: Link, side: Side) -> Iterator[tuple[Repair, Link]]:
-    assert isinstance(side.tree, Node)
-    for edit in edits(side.tree, side.text) if side.text != "0" else ():
-        try:
-            tree = parse(edit.applied(side.text))
-        except SymregError:
-            continue
-        left, right = (tree, link.right) if side.tree is link.left else (link.left, tree)
-        yield Repair(side, edit), Link(left, link.operator, right, link.loose)
-
-
-def _may_hold(reading: Reading, screen: Evaluator) -> bool:
-    try:
-        return "indices" in reading.choices or screen.holds(reading.claim)
-    except Undefined:
-        return screen.steps >= 0
+            return "indices" in reading.choices or self._screen.holds(reading.claim)
+        except Undefined:
+            return True

@@ -64,7 +64,7 @@ Event = Formula | Heading | Comment | Missing
 
 ENVIRONMENTS = "equation align alignat flalign gather multline eqnarray displaymath dmath math"
 _OPENING = re.compile(
-    r"""(?P<math>\{\$\$\} | \$\$ | \$`? | \\\\?[\[(]
+    r"""(?P<math>\{\$\$\} | \$\$ | \$ | \\\\?[\[(]
             | \\begin\{(?:ENVIRONMENTS|aligned|IEEEeqnarray)\*?\})
         | \\(?:chapter|(?:sub)*section|frametitle)\*?\s*\{(?P<title>[^\n]*)
         | ^\#{1,6}[ ](?P<heading>[^\n]*)
@@ -74,7 +74,7 @@ _OPENING = re.compile(
         | \\[\\$]""".replace("ENVIRONMENTS", "|".join(ENVIRONMENTS.split())),
     re.VERBOSE | re.MULTILINE,
 )
-_CLOSING = {"{$$}": "{/$$}", "$`": "`$", r"\[": r"\]", r"\(": r"\)", r"\\[": r"\\]", r"\\(": r"\\)"}
+_CLOSING = {"{$$}": "{/$$}", r"\[": r"\]", r"\(": r"\)", r"\\[": r"\\]", r"\\(": r"\\)"}
 _INLINE = re.compile(
     r"(?:\\(?:text|mbox)\{[^{}\n]{0,200}\}|\\.|[^$\n\\]|\n(?![ \t]*\n))++(?=\$)", re.DOTALL
 )
@@ -128,7 +128,7 @@ class Scanner:
                 after = _SENTENCE.match(text, at)[0]  # type: ignore[index]
                 context = text[max(section, start - _NEARBY) : match.start()]
                 lexemes = self._expanded(page, text, start, end)
-                display = match[0] not in ("$", "$`", r"\(", r"\\(", r"\begin{math}")
+                display = match[0] not in ("$", r"\(", r"\\(", r"\begin{math}")
                 before, prose = text[prose : match.start()], at
                 yield Formula(page, match.start(), at, lexemes, display, before, after, context)
         yield from catch_up(len(text))

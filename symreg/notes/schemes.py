@@ -140,7 +140,11 @@ def _factors(summand: Node) -> list[Node]:
 
 
 def _is_coefficient(name: Mention) -> bool:
-    return name.base in _COEFFICIENTS and not name.power and name.label not in ("i", "j", "t")
+    return (
+        name.base in _COEFFICIENTS
+        and not (name.power or name.tag)
+        and name.label not in ("i", "j", "t")
+    )
 
 
 def _is_error(name: Mention | None) -> bool:

@@ -14,7 +14,7 @@ from symreg.notes.findings import Finding
 from symreg.notes.glossary import UNHATTED, Entry, head
 
 # Standard names that authors also give to other things.
-_SHARED = {*"tFrRspkhdeuρμw", "DW", "MSE"}
+_SHARED = {*"tFrRspkhdeuρμw", "DW", "MSE", "df", "S"}
 _NEVER_FUNCTIONS = {*FUNCTIONS, *"nNσβxXV", "SS", "MS"}
 
 
@@ -48,7 +48,9 @@ class Subject:
         if self.head.parameters:
             return term is None or not (self.is_own or len(name.base) > 1)
         if term is None:
-            return not (name.base == "β" and name.label.isdecimal() and name.accent != "tilde")
+            return not (
+                name.base == "β" and name.label in list("0123456789") and name.accent != "tilde"
+            )
         bare = term.children[0] if isinstance(term, Pow | Call) else term
         return isinstance(bare, Symbol | Element) and bool(dialect.unbound(bare))
 
@@ -83,6 +85,14 @@ class Subject:
         own = self.is_own or (name.base, name.label) in self.glossary.trial
         return own or estimate or name.base in _SHARED
 
+    def is_borrowed(self, body: Node) -> bool:
+        """Whether another variable on the right would be a new meaning, rather than a slip."""
+        return (
+            self.may_change(body)
+            and self.head is not None
+            and self.head.name.base not in ("e", "u", "b", "r")
+        )
+
     @property
     def topics(self) -> frozenset[str]:
         """The conventions that a definition of this name would set."""
@@ -97,6 +107,6 @@ class Subject:
     def define(self, body: Node | None) -> Finding:
         assert self.head
         lasting = self.is_new or self.is_own or bool(body and self.is_deviation(body))
-        self.glossary.define(Entry(self.head, body), lasting)
+        self.glossary.define(Entry(self.head, body, self.context.formulas), lasting)
         name = spell(self.head.name.node)
         return Finding("definition", f"of {name}" + ", which cannot be read" * (body is None))
