@@ -1,8 +1,6 @@
 """How many digits floats have lost, estimated from a solution's own figures."""
 
-from collections.abc import Sequence
-from math import inf, sqrt
-from operator import mul
+from math import sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,7 +31,7 @@ class Accuracy(NamedTuple):
 POOR = Accuracy(False, False, False)
 
 
-def gauges(regression: Centred) -> list[Term]:
+def _gauges(regression: Centred) -> list[Term]:
     variances = [regression.estimate_covariance(j, j) for j in range(regression.p)]
     return [regression.ss_residual, *regression.estimates, *variances]
 
@@ -43,58 +41,51 @@ def accuracy(design: Design, solution: Solution, refined: bool = False) -> Accur
 
     An error in the rows is magnified once by each, and one in the sums of a first pass twice.
     """
-    p, first, n = design.shape.p, design.shape.intercept, solution.n
-    squares = design.products.squares()
-    residual, *figures = solution.figures(gauges)
-    estimates, variances = figures[:p], figures[p:]
+    p, first, products = design.shape.p, design.shape.intercept, design.products
+    residual, *figures = solution.figures(_gauges)
+    estimates, variances, squares = figures[:p], figures[p:], products.squares()
     if not (min(squares) > SMALLEST and max(squares) < LARGEST and residual > 0 < min(variances)):
         return POOR
-    length, deviations = sqrt(residual), list(map(sqrt, variances))
-    gains = deviations[first:]
-    leverages = [*[abs(slope) / length for slope in estimates[first:]], 1 / length]
+    length, root = sqrt(residual), sqrt(products.triangle[0])
 
-    spreads = list(map(sqrt, squares))
-    root = sqrt(design.products.triangle[0])
-    sizes = [abs(at) * root + s for at, s in zip(design.products.shifts, spreads, strict=True)]
-    in_full = sum(_magnified(sizes, gains, leverages))
-    if in_full * max([column.resolution for column in design.sample.columns.values()]) > 0.1:
-        return POOR  # the data's last digits may be all that there is to fit
+    inflation = closeness = in_reading = in_full = 0.0
+    for j, variable in enumerate(design.variables):
+        spread = sqrt(squares[j])
+        size = abs(products.shifts[j]) * root + spread
+        # What a unit of error in this variable does to the variances, and to the residuals.
+        gain = sqrt(variances[first + j]) if first + j < p else 0
+        pull = (abs(estimates[first + j]) if gain else 1) / length
+        inflation += spread * gain
+        closeness += spread * pull
+        in_full += size * (gain + pull)
+        in_reading += reading_error(design.sample, variable, size, root) * (gain + pull)
+    if in_full * design.sample.resolution() > 0.1:  # the last digits may be all there is to fit
+        return POOR
 
-    inflation, closeness = _magnified(spreads, gains, leverages)
-    in_rows = ROUNDING * (inflation + closeness)
-    if any(errors := reading_errors(design.sample, design.variables, sizes, root)):
-        in_rows += sum(_magnified(list(map(float, errors)), gains, leverages))
+    in_rows = ROUNDING * (inflation + closeness) + in_reading
     # Errors of either sign cancel over many rows, though less well where values repeat.
-    damping = max(4 / sqrt(n), 1 / 64)
-    noise, in_sums = in_rows * damping, 0.0
+    damping = max(4 / sqrt(solution.n), 1 / 64)
+    noise = in_variances = in_rows * damping
+    in_means = 0.0
     if not refined:
-        noise += ROUNDING * max(inflation, 1) * closeness * max(damping, 1 / 8)
-        in_sums = ROUNDING * (inflation**2 + closeness**2)
-    t = [abs(b) / (length * deviation) for b, deviation in zip(estimates, deviations, strict=True)]
-    good = (
-        in_rows * damping + in_sums < VARIANCE_ERROR
-        and noise < SLOPE_ERROR * min(t[first:], default=inf)
-        and (not first or noise + ROUNDING * in_full / sqrt(n) < VARIANCE_ERROR * t[0])
-    )
+        noise += ROUNDING * (inflation or 1) * closeness * max(damping, 1 / 8)
+        in_variances += ROUNDING * (inflation**2 + closeness**2)
+        in_means = ROUNDING * in_full * length / root
+
+    good = in_variances < VARIANCE_ERROR
+    for j, estimate in enumerate(estimates):
+        error, size = noise * length * sqrt(variances[j]), abs(estimate)
+        good &= (
+            error + in_means < VARIANCE_ERROR * size if j < first else error < SLOPE_ERROR * size
+        )
     return Accuracy(good, inflation < 1e5, in_rows + ROUNDING * inflation**2 < ROW_ERROR)
 
 
-def _magnified(
-    sizes: Sequence[float], gains: Sequence[float], leverages: Sequence[float]
-) -> tuple[float, float]:
-    return max(map(mul, sizes, gains), default=0), sum(map(mul, sizes, leverages))
-
-
-def reading_errors(
-    sample: Sample, variables: Sequence[Term], sizes: Sequence[Any], root: Any
-) -> list[Any]:
-    """The length of each variable's rounding errors as floats, given its own and that of 1."""
-    errors = []
-    for variable, size in zip(variables, sizes, strict=True):
-        if type(variable) is Element:
-            errors.append(ROUNDING * size * sample.columns[variable.name.base].rounds(size / root))
-        else:  # a difference can lose far more than its last digit, which the first rows will show
-            with np.errstate(all="ignore"):
-                first = sample.variable(BALLS, variable, slice(BLOCK)).error
-            errors.append(np.maximum(ROUNDING * size, root * np.mean(first)))
-    return errors
+def reading_error(sample: Sample, variable: Term, size: Any, root: Any) -> Any:
+    """The length of a variable's rounding errors as floats, given its own length and that of 1."""
+    if type(variable) is Element:
+        return ROUNDING * size * sample.columns[variable.name.base].rounds(size / root)
+    # A difference can lose far more than its last digit, which the first rows will show.
+    with np.errstate(all="ignore"):
+        first = sample.variable(BALLS, variable, slice(BLOCK)).error
+    return np.maximum(ROUNDING * size, root * np.mean(first))

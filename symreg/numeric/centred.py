@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache
 
 from symreg.kernel.terms import ZERO, Name, Named, Term, add, multiply
+from symreg.model.formula import column_names
 from symreg.model.regression import Regression
 from symreg.model.specification import Model
 from symreg.model.statistics import total_weight
@@ -24,6 +25,7 @@ class Centred(Regression):
         super().__init__(model)
         self.expanded = len(self.regressors) <= MAX_EXPANDED_REGRESSORS
         self.variables = (*self.regressors, self.y)
+        self.names = column_names(*self.variables)
         self.slopes = self.estimates[self.intercept :]
         sums = (self.cross(x, self.y) for x in self.regressors)
         explained = add(map(multiply, self.slopes, sums))

@@ -48,7 +48,7 @@ class Column:
     def resolution(self) -> float:
         """The relative distance between neighbouring values of its type, as floats."""
         dtype = self.values.dtype
-        return float(np.finfo(dtype).eps) if dtype.kind == "f" and dtype.itemsize < 8 else 2.0**-52
+        return float(np.finfo(dtype).eps) if dtype.itemsize < 8 and dtype.kind == "f" else 2.0**-52
 
     def gaps(self) -> np.ndarray:
         floating = self.values.dtype.kind == "f"

@@ -26,10 +26,9 @@ def screened(design: Design, sums: Sums, literal: bool) -> Sums:
     """
     k = len(design.variables) - 1
     noises = [fmpq(0) if literal else _noise(design, v) * sums.weight for v in design.variables]
-    if design.polynomial:
-        noises[1:k] = [fmpq(0)] * (k - 1)
     gram = square(sums.gram, k)
-    found = eliminate_fractions(gram, noises=noises[:1] if design.polynomial else noises[:k])
+    one_column = design.polynomial and gram[0][0] > noises[0]  # rounding moves all its powers alike
+    found = eliminate_fractions(gram, noises=() if one_column else noises[:k])
     if len(found.kept) < k:
         raise _collinear(design, gram, found)
 

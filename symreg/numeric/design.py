@@ -19,7 +19,7 @@ from symreg.numeric.frames import frame_columns
 from symreg.numeric.sample import Sample, common_length
 from symreg.numeric.sums import Products, float_products
 
-COPIED_BYTES = 4 * 2**20  # a fit keeps its own copy of this much data, and only looks at more
+COPIED_BYTES = 2**20  # a fit keeps its own copy of this much data, and only looks at more
 
 
 class Design:
@@ -55,7 +55,7 @@ class Design:
 
     @cached_property
     def polynomial(self) -> bool:
-        """Whether all regressors are polynomials in one column, whose rounding they share."""
+        """Whether all regressors are polynomials in one column."""
         regressors = self.variables[:-1]
         return len(column_names(*regressors)) == 1 and all(map(_is_polynomial, walk(*regressors)))
 

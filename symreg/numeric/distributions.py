@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable
 from decimal import MIN_EMIN, Context, Decimal
-from typing import Self
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 from scipy import special
@@ -14,15 +15,18 @@ SMALLEST = 1e-300
 class Tiny(float):
     """A p-value below 1e-300. As a float it may be 0, but it prints as what it is."""
 
-    exact: Decimal
+    def __new__(cls, value: float, logarithm: Callable[[], float]) -> Self:
+        return super().__new__(cls, value)
 
-    def __new__(cls, logarithm: float) -> Self:
-        self = super().__new__(cls, math.exp(logarithm))
-        self.exact = Context(8, Emin=MIN_EMIN).exp(Decimal(logarithm))
-        return self
+    def __init__(self, value: float, logarithm: Callable[[], float]) -> None:
+        self._logarithm = logarithm
 
-    def __getnewargs__(self) -> tuple[float]:
-        return (0.0,)
+    @property
+    def exact(self) -> Decimal:
+        return Context(8, Emin=MIN_EMIN).exp(Decimal(self._logarithm()))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tiny, (float(self), self._logarithm)
 
     def __repr__(self) -> str:
         return f"{self.exact:e}"
@@ -34,26 +38,29 @@ class Tiny(float):
 def t_tails(t: float, df: int, sides: int = 2) -> float:
     """The chance of a t beyond this one: on both sides, or above it."""
     p = sides * float(special.stdtr(float(df), -abs(t) if sides == 2 else -t))
-    if p < SMALLEST:
-        return Tiny(_log_f_tail(2 * math.log(abs(t)), 1, df) + math.log(sides / 2))
-    return p
+    return Tiny(p, partial(_log_t_tails, t, df, sides)) if p < SMALLEST else p
 
 
 def f_tail(f: float, above: int, below: int) -> float:
     p = float(special.fdtrc(above, below, f))
-    return Tiny(_log_f_tail(math.log(f), above, below)) if p < SMALLEST else p
+    return Tiny(p, partial(_log_f_tail, math.log(f), above, below)) if p < SMALLEST else p
 
 
 def chi_squared_tail(statistic: float, df: int) -> float:
     p = float(special.chdtrc(df, statistic))
-    if not p < SMALLEST:
-        return p
-    a, x = df / 2, statistic / 2
-    return Tiny(_log_integral(lambda v: (a - 1) * np.log(x + v)) - x - math.lgamma(a))
+    return Tiny(p, partial(_log_gamma_tail, df / 2, statistic / 2)) if p < SMALLEST else p
 
 
 def t_critical(confidence: float, df: int) -> float:
     return -float(special.stdtrit(df, (1 - confidence) / 2))
+
+
+def _log_t_tails(t: float, df: int, sides: int) -> float:
+    return _log_f_tail(2 * math.log(abs(t)), 1, df) + math.log(sides / 2)
+
+
+def _log_gamma_tail(a: float, x: float) -> float:
+    return _log_integral(lambda v: (a - 1) * np.log(x + v)) - x - math.lgamma(a)
 
 
 def _log_f_tail(log_f: float, above: int, below: int) -> float:

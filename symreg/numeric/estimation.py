@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from symreg.kernel.terms import Index, Term
-from symreg.model.formula import column_names
 from symreg.numeric.accuracy import POOR, accuracy
 from symreg.numeric.arithmetic import FLOATS, Arithmetic
 from symreg.numeric.centred import Centred, Family, compiled
@@ -74,7 +73,7 @@ class Estimation:
         return rows
 
     def _with_rows(self, arithmetic: Arithmetic, sums: Sums, origin: Sequence[float]) -> Solution:
-        sample, names = self.design.sample, column_names(*self.shape.variables)
+        sample, names = self.design.sample, self.shape.names
         meanings = dict(zip(names, zip(self.design.variables, origin, strict=True), strict=True))
         if self.design.weight is not None:
             meanings["w"] = self.design.weight, 0

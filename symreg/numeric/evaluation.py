@@ -14,7 +14,7 @@ from symreg.model.specification import Model
 from symreg.model.vocabulary import read_term
 from symreg.notation.characters import GREEK
 from symreg.notation.unicode import unicode
-from symreg.numeric.accuracy import reading_errors
+from symreg.numeric.accuracy import reading_error
 from symreg.numeric.arithmetic import Arithmetic
 from symreg.numeric.balls import BALLS, SUM_ROUNDING, Ball
 from symreg.numeric.centred import centred
@@ -22,9 +22,9 @@ from symreg.numeric.columns import Column
 from symreg.numeric.exact import EXACT
 from symreg.numeric.sample import Sample
 from symreg.numeric.separation import separate
-from symreg.numeric.steps import Step, step
+from symreg.numeric.steps import Step, keyword, step
 from symreg.numeric.sums import Source, Sums, exact_sums, float_products, pairs
-from symreg.numeric.values import BLOCK, MAX_TERMS, Values, keyword
+from symreg.numeric.values import BLOCK, MAX_TERMS, Values
 
 MAX_ERROR = 1e-11  # of the bound, relative; the error itself is seldom a tenth of it
 
@@ -155,7 +155,7 @@ class Program:
         index, *rest = indices
         size = 1 if rest or self.step.entangled else BLOCK
         for block in values.along(index, range(1, values.n + 1), size):
-            rows = block.bound[index]
+            rows = block.positions
             if rest:
                 yield from (((rows.start - 1, *at), v) for at, v in self._entries(block, rest))
             else:
@@ -170,7 +170,9 @@ class Program:
         sums, root = products.sums(), np.sqrt(products.triangle[0])
         spreads = list(map(np.sqrt, products.squares()))
         sizes = [np.abs(at) * root + s for at, s in zip(sums.shifts, spreads, strict=True)]
-        read = reading_errors(sample, self.variables, sizes, root)
+        read = [
+            reading_error(sample, *pair, root) for pair in zip(self.variables, sizes, strict=True)
+        ]
         errors = [SUM_ROUNDING * spread + each for spread, each in zip(spreads, read, strict=True)]
         gram = [
             Ball(value, errors[a] * spreads[b] + (spreads[a] + errors[a]) * errors[b])

@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
+from functools import cached_property
 from itertools import repeat
 from typing import Any
 
@@ -20,6 +21,8 @@ from symreg.numeric.columns import Column, Rows
 
 PRECISION = 192
 MAX_BITS = 50_000_000  # of one number
+_DIGIT_BITS = 19  # twice this, and the 14 bits of a block's length, fit in a float
+_FEW_ROWS = 50
 _SHORT_BITS = 4096  # powers and common denominators up to this length are kept exact
 
 
@@ -78,25 +81,61 @@ class Vector:
         return self.reciprocal() * fmpq(other)
 
 
+class Binary(Vector):
+    """floats · unit, whose integers are made only if a formula needs them."""
+
+    def __init__(self, floats: np.ndarray, unit: fmpq) -> None:
+        self.floats, self.unit = floats, unit
+        self._lowest = int(np.frexp(floats)[1].min()) - 53
+        self.scale = unit * fmpq(2) ** self._lowest
+
+    @cached_property
+    def integers(self) -> np.ndarray:  # type: ignore[override]
+        mantissas, exponents = np.frexp(self.floats)
+        shifts = (exponents - 53 - self._lowest).astype(object)
+        return np.ldexp(mantissas, 53).astype(np.int64).astype(object) << shifts
+
+    def digits(self) -> tuple[list[np.ndarray], fmpq]:
+        """Ozaki's splitting: whole floats so short that BLAS multiplies and adds them exactly.
+
+        The highest digit comes first, and the fraction is what the lowest one counts.
+        """
+        exponent = math.frexp(np.abs(self.floats).max())[1]
+        rest = np.ldexp(self.floats, -exponent)
+        digits: list[np.ndarray] = []
+        while not digits or rest.any():
+            rest *= 2**_DIGIT_BITS
+            digits.append(np.rint(rest))
+            rest -= digits[-1]
+        return digits, self.unit * fmpq(2) ** (exponent - _DIGIT_BITS * len(digits))
+
+
 def products(vectors: Sequence[Vector], weighted: Sequence[Vector]) -> list[fmpq]:
     """The dot product of each weighted vector with each vector up to its own place."""
-    left = fmpz_mat([vector.integers.tolist() for vector in weighted])
-    right = left if vectors is weighted else fmpz_mat([v.integers.tolist() for v in vectors])
-    table = left * right.transpose()
-    places = ((a, b) for a in range(len(vectors)) for b in range(a + 1))
-    return [table[a, b] * weighted[a].scale * vectors[b].scale for a, b in places]
+    binary = [each for each in weighted if isinstance(each, Binary)]
+    if len(binary) == len(vectors) and len(binary[0].floats) > _FEW_ROWS:
+        table, scales = _by_digits(binary)
+        others = scales
+    else:
+        left = fmpz_mat([each.integers.tolist() for each in weighted])
+        right = left if vectors is weighted else fmpz_mat([v.integers.tolist() for v in vectors])
+        table = left * right.transpose()
+        scales, others = ([each.scale for each in side] for side in (weighted, vectors))
+    return [table[a, b] * scales[a] * others[b] for a in range(len(scales)) for b in range(a + 1)]
+
+
+def _by_digits(vectors: Sequence[Binary]) -> tuple[fmpz_mat, list[fmpq]]:
+    groups, scales = zip(*(each.digits() for each in vectors), strict=True)
+    digits = np.array([digit for group in groups for digit in group])
+    places = [(a, len(group) - 1 - j) for a, group in enumerate(groups) for j in range(len(group))]
+    worth = [[(a == b) << _DIGIT_BITS * j for b, j in places] for a in range(len(groups))]
+    table = fmpz_mat((digits @ digits.T).astype(np.int64).tolist())
+    return fmpz_mat(worth) * table * fmpz_mat(worth).transpose(), list(scales)
 
 
 def fraction(value: Any) -> fmpq:
     """A float, Decimal, Fraction or integer, exactly."""
     return fmpq(*value.as_integer_ratio())
-
-
-def _binary(values: np.ndarray) -> Vector:
-    mantissas, exponents = np.frexp(values)
-    lowest = int(exponents.min())
-    integers = np.ldexp(mantissas, 53).astype(np.int64).astype(object)
-    return Vector(integers << (exponents - lowest).astype(object), fmpq(2) ** (lowest - 53))
 
 
 def _decimal(values: np.ndarray) -> Vector:
@@ -105,7 +144,7 @@ def _decimal(values: np.ndarray) -> Vector:
     for power in (10**places for places in range(16) if largest * 10**places < 1e15):
         integers = np.rint(values * np.float64(power))
         if np.array_equal((integers / power).astype(values.dtype), values):
-            return Vector(integers.astype(np.int64).astype(object), fmpq(1, power))
+            return Binary(integers, fmpq(1, power))
     return Vector.of(Decimal(str(value)).as_integer_ratio() for value in values)
 
 
@@ -173,10 +212,12 @@ class Exact:
     def read(self, column: Column, rows: Rows) -> Vector:
         values = column.values[rows]
         if values.dtype.kind in "iu":
+            if values.min() > -(2**53) and values.max() < 2**53:
+                return Binary(values.astype(float), fmpq(1))
             return Vector(values.astype(object), fmpq(1))
         if values.dtype.kind == "O" or values.itemsize > 8:
             return Vector.of(value.as_integer_ratio() for value in values)
-        return _decimal(values) if column.typed else _binary(column.floats(rows))
+        return _decimal(values) if column.typed else Binary(column.floats(rows), fmpq(1))
 
     def pi(self) -> fmpq:
         return _approximately(libmp.mpf_pi)

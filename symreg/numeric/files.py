@@ -25,6 +25,7 @@ from symreg.numeric.tables import (
     Body,
     Line,
     body,
+    has_row_names,
     header_among,
     is_summary,
     no_header,
@@ -105,7 +106,8 @@ def _workbook(content: bytes, names: Sequence[str], spelling: Spelling) -> Body:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         heads = {}
         for title in book.sheet_names:
-            rows = book.get_sheet_by_name(title).to_python(skip_empty_area=False)
+            sheet = book.get_sheet_by_name(title, load_merged_cells=False)
+            rows = sheet.to_python(skip_empty_area=False)
             lines = ((number, list(map(text, row))) for number, row in enumerate(rows, 1))
             head = heads[title] = list(islice(lines, HEADER_WITHIN))
             if (at := header_among(head, names)) is not None:
@@ -137,6 +139,8 @@ def _text(content: bytes, names: Sequence[str], spelling: Spelling) -> Sample:
     )
     at = found[separator]
     number, header = heads[separator][at]
+    if separator.isspace() and has_row_names(header, heads[separator][at + 1 :]):
+        header = ["", *header]
     spelling = spelling._replace(semicolons=separator == ";")
 
     def carefully() -> Sample:
@@ -187,7 +191,7 @@ def _quickly(
         table = pyarrow.csv.read_csv(
             stream,
             pyarrow.csv.ReadOptions(skip_rows=skipped, column_names=keys, encoding=encoding),
-            pyarrow.csv.ParseOptions(separator, newlines_in_values=b'"' in content),
+            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=b'"' in content),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(wanted, pa.string()), include_columns=wanted
             ),

@@ -11,6 +11,7 @@ from symreg.errors import SymregError
 from symreg.model.specification import Model, as_model
 from symreg.numeric import pages, remarks
 from symreg.numeric.design import design, gather
+from symreg.numeric.distributions import Tiny
 from symreg.numeric.estimation import Estimation
 from symreg.numeric.figures import Figures
 from symreg.numeric.functions import evaluate
@@ -115,7 +116,7 @@ class Fit(Figures, Presentable):
         return panel(self)
 
     def to_dict(self) -> dict[str, Any]:
-        """The figures as plain data, with None for what is undefined."""
+        """The figures as plain data, with None if undefined and a Decimal if below 1e-300."""
         return {"formula": self.model.formula} | {key: _plain(getattr(self, key)) for key in _KEYS}
 
     def summary(self) -> Document:
@@ -131,6 +132,8 @@ class Fit(Figures, Presentable):
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, Tiny):
+        return value.exact
     if hasattr(value, "statistic"):
         return {key: _plain(getattr(value, key)) for key in _TEST_KEYS if hasattr(value, key)}
     if isinstance(value, dict):

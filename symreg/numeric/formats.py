@@ -65,7 +65,7 @@ def typeset(shown: str) -> Text:
 def probability(p: float) -> str:
     if isinstance(p, Tiny):
         return f"{p:.1e}".replace("-", "−")
-    return "< 1e−300" if p <= SMALLEST else figure(p, 3)
+    return "<1e−300" if p <= SMALLEST else figure(p, 3)
 
 
 def conclusion(finding: str, level: float, undefined: str) -> str:

@@ -18,7 +18,6 @@ from symreg.numeric.exact import EXACT
 from symreg.numeric.formats import conclusion
 from symreg.numeric.solution import Solution
 from symreg.numeric.sums import (
-    Products,
     Source,
     Sums,
     float_products,
@@ -82,7 +81,7 @@ class Auxiliaries:
         n = self.estimation.n
         if self.estimation.perfect:
             return "the fit is perfect"
-        sums = self._first_pass.sums()
+        sums = self._first_pass
         if not wide:
             sums = sums.subset([*range(self.k), len(sums.shifts) - 1])
         count, arithmetic = len(sums.shifts) - 1, FLOATS
@@ -99,9 +98,9 @@ class Auxiliaries:
 
     @cached_property
     @np.errstate(all="ignore")
-    def _first_pass(self) -> Products:
+    def _first_pass(self) -> Sums:
         """One pass serves both tests."""
-        return float_products(self._source(wide=self.k <= MAX_WHITE_REGRESSORS))[0]
+        return float_products(self._source(wide=self.k <= MAX_WHITE_REGRESSORS))[0].sums()
 
     @np.errstate(all="ignore")
     def _refined(self, wide: bool) -> Sums:

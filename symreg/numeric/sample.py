@@ -63,6 +63,9 @@ class Sample:
         columns = {name: dataclasses.replace(c, typed=True) for name, c in self.columns.items()}
         return dataclasses.replace(self, columns=columns)
 
+    def resolution(self) -> float:
+        return max([each.resolution for each in self.columns.values()])
+
     def gaps(self) -> np.ndarray:
         return np.logical_or.reduce([column.gaps() for column in self.columns.values()])
 

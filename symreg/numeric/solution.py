@@ -51,7 +51,7 @@ class Solution(Values):
     def with_r_squared(self, family: Family) -> list[float]:
         """Figures that rest on R², which floats lose in 1 − SSR/SST when it is small."""
         (r_squared,) = self.figures(_r_squared)
-        return (self if r_squared > 1e-3 else self.in_fractions).figures(family)
+        return (self if r_squared > 1e-4 else self.in_fractions).figures(family)
 
 
 def _r_squared(regression: Centred) -> list[Term]:

@@ -14,9 +14,11 @@ import sympy
 from sympy.printing.str import StrPrinter
 
 from symreg.kernel.terms import (
+    ONE,
     Add,
     Call,
     Div,
+    Element,
     Fold,
     Index,
     Mul,
@@ -54,7 +56,7 @@ class Step:
     """A term's value is function(arithmetic, *inputs). Data and sums have no function."""
 
     term: Term
-    free: frozenset[Index]
+    free: frozenset[str]  # the letters of its free indices
     function: Callable[..., Any] | None = None
     inputs: tuple["Step", ...] = ()
 
@@ -64,6 +66,23 @@ class Step:
         return bool(self.free) and (
             isinstance(self.term, Fold) or any(part.entangled for part in self.inputs)
         )
+
+    @cached_property
+    def address(self) -> tuple[str, str | None, int]:
+        """For an element: its column and, where it is at i − k, that letter and k."""
+        match self.term:
+            case Element(name, Index(letter)):
+                return keyword(name), letter, 0
+            case Element(name, Add((Index(letter), Neg(Number(lag))))) if lag == int(lag):
+                return keyword(name), letter, int(lag)
+            case Element(name):
+                return keyword(name), None, 0
+        raise TypeError("only an element has an address")
+
+
+def keyword(name: Name) -> str:
+    """What a sequence or a constant is called in Python: x, x_0, β_1."""
+    return "_".join(filter(None, (name.base, name.accent, name.sub, name.sup)))
 
 
 # Equal terms share one step, so a value is looked up by identity, which is quick.
@@ -76,7 +95,8 @@ def step(term: Term) -> Step:
     with _COMPILING:
         if (found := _STEPS.get(term)) is None:
             function, inputs = _compile(term)
-            found = _STEPS[term] = Step(term, term.free, function, tuple(map(step, inputs)))
+            free = frozenset(index.letter for index in term.free)
+            found = _STEPS[term] = Step(term, free, function, tuple(map(step, inputs)))
         return found
 
 
@@ -110,6 +130,8 @@ def _lambdified(term: Term) -> tuple[Callable[..., Any], tuple[Term, ...]]:
 
     def skeleton(part: Term) -> Term:
         match part:
+            case Div(Number() as number, below) if number == ONE:
+                return ONE / skeleton(below)
             case Pow(base, Number(value) as exponent) if value == int(value):
                 return Pow(skeleton(base), exponent)
             case Neg() | Mul() | Div() | Pow() | Call():

@@ -16,7 +16,6 @@ from symreg.numeric.elimination import eliminate
 from symreg.numeric.values import BLOCK, blocks
 
 _LINE = 8  # floats in a cache line
-_RAMP = np.sqrt(np.arange(BLOCK))
 
 
 class Source(NamedTuple):
@@ -121,7 +120,7 @@ def float_products(source: Source, transform: np.ndarray | None = None) -> tuple
             table = transform @ table
         _multiply(table, weights, parts[..., number])
         if len(spans) > 1:  # so that an exchange of rows shows too
-            np.vecdot(table[-1], _RAMP[:length], parts[-1, ..., number])
+            np.vecdot(table[-1], _ramp()[:length], parts[-1, ..., number])
     totals = parts[:-1].sum(-1) if len(spans) > 1 else parts[:-1, ..., 0]
     triangle = list(totals[..., None]) if batch else totals.tolist()
     return Products(shifts, triangle, source.centred), parts
@@ -136,6 +135,12 @@ def _buffer(shape: tuple[int, ...], length: int) -> np.ndarray:
         buffer = spare[..., -spare.ctypes.data // spare.itemsize % _LINE :]
     buffer[0] = 1
     return buffer
+
+
+@cache
+def _ramp() -> np.ndarray:
+    (row,) = _buffer((1,), BLOCK)
+    return np.sqrt(np.arange(len(row)), out=row)
 
 
 def _multiply(table: np.ndarray, weights: np.ndarray | None, triangle: np.ndarray) -> None:
@@ -173,7 +178,7 @@ def exact_sums(source: Source) -> Sums:
     parts = []
     for rows in blocks(source.n):
         variables, weights = source.block(exact.EXACT, rows)
-        table = [exact.Vector(np.ones(rows.stop - rows.start, object), fmpq(1)), *variables]
+        table = [exact.Binary(np.ones(rows.stop - rows.start), fmpq(1)), *variables]
         weighted = table if weights is None else [vector * weights for vector in table]
         parts.append(exact.products(table, weighted))
     triangle = [sum(column) for column in zip(*parts, strict=True)]

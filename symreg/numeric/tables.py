@@ -14,6 +14,7 @@ MAX_NOTED_LINES = 5
 Line = tuple[int, list[str]]  # its number in the file, and its cells
 
 _SUMMARY = re.compile(r"\s*((grand |sub-?)?totals?|sum|mean|average)\s*:?\s*", re.IGNORECASE)
+_REMARK = re.compile(r"# |(sources?|notes?):", re.IGNORECASE)
 _NUMERIC = re.compile(r"\W*(\d|inf)", re.IGNORECASE)
 
 
@@ -77,6 +78,13 @@ def body(header: list[str], lines: Iterable[Line], names: Sequence[str], aligned
     return found
 
 
+def has_row_names(header: list[str], lines: Sequence[Line]) -> bool:
+    """R's write.table starts each row with a name or its number, which has no heading."""
+    rows = [cells for _, cells in lines if cells]
+    named = (cells[0] == str(j) or not _NUMERIC.match(cells[0]) for j, cells in enumerate(rows, 1))
+    return all(len(cells) == len(header) + 1 and cells[-1] for cells in rows) and all(named)
+
+
 def is_summary(cells: list[str]) -> bool:
     return any(map(_SUMMARY.fullmatch, cells[:2]))
 
@@ -117,7 +125,7 @@ def _data_lines(
 
 def _is_prose(cells: list[str], places: list[int], width: int) -> bool:
     """A comment, a lone remark, or a row with words and no number in the wanted columns."""
-    if cells[0].startswith("# "):
+    if _REMARK.match(cells[0]):
         return True
     wanted = [cells[place].strip() for place in places if place < len(cells)]
     if any(map(_NUMERIC.match, wanted)):

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from symreg.errors import LimitError, SymregError
-from symreg.kernel.terms import PI, Add, Element, Fold, Index, N, Name, Neg, Number, Product, Term
+from symreg.kernel.terms import PI, Element, Fold, Index, N, Number, Product, Term
 from symreg.notation.unicode import unicode
 from symreg.numeric.arithmetic import FLOATS, Arithmetic
 from symreg.numeric.columns import Column, Rows
 from symreg.numeric.steps import Step, step
 
-BLOCK = 8192  # rows: a block stays in the cache, and BLAS starts no threads for it
+BLOCK = 10_000  # rows: a block stays in the cache, and BLAS starts no threads for it
 MAX_TERMS = 10_000_000  # of a sum that is not linear in n
 SIZE = step(N)
 
@@ -24,13 +24,9 @@ Reader = Callable[[str, Rows], Any]
 
 def blocks(n: int, size: int = BLOCK) -> list[slice]:
     """Of nearly equal lengths."""
-    count = -(-n // size)
+    if (count := -(-n // size)) == 1:
+        return [slice(0, n)]
     return [slice(n * j // count, n * (j + 1) // count) for j in range(count)]
-
-
-def keyword(name: Name) -> str:
-    """What a sequence or a constant is called in Python: x, x_0, β_1."""
-    return "_".join(filter(None, (name.base, name.accent, name.sub, name.sup)))
 
 
 class Values(dict[Step, Any]):
@@ -39,15 +35,16 @@ class Values(dict[Step, Any]):
     A child holds the values that change with one more index, for one block of its positions.
     """
 
-    bound: Mapping[Index, range] = {}
-    index: Index | None = None
+    bound: Mapping[str, range] = {}
+    letter: str | None = None
+    positions = range(1)
     parent: Values
 
     def __init__(self, arithmetic: Arithmetic, n: int, read: Reader) -> None:
         self.arithmetic, self.n, self.read = arithmetic, n, read
 
     def __missing__(self, wanted: Step) -> Any:
-        if self.index is not None and self.index not in wanted.free:
+        if self.letter is not None and self.letter not in wanted.free:
             value = self.parent[wanted]
         elif wanted.function is not None:
             value = wanted.function(self.arithmetic, *map(self.__getitem__, wanted.inputs))
@@ -58,7 +55,8 @@ class Values(dict[Step, Any]):
 
     def at(self, index: Index, positions: range) -> Values:
         child = Values(self.arithmetic, self.n, self.read)
-        child.parent, child.index, child.bound = self, index, {**self.bound, index: positions}
+        child.parent, child.letter, child.positions = self, index.letter, positions
+        child.bound = {**self.bound, index.letter: positions}
         return child
 
     def along(self, index: Index, positions: range, size: int = BLOCK) -> Iterator[Values]:
@@ -76,55 +74,48 @@ class Values(dict[Step, Any]):
         size = 1 if any(summand.entangled for summand in summands) else BLOCK
         totals = [self.arithmetic.number(0)] * len(summands)
         for block in self.along(index, positions, size):
-            count = len(block.bound[index])
-            parts = [self.arithmetic.total(block[summand], count) for summand in summands]
-            totals = [total + part for total, part in zip(totals, parts, strict=True)]
+            for j, summand in enumerate(summands):
+                totals[j] = totals[j] + self.arithmetic.total(block[summand], len(block.positions))
         return totals
 
     def _from_data(self, wanted: Step) -> Any:
         term = wanted.term
-        if isinstance(term, Fold):
-            return self._fold(term, *wanted.inputs)
         if isinstance(term, Element):
-            value = self.read(keyword(term.name), self._rows(term))
+            name, letter, lag = wanted.address
+            value = self.read(name, self._rows(term, letter, lag))
+        elif isinstance(term, Fold):
+            return self._fold(term, *wanted.inputs)
         elif isinstance(term, Index):
-            value = self.arithmetic.read(Column("", np.array(self.bound[term])), slice(None))
+            value = self.arithmetic.read(Column("", np.array(self.positions)), slice(None))
         elif term in (N, PI):
             return self.arithmetic.number(self.n) if term == N else self.arithmetic.pi()
         else:
             raise SymregError(f"{unicode(term)} has no value on data")
-        varies = self.index is not None and len(self.bound[self.index]) > 1
-        return value if varies else self.arithmetic.total(value, 1)
+        return value if len(self.positions) > 1 else self.arithmetic.total(value, 1)
 
-    def _rows(self, element: Element) -> Rows:
-        match element.position:
-            case Index() as index:
-                lag = 0
-            case Add((Index() as index, Neg(Number(value)))) if value == int(value):
-                lag = int(value)
-            case position:
-                rows = np.atleast_1d(self._whole(position)) - 1
-                self._check_rows(element, rows.min(), rows.max())
-                return rows
-        first, last = self.bound[index].start - lag - 1, self.bound[index].stop - lag - 2
-        self._check_rows(element, first, last)
-        return slice(first, last + 1)
-
-    def _check_rows(self, element: Element, first: int, last: int) -> None:
+    def _rows(self, element: Element, letter: str | None, lag: int) -> Rows:
+        rows: Rows
+        if letter is None:
+            rows = np.atleast_1d(self._whole(element.position)) - 1
+            first, last = rows.min(), rows.max()
+        else:
+            first, last = self.positions[0] - lag - 1, self.positions[-1] - lag - 1
+            rows = slice(first, last + 1)
         if first < 0 or last >= self.n:
             raise SymregError(
                 f"{unicode(element)} asks for observation {(first if first < 0 else last) + 1}, "
                 f"and the data has 1 to {self.n}: change the position or the sum's limits"
             )
+        return rows
 
     def _whole(self, term: Term) -> Any:
         """A position or a limit."""
-        if term == N:
-            return self.n
         if isinstance(term, Number) and term.value == int(term.value):
             return int(term.value)
+        if term == N:
+            return self.n
         scope = Values(FLOATS, self.n, self.read)
-        scope.update({step(index): np.array(at, float) for index, at in self.bound.items()})
+        scope.update({step(Index(i)): np.array(at, float) for i, at in self.bound.items()})
         value = scope[step(term)]
         if np.any(value % 1 != 0) or np.any(np.abs(value) > 2**53):
             raise SymregError(f"{unicode(term)} is a position or a limit, but is no whole number")
@@ -132,7 +123,7 @@ class Values(dict[Step, Any]):
 
     def _fold(self, fold: Fold, body: Step) -> Any:
         positions = range(self._whole(fold.lower), self._whole(fold.upper) + 1)
-        repeats = self.n ** len(body.free - {fold.index})
+        repeats = self.n ** len(body.free - {fold.index.letter})
         if len(positions) * repeats > max(MAX_TERMS, self.n):
             raise LimitError(
                 f"a sum that cannot be split into sums over the rows is limited to {MAX_TERMS:,} "
@@ -143,7 +134,7 @@ class Values(dict[Step, Any]):
             parts = [range(positions.start, skip), range(skip + 1, positions.stop)]
         if isinstance(fold, Product):
             return self._product(fold.index, parts, body)
-        if self.index is not None and body.free <= {fold.index} and len(parts) == 1 and positions:
+        if fold.free and body.free <= {fold.index.letter} and len(parts) == 1 and positions:
             return self.parent._running(fold.index, positions, body)
         first, *rest = (self.totals(fold.index, part, [body])[0] for part in parts)
         return sum(rest, first)
