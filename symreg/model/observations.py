@@ -115,13 +115,12 @@ class ObservationReader(LetterReader):
 
     def _numbered(self, name: Mention) -> Term:
         """x₁ and x₁ᵢ, where there are several regressors and none is called x."""
-        regressors = self.regression.regressors
-        number = name.label.strip("ijklmt,")
-        if name.sub and number in map(str, range(1, len(regressors) + 1)) and not name.tag:
-            index = name.label.replace(number, "").strip(",")
-            position = self.position(name.sub._replace(kind="word", text=index)) if index else UNIT
-            if position is not None:
-                return regressors[int(number) - 1][position]
+        regressors = dict(enumerate(self.regression.regressors, start=1))
+        number, index = name.numbered()
+        position = self.position(index) if number and index else UNIT
+        label = number or name.label
+        if label in map(str, regressors) and position and not name.tag:
+            return regressors[int(label)][position]
         raise name.node.error(
             f"which regressor is this? The model is {self.regression.model.formula}"
         )

@@ -41,10 +41,11 @@ class LetterReader(Reader):
             if not self.averaging:
                 self.constants.add(letter)
             return Symbol(plain)
-        position = self.position(name.sub)
+        number, index = name.numbered()
+        position = self.position(index or name.sub)
         if position is not None and (position.free or letter in self.sequences | self.variables):
             self.sequences.add(letter)
-            return Element(plain, position)
+            return Element(plain._replace(sub=number), position)
         if any(
             part.text in self.bound or part.text in ("i", "j") for part in self._letters(name.sub)
         ):

@@ -1,11 +1,13 @@
 r"""Names as they are typed. \hat{\beta_1}^2, {\hat\beta}_1^2 and β̂₁² are one mention."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from symreg.notation.characters import ACCENTS
 from symreg.notation.syntax import Node, join
 
+_NUMBERED = re.compile(r"([0-9])([ijkt])|([ijkt]),?([0-9])")
 _TAGS = frozenset({"*", "w", "adj"})  # superscripts that are part of a name, and no power
 
 
@@ -20,6 +22,16 @@ class Mention(NamedTuple):
     @property
     def label(self) -> str:
         return spell(self.sub) if self.sub else ""
+
+    def numbered(self) -> tuple[str, Node | None]:
+        """The number and the index in c_{1,i}, x_{1i} or x_{i1}. Otherwise "" and the subscript."""
+        if self.sub and self.sub.kind == "list" and self.sub.parts[0].kind == "number":
+            number, index, *more = self.sub.parts
+            return ("", self.sub) if more else (number.text, index)
+        if self.sub and (found := _NUMBERED.fullmatch(self.label)):
+            letter = found[2] or found[3]
+            return found[1] or found[4], self.sub._replace(kind="word", text=letter, parts=())
+        return "", self.sub
 
 
 def mention(node: Node) -> Mention | None:

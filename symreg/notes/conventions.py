@@ -7,6 +7,7 @@ from symreg.kernel.terms import (
     UNIT,
     Call,
     Element,
+    Fold,
     Moment,
     N,
     Name,
@@ -195,7 +196,11 @@ class Conventions(Vocabulary):
 
     def with_moments(self, term: Term) -> Term:
         """Var(x) and Cov(xᵢ, yᵢ) are moments of the population to some, of the sample to others."""
-        loose = [part for part in walk(term) if isinstance(part, Moment) and self._is_loose(part)]
+        loose = [
+            part
+            for part in walk(term, stop=Fold)
+            if isinstance(part, Moment) and self._is_loose(part)
+        ]
         if not loose or (meaning := self.choose("moments")) == "as written":
             return term
 

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import Any, cast
 
 from symreg.kernel.terms import (
     PI,
@@ -11,7 +12,6 @@ from symreg.kernel.terms import (
     Derivative,
     Element,
     Index,
-    Moment,
     N,
     Name,
     Named,
@@ -28,7 +28,7 @@ from symreg.model.regression import SIGMA
 from symreg.model.statistics import sqrt
 from symreg.model.vocabulary import root_of
 from symreg.notation.errors import CoefficientError, NotationError
-from symreg.notation.names import Mention, mention, spell, stem
+from symreg.notation.names import Mention, mention, stem
 from symreg.notation.printer import is_name
 from symreg.notation.syntax import Node
 from symreg.notes.conventions import Conventions
@@ -60,15 +60,6 @@ class Dialect(Conventions):
 
     def claim(self, left: Node, operator: Operator, right: Node) -> Relation:
         claim = self.settled(lambda: Relation(self.whole(left), operator, self.whole(right)))
-        for part in walk(claim.left, claim.right):
-            operands = part.operands if isinstance(part, Moment) else ()
-            if letters := {
-                x
-                for x in self.unbound(*operands)
-                if x[0].isupper()
-                or not sequences(*operands) & {each.name for each in self.columns.values()}
-            }:
-                raise NotationError(f"{min(letters)} may be a random variable", 0, 0)
         return claim.map(self.with_moments)
 
     def unbound(self, *terms: Term) -> set[str]:
@@ -157,43 +148,49 @@ class Dialect(Conventions):
         return None
 
     def function(self, name: Mention, following: Node | None) -> str | None:
-        if following is None or (stem(following).kind, stem(following).text) != ("group", "("):
+        group = following and stem(following)
+        if group is None or (group.kind, group.text) != ("group", "("):
             return super().function(name, following)
-        if self._entry(Key(name.base, name.accent, "()", name.tag)):
+        if self._entry(name, "function"):
             return "defined"
-        if kind := super().function(name, following):
-            return kind
-        inside = stem(following).parts[0]
-        lone = inside.kind in ("list", "given") or mention(inside) is not None
-        variable = self.variable(name.base, name.accent) is not None
-        lettered = name.base in _FUNCTION_LETTERS or (name.base.isupper() and len(name.base) == 1)
-        own = self._entry(Key(name.base, name.accent, "i" if name.sub else "", name.tag))
-        if (
-            (lettered and not (name.sub or name.power or variable or own) and name.base != "N")
-            or (
-                lone
-                and not (name.sub or name.power)
-                and (len(name.base) > 1 or name.accent or name.base == "N")
-            )
-            or (name.base in "fgpFP" and name.sub and not own)
-        ):
-            raise name.node.error(
-                f"{name.base}(...) is a function that the document does not define"
-            )
-        return None
+        kind = super().function(name, following)
+        if kind is None and self._looks_called(name, group.parts[0]):
+            raise name.node.error(f"the document does not define the function {name.base}")
+        return kind
+
+    def _looks_called(self, name: Mention, inside: Node) -> bool:
+        """f(a + b) and MSE(θ̂) are no products, though MSE(1 − hᵢᵢ) is one."""
+        if name.power or self._entry(name, "value") or self._entry(name, "sequence"):
+            return False
+        if name.sub:
+            return name.base in ("f", "g", "p", "F", "P")
+        if len(name.base) > 1 or name.accent or self.is_size(name.base):
+            return name.base != "n" and (inside.kind in ("list", "given") or bool(mention(inside)))
+        return (name.base in _FUNCTION_LETTERS or name.base.isupper()) and not self.variable(
+            name.base
+        )
 
     def apply(self, kind: str, function: Mention, argument: Node) -> Term:
-        if kind != "defined":
-            return super().apply(kind, function, argument)
-        key = Key(function.base, function.accent, "()", function.tag)
-        value, given = self._value(key, function), arguments(argument)
-        with self._inside(key):
-            parameters = [self.term(each) for each in self.glossary.entries[key].head.parameters]
+        if kind == "defined":
+            return self._called(function, argument)
+        term = super().apply(kind, function, argument)
+        if kind in ("E", "Var", "Cov", "SD", "Corr") and (letters := self.unbound(term)):
+            modelled = any(name.base in self.columns for name in sequences(term))
+            if strange := [letter for letter in letters if letter[0].isupper() or not modelled]:
+                raise argument.error(f"{min(strange)} may be a random variable")
+        return term
+
+    def _called(self, function: Mention, argument: Node) -> Term:
+        entry = self._entry(function, "function")
+        assert entry
+        value, given = self._value(entry, function), arguments(argument)
+        with self._inside(entry.head.key):
+            parameters = [self.term(each) for each in entry.head.parameters]
         if len(parameters) != len(given):
             raise argument.error(f"{function.base} was defined with other arguments")
         changes = dict(zip(parameters, map(self.term, given), strict=True))
         for old, new in list(changes.items()):
-            if isinstance(old, Pow) and old != new:
+            if isinstance(old, Pow) and old != new:  # a function of σ² may be written with σ
                 changes[old.base] = sqrt(new)
         return substitute(value, changes)
 
@@ -213,44 +210,40 @@ class Dialect(Conventions):
             raise variable.error("what is differentiated is not written in this variable")
         return term
 
-    def _entry(self, key: Key) -> Entry | None:
+    def _entry(self, name: Mention, kind: str) -> Entry | None:
+        label = name.numbered()[0] if kind == "sequence" else name.label
+        key = Key(name.base, name.accent, label, name.tag, kind)
         return None if key in self._expanding else self.glossary.entries.get(key)
 
     def _defined(self, name: Mention) -> Term | None:
-        plain = Key(name.base, name.accent, name.label, name.tag)
-        if self._entry(plain) and plain.label != "i":
-            return self._value(plain, name)
-        if entry := self._entry(plain._replace(label="i")):
-            if (position := self.position(name.sub) if name.sub else UNIT) is not None:
-                value = self._value(entry.head.key, name)
-                return substitute(value, {Index(entry.head.name.label): position})
-        call = plain._replace(label="()")
-        if (
-            not name.sub
-            and self._entry(call)
-            and (len(name.base) == 1 or not super().is_word(name.base))
+        if name.base not in self.glossary.words:
+            return None
+        if entry := self._entry(name, "value"):
+            return self._value(entry, name)
+        _, index = name.numbered()
+        if (entry := self._entry(name, "sequence")) and (
+            at := self.position(index) if index else UNIT
         ):
-            return self._value(call, name)
+            return substitute(self._value(entry, name), {Index(entry.head.index): at})
+        if (entry := self._entry(name, "function")) and not super().is_word(name.base):
+            return self._value(entry, name)
         return None
 
-    def _value(self, key: Key, name: Mention) -> Term:
+    def _value(self, entry: Entry, name: Mention) -> Term:
         """A definition is read where it is used, so it follows the reading's model and choices."""
-        entry = self.used[key] = self.glossary.entries[key]
-        if entry.body is None:
-            raise name.node.error(f"the definition of {spell(name.node)} could not be read")
+        key, head = entry.head.key, entry.head
+        self.used[key] = entry
+        if key not in self._values and entry.body:
+            with suppress(NotationError), self._inside(key):
+                value = self.term(entry.body)
+                written = Name(
+                    key.base, cast(Any, key.accent), key.label, "2" if head.name.power else key.tag
+                )
+                args = (Index(head.index),) if head.index else ()
+                named = Named(written, Call("exp", value) if head.logged else value, args)
+                self._values[key] = root_of(named) if head.name.power else named
         if key not in self._values:
-            try:
-                with self._inside(key):
-                    value = self.term(entry.body)
-            except NotationError:
-                raise name.node.error(
-                    f"the definition of {spell(name.node)} could not be read"
-                ) from None
-            args = (Index(entry.head.name.label),) if key.label == "i" else ()
-            label = "" if key.label in ("i", "()") else key.label
-            written = Name(key.base, key.accent, label, "2" if entry.head.name.power else key.tag)  # type: ignore[arg-type]
-            named = Named(written, Call("exp", value) if entry.head.logged else value, args)
-            self._values[key] = root_of(named) if entry.head.name.power else named
+            raise name.node.error(f"the definition of {name.base} could not be read")
         return self._values[key]
 
     @contextmanager

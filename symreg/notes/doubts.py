@@ -25,9 +25,9 @@ class Doubt(NamedTuple):
 
 
 def doubts(step: Step, reading: Reading) -> Iterator[Doubt]:
+    yield from _of_shape(step.link, reading)
     yield from _of_numbers(step.link, reading)
     yield from _of_symbols(reading)
-    yield from _of_shape(step.link, reading)
     yield from _of_moments(reading)
     yield from _of_text(step, reading)
 
@@ -69,7 +69,12 @@ def _of_shape(link: Link, reading: Reading) -> Iterator[Doubt]:
         yield Doubt("it is a special case", False, "assumption")
     if UNIT in claim.free:
         axis = reading.case.scheme.regression.y in walk(*claim.sides, stop=(Named, Moment))
-        final = axis or any(isinstance(p, Fold) and UNIT in p.free for p in walk(*claim.sides)) or claim.free != {UNIT} or not reading.is_about_fit
+        final = (
+            axis
+            or any(isinstance(p, Fold) and UNIT in p.free for p in walk(*claim.sides))
+            or claim.free != {UNIT}
+            or not reading.is_about_fit
+        )
         yield Doubt("its variables may be vectors, or the axes of a line", final)
 
 
@@ -92,7 +97,7 @@ def _of_text(step: Step, reading: Reading) -> Iterator[Doubt]:
         yield Doubt("the text supposes it", not is_lone(step.link.left), "assumption")
     if prose.is_conditional(chain):
         yield Doubt("it may rest on a premise in the text")
-    if context.is_lost:
+    if context.is_lost or prose.is_standardised(chain, context.heading):
         yield Doubt("it may be about a model that symreg cannot follow")
     if not (context.is_on_topic or prose.is_about_regression(chain, context.heading)):
         yield Doubt("it may be about another topic", prose.has_general_names(chain))

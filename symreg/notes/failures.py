@@ -1,5 +1,6 @@
 """A link that no reading proves: a slip, a special case, a new meaning, or none of our business."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -36,12 +37,16 @@ class Inquiry:
         if self.before_slip and self._agree(self.before_slip, step.right):
             return Finding("skipped", "it agrees with the rows before the slip")
         doubt = max(doubts(step, reading), key=lambda doubt: doubt.final, default=None)
+        if trial.undecided and not trial.refuted:
+            return self._undecided()
         if doubt and doubt.final:
+            if reading.unbound and (premised := self._given_premises(reading)):
+                return Finding("proved", str(premised))
             return self._new_meaning() or self._excused(doubt, reading)
         if special := self._special_case(reading, said=True):
             return Finding("proved", str(special))
         if trial.undecided:
-            return Finding("undecided", f"{reading}: {trial.undecided[0][1]}")
+            return self._undecided()
         if not trial.refuted:
             return (
                 self._excused(doubt, reading)
@@ -75,6 +80,10 @@ class Inquiry:
                 )
         return None
 
+    def _undecided(self) -> Finding:
+        reading, reason = self.step.trial.undecided[0]
+        return Finding("undecided", f"{reading}: {reason}")
+
     def _excuse(self, doubt: Doubt | None, reading: Reading) -> Finding | None:
         if self.step.subject.is_own and (meaning := self._new_meaning()):
             return meaning
@@ -94,18 +103,33 @@ class Inquiry:
         return None
 
     def _excused(self, doubt: Doubt, reading: Reading) -> Finding:
-        if self.step.link.operator == "=" and not reading.unbound:
+        if self.step.link.operator == "=" and (
+            is_numeric(self.step.link.right) or not reading.unbound
+        ):
             self.step.context.suppose(reading.claim)
         return Finding(doubt.status, doubt.reason)
 
     def _special_case(self, reading: Reading, said: bool) -> Reading | None:
         """A proof in one of the special cases that the text mentions, or in one that it does not."""
-        step, scheme = self.step, reading.case.scheme
+        step = self.step
         text = f"{step.context.heading} {step.chain.formula.nearby}"
-        cases = [case for case, cued in prose.special_cases(scheme, text) if cued == said]
-        for given in step.context.premises() if prose.is_conditional(step.chain) == said else ():
-            cases.append(Case(scheme, given, f"given {', '.join(map(unicode, given))}"))
-        trials = (attempt(step.link, case, step.context.glossary, refute=False) for case in cases)
+        cases = prose.special_cases(reading.case.scheme, text)
+        proof = self._first_proof(case for case, cued in cases if cued == said)
+        return proof or (
+            self._given_premises(reading) if prose.is_conditional(step.chain) == said else None
+        )
+
+    def _given_premises(self, reading: Reading) -> Reading | None:
+        return self._first_proof(
+            Case(reading.case.scheme, given, f"given {', '.join(map(unicode, given))}")
+            for given in self.step.context.premises()
+            if reading.unbound <= reading.dialect.unbound(*(each.left for each in given))
+            and all(each != reading.claim for each in given)
+        )
+
+    def _first_proof(self, cases: Iterable[Case]) -> Reading | None:
+        link, glossary = self.step.link, self.step.context.glossary
+        trials = (attempt(link, case, glossary, refute=False) for case in cases)
         return next((trial.proof for trial in trials if trial.proof), None)
 
     def _repair(self, workshop: Workshop) -> Repair | None:

@@ -64,12 +64,13 @@ CONVENTIONS = {
 
 
 class Key(NamedTuple):
-    """A symbol that can be defined. The label is "i" for any index, and "()" for a function."""
+    """A symbol that can be defined."""
 
     base: str
     accent: str
     label: str
     tag: str
+    kind: str  # a value, a sequence or a function
 
 
 class Head(NamedTuple):
@@ -80,10 +81,17 @@ class Head(NamedTuple):
     logged: bool = False
 
     @property
+    def index(self) -> str:
+        """The i of cᵢ and of c₁ᵢ."""
+        _, sub = self.name.numbered()
+        return sub.text if sub and sub.text in ("i", "j", "k", "t") and not self.parameters else ""
+
+    @property
     def key(self) -> Key:
-        indexed = self.name.label in ("i", "j", "k", "t")
-        label = "()" if self.parameters else "i" if indexed else self.name.label
-        return Key(self.name.base, self.name.accent, label, self.name.tag)
+        name = self.name
+        kind = "function" if self.parameters else "sequence" if self.index else "value"
+        label = name.numbered()[0] if self.index else name.label
+        return Key(name.base, name.accent, label, name.tag, kind)
 
 
 class Entry(NamedTuple):

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from symreg.kernel.terms import ONE, ZERO, Relation
-from symreg.model.statistics import mean, sample_variance
+from symreg.kernel.terms import ZERO, Relation
+from symreg.model.statistics import mean
 from symreg.notation.syntax import Node
 from symreg.notes.chains import Chain
 from symreg.notes.glossary import head
@@ -97,6 +97,10 @@ def has_general_names(chain: Chain) -> bool:
     return bool(_GENERAL.search(chain.text)) and not _ONLY_REGRESSION.search(chain.text)
 
 
+def is_standardised(chain: Chain, heading: str) -> bool:
+    return bool(_STANDARDISED.search(f"{heading} {chain.formula.nearby}"))
+
+
 def is_about_more_regressors(chain: Chain) -> bool:
     return bool(_MORE_REGRESSORS.search(chain.formula.nearby))
 
@@ -140,6 +144,3 @@ def special_cases(scheme: Scheme, text: str) -> Iterator[tuple[Case, bool]]:
     said = bool(_CENTRED.search(text) or _ZERO_MEAN.search(text))
     yield Case(scheme, centred[:-1], "for a centred regressor"), said
     yield Case(scheme, centred, "for centred data"), said
-    if _STANDARDISED.search(text):
-        scaled = tuple(Relation(sample_variance(variable), "=", ONE) for variable in variables)
-        yield Case(scheme, centred + scaled, "for standardised data"), True

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from symreg.errors import SymregError
 from symreg.kernel.evaluation import Evaluator
 from symreg.kernel.numbers import Undefined
-from symreg.kernel.ruling import Problem
+from symreg.kernel.ruling import Problem, refute
 from symreg.kernel.terms import Named, walk
 from symreg.notation.syntax import Node, parse
 from symreg.notes.chains import Side
@@ -21,6 +21,7 @@ from symreg.notes.readings import Link, Reading, readings
 from symreg.search.examples import examples
 
 MAX_EDITS, MAX_READINGS, MAX_PROOFS = 400, 6, 12
+_EXAMPLES = 10
 _STEPS = 300_000  # for all the screening of one link
 
 
@@ -56,8 +57,11 @@ class Workshop:
     def _screen(self) -> Evaluator:
         """One data set rules out nearly every edit, far faster than a proof could."""
         problem = Problem(self.like.claim, self.like.setting, self.like.case.given)
-        example = next(each for each in examples(problem) if each.n > 3)
-        return Evaluator(example, self.like.setting, _STEPS)
+        for example in islice((each for each in examples(problem) if each.n > 3), _EXAMPLES):
+            screen = Evaluator(example, self.like.setting, _STEPS)
+            if refute(problem, screen):
+                break
+        return screen
 
     def mend(self, side: Side) -> Repair | None:
         found = islice(self._plausible(side), MAX_PROOFS)
@@ -93,6 +97,9 @@ class Workshop:
 
     def _may_hold(self, reading: Reading) -> bool:
         try:
-            return "indices" in reading.choices or self._screen.holds(reading.claim)
+            self._screen.gap(reading.claim)
         except Undefined:
-            return True
+            return False
+        with suppress(Undefined):  # an interval around 0 has no sign
+            return "indices" in reading.choices or self._screen.holds(reading.claim)
+        return True

@@ -47,6 +47,8 @@ class Subject:
         name, (term, dialect) = self.head.name, self._read
         if self.head.parameters:
             return term is None or not (self.is_own or len(name.base) > 1)
+        if name.base == "σ" and self.head.index:
+            return False
         if term is None:
             return not (
                 name.base == "β" and name.label in list("0123456789") and name.accent != "tilde"
