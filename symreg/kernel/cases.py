@@ -38,17 +38,13 @@ class Premises:
         case.least_size = self.least_size
         case.bounds = list(dict.fromkeys([*self.whole.bounds, *self.restrictions]))
         case.nonzero = [*self.whole.nonzero, *self.nonzero]
-        if not all(impose(case, zero) for zero in self.zeros):
-            return None
-        for value in sorted(case.nonzero, key=lambda value: len(value.num)):
-            case.nonzero.append(fresh := freshest(case, value))
-            if not fresh and not is_universal(value):
+        for zero in self.zeros:
+            if not (impose(case, zero) and _refresh_nonzero(case)):
                 return None
-        case.nonzero = [value for value in dict.fromkeys(case.nonzero) if value]
-        for fact in self.restrictions:
-            if (number := freshest(case, fact.value).constant) is not None:
-                if not is_universal(fact.value) and (number <= 0 if fact.strict else number < 0):
-                    return None
+        for fact in (fact for fact in self.restrictions if not is_universal(fact.value)):
+            number = freshest(case, fact.value).constant
+            if number is not None and (number <= 0 if fact.strict else number < 0):
+                return None
         return case
 
     def are_contradictory(self, case: Case) -> bool:
@@ -57,6 +53,16 @@ class Premises:
             if opposite and (opposite.strict or fact.strict):
                 return True
         return False
+
+
+def _refresh_nonzero(case: Case) -> bool:
+    """False if something that cannot vanish does."""
+    for value in sorted(case.nonzero, key=lambda value: len(value.num)):
+        if fresh := freshest(case, value):
+            case.nonzero += [fresh] * (fresh not in case.nonzero)
+        elif not is_universal(value):
+            return False
+    return True
 
 
 def holds(premises: Premises, value: Ratio, operator: Operator) -> bool:

@@ -10,6 +10,7 @@ from symreg.kernel.terms import (
     ZERO,
     Add,
     Call,
+    Coincide,
     Derivative,
     Div,
     Element,
@@ -27,18 +28,9 @@ from symreg.kernel.terms import (
     add,
     fresh_index,
     multiply,
-    node,
     substitute,
     walk,
 )
-
-
-@node
-class Coincide(Term):
-    """1 if two positions are the same, and otherwise 0."""
-
-    first: Term
-    second: Term
 
 
 def differentiate(derivative: Derivative, setting: Setting) -> Term:

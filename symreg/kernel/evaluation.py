@@ -47,6 +47,7 @@ class Example:
     population: Mapping[t.Name, Sequence[Fraction]] = field(default_factory=dict)
     population_size: int = 3
     skews: Sequence[Fraction] = ()
+    logarithmic: frozenset[t.Name] = frozenset()  # the sequences whose logarithms are given
 
 
 @dataclass(frozen=True)
@@ -159,6 +160,9 @@ class _Walk:
             case t.Index():
                 return scope[term]
             case t.Element(name, at):
+                value = self._element(name, self.of(at, scope))
+                return apply("exp", value) if name in self.example.logarithmic else value
+            case t.Call("ln", t.Element(name, at)) if name in self.example.logarithmic:
                 return self._element(name, self.of(at, scope))
             case t.Add(terms):
                 return sum([self.of(part, scope) for part in terms])
@@ -185,6 +189,9 @@ class _Walk:
                 if isinstance(term, t.Sum):
                     return sum(values, fmpq(0))
                 return math.prod(values, start=fmpq(1))
+            case t.Coincide(first, second):
+                places = {self._place(self.of(at, scope)) for at in (first, second)}
+                return fmpq(2 - len(places))
             case t.Moment():
                 return self._moment(term, scope)
             case t.Derivative():
@@ -224,7 +231,7 @@ class _Walk:
         if drawn and not term.conditional:
             scopes = [{**scope, t.UNIT: Member(row)} for row in range(self.example.population_size)]
 
-        def over(worlds: list[tuple[Callable[[int], Value], fmpq]]) -> Value:
+        def over(worlds: list[tuple[Callable[[int], Value], Value]]) -> Value:
             first = second = both = fmpq(0)
             for errors, chance in worlds:
                 walk, share = _Walk(self.root, errors, self.unknowns), chance / len(scopes)
@@ -262,7 +269,7 @@ class _Walk:
     def _derivative(self, term: t.Derivative, scope: Scope) -> Value:
         variable = term.variable.base if isinstance(term.variable, t.Pow) else term.variable
         key: Any = variable
-        if isinstance(variable, t.Element):
+        if isinstance(variable, t.Element) and variable.name not in self.example.logarithmic:
             key = variable.name, self.of(variable.position, scope)
         elif variable == t.N or variable.free or not isinstance(variable, t.Symbol | t.Named):
             raise Undefined

@@ -10,7 +10,7 @@ from flint import fmpq
 from symreg.errors import MalformedError
 from symreg.kernel import terms as t
 from symreg.kernel.case import Bound, Case, Constant, PositiveConstant
-from symreg.kernel.derivative import Coincide, differentiate
+from symreg.kernel.derivative import differentiate
 from symreg.kernel.expectation import Errors
 from symreg.kernel.functions import Exp, Log, Root, magnitude, simplify
 from symreg.kernel.indices import (
@@ -111,8 +111,10 @@ class NormalForm:
             case t.Derivative(body):
                 self.of(body, scope, random)  # for its conditions
                 return self.of(differentiate(term, self.setting), scope, random)
-            case Coincide(first, second):
-                return Delta(self.of(first - second, scope)).value(case)
+            case t.Coincide(first, second):
+                return Delta(self._position(first, scope) - self._position(second, scope)).value(
+                    case
+                )
         raise TypeError(f"not a term: {term!r}")
 
     def _unopened(self, named: t.Named, random: bool) -> t.Term | None:
@@ -188,7 +190,9 @@ class NormalForm:
             case t.Named(value=t.Call() | t.Div() as value) if term.height > self.unopened:
                 return self._square(value, scope, random)
             case t.Div(top, bottom):
-                return self._square(top, scope, random) / self._require(bottom**2, "!=", scope, random)
+                return self._square(top, scope, random) / self._require(
+                    bottom**2, "!=", scope, random
+                )
         return self.of(term, scope, random) ** 2
 
     def _fold(self, term: t.Fold, scope: Scope, random: bool) -> Ratio:

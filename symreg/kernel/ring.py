@@ -169,9 +169,17 @@ class Ratio:
         if self.atom:
             return fmpq(1), [(self, 1)]
         self.ring.spend(_FACTOR * (len(self.num) + len(self.den)) * int(self.degree))
-        (top, above), (bottom, below) = self.num.factor(), self.den.factor()
-        signed = [*above, *((factor, -exponent) for factor, exponent in below)]
-        return top / bottom, [(self.ring.polynomial(factor), int(k)) for factor, k in signed]
+        # Factoring slows with every variable of the ring, so do it among those in use.
+        narrow = fmpq_mpoly_ctx.get(("v", len(self.variables) or 1), "lex")
+        back: dict[Any, Any] = dict(enumerate(self.variables))
+        ring, forth = self.ring, {variable: place for place, variable in back.items()}
+        (top, above), (bottom, below) = (
+            part.project_to_context(narrow, forth).factor() for part in (self.num, self.den)
+        )
+        return top / bottom, [
+            (ring.polynomial(factor.project_to_context(ring.context, back)), int(exponent))
+            for factor, exponent in (*above, *((factor, -k) for factor, k in below))
+        ]
 
     @property
     def degree(self) -> int:

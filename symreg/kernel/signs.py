@@ -51,7 +51,9 @@ def square(case: Case, value: Ratio) -> Bound | None:
 
 def magnitude(case: Case, operand: Ratio) -> Bound | None:
     """|f|, for a polynomial f."""
-    return _bound(case, Sign(operand).value(case) * operand, False) if operand.den.is_one() else None
+    return (
+        _bound(case, Sign(operand).value(case) * operand, False) if operand.den.is_one() else None
+    )
 
 
 def add(case: Case, first: Bound, second: Bound) -> Bound:

@@ -131,8 +131,10 @@ def _offsets(ratio: Ratio, index: int) -> Iterator[int]:
         for field in () if isinstance(inner, Binder | Position) else inner.fields:
             if isinstance(field, Ratio):
                 offset = (field - ring.variables[index]).integer
-                placed = isinstance(inner, Item | Opaque) and offset is not None
-                yield from [offset] if placed else _offsets(field, index)
+                if isinstance(inner, Item | Opaque) and offset is not None:
+                    yield offset
+                else:
+                    yield from _offsets(field, index)
 
 
 def _power_sum(case: Case, body: Ratio, index: int, shift: int, upper: Ratio) -> Ratio:

@@ -263,6 +263,14 @@ class Derivative(Term):
     held: tuple[Term, ...] = ()
 
 
+@node
+class Coincide(Term):
+    """The Kronecker delta: 1 if two positions are the same, and otherwise 0."""
+
+    first: Term
+    second: Term
+
+
 Operator = Literal["=", "!=", "<", "<=", ">", ">="]
 
 

@@ -7,6 +7,7 @@ from fractions import Fraction
 
 from symreg.kernel import ruling
 from symreg.kernel.terms import UNIT, Element, Name, Symbol, Term
+from symreg.model.statistics import ln
 from symreg.notation.unicode import unicode
 from symreg.report.blocks import Text, listed
 
@@ -48,9 +49,10 @@ def _entries(found: ruling.Counterexample) -> list[_Entry]:
     example = found.example
 
     def rows(kind: str, table: Mapping[Name, Sequence[Fraction]]) -> list[_Entry]:
-        return [
-            (kind, Element(name, UNIT), tuple(map(_plain, table[name]))) for name in sorted(table)
-        ]
+        return [(kind, given(name), tuple(map(_plain, table[name]))) for name in sorted(table)]
+
+    def given(name: Name) -> Term:
+        return ln(Element(name, UNIT)) if name in example.logarithmic else Element(name, UNIT)
 
     return [
         *rows("", example.sequences),

@@ -3,7 +3,18 @@
 With a `weight` other than 1 they are the weighted statistics, and are marked with a w.
 """
 
-from symreg.kernel.terms import ONE, Call, N, Name, Named, Sum, Term, fresh_index, multiply
+from symreg.kernel.terms import (
+    ONE,
+    Call,
+    Coincide,
+    N,
+    Name,
+    Named,
+    Sum,
+    Term,
+    fresh_index,
+    multiply,
+)
 
 
 def total(term: Term, weight: Term = ONE) -> Sum:
@@ -26,6 +37,10 @@ def sqrt(term: Term) -> Term:
 
 def ln(term: Term) -> Term:
     return Call("ln", term)
+
+
+def delta(i: Term, j: Term) -> Named:
+    return Named(Name("δ"), Coincide(i, j), (i, j), gloss="1 if the indices are equal, else 0")
 
 
 def mean(term: Term, weight: Term = ONE) -> Named:

@@ -13,7 +13,7 @@ from symreg.kernel.setting import Assumption
 from symreg.kernel.terms import UNIT, Named, Relation, Term
 from symreg.model.counterexamples import Counterexample, describe
 from symreg.model.regression import regression
-from symreg.model.specification import Model, as_model
+from symreg.model.specification import Model, SumNames, as_model
 from symreg.model.vocabulary import read_claims
 from symreg.notation.latex import latex
 from symreg.notation.unicode import unicode
@@ -38,7 +38,7 @@ def verify(claim: Any, model: Model | str | None = None, *, given: Any = ()) -> 
 
 @dataclass(frozen=True, repr=False)
 class Verdict(Presentable):
-    """True only if proved. A chain such as a = b ≤ c has a ruling for each link up to a false one."""
+    """True only if proved. A chain a = b ≤ c has a ruling for each link up to a false one."""
 
     model: Model
     sources: tuple[Any, ...]
@@ -67,7 +67,7 @@ class Verdict(Presentable):
     @property
     def counterexample(self) -> Counterexample | None:
         found = self._decisive[1].counterexample
-        return found and Counterexample.of(found)
+        return Counterexample.of(found) if found else None
 
     @property
     def reason(self) -> str:
@@ -146,7 +146,7 @@ class Verdict(Presentable):
 
     def _other_readings(self) -> Iterator[tuple[str, Model, list[Relation]]]:
         model = self.model
-        other = "SSE/SSR" if model.sums == "SSR/SSE" else "SSR/SSE"
+        other: SumNames = "SSE/SSR" if model.sums == "SSR/SSE" else "SSR/SSE"
         explained, residual = other.split("/")
         yield (
             f"It holds if {explained} is the explained and {residual} the residual sum of squares, "

@@ -49,15 +49,20 @@ class _Search:
     def by_factors(self, goal: Ratio, depth: int) -> Bound | None:
         case, (scale, factors) = self.case, goal.factors
         for sign in (factor.atom for factor, _ in factors):
-            if isinstance(sign, Sign) and (size := signs.magnitude(case, sign.operand)):
-                rest = self.nonnegative(goal / size.value, depth)
+            if isinstance(sign, Sign) and depth and (size := signs.magnitude(case, sign.operand)):
+                rest = self.nonnegative(goal / size.value, depth - 1)
                 return rest and signs.multiply(case, size, rest)
         result = signs.evident(case, self.ring.constant(abs(scale)))
+        # The largest factor of odd power comes last, when the others have determined its sign.
+        negative, odd = scale < 0, sum(exponent % 2 for _, exponent in factors)
         for factor, exponent in sorted(factors, key=lambda pair: len(pair[0].num)):
             if exponent % 2 == 0:
                 part, exponent = signs.square(case, factor), exponent // 2
             else:
-                part = self.irreducible(factor, depth) or self.irreducible(-factor, depth)
+                odd -= 1
+                sides = [factor, -factor] if odd else [-factor if negative else factor]
+                part = next(filter(None, (self.irreducible(side, depth) for side in sides)), None)
+                negative ^= part is not None and part.value != factor
             if part and exponent < 0 and not part.strict:
                 part = self.nonvanishing(part, factor, depth)
             for _ in range(abs(exponent)):
@@ -160,14 +165,15 @@ class _Search:
                 rest = self.nonnegative(goal - whole.value, depth)
                 yield rest and signs.add(self.case, whole, rest)
 
-    def eliminators(
-        self, goal: Ratio, facts: list[Bound]
-    ) -> Iterator[tuple[Bound | None, int]]:
-        """Quantities that are not negative, each with a variable that it can take out of the goal."""
+    def eliminators(self, goal: Ratio, facts: list[Bound]) -> Iterator[tuple[Bound | None, int]]:
+        """What is not negative, each with a variable that it can take out of the goal."""
         case, ring = self.case, self.ring
         yield from grams(case, goal)
         for fact in facts:
-            if set(own := fact.value.numerator.variables) <= {*goal.variables, *case.size.variables}:
+            if set(own := fact.value.numerator.variables) <= {
+                *goal.variables,
+                *case.size.variables,
+            }:
                 yield from ((fact, variable) for variable in reversed(own[-2:]))
         for variable in reversed(goal.variables):
             atom, value = ring.atoms[variable], ring.variables[variable]

@@ -33,7 +33,9 @@ def _parts(condition: t.Relation, setting: Setting) -> Iterator[t.Relation]:
                         yield t.Relation(factor, "!=", t.ZERO)
         case t.Relation(left, ">=" | ">" as sign, t.ZERO):
             sizes = {part: t.N for part in t.walk(left, stop=t.Fold) if _is_size(part)}
-            if not setting.is_nonnegative(t.substitute(left, sizes) if sizes and left.height else left):
+            if not setting.is_nonnegative(
+                t.substitute(left, sizes) if sizes and left.height else left
+            ):
                 yield condition
             elif sign == ">":
                 yield from _parts(t.Relation(left, "!=", t.ZERO), setting)

@@ -41,12 +41,20 @@ def examples(problem: Problem, shared: t.Relation | None = None) -> Iterator[Exa
     relations = (problem.claim, *problem.given)
     parts = list(t.walk(*(side for r in relations for side in r.sides)))
     numbers = {int(p.value) for p in parts if isinstance(p, t.Number) and 2 < p.value <= 60}
+    # An equation such as Σ aᵢ ln xᵢ = 1 has no solution in rational xᵢ.
+    logged = frozenset(
+        part.operand.name
+        for part in t.walk(*(side for r in problem.given if r.operator == "=" for side in r.sides))
+        if isinstance(part, t.Call)
+        and part.function == "ln"
+        and isinstance(part.operand, t.Element)
+    )
     for attempt in count():
         chance = random.Random(attempt)
         n = SIZES[attempt % len(SIZES)]
         if numbers and attempt % 4 == 3 and attempt > 4:  # for claims such as n > 30 or x₂₀
             n = chance.choice(sorted(numbers)) + chance.choice((0, 0, 1))
-        example = _draw(problem, n, attempt, chance)
+        example = dataclasses.replace(_draw(problem, n, attempt, chance), logarithmic=logged)
         with suppress(Undefined):
             _adjust(problem, shared, example, chance)
         yield example
@@ -96,10 +104,12 @@ def _draw(problem: Problem, n: int, attempt: int, chance: random.Random) -> Exam
     )
 
 
-Cell = tuple[list[Fraction] | dict[Any, Fraction], Any]  # a container, and a key into it
+Cell = tuple[Any, Any]  # a container, and a key into it
 
 
-def _adjust(problem: Problem, shared: t.Relation | None, example: Example, chance: random.Random) -> None:
+def _adjust(
+    problem: Problem, shared: t.Relation | None, example: Example, chance: random.Random
+) -> None:
     """Meet the equations among the hypotheses, by solving for cells in which they are linear."""
     equations = [hypothesis for hypothesis in problem.given if hypothesis.operator == "="]
 
@@ -114,15 +124,24 @@ def _adjust(problem: Problem, shared: t.Relation | None, example: Example, chanc
             raise Undefined
         return found
 
-    if equations and any(before := gaps()):
-        tables = (*example.sequences.values(), *example.population.values())
-        groups: list[list[Cell]] = [[(row, k) for k in range(len(row))] for row in tables]
-        groups += [[(example.constants, name) for name in example.constants]]
-        _solve(chance.choice([group for group in groups if group] or [[]]), gaps, before)
+    if not (equations and any(gaps())):
+        return
+    tables = {**example.population, **example.sequences}
+    groups: list[list[Cell]] = [[(example.constants, name) for name in example.constants]]
+    groups += [[(row, k) for k in range(len(row))] for row in tables.values()]
+    chance.shuffle(groups)
+    for cells in groups:
+        saved = [table[key] for table, key in cells]
+        with suppress(Undefined):
+            _solve(cells, gaps)
+            if not any(gaps()):
+                return
+        for (table, key), value in zip(cells, saved, strict=True):
+            table[key] = value
 
 
-def _solve(cells: list[Cell], gaps: Callable[[], list[fmpq]], before: list[fmpq]) -> None:
-    columns = []
+def _solve(cells: list[Cell], gaps: Callable[[], list[fmpq]]) -> None:
+    before, columns = gaps(), []
     for table, key in cells:
         table[key] += 1
         columns.append([after - gap for after, gap in zip(gaps(), before, strict=True)])

@@ -83,7 +83,13 @@ class _Probe:
             case Item(name, position):
                 return self.draw((name, self.value(position, at)), atom)
             case Opaque(template, positions):
-                return self.draw((self.templates.setdefault(template, len(self.templates)), *[self.value(p, at) for p in positions]), atom)
+                return self.draw(
+                    (
+                        self.templates.setdefault(template, len(self.templates)),
+                        *[self.value(p, at) for p in positions],
+                    ),
+                    atom,
+                )
             case Position() | Unit():
                 places = self.places(variable, at) or [1]
                 return fmpq(places[(self.seed * variable // 2) % len(places)])
@@ -94,9 +100,8 @@ class _Probe:
                 )
             case Average(body):
                 unit = self.ring.number(Unit(bound=True))
-                return sum(self.value(body, {**at, unit: k}) for k in _POPULATION) / len(
-                    _POPULATION
-                )
+                values = [self.value(body, {**at, unit: k}) for k in _POPULATION]
+                return sum(values, fmpq(0)) / len(values)
             case Delta(gap):
                 return fmpq(int(self.value(gap, at) == 0))
             case Sign(operand):
@@ -111,13 +116,15 @@ class _Probe:
             chance = random.Random(f"{self.seed} {key}")
             signed = atom.sign == "any" and self.seed % 3 < 2 and chance.random() < 0.5
             self.drawn[key] = fmpq(chance.randint(1, 40) * (-1 if signed else 1), 8)
+            if isinstance(atom, Opaque):  # a sum of squares may be far larger than the data
+                self.drawn[key] *= fmpq(100) ** chance.randint(-1, 2)
         return self.drawn[key]
 
 
 def _approximate(function: Atom, operand: fmpq) -> fmpq:
     with ctx.workprec(200):
         if isinstance(function, Exp):
-            value = arb(max(-100, min(100, operand))).exp()
+            value = arb(operand).max(-100).min(100).exp()
         else:
             value = (
                 arb(abs(operand)).sqrt() if isinstance(function, Root) else arb(abs(operand)).log()

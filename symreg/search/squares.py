@@ -48,9 +48,9 @@ def grams(case: Case, goal: Ratio) -> Iterator[tuple[Bound, int]]:
         closed = [column for column in columns if simplify(case, weight * column**2) in others]
         points = [point / weight for point in _points(case, goal, root, index)]
         for basis in dict.fromkeys(map(tuple, (closed, plain, columns))):
-            if len(chosen := [root, *basis, *points]) <= MAX_COLUMNS:
-                if determinant := signs.gram(case, chosen, bound, index):
-                    yield determinant, variable
+            chosen = [root, *basis, *points]
+            if len(chosen) <= MAX_COLUMNS and (found := signs.gram(case, chosen, bound, index)):
+                yield found, variable
 
 
 def _is_positive_atom(factor: Ratio) -> bool:

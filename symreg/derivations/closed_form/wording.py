@@ -1,0 +1,170 @@
+"""From the kernel's power sums to the textbook's words: means, S_xx, hᵢᵢ, β̂₁."""
+
+import math
+from collections.abc import Collection
+from contextlib import suppress
+from functools import cache
+from itertools import islice
+
+from flint import fmpq
+
+from symreg.derivations.closed_form.writing import Writer
+from symreg.kernel import terms as t
+from symreg.kernel.case import Atom, Case, Constant, atom
+from symreg.kernel.evaluation import Evaluator
+from symreg.kernel.expectation import Cumulant
+from symreg.kernel.functions import Exp, Log, Root, Sign, simplify
+from symreg.kernel.indices import Delta, Item, Position, Unit
+from symreg.kernel.normal_form import NormalForm
+from symreg.kernel.numbers import Undefined
+from symreg.kernel.ring import Ratio, Ring
+from symreg.kernel.ruling import Problem
+from symreg.kernel.sums import Average, Binder, PowerSum
+from symreg.model import statistics
+from symreg.model.regression import Regression
+from symreg.search.certificates import certify
+from symreg.search.examples import examples
+
+_ZERO, _ROUNDING = fmpq(0), fmpq(1, 10**6)
+
+
+@atom
+class Word(Atom):
+    """A term that has been given a variable of its own."""
+
+    term: t.Term
+
+
+class Wording:
+    """Sums are centred in the `centred` variables, about their means under `weight`."""
+
+    def __init__(
+        self, ring: Ring, regression: Regression, centred: Collection[t.Term], weight: t.Term
+    ) -> None:
+        self.ring, self.regression, self.centred, self.weight = ring, regression, centred, weight
+        self.form = NormalForm(Case(ring, certify), regression.setting)
+        self.writer = Writer(self.spell, cache(self._usual_sign))
+        anything = Problem(t.Relation(t.N, "=", t.N), regression.setting)
+        ample = (example for example in examples(anything) if example.n > regression.p + 1)
+        self._samples: list[tuple[Evaluator, dict[int, fmpq]]] = [
+            (Evaluator(example, regression.setting), {}) for example in islice(ample, 8)
+        ]
+
+    def value(self, term: t.Term) -> Ratio:
+        """The normal form of a term, with each power sum traded for a centred one."""
+        ratio, done = self._raw(term), set()
+        while pending := [
+            pair for pair in ratio.having((PowerSum, Average)) if pair[0] not in done
+        ]:
+            variable, fold = max(pending, key=lambda pair: pair[1].body.degree)
+            done.add(variable)
+            if (word := self._centred(fold)) is not None:
+                ratio = self.introduce(ratio, word, self._raw(word), variable) or ratio
+        return ratio
+
+    def introduce(self, ratio: Ratio, word: t.Term, value: Ratio, variable: int) -> Ratio | None:
+        """Trade a variable for a word, if the word's value can be solved for it."""
+        equation = value - self.form.case.variable(Word(word))
+        match equation.coefficients(variable):
+            case [rest, slope]:
+                return ratio.substitute({variable: -rest / slope})
+        return None
+
+    def _usual_sign(self, ratio: Ratio) -> int:
+        if len(ratio.num) == len(ratio.den) == 1:
+            return 0
+        both, values = ratio.num * ratio.den, []
+        for evaluator, point in self._samples:
+            with suppress(Undefined):
+                for variable in set(ratio.variables) - set(point):
+                    value = float(evaluator.value(self.spell(variable)))
+                    point[variable] = fmpq(*value.as_integer_ratio())
+                values.append(both(*[point.get(v, _ZERO) for v in range(self.ring.width)]))
+        return any(value > _ROUNDING for value in values) - any(-v > _ROUNDING for v in values)
+
+    def _raw(self, term: t.Term) -> Ratio:
+        return simplify(self.form.case, self.form.of(term, {}))
+
+    def _centred(self, fold: PowerSum | Average) -> t.Term | None:
+        """The statistic that stands in for a power sum: x̄ for Σxᵢ, S_xy for Σxᵢyᵢ."""
+        if isinstance(fold, PowerSum):
+            if fold.upper != self.form.case.size:
+                return None
+            body = self.form.case.move(fold.body, {fold.index: self._raw(t.UNIT)})
+        else:
+            body = fold.body
+        powers = [(self.writer.term(factor), k) for factor, k in body.factors[1]]
+        moved = [x for x, k in powers if x in self.centred for _ in range(k)]
+        rest = t.multiply(*(x if k == 1 else x**k for x, k in powers if x not in moved))
+        if isinstance(fold, Average):
+            variables = [x for x, k in powers for _ in range(k)]
+            if len(variables) != 2 or not self.centred or any(k < 0 for _, k in powers):
+                return None
+            distinct = tuple(dict.fromkeys(variables))
+            return t.Moment("Var" if len(distinct) == 1 else "Cov", distinct)
+        moved.sort(key=list(self.centred).index)
+        if not moved or any(x.free - {t.UNIT} for x, _ in powers):
+            return None
+        if rest == self.weight and len(moved) == 1:
+            return statistics.mean(moved[0], self.weight)
+        if rest == self.weight and len(moved) == 2:
+            return statistics.centred_sum(moved[0], moved[1], self.weight)
+        parts = {x: x - statistics.mean(x, self.weight) for x in moved}
+        raised = (part if (k := moved.count(x)) == 1 else part**k for x, part in parts.items())
+        if any(k < 0 for _, k in powers):
+            below = (x if k == -1 else x**-k for x, k in powers if k < 0)
+            above = (x if k == 1 else x**k for x, k in powers if k > 0 and x not in moved)
+            return statistics.total(t.multiply(*raised, *above) / t.multiply(*below))
+        return statistics.total(t.multiply(*raised, rest))
+
+    def spell(self, variable: int) -> t.Term:
+        """The term that a variable stands for."""
+        written = self.writer.term
+        match found := self.ring.atoms[variable]:
+            case Word(term):
+                return term
+            case Constant(name):
+                return t.Symbol(name)
+            case Item(name, position):
+                return t.Element(name, written(position))
+            case Unit():
+                return t.UNIT
+            case Position(label):
+                return t.Index(label if isinstance(label, str) else f"#{variable}")
+            case Binder(body, index, upper):
+                summand, own = written(body), self.spell(index)
+                letter = t.fresh_index(t.substitute(summand, {own: t.ONE}), written(upper))
+                fold = t.Sum if isinstance(found, PowerSum) else t.Product
+                return fold(letter, t.substitute(summand, {own: letter}), t.ONE, written(upper))
+            case Average(body):
+                return t.Moment("E", (written(body),))
+            case Delta(gap):
+                first = self.ring.variables[gap.variables[-1]]
+                other = first - gap / gap.coefficients(gap.variables[-1])[1]
+                return statistics.delta(*sorted(map(written, (first, other)), key=repr))
+            case Cumulant(order, position):
+                error = self.regression.error
+                return _cumulant(
+                    error if position is None else error[written(position)], order, self
+                )
+            case Sign(operand):
+                return written(operand) / t.Call("abs", written(operand))
+            case Root(operand) | Log(operand):
+                inner = written(-operand if self._usual_sign(operand) < 0 else operand)
+                return t.Call("sqrt" if isinstance(found, Root) else "ln", inner)
+        assert isinstance(found, Exp)
+        return t.Call("exp", written(found.operand))
+
+
+def _cumulant(error: t.Term, order: int, wording: Wording) -> t.Term:
+    """In terms of moments: κ₃ = E[ε³], κ₄ = E[ε⁴] − 3σ⁴ and so on."""
+
+    def moment(power: int) -> Ratio:
+        term = t.Moment("E", (error**power,))
+        return wording.value(term) if power < 3 else wording.form.case.variable(Word(term))
+
+    def cumulant(r: int) -> Ratio:
+        lower = (cumulant(k) * moment(r - k) * math.comb(r - 1, k - 1) for k in range(2, r - 1))
+        return moment(r) - wording.ring.sum(lower)
+
+    return wording.writer.term(cumulant(order))
