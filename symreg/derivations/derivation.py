@@ -154,7 +154,7 @@ class Derivation(Presentable):
         `where` records what their letters stand for, if the page has said so in words.
         """
         citation = Citation(theorem, conclusions, (*self._given, *where))
-        self.blocks += pages.citation(citation, known=theorem in self.theorems)
+        self.blocks += pages.citation(citation)
         self.citations.append(citation)
         return self
 

@@ -5,8 +5,9 @@ from typing import Any
 
 from symreg.derivations import pages
 from symreg.derivations.derivation import Derivation
-from symreg.derivations.topic import MeaninglessError, Topic, derived
+from symreg.derivations.topic import MAX_REGRESSORS, MeaninglessError, Topic, derived
 from symreg.derivations.topics.common import E, Var, equal, i
+from symreg.errors import LimitError
 from symreg.kernel.terms import ZERO
 from symreg.model.specification import Model
 from symreg.report.blocks import (
@@ -15,6 +16,7 @@ from symreg.report.blocks import (
     Document,
     Heading,
     Note,
+    Paragraph,
     Strong,
     Text,
     listed,
@@ -26,6 +28,10 @@ class Handout(Derivation):
 
     def __init__(self, chapters: Mapping[str, Sequence[Topic]], model: Model) -> None:
         super().__init__("Least-squares regression", model, name="all")
+        if len(self.regression.regressors) > MAX_REGRESSORS:
+            raise LimitError(
+                f"the handout is limited to {MAX_REGRESSORS} regressors: use a smaller model"
+            )
         self.blocks.append(Contents())
         self._introduce()
         lacking: dict[str, list[Text]] = {}
@@ -60,7 +66,9 @@ class Handout(Derivation):
 
     def _include(self, section: Derivation) -> None:
         heading = Heading(section.title, 2, section.name)
-        self.blocks += [heading, *section.blocks, Note(tuple(pages.grounds(section)))]
+        stated = {pages.citing(each): pages.citing(each, again=True) for each in self.theorems}
+        blocks = [stated.get(b, b) if isinstance(b, Paragraph) else b for b in section.blocks]
+        self.blocks += [heading, *blocks, Note(tuple(pages.grounds(section)))]
         self.steps += section.steps
         self.citations += section.citations
         self.counterexamples += section.counterexamples

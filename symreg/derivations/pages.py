@@ -6,8 +6,9 @@ import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from symreg.derivations.steps import Chance, Citation, Conclusion, Independence, Law, Step
+from symreg.derivations.steps import Chance, Citation, Conclusion, Independence, Law, Step, Theorem
 from symreg.kernel.ruling import Counterexample
+from symreg.kernel.setting import Assumption
 from symreg.kernel.terms import ONE, UNIT, Index, N, Named, Relation, Term
 from symreg.model.counterexamples import describe
 from symreg.model.regression import Regression, regression
@@ -35,7 +36,7 @@ from symreg.report.typesetting import PAGE, formula, width
 if TYPE_CHECKING:
     from symreg.derivations.derivation import Derivation
 
-_I = Index("i")
+_I, _DEFINITION = Index("i"), "definition: "
 _FAMILIES = {
     "normal": Sign("N", "N"),
     "chi-squared": Sign("χ²", r"\chi^2"),
@@ -73,15 +74,24 @@ def grounds(proof: Derivation) -> Iterator[Text]:
 
 def _briefly(condition: Relation) -> Text:
     """With three regressors, a determinant would fill the lines."""
-    if width(condition.left) <= PAGE.room / 2:
-        return condition
-    return "no denominator is zero" if condition.operator == "!=" else "every value is real"
+    if condition.operator == ">=":
+        return "every root is real"
+    return condition if width(condition.left) <= PAGE.room / 2 else "every value is defined"
 
 
 def _results(proof: Derivation) -> list[Block]:
     if len(proof.steps) <= 1 or not proof.conclusions:
         return []
-    return [Paragraph(Strong("Proved:")), *(equation(s.relation) for s in proof.conclusions)]
+    results = (equation(step.relation, _proviso(proof, step)) for step in proof.conclusions)
+    return [Paragraph(Strong("Proved:")), *results]
+
+
+def _proviso(proof: Derivation, step: Step) -> Text:
+    """What a result needs beyond the model at the head of the page."""
+    variances = step.assumptions & {Assumption.EQUAL_VARIANCE, Assumption.WEIGHTED_VARIANCE}
+    extra = [each.value for each in variances if proof.model.errors == "heteroskedastic"]
+    provisos: list[Text] = [*step.given, *extra]
+    return ("if ", listed(provisos)) if provisos else ""
 
 
 def _sources(proof: Derivation) -> Iterator[Text]:
@@ -91,14 +101,20 @@ def _sources(proof: Derivation) -> Iterator[Text]:
 
 
 def _glossary(blocks: Iterable[Block]) -> Iterator[Text]:
-    """The words for each abbreviation that is displayed. Books differ on SSE and SSR."""
+    """One example of each abbreviation that the page uses and does not define."""
     chains = [block for block in blocks if isinstance(block, Chain)]
     terms = [term for c in chains for term in (c.first, *(row.term for row in c.rows))]
-    examples: dict[str, Named] = {}
+    reasons = {chain.rows[0].reason for chain in chains}
+    entries: dict[str, Text] = {}
     for name in _abbreviations(terms):
-        examples.setdefault(name.gloss, name)
-    if entries := [(name, f", {gloss}") for gloss, name in examples.items() if gloss]:
-        yield Strong("Notation:"), " ", *[part for e in entries for part in ("; ", e)][1:], "."
+        if name.gloss and _DEFINITION + name.gloss not in reasons:
+            plain = name.value.children and not isinstance(name.value, Named)
+            short = plain and width(name.value) <= PAGE.room / 3
+            shown = Relation(name, "=", name.value) if short else name
+            entries.setdefault(name.gloss, (shown, f", {name.gloss}"))
+    if entries:
+        parts = [part for entry in entries.values() for part in ("; ", entry)]
+        yield Strong("Notation:"), " ", *parts[1:], "."
 
 
 def _abbreviations(terms: Iterable[Term]) -> Iterator[Named]:
@@ -108,7 +124,7 @@ def _abbreviations(terms: Iterable[Term]) -> Iterator[Named]:
 
 def definition(name: Named) -> Chain:
     left, right = (side[_I] if UNIT in name.args else side for side in (name, name.value))
-    return equation(Relation(left, "=", right), f"definition: {name.gloss}")
+    return equation(Relation(left, "=", right), _DEFINITION + name.gloss)
 
 
 def hypotheses(given: Sequence[Relation]) -> list[Block]:
@@ -121,11 +137,13 @@ def counterexample(claim: Relation, found: Counterexample) -> Paragraph:
     return Paragraph((Strong("Counterexample."), sides, describe(found), "."))
 
 
-def citation(cited: Citation, known: bool) -> list[Block]:
-    """A theorem that is `known` from an earlier result is not stated again."""
-    statement = "" if known else f" {cited.theorem.statement}"
-    opening = Strong(f"Cited, not proved: {cited.theorem.name}."), statement, " It gives"
-    return [Paragraph(opening), *(Display(_statement(each)) for each in cited.conclusions)]
+def citation(cited: Citation) -> list[Block]:
+    return [citing(cited.theorem), *(Display(_statement(each)) for each in cited.conclusions)]
+
+
+def citing(theorem: Theorem, again: bool = False) -> Paragraph:
+    statement = "" if again else f" {theorem.statement}"
+    return Paragraph((Strong(f"Cited, not proved: {theorem.name}."), statement, " It gives"))
 
 
 def _statement(conclusion: Conclusion) -> Math:

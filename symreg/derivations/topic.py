@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from symreg.derivations.derivation import Derivation
-from symreg.errors import SymregError
+from symreg.errors import LimitError, SymregError
 from symreg.model.specification import Model
 from symreg.report.blocks import Reference
 
+MAX_REGRESSORS = 3  # every result fits; with one more, only some do
 Script = Callable[[Derivation], None]
 
 
@@ -32,6 +33,9 @@ class Topic:
             self.script(proof)
         except MeaninglessError as error:
             raise MeaninglessError(error.lack, self.name) from None
+        except LimitError as error:
+            remedy = f"use at most {MAX_REGRESSORS} regressors, or simpler ones"
+            raise LimitError(f"{self.name} is too large in this model: {remedy}") from error
         return proof
 
     def used_by(self, proof: Derivation) -> Reference:

@@ -3,7 +3,8 @@
 from symreg.notation.characters import escape
 from symreg.report.blocks import Annotated, Chain, Display, Figure, Heading, Math, Table, Text
 from symreg.report.layout import Line
-from symreg.report.typesetting import FRAGMENT, PAGE, annotated_lines, formula
+from symreg.report.terminal import plain_text
+from symreg.report.typesetting import FRAGMENT, PAGE, annotated_lines, formula, letters_width
 from symreg.report.writer import Writer
 
 _PREAMBLE = r"""\documentclass[11pt,fleqn]{article}
@@ -12,13 +13,13 @@ _PREAMBLE = r"""\documentclass[11pt,fleqn]{article}
 \usepackage[a4paper,margin=25mm]{geometry}
 \usepackage{amsmath,graphicx,parskip}
 \usepackage[hidelinks]{hyperref}
-\allowdisplaybreaks
+\allowdisplaybreaks[1]
+\setlength{\jot}{5pt}
 \raggedbottom
 \AtBeginDocument{\setlength{\abovedisplayskip}{5pt}\setlength{\belowdisplayskip}{5pt}}
 \setlength{\mathindent}{1.5em}
 \setlength{\emergencystretch}{6em}
 """
-_LONGEST_ONE_LINE_REASON = 75  # characters of LaTeX
 
 
 class LatexWriter(Writer):
@@ -60,8 +61,8 @@ class LatexWriter(Writer):
         reason = self.text(line.reason)
         if not reason:
             return row
-        if len(reason) > _LONGEST_ONE_LINE_REASON and "$" not in reason:
-            reason = rf"\parbox[t]{{0.5\linewidth}}{{\raggedleft {reason}}}"
+        if letters_width(plain_text(line.reason)) > self.layout.room:
+            reason = rf"\parbox[t]{{0.7\linewidth}}{{\raggedleft {reason}}}"
         return rf"{row} \tag*{{\footnotesize {reason}}}"
 
     def display(self, math: Math) -> str:

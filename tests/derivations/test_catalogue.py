@@ -147,8 +147,8 @@ def test_a_cited_law_is_marked_and_is_not_among_the_proved_results():
 
 def test_the_sums_of_squares_are_spelt_out():
     page = " ".join(str(derive("r-squared", Model(sums="SSR/SSE"))).split())
-    assert "SSR, explained sum of squares" in page
-    assert "SSE, residual sum of squares" in page
+    assert "SSR = Σᵢ (ŷᵢ − ȳ)², explained sum of squares" in unicodedata.normalize("NFC", page)
+    assert "SSE = Σᵢ eᵢ², residual sum of squares" in page
 
 
 @pytest.mark.parametrize(

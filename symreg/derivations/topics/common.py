@@ -20,6 +20,7 @@ from symreg.kernel.terms import (
     Term,
     add,
     multiply,
+    substitute,
     walk,
 )
 from symreg.model.inference import influence
@@ -90,7 +91,7 @@ def letter(m: Regression, choices: str) -> str:
     """The first of the letters that the user's model has not taken."""
     parts = walk(m.y, m.weight, *m.columns, *m.coefficients)
     taken = {part.name.base for part in parts if isinstance(part, Element | Symbol)}
-    return next(each for each in (*choices, *"κλνξτφψω") if each not in taken)
+    return next(each for each in (*choices, *"τφωηυχ") if each not in taken)
 
 
 def number(m: Regression, place: int) -> str:
@@ -99,7 +100,7 @@ def number(m: Regression, place: int) -> str:
 
 
 def trial_values(m: Regression) -> list[Symbol]:
-    return [Symbol(Name(letter(m, "bg"), sub=number(m, place))) for place in range(m.p)]
+    return [Symbol(Name(letter(m, "bθ"), sub=number(m, place))) for place in range(m.p)]
 
 
 def objective(m: Regression, coefficients: Sequence[Term]) -> Named:
@@ -109,7 +110,7 @@ def objective(m: Regression, coefficients: Sequence[Term]) -> Named:
 
 def multiplier(m: Regression, place: int) -> Named:
     """The c for which an estimate is Σ cᵢyᵢ."""
-    name = Name(letter(m, "cq"), sub=number(m, place))
+    name = Name(letter(m, "cκ"), sub=number(m, place))
     return Named(name, influence(m, place), (UNIT,), gloss="multiplier of an observation")
 
 
@@ -118,8 +119,13 @@ def variance_factor(m: Regression, place: int) -> Term:
     value = m.estimate_covariance(place, place)
     if len(m.regressors) <= 1:
         return value
-    name = Name(letter(m, "vq"), sub=number(m, place))
+    name = Name(letter(m, "vν"), sub=number(m, place))
     return Named(name, value, gloss="variance of an estimate, over σ²")
+
+
+def abbreviated(term: Term, factor: Term) -> Term:
+    """The same term, with a factor's name in the place of its long value."""
+    return substitute(term, {factor.value: factor}) if isinstance(factor, Named) else term
 
 
 def true_line(m: Regression) -> Term:

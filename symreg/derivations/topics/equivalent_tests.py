@@ -5,6 +5,7 @@ from symreg.derivations.steps import Law
 from symreg.derivations.theorems import STUDENT
 from symreg.derivations.topic import require, topic
 from symreg.derivations.topics.common import (
+    abbreviated,
     equal,
     focus,
     hypothesis,
@@ -105,7 +106,9 @@ def correlation_test(proof: Derivation) -> None:
     proof.start(statistic)
     proof.step(scaled * sqrt(m.df_residual * baseline / m.ss_residual), "put in both")
     proof.step(_per(m, m.error_variance), (baseline, " cancels"))
-    proof.step(m.t, "the slope over its standard error").conclude()
+    proof.step(
+        abbreviated(m.t, variance_factor(m, place)), "the slope over its standard error"
+    ).conclude()
     proof.say("This is the t test of the slope", t_test.used_by(proof), " under another name.")
     with proof.supposing(equal(m.coefficients[place], ZERO)):
         proof.cite(STUDENT, Law(statistic, "t", (m.df_residual,)))

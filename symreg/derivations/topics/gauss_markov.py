@@ -30,25 +30,34 @@ def gauss_markov(proof: Derivation) -> None:
     if proof.regression.model.errors == "heteroskedastic":
         _better_rival(proof)
     m = with_equal_variances(proof)
-    a, place = Element(Name(letter(m, "adq")), UNIT), focus(m)
-    rival, coefficient = total(a * m.y), m.coefficients[place]
+    a, place = Element(Name(letter(m, "aλ")), UNIT), focus(m)
+    rival, c, least = total(a * m.y), multiplier(m, place), Var(m.estimates[place])
     proof.say(
-        ("Let any fixed numbers ", a[i], " make a rival linear estimator of ", coefficient, ". "),
-        "Its mean is",
+        ("Let any fixed numbers ", a[i], " make a rival linear estimator of "),
+        (m.coefficients[place], ". Compare them with the least-squares multipliers ", c[i]),
+        (linear_estimator.used_by(proof), "."),
     )
+    cross, excess = _scaled(m, c * (a - c)), SIGMA2 * _scaled(m, (a - c) ** 2)
+    rest = [2 * SIGMA2 * cross, excess]
+    proof.start(Var(rival)).step(SIGMA2 * _scaled(m, a**2), "the errors are uncorrelated")
+    proof.step(SIGMA2 * _scaled(m, Add((c, a - c)) ** 2), ("add and subtract ", c[i]))
+    proof.step(add([SIGMA2 * _scaled(m, c**2), *rest]), "expand the square")
+    proof.step(add([least, *rest]), ("the variance of the estimate", variances.used_by(proof)))
     sums = [total(multiply(a, x)) for x in m.columns]
+    proof.say("The rival is unbiased only if its mean is right whatever the coefficients are.")
     proof.start(E(rival)).step(dot(m.coefficients, sums), "put in the mean of each response")
-    proof.say(
-        "It is unbiased, whatever the coefficients are, exactly when these sums are the same as "
-        "for the least-squares multipliers",
-        linear_estimator.used_by(proof),
-        ".",
-    )
     with proof.supposing(*_unbiased(m, a, place)):
-        _compare(proof, m, a, place)
+        proof.say(
+            ("The ", c[i], " have the same sums. So the differences ", (a - c)[i], " are "),
+            ("orthogonal to every column, and hence to ", over(c, m.weight)[i], ", which is a "),
+            "combination of the columns.",
+        )
+        proof.start(cross).step(ZERO)
+        proof.start(Var(rival)).step(least + excess, "the cross term vanishes")
+        proof.step(least, "a sum of squares is not negative", ">=").conclude()
     for other in in_full(m)[1:]:
         proof.say("The same argument serves for ", m.coefficients[other], ".")
-        a = Element(Name(letter(m, "gh")), UNIT)
+        a = Element(Name(letter(m, "gξ")), UNIT)
         with proof.supposing(*_unbiased(m, a, other)):
             proof.start(Var(total(a * m.y))).step(Var(m.estimates[other]), relation=">=").conclude()
     proof.say(
@@ -74,21 +83,5 @@ def _unbiased(m: Regression, a: Term, place: int) -> list[Relation]:
     return [equal(total(multiply(a, x)), kronecker(place, k)) for k, x in enumerate(m.columns)]
 
 
-def _compare(proof: Derivation, m: Regression, a: Term, place: int) -> None:
-    def scaled(term: Term) -> Term:
-        return total(over(term, m.weight))
-
-    c, estimate = multiplier(m, place), m.estimates[place]
-    cross, excess = scaled(c * (a - c)), SIGMA2 * scaled((a - c) ** 2)
-    proof.say(
-        ("Then the differences ", (a - c)[i], " are orthogonal to every column, and so to "),
-        (over(c, m.weight)[i], ", which is a combination of the columns."),
-    )
-    proof.start(cross).step(ZERO)
-    proof.start(Var(total(a * m.y))).step(SIGMA2 * scaled(a**2), "the errors are uncorrelated")
-    proof.step(SIGMA2 * scaled(Add((c, a - c)) ** 2), ("add and subtract ", c[i]))
-    proof.step(add([SIGMA2 * scaled(c**2), 2 * SIGMA2 * cross, excess]), "expand the square")
-    proof.step(SIGMA2 * scaled(c**2) + excess, "the cross term vanishes")
-    by = variances.used_by(proof)
-    proof.step(Var(estimate) + excess, ("the first term is the estimate's variance", by))
-    proof.step(Var(estimate), "a sum of squares is not negative", ">=").conclude()
+def _scaled(m: Regression, term: Term) -> Term:
+    return total(over(term, m.weight))

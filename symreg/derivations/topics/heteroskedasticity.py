@@ -50,7 +50,7 @@ class Auxiliary(Regression):
     """The regression of the squared residuals. Its algebra holds for any response."""
 
     def __init__(self, m: Regression, regressors: Sequence[Term]) -> None:
-        response = column(letter(m, "qg"))
+        response = column(letter(m, "qψ"))
         super().__init__(_Specification(terms=Formula(response, tuple(regressors), True)))
         self.greek = letter(m, "γ")
 

@@ -11,6 +11,7 @@ from symreg.derivations.topics.common import (
     Cov,
     E,
     Var,
+    abbreviated,
     dot,
     focus,
     letter,
@@ -119,7 +120,8 @@ def _interval(proof: Derivation, target: Term, factor: Term, error: Term) -> Non
     m = proof.regression
     fitted = inference.prediction(m, inference.new_point(m))
     proof.say("Put ", m.error_variance, " in the place of ", SIGMA2, " for the standard error.")
-    proof.start(error).step(sqrt(times(m.error_variance, factor))).conclude()
+    proof.start(abbreviated(error, _line_factor(m)))
+    proof.step(sqrt(times(m.error_variance, factor))).conclude()
     proof.say(
         ("With normal errors, ", fitted - target, " is normal and independent of ", m.ss_residual),
         (sampling_distributions.used_by(proof), ". The interval follows as for a coefficient"),

@@ -74,7 +74,7 @@ def why_squares(proof: Derivation) -> None:
 
 
 def _absolute_against_squared(proof: Derivation, m: Regression) -> None:
-    low, fit, high = (Symbol(Name(letter(m, "aq"), sub=sub)) for sub in "102")
+    low, fit, high = (Symbol(Name(letter(m, "aλ"), sub=sub)) for sub in "102")
     proof.say(
         "Absolute deviations do not cancel. But they have no derivative at zero, so calculus "
         "gives no formula, and they need not single out one fit. Take two equally weighted ",

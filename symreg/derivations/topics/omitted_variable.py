@@ -24,7 +24,7 @@ from symreg.model.statistics import total
 def omitted_variable_bias(proof: Derivation) -> None:
     short = proof.regression
     place, by = focus(short), linear_estimator.used_by(proof)
-    formula = f"{short.model.formula} + {letter(short, 'zq')}"
+    formula = f"{short.model.formula} + {letter(short, 'zζ')}"
     m = proof.switch(dataclasses.replace(short.model, formula=formula)).regression
     z, c, coefficient = m.regressors[-1], multiplier(short, place), m.coefficients[place]
     proof.say("Now let the response depend on one more regressor, ", z[i], ".")

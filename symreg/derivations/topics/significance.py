@@ -9,6 +9,7 @@ from symreg.derivations.topics.common import (
     Cov,
     E,
     Var,
+    abbreviated,
     equal,
     focus,
     hypothesis,
@@ -71,10 +72,10 @@ def t_test(proof: Derivation) -> None:
         ("A standard error is an estimate's standard deviation, with ", m.error_variance),
         (" in the place of the unknown ", SIGMA2, "."),
     )
-    errors = [m.standard_error(estimate) for estimate in m.estimates]
     for place in in_full(m):
-        proof.start(errors[place]).step(sqrt(times(m.error_variance, variance_factor(m, place))))
-        proof.conclude()
+        factor = variance_factor(m, place)
+        proof.start(abbreviated(m.standard_error(m.estimates[place]), factor))
+        proof.step(sqrt(times(m.error_variance, factor))).conclude()
     _students_ratio(proof, focus(m))
     pivots = [m.t_statistic(place, m.coefficients[place]) for place in range(m.p)]
     proof.cite(STUDENT, *(Law(pivot, "t", (m.df_residual,)) for pivot in pivots))
@@ -98,7 +99,7 @@ def _students_ratio(proof: Derivation, place: int) -> None:
         ("two are independent", sampling_distributions.used_by(proof), "."),
     )
     proof.define(z, v)
-    proof.start(m.t_statistic(place, coefficient))
+    proof.start(abbreviated(m.t_statistic(place, coefficient), variance_factor(m, place)))
     proof.step(z * sqrt(SIGMA2 / m.error_variance), "the two deviations differ by this factor")
     proof.step(z / sqrt(v / m.df_residual), ("by the definition of ", m.error_variance)).conclude()
 
