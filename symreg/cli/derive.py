@@ -23,8 +23,8 @@ def derive(
     /,
     *,
     all: Annotated[bool, Parameter(help="Make one handout of every result.", negative=())] = False,
-    model: ModelOptions = ModelOptions(),  # noqa: B008
-    output: Output = Output(),  # noqa: B008
+    model: ModelOptions = ModelOptions(),
+    output: Output = Output(),
 ) -> int:
     if all and what is not None:
         raise SymregError("give a name, an expression or --all, and only one of them")
