@@ -57,7 +57,7 @@ def test_the_suffix_chooses_the_format(name, options, start, tmp_path, capsys):
         (["derive", "f-test", "--model", "y ~ 1"], "needs a regressor"),
         (["derive", "f-test", "--errors", "cauchy"], "heteroskedastic"),
         (["derive", "f-test", "--format", "json", "-o", "page.pdf"], "leave out --format"),
-        (["derive", "--al"], "--al"),
+        (["derive", "--al"], "no option --al"),
         (["prove"], "prove"),
     ],
 )

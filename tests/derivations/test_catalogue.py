@@ -1,12 +1,15 @@
 import dataclasses
+import re
 import subprocess
 import unicodedata
+from operator import attrgetter
+from pathlib import Path
 
 import numpy as np
 import pytest
 import sympy
 
-from symreg import Model, SymregError, derive
+from symreg import Model, SymregError, derive, fit
 from symreg.derivations import calculus
 from symreg.derivations.catalogue import TOPICS
 from symreg.derivations.steps import StepError
@@ -172,3 +175,13 @@ def test_a_name_may_be_typed_with_capitals_and_spaces():
 def test_adding_to_a_result_does_not_change_the_next_one():
     derive("unbiasedness").say("my remark")
     assert "my remark" not in str(derive("unbiasedness")) + str(derive("all"))
+
+
+def test_the_manual_lists_every_result_with_numbers_that_exist():
+    manual = (Path(__file__).parents[2] / "docs/catalogue.md").read_text(encoding="utf-8")
+    table = manual.split("| Topic | Derivation | Number |")[1].split("\n\n")[0]
+    rows = [line.split("|") for line in table.splitlines()[2:]]
+    assert [row[2].strip(" `") for row in rows] == list(TOPICS)
+    fitted = fit(x=[1, 2, 4, 7, 8], y=[2, 1, 5, 6, 9])
+    for number in re.findall(r"`([\w.]+)[`(]", " ".join(row[3] for row in rows)):
+        assert attrgetter(number)(fitted) is not None
