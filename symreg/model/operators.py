@@ -99,7 +99,7 @@ class OperatorReader(ObservationReader):
         if unfixed and any(UNIT in term.free for term in terms):
             raise condition.error("condition on all of the regressors, or write X for them")
         response = substitute(model.line(model.coefficients), values) + model.error
-        changes = {**values, model.y: response, model.error: model.error}
+        changes: dict[Any, Term] = {**values, model.y: response, model.error: model.error}
         return tuple(substitute(term, changes) for term in terms) if values else terms
 
     def derivative(self, body: Term, variable: Node) -> Term:

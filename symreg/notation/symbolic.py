@@ -110,12 +110,12 @@ class Bridge:
         _check_nesting(expression)
         if isinstance(expression, sympy.And):
             return tuple(map(self.from_sympy, expression.args))
-        free = expression.free_symbols
+        free: set[Any] = expression.free_symbols
         indices = {
             index: Index(index.name)
             for element in expression.atoms(sympy.Indexed, sympy.KroneckerDelta)
             for position in element.args[isinstance(element, sympy.Indexed) :]
-            for index in position.free_symbols & free
+            for index in free & position.free_symbols
             if index.name not in ("n", "N") and index not in self._meanings
         }
         for operator, kind in _RELATIONS.items():
@@ -229,8 +229,8 @@ class Bridge:
         if isinstance(expression, sympy.Sum | sympy.Product):
             return self._fold(expression, expression.limits, indices)
         if isinstance(expression, sympy.KroneckerDelta):
-            positions = tuple(map(read, args[:2]))
-            return Named(Name("δ"), Coincide(*positions), positions)
+            pair = tuple(map(read, args[:2]))
+            return Named(Name("δ"), Coincide(*pair), pair)
         if isinstance(expression, sympy.Derivative):
             term = read(expression.expr)
             for variable in expression.variables:

@@ -16,7 +16,6 @@ from symreg.notes.masking import CODE
 from symreg.notes.rows import (
     CLOSERS,
     GAPS,
-    MATRIX,
     OPENERS,
     OPERATORS,
     PROSE,
@@ -27,27 +26,10 @@ from symreg.notes.rows import (
 )
 from symreg.notes.scanning import Formula
 
-_ARROWS = set(
-    [
-        r"\Rightarrow",
-        r"\Longrightarrow",
-        r"\implies",
-        r"\iff",
-        r"\Leftrightarrow",
-        r"\Longleftrightarrow",
-        r"\therefore",
-        r"\rightarrow",
-        r"\longrightarrow",
-        r"\leftrightarrow",
-        r"\Leftarrow",
-        r"⇒",
-        r"⇔",
-        r"→",
-    ]
-)
+_ARROW = re.compile(r"\\((long)?(left|right)+arrow|implies|iff|therefore)|[⇒⇔→]", re.IGNORECASE)
 _BREAKS = {",", ";", ":", r"\colon", r"\forall", r"\because", r"\land", r"\wedge", r"\&"}
-_MATRICES = re.compile(
-    rf"{re.escape(MATRIX)}|\\(mathbf|boldsymbol|bm|bf|vec|pmb|top|intercal)\b"
+MATRICES = re.compile(
+    r"matrix\b|\\(mathbf|boldsymbol|bm|bf|vec|pmb|top|intercal)\b"
     r"|\^\s*\{?\s*(\\[a-z]+\s*\{?\s*)?T\s*\}*\s*[A-Za-z(\\]|'"
 )
 _LIMITS = re.compile(r"\\(sum|prod)\s*(_\s*(\{[^{}]*\}|\w))?\s*\^")  # whose T is no transpose
@@ -93,11 +75,15 @@ class Side:
 
     @property
     def stray_bracket(self) -> Lexeme | None:
-        """One at the very edge of an inline formula may have its partner in the prose."""
-        if self.stray is None or self.stray.text not in "()[]" or "bracket" not in str(self.tree):
+        """Not one whose partner is in the prose, nor one in code that dollar signs happen to enclose."""
+        stray, formula = self.stray, self.formula
+        if stray is None or stray.text not in "()[]" or "bracket" not in str(self.tree):
             return None
-        edges = (self.formula.lexemes[0], self.formula.lexemes[-1])
-        return self.stray if self.formula.display or self.stray not in edges else None
+        outside = formula.after if stray.text in "([" else formula.before
+        in_prose = outside.count("(") != outside.count(")")
+        return (
+            stray if formula.display or (not in_prose and re.search(r"[\\^_]", self.text)) else None
+        )
 
     @property
     def operator(self) -> str:
@@ -109,7 +95,8 @@ class Side:
         for lexeme, piece in zip(self.lexemes, self._pieces, strict=True):
             if (at := at - len(piece)) < 0:
                 return lexeme.start
-        return (self.lexemes or [self.relation or self.formula])[-1].start
+        last = self.lexemes[-1] if self.lexemes else self.relation
+        return last.start if last else self.formula.start
 
 
 @dataclass(eq=False)
@@ -134,7 +121,7 @@ class Chain:
 
 
 def _syntax(text: str) -> Node | str:
-    if _MATRICES.search(_LIMITS.sub("", text)):
+    if MATRICES.search(_LIMITS.sub("", text)):
         return "matrices and definitions by cases are not checked"
     if CODE in text:
         return "it holds the result of code"
@@ -156,7 +143,7 @@ def chains(formula: Formula, unfinished: Chain | None) -> tuple[list[Chain], Cha
                 lead += f" {piece} "
                 if found and found[-1].trail.count(" ") < 20:
                     found[-1].trail += f" {piece} "
-                first = piece in _ARROWS or (first and row[0].text.startswith(PROSE))
+                first = bool(_ARROW.fullmatch(piece)) or (first and row[0].text.startswith(PROSE))
                 continue
             if len(piece) == 1 and piece[0].text.startswith("H_"):
                 lead += f" {piece[0].text} "
@@ -208,7 +195,7 @@ def _breaks(row: Row, at: int, unbalanced: bool) -> bool:
             not any(each.text.isdigit() or each.text == "." for each in row[at + 1 : at + 2])
             and row[at - 1].text != "."
         )
-    return text in _BREAKS or text in _ARROWS or text.startswith(PROSE)
+    return text in _BREAKS or bool(_ARROW.fullmatch(text)) or text.startswith(PROSE)
 
 
 def _finished(sides: list[Side]) -> Iterator[list[Side]]:

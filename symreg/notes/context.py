@@ -6,7 +6,7 @@ import re
 from collections import deque
 
 from symreg.errors import SymregError
-from symreg.kernel.terms import Moment, Relation, walk
+from symreg.kernel.terms import UNIT, Moment, Number, Relation, walk
 from symreg.model.specification import Model
 from symreg.notation.syntax import parse
 from symreg.notes.glossary import Entry, Glossary, head
@@ -62,9 +62,12 @@ class Context:
 
     def suppose(self, premise: Relation) -> None:
         """Note an equation that does not always hold, and that the next few may rest on."""
-        if any(isinstance(part, Moment) for part in walk(premise.left, premise.right)):
+        parts = list(walk(*premise.sides))
+        if any(isinstance(part, Number) and part.value not in (0, 1, 2) for part in parts):
+            return  # data, which never leaks into the algebra
+        if any(isinstance(part, Moment) for part in parts):
             self.is_lost = True  # the errors are not those of any model of ours
-        else:
+        elif UNIT not in premise.free:
             self._premises.append((self.formulas, premise))
 
     def premises(self) -> list[tuple[Relation, ...]]:

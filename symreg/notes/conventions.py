@@ -21,7 +21,8 @@ from symreg.model import statistics
 from symreg.model.operators import sequences, spellings
 from symreg.model.regression import SIGMA
 from symreg.model.vocabulary import Vocabulary, root_of
-from symreg.notation.names import Mention, spell
+from symreg.notation.characters import ACCENTS
+from symreg.notation.names import Mention, mention, spell
 from symreg.notation.syntax import Node
 from symreg.notes.schemes import Scheme
 
@@ -73,6 +74,10 @@ class Conventions(Vocabulary):
             base.lower() if base in "XYZ" and base.lower() in self.columns else base, accent
         )
 
+    def observed(self, name: Mention) -> Term | None:
+        """μ̂ᵢ is a fitted value, but μ̂ is a mean."""
+        return None if name.base == "μ" and not name.sub else super().observed(name)
+
     def quantity(self, name: Mention) -> Term | None:
         model, word = self.regression, (name.base + name.label).lower()
         if len(name.base) > 1 and not name.accent and not name.tag:
@@ -85,7 +90,7 @@ class Conventions(Vocabulary):
                 return statistics.centred_sum(first, second)
             if word in _WORDS:
                 return self._sum_of_squares(_WORDS[word])
-        match name.base, name.accent, name.label + name.tag:
+        match name.base, name.accent, name.label.removesuffix(ACCENTS["hat"]) + name.tag:
             case "σ", "hat" | "tilde", "" | "ε" | "u" | "e":
                 return self._deviation("σ̂²" if name.accent == "hat" else "σ̃²", name)
             case "s" | "S", "", "" | "ε" | "u" | "e" if name.base == "s" or name.sub or name.power:
@@ -180,6 +185,11 @@ class Conventions(Vocabulary):
     def apply(self, kind: str, function: Mention, argument: Node) -> Term:
         if kind == "SS":
             return self._sum_of_squares(_WORDS[(function.base + spell(argument)).lower()])
+        of_estimate = (
+            kind == "Var" and not function.accent and mention(argument) and _is_random(argument)
+        )
+        if of_estimate and self.choose("Var") == "its estimate":
+            return super().apply(kind, function._replace(accent="hat"), argument)
         if kind == "objective":
             return self.regression.objective(list(map(self.term, argument.each("list"))))
         return super().apply(kind, function, argument)
@@ -189,6 +199,11 @@ class Conventions(Vocabulary):
             case Call("sqrt", Moment("Var") as variance) if exponent == as_term(2):
                 return variance
         return super().power(base, exponent)
+
+    def _raised(self, base: Term, power: Node | None) -> Term:
+        if power and power.text == "0":
+            raise power.error("a superscript 0 marks a hypothesised value")
+        return super()._raised(base, power)
 
     def power_of_call(self, function: Mention, power: Node) -> Term:
         """In notes, E(x − μ)² is the expectation of the square."""

@@ -224,7 +224,7 @@ class Dialect(Conventions):
         if (entry := self._entry(name, "sequence")) and (
             at := self.position(index) if index else UNIT
         ):
-            return substitute(self._value(entry, name), {Index(entry.head.index): at})
+            return substitute(self._value(entry, name), {Index(entry.head.position): at})
         if (entry := self._entry(name, "function")) and not super().is_word(name.base):
             return self._value(entry, name)
         return None
@@ -239,7 +239,7 @@ class Dialect(Conventions):
                 written = Name(
                     key.base, cast(Any, key.accent), key.label, "2" if head.name.power else key.tag
                 )
-                args = (Index(head.index),) if head.index else ()
+                args = (Index(head.position),) if head.position else ()
                 named = Named(written, Call("exp", value) if head.logged else value, args)
                 self._values[key] = root_of(named) if head.name.power else named
         if key not in self._values:

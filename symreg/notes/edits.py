@@ -9,10 +9,11 @@ from typing import Literal, NamedTuple
 from symreg.notation.names import Mention, mention, scripts, stem
 from symreg.notation.syntax import Node
 
-Kind = Literal["hat", "name", "mark"]
+Kind = Literal["reach", "hat", "mark", "bar", "variable"]
 
 _HATTED, _BARRED = {*"βαyYεuσ"}, {*"xyXYεue"}
 _PARTNERS = {"x": "y", "y": "x", "X": "Y", "Y": "X"}
+_NEXT = {"0": "1", "1": "02", "2": "1"}
 _SWAPPED = {"SSE": "SSR", "SSR": "SSE", "ESS": "RSS", "RSS": "ESS", "MSE": "MSR", "MSR": "MSE"}
 _DEGREES_LOST = re.compile(r"\b([nN])\s*-\s*[12]\b")
 _LOOSE_END = re.compile(r"^\s*(\\cdot|\\times|\\,)?\s*|(/|\\cdot)\s*$")
@@ -39,11 +40,14 @@ class Edit(NamedTuple):
 def edits(tree: Node, text: str) -> Iterator[Edit]:
     """The likeliest first."""
     terms, operands = list(_terms(tree)), list(_operands(tree))
+    yield from _each([tree], _widened, text, "reach")
     yield from _everywhere(_each(operands, _hats, text, "hat"), text)
     yield from _each(terms, _negated, text)
-    yield from _everywhere(_each(operands, _neighbours, text, "name"), text)
+    yield from _everywhere(_each(operands, _bars, text, "bar"), text)
+    yield from _everywhere(_each(operands, _variables, text, "variable"), text)
     yield from _everywhere(_each(operands, _powers, text), text)
     yield from _each([t.parts[0] if t.kind == "signed" else t for t in terms], _scaled, text)
+    yield from _each(operands, _narrowed, text)
     for lost in _DEGREES_LOST.finditer(text):
         yield Edit((Change(*lost.span(), lost[1]),), "mark")
 
@@ -87,9 +91,9 @@ def _terms(node: Node, whole: bool = True) -> Iterator[Node]:
 
 
 def _operands(node: Node) -> Iterator[Node]:
-    if node.kind in ("word", "text", "accent", "sub", "sup", "group", "root", "number"):
-        if node.text != "{" and stem(node).kind != "fold":
-            yield node
+    kinds = ("word", "text", "accent", "sub", "sup", "group", "root", "number")
+    if node.kind in kinds and node.text != "{" and stem(node).kind != "fold":
+        yield node
     for part in _values(node):
         yield from _operands(part)
 
@@ -150,45 +154,65 @@ def _powers(node: Node, text: str) -> Iterator[str]:
         yield from (bare, f"{bare}^4" if power.parts[1].unbraced().text == "2" else f"{bare}^2")
 
 
+def _widened(side: Node, text: str) -> Iterator[str]:
+    """With a summand that runs on past its + or −."""
+    for term in side.parts[:-1] if side.kind == "sum" else ():
+        for item in (term.parts[0] if term.kind == "signed" else term).each("product"):
+            if stem(item).kind == "fold":
+                yield f"{text[side.start : item.end]} ({text[item.end : side.end].strip()})"
+
+
+def _narrowed(group: Node, text: str) -> Iterator[str]:
+    """With the last term moved out of its brackets."""
+    if group.text in ("(", "[") and group.parts[0].kind == "sum" and group.parts[0].parts[2:]:
+        last = group.parts[0].parts[-1]
+        inside, closer = text[group.start : last.start].rstrip(), text[last.end : group.end].strip()
+        yield f"{inside}{closer} {text[last.start : last.end]}"
+
+
 def _hats(node: Node, text: str) -> Iterator[str]:
-    name = mention(node)
-    if name and name.base in _HATTED and name.accent != "tilde":
-        letter, index, power = _pieces(node, text)
+    """With a hat put on or taken off, or with the name that is most often mistaken for this one."""
+    if (name := mention(node)) is None:
+        return
+    letter, index, power = _pieces(node, text)
+    if name.base in _HATTED and name.accent != "tilde":
         yield (letter if name.accent else rf"\hat{{{letter}}}") + index + power
-    elif name and name.base in _SWAPPED:  # like a hat, this changes no formula's shape
+    if name.base in _SWAPPED:
         yield text[node.start : node.end].replace(name.base, _SWAPPED[name.base])
+    if name.base in ("β", "b") and name.sub:
+        yield from (_subscripted(name, other, text) for other in _NEXT.get(name.label, ""))
 
 
-def _neighbours(node: Node, text: str) -> Iterator[str]:
-    """With a bar put on or taken off, with x for y, or with another subscript."""
+def _bars(node: Node, text: str) -> Iterator[str]:
     barred = stem(node).text == "bar"
     name = mention(stem(node).parts[0] if barred else node)
-    if name is None:
+    if name is None or name.base not in _BARRED:
         return
     letter, _, power = _pieces(node, text)
     if barred and name.power:
         yield rf"\bar{{{letter}}}^2"
-    elif barred and name.base in _BARRED:
-        yield from (
-            f"{letter}_i{power}",
-            rf"\hat{{{letter}}}_i{power}",
-            rf"\overline{{{letter}{power}}}",
-        )
-    elif name.base in _BARRED and name.label.isalpha():
+    elif barred:
+        yield from (f"{letter}_i{power}", rf"\hat{{{letter}}}_i{power}")
+        yield from [rf"\overline{{{letter}{power}}}"] * bool(power)
+    elif name.label.isalpha():
         yield rf"\bar{{{letter}}}{power}"
-    if name.base in _PARTNERS and not name.accent:
+
+
+def _variables(node: Node, text: str) -> Iterator[str]:
+    """With x for y, or y for x."""
+    name = mention(stem(node).parts[0] if stem(node).text == "bar" else node)
+    if name and name.base in _PARTNERS and not name.accent:
         yield text[node.start : node.end].replace(name.base, _PARTNERS[name.base], 1)
-    for other in _subscripts(name) if name.sub else ():
-        yield text[node.start : name.sub.start] + other + text[name.sub.end : node.end]  # type: ignore[union-attr]
+    elif name and len(name.label) <= 2 and name.label and set(name.label) <= _PARTNERS.keys():
+        letters = combinations_with_replacement(
+            "xy" if name.label.islower() else "XY", len(name.label)
+        )
+        yield from (_subscripted(name, "".join(other), text) for other in letters)
 
 
-def _subscripts(name: Mention) -> list[str]:
-    if name.base in ("β", "b"):
-        return {"0": ["1"], "1": ["0", "2"], "2": ["1"]}.get(name.label, [])
-    letters = "xy" if name.label.islower() else "XY"
-    if not 0 < len(name.label) <= 2 or name.label.strip(letters):
-        return []
-    return list(map("".join, combinations_with_replacement(letters, len(name.label))))
+def _subscripted(name: Mention, label: str, text: str) -> str:
+    assert name.sub
+    return text[name.node.start : name.sub.start] + label + text[name.sub.end : name.node.end]
 
 
 def _pieces(node: Node, text: str) -> tuple[str, str, str]:

@@ -37,6 +37,8 @@ class Inquiry:
         if self.before_slip and self._agree(self.before_slip, step.right):
             return Finding("skipped", "it agrees with the rows before the slip")
         doubt = max(doubts(step, reading), key=lambda doubt: doubt.final, default=None)
+        if step.subject.is_own_function and (meaning := self._new_meaning()):
+            return meaning
         if trial.undecided and not trial.refuted:
             return self._undecided()
         if doubt and doubt.final:
@@ -53,8 +55,11 @@ class Inquiry:
                 if doubt
                 else Finding("malformed", trial.meaningless[0][1])
             )
-        barred: list[Kind] = ["name"] if step.subject.is_borrowed(step.link.right) else []
+        barred: list[Kind] = ["variable"] if doubt else []
+        barred += ["variable", "bar"] if step.subject.is_borrowed(step.link.right) else []
         repair = self._repair(Workshop(step.link, reading, step.context.glossary, barred))
+        if repair and repair.edit.kind == "reach":
+            return Finding("skipped", str(repair))
         if repair is None and (excuse := self._excuse(doubt, reading)):
             return excuse
         if step.context.follows_slip(reading) and not self.before_slip:

@@ -44,6 +44,7 @@ CONVENTIONS = {
     "s_xy": Convention(("over n − 1", "over n", "undivided")),
     "S_x²": Convention(("over n − 1", "over n"), ("undivided",)),
     "S_xy": Convention(("undivided",), ("over n − 1", "over n")),
+    "Var": Convention(("the variance",), ("its estimate",)),
     "t": Convention(("about 0", "about β"), coexist=True),
     "R": Convention(("√R²", "the correlation"), coexist=True),
     "p": Convention(("the number of coefficients", "the number of regressors")),
@@ -81,7 +82,7 @@ class Head(NamedTuple):
     logged: bool = False
 
     @property
-    def index(self) -> str:
+    def position(self) -> str:
         """The i of cᵢ and of c₁ᵢ."""
         _, sub = self.name.numbered()
         return sub.text if sub and sub.text in ("i", "j", "k", "t") and not self.parameters else ""
@@ -89,8 +90,8 @@ class Head(NamedTuple):
     @property
     def key(self) -> Key:
         name = self.name
-        kind = "function" if self.parameters else "sequence" if self.index else "value"
-        label = name.numbered()[0] if self.index else name.label
+        kind = "function" if self.parameters else "sequence" if self.position else "value"
+        label = name.numbered()[0] if self.position else name.label
         return Key(name.base, name.accent, label, name.tag, kind)
 
 

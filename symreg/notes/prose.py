@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from symreg.kernel.terms import ZERO, Relation
 from symreg.model.statistics import mean
 from symreg.notation.syntax import Node
-from symreg.notes.chains import Chain
+from symreg.notes.chains import MATRICES, Chain
 from symreg.notes.glossary import head
 from symreg.notes.readings import Case
 from symreg.notes.schemes import Scheme, model_equation
@@ -97,6 +97,10 @@ def has_general_names(chain: Chain) -> bool:
     return bool(_GENERAL.search(chain.text)) and not _ONLY_REGRESSION.search(chain.text)
 
 
+def is_among_matrices(chain: Chain) -> bool:
+    return bool(MATRICES.search(chain.formula.nearby.replace("'", "")))
+
+
 def is_standardised(chain: Chain, heading: str) -> bool:
     return bool(_STANDARDISED.search(f"{heading} {chain.formula.nearby}"))
 
@@ -130,7 +134,7 @@ def special_cases(scheme: Scheme, text: str) -> Iterator[tuple[Case, bool]]:
         yield Case(scheme.but(weights="w"), (), "for weighted least squares"), True
     if origin := scheme.through_origin():
         yield Case(origin, (), "without an intercept"), bool(_ORIGIN.search(text))
-    if constant := scheme.intercept_only():
+    for constant in filter(None, map(scheme.intercept_only, (0, -1))):
         yield Case(constant, (), "with only an intercept"), bool(_CONSTANT.search(text))
     if not model.regressors:
         return

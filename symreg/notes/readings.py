@@ -1,6 +1,5 @@
 """Every way in which a link could be meant, and the kernel's ruling on each."""
 
-from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -14,7 +13,7 @@ from symreg.kernel.terms import UNIT, Derivative, Named, Operator, Relation, Ter
 from symreg.notation.syntax import Node
 from symreg.notation.unicode import unicode
 from symreg.notes.dialect import Dialect
-from symreg.notes.glossary import UNHATTED, Glossary
+from symreg.notes.glossary import CONVENTIONS, UNHATTED, Glossary
 from symreg.notes.schemes import Scheme
 from symreg.search.decision import decide
 
@@ -121,30 +120,37 @@ class Trial:
 
 
 def readings(link: Link, case: Case, glossary: Glossary) -> Iterator[Reading]:
-    """The likeliest first. It raises only if there is no reading at all."""
-
-    pending: deque[dict[str, str]] = deque([{}])
-    errors, read = [], 0
+    """The likeliest first. Each reading shows which choices there were to make, and so what is
+    left to try. It raises only if there is no reading at all.
+    """
+    pending: list[dict[str, str]] = [{}]
+    errors: list[SymregError] = []
+    read = False
     while pending and len(errors) < MAX_READINGS:
-        dialect, claim = (
-            Dialect(case.scheme, glossary, link.loose, chosen := pending.popleft()),
-            None,
-        )
+        chosen, claim = pending.pop(0), None
+        dialect = Dialect(case.scheme, glossary, link.loose, chosen)
         try:
             claim = dialect.claim(link.left, link.operator, link.right)
         except SymregError as error:
             errors.append(error)
-        for topic, choices in dialect.consulted.items():
+        for topic, options in dialect.consulted.items():
             if topic not in chosen:
-                pending += [{**chosen, topic: other} for other in choices[1:]]
-                chosen = {**chosen, topic: choices[0]}
+                pending += [{**chosen, topic: other} for other in options[1:]]
+                chosen = {**chosen, topic: options[0]}
+        pending.sort(key=_rarity)
         if claim:
-            read += 1
+            read = True
             yield Reading(case, claim, chosen, dialect)
             if len(claim.free - {UNIT}) > 1:
                 yield Reading(case, claim, {**chosen, "indices": "distinct"}, dialect)
     if not read:
         raise errors[0]
+
+
+def _rarity(choices: Mapping[str, str]) -> int:
+    return sum(
+        c in CONVENTIONS[topic].rare for topic, c in choices.items() if topic not in UNHATTED
+    )
 
 
 def attempt(link: Link, case: Case, glossary: Glossary, refute: bool = True) -> Trial:

@@ -177,6 +177,8 @@ def _text(command: Lexeme, pending: list[Lexeme]) -> Row:
 
 def _annotated(command: Lexeme, pending: list[Lexeme]) -> Row:
     """A relation with a remark over it. Some remarks make it another relation."""
+    if pending and pending[-1].text == "[":
+        take(pending, "[", "]")
     remark = "".join(content(take(pending)))
     if command.text == r"\xrightarrow":
         return [command._replace(text=r"\to")]

@@ -103,7 +103,8 @@ class Scanner:
         text = without_comments(page, text)
         defined = list(definitions(text))
         text = _without(text, defined)
-        waiting = sorted([*comments, *defined], key=lambda each: -each.start)
+        waiting: list[Comment | Definition] = [*comments, *defined]
+        waiting.sort(key=lambda each: -each.start)
 
         def catch_up(offset: int) -> Iterator[Comment]:
             while waiting and waiting[-1].start < offset:

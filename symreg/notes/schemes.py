@@ -40,11 +40,11 @@ class Scheme:
         scheme = self.but(formula=self.model.formula.replace("~", "~ 0 +"))
         return dataclasses.replace(scheme, letters=self.letters[1:])
 
-    def intercept_only(self) -> "Scheme | None":
+    def intercept_only(self, place: int) -> "Scheme | None":
         if not (self.regression.intercept and self.regression.regressors):
             return None
         scheme = self.but(formula=f"{self.model.formula.partition('~')[0]}~ 1")
-        return dataclasses.replace(scheme, letters=self.letters[:1])
+        return dataclasses.replace(scheme, letters=(self.letters[place],))
 
 
 def scheme_of(model: Model, stated: bool = True) -> Scheme:

@@ -18,6 +18,8 @@ _TRUE_SIGMA = re.compile(
     r"(hat|tilde)\W*sigma|(?<![A-Za-z])(E|V|[Vv]ar|[Cc]ov|s|SE|se)(?![A-Za-z])"
 )
 _COUNTS = re.compile(r"SS|MS|R\^|[nN]\s*-\s*\(?\s*(?:1\s*-\s*)?[pkK]")  # where p and k count
+_ESTIMATED_SIGMA = re.compile(r"hat\W*sigma|MS|(?<![A-Za-z\\])s(_\{?[eu]\}?)?\^")
+_CAPITAL_DEVIATION = re.compile(r"S(\^\{?2\}?)?_\{?[xyXY](?![xyXY,])")  # so S_xy is a covariance
 _OWN_SIGMA = re.compile(r"\\sigma(\^\{?2\}?)?_\{?[ijt](?![A-Za-z])")
 
 
@@ -63,6 +65,8 @@ class Step:
         text = self.chain.text
         allowed = {
             "trial values": True,
+            "Var": _ESTIMATED_SIGMA.search(text),
+            "S_xy": _CAPITAL_DEVIATION.search(text),
             "counts": _COUNTS.search(text),
             "coefficients": not _HATTED.search(text) and not _EXPECTATION.search(text),
             "σ": not _TRUE_SIGMA.search(text),

@@ -47,7 +47,7 @@ class Subject:
         name, (term, dialect) = self.head.name, self._read
         if self.head.parameters:
             return term is None or not (self.is_own or len(name.base) > 1)
-        if name.base == "σ" and self.head.index:
+        if name.base == "σ" and self.head.position:
             return False
         if term is None:
             return not (
@@ -60,6 +60,10 @@ class Subject:
     def is_own(self) -> bool:
         """Whether the document has defined it."""
         return self.head is not None and self.head.key in self.glossary.entries
+
+    @property
+    def is_own_function(self) -> bool:
+        return bool(self.head and self.is_own and self.head.parameters and not self.head.logged)
 
     @property
     def body(self) -> Node | None:
