@@ -1,7 +1,7 @@
 """A cached property without the lock of Python 3.11's, which is slow and deadlocks on trees."""
 
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 T = TypeVar("T")
 
@@ -15,3 +15,7 @@ class cached(Generic[T]):
             return self  # type: ignore[return-value]
         value = instance.__dict__[self.compute.__name__] = self.compute(instance)
         return value
+
+    if TYPE_CHECKING:  # a value that is already known may be filled in
+
+        def __set__(self, instance: Any, value: T) -> None: ...

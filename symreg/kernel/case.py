@@ -86,6 +86,10 @@ class Case:
         self.moduli: list[Ratio] = []
         self.memo: dict[Any, Any] = {}
 
+    @property
+    def has_equations(self) -> bool:
+        return bool(self.solved or self.sequences or self.moduli)
+
     def variable(self, atom: Atom) -> Ratio:
         number = self.ring.number(atom)
         if number in self.solved:

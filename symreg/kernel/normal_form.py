@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from flint import fmpq
@@ -26,11 +27,24 @@ from symreg.kernel.indices import (
 )
 from symreg.kernel.opaque import Opaque, template
 from symreg.kernel.products import PowerProduct
-from symreg.kernel.ring import Ratio, Undecided, product
+from symreg.kernel.ring import Ratio, Ring, Undecided, product
 from symreg.kernel.setting import Setting
 from symreg.kernel.sums import Average, total_over
 
 Scope = Mapping[t.Index, Ratio]
+_COSTLY = (t.Named, t.Fold, t.Moment)
+
+
+@dataclass
+class Library:
+    """The normal forms of names such as SST, kept from claim to claim of one setting.
+
+    Each was found knowing nothing, by a NormalForm of its own that recorded what it needs.
+    """
+
+    ring: Ring
+    setting: Setting
+    entries: dict[tuple[t.Named, bool], tuple[Ratio, NormalForm]] = field(default_factory=dict)
 
 
 class NormalForm:
@@ -39,8 +53,12 @@ class NormalForm:
     Names up to the height `unopened` stand for unknown values, which makes a claim more general.
     """
 
-    def __init__(self, case: Case, setting: Setting, unopened: int = 0) -> None:
-        self.case, self.ring, self.setting, self.unopened = case, case.ring, setting, unopened
+    def __init__(
+        self, case: Case, setting: Setting, unopened: int = 0, library: Library | None = None
+    ) -> None:
+        assert library is None or (library.setting is setting and not unopened)
+        self.case, self.ring, self.setting = case, case.ring, setting
+        self.unopened, self.library = unopened, library
         self.errors = Errors(case, setting, lambda at: self.of(setting.variance, {t.UNIT: at}))
         self.conditions: dict[t.Relation, Ratio] = {}
         self._memo: dict[Any, Ratio] = {}
@@ -49,14 +67,29 @@ class NormalForm:
         if random and (at := self.setting.observed_at(term)) is not None:
             position = self._position(at, scope)
             return self.of(self.setting.mean, {t.UNIT: position}) + self.errors.noise(position)
-        if not isinstance(term, t.Named | t.Fold | t.Moment):
+        if not isinstance(term, _COSTLY):
             return self._expand(term, scope, random)
         key = (term, random, *[scope.get(index) for index in term.free])
-        if key not in self._memo:
-            self._memo[key] = self._expand(term, scope, random)
+        if (value := self._memo.get(key)) is None:
+            if self.library and isinstance(term, t.Named) and not term.free:
+                value = self._borrow(self.library, term, random)
+            else:
+                value = self._expand(term, scope, random)
             if not isinstance(term, t.Named) or term.height <= self.unopened:
-                self.note_sign(term, self._memo[key])
-        return self._memo[key]
+                self.note_sign(term, value)
+            self._memo[key] = value
+        return value
+
+    def _borrow(self, library: Library, name: t.Named, random: bool) -> Ratio:
+        if (name, random) not in library.entries:
+            form = NormalForm(Case(self.ring, self.case.certify), self.setting, library=library)
+            library.entries[name, random] = form.of(name.value, {}, random), form
+        value, form = library.entries[name, random]
+        self.conditions |= form.conditions
+        self.errors.used |= form.errors.used
+        self.case.bounds = list(dict.fromkeys(self.case.bounds + form.case.bounds))
+        self.case.nonzero = list(dict.fromkeys(self.case.nonzero + form.case.nonzero))
+        return value
 
     def note_sign(self, term: t.Term, value: Ratio) -> None:
         if self.setting.is_nonnegative(term):

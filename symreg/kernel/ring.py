@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
@@ -43,6 +44,7 @@ class Ring:
         self.depends: list[frozenset[int]] = []  # the variables inside each atom, and itself
         self.variables: list[Ratio] = []
         self.numbers: dict[Atom, int] = {}
+        self.memo: dict[Any, Ratio] = {}
         self.zero, self.one = self.constant(0), self.constant(1)
 
     def number(self, atom: Atom) -> int:
@@ -54,6 +56,7 @@ class Ring:
             self.atoms.append(atom)
             self.depends.append(atom.depends() | {number})
             self.variables.append(self.polynomial(self.context.gen(number)))
+            self.variables[number].variables = (number,)
         return number
 
     def constant(self, value: int | fmpq) -> Ratio:
@@ -66,7 +69,9 @@ class Ring:
         value = self.unit
         for variable, exponent in powers:
             value = value * self.variables[variable].num ** exponent
-        return self.polynomial(value)
+        monomial = self.polynomial(value)
+        monomial.variables = tuple([variable for variable, _ in powers])
+        return monomial
 
     def sum(self, ratios: Iterable[Ratio]) -> Ratio:
         return sum(ratios, self.zero)
@@ -91,7 +96,7 @@ class Ring:
 
     def split(self, value: fmpq_mpoly, variables: Sequence[int]) -> list[tuple[Powers, fmpq_mpoly]]:
         """A polynomial as monomials in some variables, with coefficients in the others."""
-        parts: list[tuple[Powers, fmpq_mpoly]] = [((), value)]
+        parts: list[tuple[Powers, fmpq_mpoly]] = [((), value)] if value else []
         for variable in variables:
             generator, finer = self.variables[variable].num, []
             for powers, rest in parts:
@@ -116,11 +121,13 @@ class Ratio:
 
     @cached
     def variables(self) -> tuple[int, ...]:
-        used = len(self.ring.atoms)
-        degrees = self.num.degrees()[:used]
-        if not self.den.is_one():
-            degrees = tuple(map(max, degrees, self.den.degrees()))
-        return tuple([variable for variable, degree in enumerate(degrees) if degree > 0])
+        if not self.num:
+            return ()
+        numbers = range(len(self.ring.atoms))
+        above = tuple(compress(numbers, self.num.degrees()))
+        if self.den.is_one():
+            return above
+        return tuple(sorted({*above, *compress(numbers, self.den.degrees())}))
 
     @cached
     def depends(self) -> frozenset[int]:
@@ -259,7 +266,8 @@ class Ratio:
 
     @cached
     def _hash(self) -> int:
-        return hash((self.variables, len(self.num), len(self.den), *self.num.coeffs()[:2]))
+        lead = self.num.leading_coefficient() if self.num else fmpq(0)
+        return hash((self.variables, len(self.num), int(self.num.total_degree()), int(lead.p)))
 
     def __hash__(self) -> int:
         return self._hash

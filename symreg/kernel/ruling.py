@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal, TypeVar
 
-from flint import fmpq
+from flint import arb, fmpq
 
 from symreg.errors import LimitError
 from symreg.kernel import terms as t
@@ -17,7 +17,7 @@ from symreg.kernel.evaluation import Evaluator, Example
 from symreg.kernel.functions import simplify
 from symreg.kernel.hypotheses import general_indices
 from symreg.kernel.indices import Unit, new_index
-from symreg.kernel.normal_form import NormalForm
+from symreg.kernel.normal_form import Library, NormalForm
 from symreg.kernel.numbers import Undefined
 from symreg.kernel.ring import MAX_WORK, Ratio, Ring, RingFull, Undecided
 from symreg.kernel.setting import Assumption, Setting
@@ -73,20 +73,42 @@ def refute(problem: Problem, evaluator: Evaluator) -> Ruling | None:
         return None
     try:
         if _meets(problem, evaluator, None) and not evaluator.holds(problem.claim):
-            values = (evaluator.value(side) for side in (problem.claim.left, problem.claim.right))
-            sides = (Fraction(int(v.p), int(v.q)) if type(v) is fmpq else float(v) for v in values)
+            sides = (_plain(evaluator.value(side)) for side in problem.claim.sides)
             return Ruling("refuted", counterexample=Counterexample(evaluator.example, *sides))
     except Undefined:
         pass
     return None
 
 
-def prove(problem: Problem, tactics: Tactics, work: int = MAX_WORK, unopened: int = 0) -> Ruling:
-    """Proved or undecided. Names up to the height `unopened` are left as unknowns."""
+def _plain(value: fmpq | arb) -> Fraction | float:
+    if isinstance(value, fmpq):
+        return Fraction(int(value.p), int(value.q))
+    return 0.0 if value.contains(0) else float(value)
+
+
+def prove(
+    problem: Problem,
+    tactics: Tactics,
+    work: int = MAX_WORK,
+    unopened: int = 0,
+    library: Library | None = None,
+) -> Ruling:
+    """Proved or undecided. Names up to the height `unopened` are left as unknowns.
+
+    With a library the proof is done in its ring, and raises RingFull if that is too narrow.
+    """
     if _is_ambiguous(problem):
         return Ruling("undecided", reason="a hypothesis on the responses is not used in E or Var")
+
+    def attempt(ring: Ring) -> Ruling:
+        form = NormalForm(Case(ring, tactics.certify), problem.setting, unopened, library)
+        return _prove(problem, tactics, form)
+
     try:
-        return in_ring(lambda ring: _prove(problem, tactics, ring, unopened), work)
+        if library is None:
+            return in_ring(attempt, work)
+        library.ring.work = work
+        return attempt(library.ring)
     except Undecided as obstacle:
         return Ruling("undecided", reason=str(obstacle))
 
@@ -102,9 +124,8 @@ def in_ring(task: Callable[[Ring], T], work: int = MAX_WORK) -> T:
     raise LimitError(f"the claim has over {WIDTHS[-1]} distinct sums and symbols: split it up")
 
 
-def _prove(problem: Problem, tactics: Tactics, ring: Ring, unopened: int) -> Ruling:
-    case = Case(ring, tactics.certify)
-    form, claim = NormalForm(case, problem.setting, unopened), problem.claim
+def _prove(problem: Problem, tactics: Tactics, form: NormalForm) -> Ruling:
+    case, claim = form.case, problem.claim
     zeros, restrictions = [], []
     for hypothesis in problem.given:
         value, sign = _against_zero(form, hypothesis, general_indices(hypothesis, claim))
@@ -127,7 +148,7 @@ def _prove(problem: Problem, tactics: Tactics, ring: Ring, unopened: int) -> Rul
     except LimitError:
         raise Undecided("the search for a proof reached its limit of work") from None
     # What is defined nowhere, or assumes a contradiction, would otherwise be proved.
-    doubtful = problem.given or restrictions or unopened or not plain
+    doubtful = problem.given or restrictions or form.unopened or not plain
     if doubtful and not _has_witness(problem, tactics):
         raise Undecided(
             "no data were found on which the hypotheses hold and both sides are defined"

@@ -62,12 +62,13 @@ def linear(case: Case, ratio: Ratio, marker: int, image: Callable[[Ratio], Ratio
     below = [part for _, part in ring.split(ratio.den, varying)]
     fixed = reduce(lambda first, second: first.gcd(second), below)
     moving = ring.polynomial(ratio.den / fixed)
-    whole, rest = divmod(ratio.num, moving.num) if len(below) > 1 else (ring.zero.num, ratio.num)
-    return ring.sum(
-        ring.polynomial(part) * image(ring.monomial(powers) * scale)
-        for numerator, scale in ((whole, ring.one), (rest, moving**-1))
-        for powers, part in ring.split(numerator, varying)
-    ) / ring.polynomial(fixed)
+    whole, rest = ratio.num, ring.zero.num
+    if not moving.num.is_one():
+        whole, rest = divmod(ratio.num, moving.num) if len(below) > 1 else (rest, whole)
+    parts = [(ring.monomial(powers), part) for powers, part in ring.split(whole, varying)]
+    parts += [(ring.monomial(powers) / moving, part) for powers, part in ring.split(rest, varying)]
+    images = (ring.polynomial(part) * image(monomial) for monomial, part in parts)
+    return ring.sum(images) / ring.polynomial(fixed)
 
 
 def total_over(case: Case, summand: Ratio, index: int) -> Ratio:
@@ -88,10 +89,12 @@ def total(case: Case, summand: Ratio, index: int, lower: Ratio, upper: Ratio) ->
     def total_of(monomial: Ratio) -> Ratio:
         if not monomial.variables:
             return monomial * (upper - lower + 1)
-        key = ("total", monomial, index, lower, upper)
-        if key not in case.memo:
-            case.memo[key] = _total_of_monomial(case, monomial, index, lower, upper)
-        return case.memo[key]
+        # No fact bears on a sum of bare elements, so what is found for one serves the whole ring.
+        bare = len(monomial.having(Item)) == len(monomial.variables) and not case.has_equations
+        memo, key = case.ring.memo if bare else case.memo, ("total", monomial, index, lower, upper)
+        if (found := memo.get(key)) is None:
+            found = memo[key] = _total_of_monomial(case, monomial, index, lower, upper)
+        return found
 
     return linear(case, summand, index, total_of)
 

@@ -37,7 +37,7 @@ def describe(found: ruling.Counterexample) -> Text:
         (kind, term, f" = {_data(value)}") for kind, term, value in _entries(found)
     ]
     if example.skews:
-        laws = "; ".join(f"{skew} or {-1 / skew}" for skew in example.skews)
+        laws = "; ".join(f"{skew} or −{1 / skew}" for skew in example.skews)
         facts.append(f"errors of mean 0 that are {laws} standard deviations")
     if not example.sequences:
         facts.insert(0, f"n = {example.n}")
@@ -67,7 +67,8 @@ def _plain(value: Fraction | float) -> Value:
 
 
 def _data(value: Value | tuple[Value, ...]) -> str:
-    return f"({', '.join(map(str, value))})" if isinstance(value, tuple) else str(value)
+    written = f"({', '.join(map(str, value))})" if isinstance(value, tuple) else str(value)
+    return written.replace("-", "−")
 
 
 def _sides(*sides: Fraction | float) -> list[str]:
@@ -76,10 +77,11 @@ def _sides(*sides: Fraction | float) -> list[str]:
     def rounded(value: Fraction | float, digits: int) -> Decimal:
         return Context(prec=digits).divide(*Fraction(value).as_integer_ratio())
 
+    def shown(side: Fraction | float) -> str:
+        exact = Fraction(side)
+        if max(abs(exact.numerator), exact.denominator) < 10**6:
+            return _data(exact)
+        return f"about {rounded(side, digits):g}".replace("-", "−")
+
     digits = next((k for k in range(6, 80) if len({rounded(side, k) for side in sides}) > 1), 6)
-    return [
-        str(side)
-        if isinstance(side, Fraction) and max(abs(side.numerator), side.denominator) < 10**6
-        else f"about {rounded(side, digits):g}"
-        for side in sides
-    ]
+    return list(map(shown, sides))

@@ -10,7 +10,8 @@ from symreg.errors import LimitError
 from symreg.kernel import terms as t
 from symreg.kernel.case import Case
 from symreg.kernel.evaluation import Evaluator, Example
-from symreg.kernel.ring import MAX_WORK, Ratio
+from symreg.kernel.normal_form import Library
+from symreg.kernel.ring import MAX_WORK, Ratio, Ring, RingFull
 from symreg.kernel.ruling import Problem, Ruling, Tactics, prove
 from symreg.kernel.ruling import refute as check_counterexample
 from symreg.kernel.setting import Setting
@@ -23,6 +24,9 @@ from symreg.search.probes import AMPLE_SIZES, looks_negative
 QUICK_TRIES, MAX_TRIES = 6, 300
 SHARE_PER_ATTEMPT = 12
 WORK_PER_STEP = 100  # an evaluator's step takes about as long as this much of the kernel's work
+LIBRARY_WIDTH, MAX_ENTRIES, MAX_LIBRARIES = 40, 500, 16
+
+_shelf: dict[int, Library] = {}  # by the identity of the setting, which the library keeps alive
 
 
 def decide(
@@ -54,19 +58,48 @@ def decide(
         examples=lambda: islice(examples(problem, claim), MAX_TRIES),
         worth_cases=worth_cases,
     )
-    # Short attempts come first. Large models and many inequalities are far easier with their
-    # names unopened: DW ≤ 4 holds for any sequence, not only for the residuals.
-    for unopened in (0, *range(max(side.height for side in claim.sides), 1, -1)):
-        with suppress(LimitError):
-            ruling = prove(problem, tactics, work // SHARE_PER_ATTEMPT, unopened)
-            if ruling.status == "proved":
-                return _tidied(ruling, problem, unopened)
+    for unopened, ruling in _short_attempts(problem, tactics, work // SHARE_PER_ATTEMPT):
+        if ruling.status == "proved":
+            return _tidied(ruling, problem, unopened)
         if found := hunt(QUICK_TRIES):
             return found if refute else Ruling("undecided", reason="no proof was found")
-    ruling = prove(problem, tactics, work)
+    try:
+        ruling = prove(problem, tactics, work)
+    except LimitError:
+        if found := refute and hunt(QUICK_TRIES):
+            return found
+        raise
     if ruling.status == "proved":
         return _tidied(ruling, problem, 0)
     return (refute and (hunt(QUICK_TRIES) or hunt(MAX_TRIES))) or ruling
+
+
+def _short_attempts(problem: Problem, tactics: Tactics, work: int) -> Iterator[tuple[int, Ruling]]:
+    """Rulings, each with the height up to which names were left unopened.
+
+    Large models and many inequalities are far easier that way: DW ≤ 4 holds for any sequence,
+    not only for the residuals.
+    """
+    with suppress(LimitError):
+        yield 0, _first_attempt(problem, tactics, work)
+    for unopened in range(max(side.height for side in problem.claim.sides), 1, -1):
+        with suppress(LimitError):
+            yield unopened, prove(problem, tactics, work, unopened)
+
+
+def _first_attempt(problem: Problem, tactics: Tactics, work: int) -> Ruling:
+    """A plain equation may use a library. One in use is off the shelf, so threads never share it."""
+    if problem.claim.operator == "=" and not problem.given:
+        setting = problem.setting
+        library = _shelf.pop(id(setting), None) or Library(Ring(LIBRARY_WIDTH, work), setting)
+        with suppress(RingFull, RecursionError):
+            ruling = prove(problem, tactics, work, library=library)
+            if len(_shelf) >= MAX_LIBRARIES:
+                _shelf.clear()
+            if len(library.entries) < MAX_ENTRIES:
+                _shelf[id(setting)] = library
+            return ruling
+    return prove(problem, tactics, work)
 
 
 def _tidied(ruling: Ruling, problem: Problem, unopened: int) -> Ruling:
