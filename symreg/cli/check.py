@@ -18,9 +18,7 @@ def check(
     verbose: Annotated[
         bool, Parameter(help="List every statement, with how it was read.", negative=())
     ] = False,
-    format: Annotated[
-        Literal["text", "json", "github"], Parameter(help="What to write.")
-    ] = "text",
+    format: Annotated[Literal["text", "json", "github"], Parameter(help="What to write.")] = "text",
     model: ModelOptions = ModelOptions(),
 ) -> int:
     chosen = None if model == ModelOptions() else model.build()

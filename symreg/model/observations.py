@@ -94,7 +94,7 @@ class ObservationReader(LetterReader):
             term = self.term(node)
         if len(term.free) == 1:  # the mean of xᵢyᵢ is that of xy
             term = substitute(term, dict.fromkeys(term.free, UNIT))
-        if UNIT not in term.free:
+        if not any(isinstance(part, Element) and UNIT in part.free for part in walk(term)):
             raise node.error("this does not vary by observation, so it has no sample statistics")
         return term
 

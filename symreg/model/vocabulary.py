@@ -107,7 +107,7 @@ class Vocabulary(OperatorReader):
 
     def spelt(self, text: str, positions: Sequence[Term]) -> Term:
         """A SymPy symbol's name, with its indices if it has any."""
-        if text in self.columns and (positions or not self.is_size(text)):
+        if text in self.columns and not positions[1:] and (positions or not self.is_size(text)):
             return self.columns[text][positions[0] if positions else UNIT]
         text = {"R2": "R^2", "s2": "s^2", "sigma2": "sigma^2"}.get(text, text)
         if parts := _SYMPY_NAME.fullmatch(text):

@@ -11,6 +11,8 @@ GREEK = dict(zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥ
 SUBSCRIPTS = dict(zip("0123456789+−=hijklmnt", "₀₁₂₃₄₅₆₇₈₉₊₋₌ₕᵢⱼₖₗₘₙₜ", strict=True))
 SUPERSCRIPTS = dict(zip("0123456789+−ijknw", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁱʲᵏⁿʷ", strict=True))
 ACCENTS = {"hat": "\u0302", "tilde": "\u0303", "bar": "\u0304"}
+# Two letters that are one subscript without braces, as people type it: S_xy.
+PAIR = re.compile(r"[Ssrhσρ]_(?:[a-z]{2}|[a-z]ε|ε[a-zε])(?![A-Za-z_])")
 ELLIPSIS = "⋯"  # as the name of a symbol, it stands for the terms that are left out
 ACCENTED = "ŷȳỹûūêēẑâŶȲ"  # single characters that are a variable under an accent
 _OTHER = "".join([*GREEK, *SUBSCRIPTS.values(), *SUPERSCRIPTS.values(), ACCENTED, "ϵµ"])

@@ -209,9 +209,10 @@ class Reader(ABC):
         if items[0].text == "{" and group.kind != "group":
             group, marks = items[0], {}
         if group.kind != "group" or group.text == "|":
-            value = self.apply(kind, function, self._unbracketed(items))
-            return self._raised(value, function.power)
-        item, inside = items.popleft(), group.parts[0]
+            item = inside = self._unbracketed(items)
+            marks = {}
+        else:
+            item, inside = items.popleft(), group.parts[0]
         if kind == "mean":
             value = self.mean(inside, marks.get("sub"))
         elif "sub" in marks:
@@ -229,9 +230,9 @@ class Reader(ABC):
     def _unbracketed(self, items: Items) -> Node:
         """The argument in ln x, in ln 2πσ², or in E Σ xᵢ."""
         taken = [items.popleft()]
-        whole = stem(taken[0]).kind == "fold"
-        if items and (name := mention(taken[0])) and self.function(name, items[0]):
+        while items and (name := mention(taken[-1])) and self.function(name, items[0]):
             taken.append(items.popleft())
+        whole = stem(taken[-1]).kind == "fold"
         while items and (whole or not self._stands_apart(items[0])):
             if not whole and taken[0].kind != "number":
                 raise items[0].error("is this part of the function's argument? Add brackets")

@@ -11,6 +11,7 @@ from symreg.notation.characters import (
     ACCENTED,
     ACCENTS,
     GREEK,
+    PAIR,
     SUBSCRIPTS,
     SUPERSCRIPTS,
     WORD,
@@ -91,7 +92,7 @@ _TOKEN = re.compile(
     | \\text\s*\{{(?P<plain>[^{{}}\\]++)\}}
     | `(?P<quoted>[^`]++)`
     | (?P<font>{_FONT}(?![A-Za-z]))
-    | (?P<pair>[Ssrhσρ]_(?:[a-z]{{2}}|[a-z][εβ]|ε[a-zε])(?![A-Za-z_]))
+    | (?P<pair>{PAIR.pattern})
     | (?P<sub>[{"".join(SUBSCRIPTS.values())}]+)
     | (?P<sup>[{"".join(SUPERSCRIPTS.values())}]+)
     | (?P<accented>[{ACCENTED}])

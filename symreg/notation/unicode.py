@@ -18,7 +18,15 @@ from symreg.kernel.terms import (
     Sum,
     Term,
 )
-from symreg.notation.characters import ACCENTS, ELLIPSIS, SUBSCRIPTS, SUPERSCRIPTS, WORD, printable
+from symreg.notation.characters import (
+    ACCENTS,
+    ELLIPSIS,
+    PAIR,
+    SUBSCRIPTS,
+    SUPERSCRIPTS,
+    WORD,
+    printable,
+)
 from symreg.notation.printer import Printer, arrange, is_letter, is_name, runs_on
 
 
@@ -36,6 +44,8 @@ class UnicodePrinter(Printer):
         if name.accent:
             text = text + ACCENTS[name.accent] if len(text) == 1 else f"{name.accent}({text})"
         subs = ",".join(filter(None, [name.sub, sub]))
+        if PAIR.fullmatch(pair := f"{text}_{subs}") and not set(subs) <= SUBSCRIPTS.keys():
+            text, subs = pair, ""
         return printable(text + self.scripts(subs, name.sup or sup))
 
     def mean(self, operand: Term, name: Name, sup: str) -> str:
@@ -78,7 +88,7 @@ def _script(mark: str, text: str, small: dict[str, str]) -> str:
     tight = text.replace(" ", "")
     if all(character in small for character in tight):
         return "".join(small[character] for character in tight)
-    return mark + (text if len(text) == 1 or (len(text) == 2 and text.isalpha()) else f"{{{text}}}")
+    return mark + (text if len(text) == 1 else f"{{{text}}}")
 
 
 PRINTER = UnicodePrinter()

@@ -75,15 +75,13 @@ class Side:
 
     @property
     def stray_bracket(self) -> Lexeme | None:
-        """Not one whose partner is in the prose, nor one in code that dollar signs happen to enclose."""
+        """Not one whose partner is in the prose, nor one in code between dollar signs."""
         stray, formula = self.stray, self.formula
         if stray is None or stray.text not in "()[]" or "bracket" not in str(self.tree):
             return None
-        outside = formula.after if stray.text in "([" else formula.before
-        in_prose = outside.count("(") != outside.count(")")
-        return (
-            stray if formula.display or (not in_prose and re.search(r"[\\^_]", self.text)) else None
-        )
+        outside = formula.after if stray.text in "([" else formula.context.rpartition("\n")[2]
+        is_inside = outside.count("(") == outside.count(")") and re.search(r"[\\^_]", self.text)
+        return stray if formula.display or is_inside else None
 
     @property
     def operator(self) -> str:
@@ -207,7 +205,7 @@ def _finished(sides: list[Side]) -> Iterator[list[Side]]:
 
 
 def _depths(row: Sequence[Lexeme]) -> tuple[list[int], set[int]]:
-    """How many pairs of brackets enclose each lexeme, and where the brackets without partners are."""
+    """How many pairs of brackets enclose each lexeme, and where those without partners are."""
     steps, strays = [0] * (len(row) + 1), set()
     unclosed: list[int] = []
     listing: set[int] = set()  # openers with a comma inside: [0, 1) is an interval

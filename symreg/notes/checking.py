@@ -21,7 +21,7 @@ _EXPLANATIONS = 6  # the most definitions that one "where" can bring
 
 
 def check(paths: Paths, *, preamble: Paths = (), model: Model | str | None = None) -> Report:
-    """Check files, or folders of them. `preamble` files hold macros; `model` is the one to start in."""
+    """Check files and folders. `preamble` files hold macros, and `model` is the one to start in."""
     start = None if model is None else as_model(model)
     files = list(dict.fromkeys(documents(_listed(paths))))
     if not files:
@@ -107,7 +107,7 @@ def _report(
 
 
 def _source(left: Side, right: Side, offset: int) -> str:
-    """The link as it was typed. A left side that has a row of its own is left out, unless at fault."""
+    """The link as typed, less a left side that has a row of its own and is not at fault."""
     page = right.formula.page
     lexemes = [*filter(None, [right.relation]), *right.lexemes]
     start, end = min(each.start for each in lexemes), max(each.end for each in lexemes)

@@ -68,7 +68,11 @@ def _of_shape(link: Link, reading: Reading) -> Iterator[Doubt]:
         yield Doubt("it is a condition", plain or link.operator not in ("<=", ">="), "assumption")
     elif all(map(is_lone, sides)) or bool(claim.left.free) != bool(claim.right.free):
         yield Doubt("it is a special case", False, "assumption")
-    elif is_lone(link.left) and claim.left.free and not reading.is_about_fit:
+    elif (
+        is_lone(link.left)
+        and claim.left.free
+        and (reading.at_estimates or not reading.is_about_fit)
+    ):
         yield Doubt("it may state another model", False, "assumption")
     if UNIT in claim.free:
         axis = reading.case.scheme.regression.y in walk(*claim.sides, stop=(Named, Moment))
@@ -105,7 +109,7 @@ def _of_text(step: Step, reading: Reading) -> Iterator[Doubt]:
     if not (context.is_on_topic or prose.is_about_regression(chain, context.heading)):
         yield Doubt("it may be about another topic", prose.has_general_names(chain))
     if prose.is_among_matrices(chain) and not (
-        reading.claim.free - {UNIT} or re.search(r"sum|bar|_", chain.text)
+        reading.claim.free - {UNIT} or re.search(r"sum|bar|_\W?[ijt01xy]", chain.text)
     ):
         yield Doubt("it may be about matrices", True)
     if not all(map(context.is_fresh, reading.dialect.used.values())):

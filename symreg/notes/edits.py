@@ -9,13 +9,13 @@ from typing import Literal, NamedTuple
 from symreg.notation.names import Mention, mention, scripts, stem
 from symreg.notation.syntax import Node
 
-Kind = Literal["reach", "hat", "mark", "bar", "variable"]
+Kind = Literal["reach", "hat", "mark", "bar", "number", "variable"]
 
 _HATTED, _BARRED = {*"βαyYεuσ"}, {*"xyXYεue"}
 _PARTNERS = {"x": "y", "y": "x", "X": "Y", "Y": "X"}
 _NEXT = {"0": "1", "1": "02", "2": "1"}
 _SWAPPED = {"SSE": "SSR", "SSR": "SSE", "ESS": "RSS", "RSS": "ESS", "MSE": "MSR", "MSR": "MSE"}
-_DEGREES_LOST = re.compile(r"\b([nN])\s*-\s*[12]\b")
+_DEGREES_LOST = re.compile(r"\b([nN])\s*-\s*([12])\b")
 _LOOSE_END = re.compile(r"^\s*(\\cdot|\\times|\\,)?\s*|(/|\\cdot)\s*$")
 
 
@@ -43,13 +43,15 @@ def edits(tree: Node, text: str) -> Iterator[Edit]:
     yield from _each([tree], _widened, text, "reach")
     yield from _everywhere(_each(operands, _hats, text, "hat"), text)
     yield from _each(terms, _negated, text)
+    for lost in _DEGREES_LOST.finditer(text):
+        others = (f"{lost[1]} - {3 - int(lost[2])}", lost[1])
+        yield from (Edit((Change(*lost.span(), other),), "mark") for other in others)
     yield from _everywhere(_each(operands, _bars, text, "bar"), text)
     yield from _everywhere(_each(operands, _variables, text, "variable"), text)
+    yield from _everywhere(_each(operands, _numbers, text, "number"), text)
     yield from _everywhere(_each(operands, _powers, text), text)
     yield from _each([t.parts[0] if t.kind == "signed" else t for t in terms], _scaled, text)
     yield from _each(operands, _narrowed, text)
-    for lost in _DEGREES_LOST.finditer(text):
-        yield Edit((Change(*lost.span(), lost[1]),), "mark")
 
 
 def _each(
@@ -179,7 +181,11 @@ def _hats(node: Node, text: str) -> Iterator[str]:
         yield (letter if name.accent else rf"\hat{{{letter}}}") + index + power
     if name.base in _SWAPPED:
         yield text[node.start : node.end].replace(name.base, _SWAPPED[name.base])
-    if name.base in ("β", "b") and name.sub:
+
+
+def _numbers(node: Node, text: str) -> Iterator[str]:
+    """With the number of the next coefficient."""
+    if (name := mention(node)) and name.base in ("β", "b"):
         yield from (_subscripted(name, other, text) for other in _NEXT.get(name.label, ""))
 
 

@@ -56,7 +56,7 @@ class Inquiry:
                 else Finding("malformed", trial.meaningless[0][1])
             )
         barred: list[Kind] = ["variable"] if doubt else []
-        barred += ["variable", "bar"] if step.subject.is_borrowed(step.link.right) else []
+        barred += ["variable", "number", "bar"] if step.subject.is_borrowed(step.link.right) else []
         repair = self._repair(Workshop(step.link, reading, step.context.glossary, barred))
         if repair and repair.edit.kind == "reach":
             return Finding("skipped", str(repair))
@@ -69,7 +69,7 @@ class Inquiry:
         return _refuted(f"this does not hold{loose}", ruling, repair)
 
     def of_coincidence(self, proof: Reading) -> Finding | None:
-        """Both sides of ∂Q/∂β₀ = 2Σ(yᵢ − β₀ − β₁xᵢ) vanish at the estimates, yet a sign is wrong."""
+        """Both sides of ∂Q/∂a = 2Σ(yᵢ − a − bxᵢ) vanish at the estimates, yet a sign is wrong."""
         step, link, glossary = self.step, self.step.link, self.step.context.glossary
         if not proof.at_estimates and proof.freed() is proof:
             return None
@@ -115,7 +115,7 @@ class Inquiry:
         return Finding(doubt.status, doubt.reason)
 
     def _special_case(self, reading: Reading, said: bool) -> Reading | None:
-        """A proof in one of the special cases that the text mentions, or in one that it does not."""
+        """A proof in a special case that the text mentions or, if not `said`, in another."""
         step = self.step
         text = f"{step.context.heading} {step.chain.formula.nearby}"
         cases = prose.special_cases(reading.case.scheme, text)

@@ -50,16 +50,13 @@ class Statement:
 
     def annotation(self) -> str:
         """A workflow command. GitHub knows no cells, so a notebook's place goes in the title."""
-        place = f"line={self.line}" if self.cell is None else "line=1"
-        title = (
-            self.status
-            if self.cell is None
-            else f"{self.status} in cell {self.cell} line {self.line}"
-        )
+        place, title = f"line={self.line}", f"symreg {self.status}"
+        if self.cell is not None:
+            place, title = "line=1", f"{title} in cell {self.cell} line {self.line}"
         path = printable(self.path).replace("%", "%25").replace(":", "%3A").replace(",", "%2C")
-        text = "\n".join([self.message, *str(self).split("\n")[1:]])
-        text = "%0A".join(printable(line).replace("%", "%25") for line in text.split("\n"))
-        return f"::error file={path},{place},title=symreg {title}::{text}"
+        lines = [printable(self.message), *str(self).split("\n")[1:]]
+        text = "%0A".join(line.replace("%", "%25") for line in lines)
+        return f"::error file={path},{place},title={title}::{text}"
 
 
 @dataclass(frozen=True, repr=False)

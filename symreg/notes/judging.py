@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from symreg.kernel.terms import Fold, Relation, walk
+from symreg.kernel.terms import UNIT, Fold, Relation, walk
 from symreg.notation.errors import CoefficientError
 from symreg.notation.syntax import Node
 from symreg.notes import arithmetic, prose
@@ -143,11 +143,10 @@ def _unreadable(step: Step) -> Finding:
 
 
 def _wrong_index(claim: Relation) -> Finding | None:
-    for side, other in ((claim.left, claim.right), (claim.right, claim.left)):
-        for part in walk(side):
-            if isinstance(part, Fold) and part.index not in part.body.free:
-                for index in (part.body.free & side.free) - other.free:
-                    if index.letter:
-                        message = f"this runs over {part.index.letter}, but its terms are in {index.letter}"
-                        return Finding("malformed", message)
+    """A sum that ignores its index, and leaves another one loose on just one side."""
+    loose = (claim.left.free ^ claim.right.free) - {UNIT}
+    for part in walk(*claim.sides):
+        if isinstance(part, Fold) and part.index not in part.body.free and loose & part.body.free:
+            letter = min(index.letter for index in loose & part.body.free)
+            return Finding("malformed", f"it runs over {part.index.letter}, with terms in {letter}")
     return None

@@ -21,8 +21,8 @@ _CLAUSE_END = _words(
     r"then|so|thus|hence|therefore|get|gets|obtain|gives|yields?|follows|becomes?|find|we have|is"
 )
 _DENIED = _words(
-    r"not(?! (?:only|hard|difficult))|never|cannot|wrong|incorrect(?:ly)?|false|mistake|tempt\w+|whether"
-    r"|H_?\{?[01aA]\}?|hypothes[ie]s|fails?"
+    r"not(?! (?:only|hard|difficult))|never|cannot|wrong|incorrect(?:ly)?|false|mistake"
+    r"|tempt\w+|whether|H_?\{?[01aA]\}?|hypothes[ie]s|fails?"
 )
 _SUPPOSED = _words(
     r"if|iff|when(?:ever)?|unless|suppos\w+|assum(?:e|ing)|provided|requires?|impos\w+|constraints?"
@@ -30,7 +30,9 @@ _SUPPOSED = _words(
 )
 _INTRODUCED = _words(r"let|consider")
 _CONDITION = re.compile(r"\W*(?:only |holds )*(?:if|iff|when|whenever|provided|unless|under)\b")
-_CONSEQUENCE = _words(r"if|when|suppos\w+|special case|(?:this|that|which) (?:case|condition)")
+_CONSEQUENCE = _words(
+    r"if|when|suppos\w+|special case|(?:this|that|which) (?:case|condition)|^then"
+)
 _DENIED_AFTER = re.compile(r"\W*(?:\w+ ){0,2}?(?:not|wrong|false|incorrect|fails)\b")
 _WHERE = re.compile(r"[\s,.]*(?:where|with)\b[^.]{0,60}$")
 _AND = re.compile(r"[\s,]*(?:(?:[^.]{0,60}\b(?:and|where)\b)?[\s,]*)$")
@@ -38,6 +40,7 @@ _MORE_REGRESSORS = re.compile(r"(?i)multi(ple|variate)|quadratic|polynomial|omit
 _CLOSE = 500  # characters, counting the formula and the rest of its sentence
 _TOPIC = _words(r"regress\w+|least[ -]squares|OLS|residuals?|slope|intercept")
 _ONLY_REGRESSION = re.compile(r"beta_|β|hat\W*(beta|[yYue]\b|(var)?epsilon)|SS|R\^|b_\W?[01]")
+_PAIRED = re.compile(r"[yY]_\W?i|_\W?[xyXY][yY]")
 _GENERAL = re.compile(
     r"sigma|(?<![A-Za-z\\])(E|V|[Vv]ar|[Cc]ov|[sStFrRepu])(?![A-Za-z])(?!_\{?[xyXY]{2})"
 )
@@ -50,7 +53,8 @@ _ZERO_MEAN = re.compile(_OPENS + r"\\(?:bar|overline)\W*[xX]\W*=\s*0", re.MULTIL
 _STANDARDISED = _words(r"normali[sz]\w+|standardi[sz]\w+|z-scores?")
 _ORIGIN = _words(r"the origin|(?:no|without(?: an| the| a)?|zero)[ -](?:intercept|constant)")
 _CONSTANT = _words(
-    r"(?:intercept|mean|constant)[ -]only|only (?:an|the) intercept|null model|reduced model"
+    r"(?:intercept|mean|constant)[ -]only|only (?:on )?(?:an?|the) (?:intercept|constant)"
+    r"|null model|reduced model"
 )
 _NULL = re.compile(rf"H_\{{?0|null|{_OPENS}\\beta(_\{{?[12]\}}?)?\s*=\s*0", re.MULTILINE)
 _WEIGHTED = _words(r"weighted (?:least|regression|resid\w+|sum of)|WLS|weights")
@@ -88,12 +92,14 @@ def is_conditional(chain: Chain) -> bool:
 
 def is_about_regression(chain: Chain, heading: str) -> bool:
     return bool(
-        _ONLY_REGRESSION.search(chain.text) or _TOPIC.search(f"{heading} {chain.formula.nearby}")
+        (_PAIRED.search(chain.text) and not has_general_names(chain))
+        or _ONLY_REGRESSION.search(chain.text)
+        or _TOPIC.search(f"{heading} {chain.formula.nearby}")
     )
 
 
 def has_general_names(chain: Chain) -> bool:
-    """Whether it uses σ̂, E or the like, which other topics use too, and nothing particular to us."""
+    """Whether it uses σ̂, E or the like, as other topics do, and no name that only we use."""
     return bool(_GENERAL.search(chain.text)) and not _ONLY_REGRESSION.search(chain.text)
 
 
@@ -134,8 +140,9 @@ def special_cases(scheme: Scheme, text: str) -> Iterator[tuple[Case, bool]]:
         yield Case(scheme.but(weights="w"), (), "for weighted least squares"), True
     if origin := scheme.through_origin():
         yield Case(origin, (), "without an intercept"), bool(_ORIGIN.search(text))
-    for constant in filter(None, map(scheme.intercept_only, (0, -1))):
-        yield Case(constant, (), "with only an intercept"), bool(_CONSTANT.search(text))
+    for constant in dict.fromkeys(map(scheme.intercept_only, (0, -1))):
+        if (said := bool(_CONSTANT.search(text))) or model.intercept:
+            yield Case(constant, (), "with only an intercept"), said
     if not model.regressors:
         return
     if _NULL.search(text[-_CLOSE:]):

@@ -40,12 +40,13 @@ class Repair(NamedTuple):
 
     def __str__(self) -> str:
         (start, end, new), *others = self.edit.changes
-        return f"it holds with {new.strip()} in place of {'each ' * bool(others)}{self.side.text[start:end]}"
+        old = "each " * bool(others) + self.side.text[start:end]
+        return f"it holds with {new.strip()} in place of {old}"
 
 
 @dataclass
 class Workshop:
-    """Tries edits of a link that `like` reads as false. For an `identity`, the estimates play no part."""
+    """Edits a link that `like` reads as false. An `identity` must hold away from the estimates."""
 
     link: Link
     like: Reading

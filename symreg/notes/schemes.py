@@ -40,9 +40,7 @@ class Scheme:
         scheme = self.but(formula=self.model.formula.replace("~", "~ 0 +"))
         return dataclasses.replace(scheme, letters=self.letters[1:])
 
-    def intercept_only(self, place: int) -> "Scheme | None":
-        if not (self.regression.intercept and self.regression.regressors):
-            return None
+    def intercept_only(self, place: int) -> "Scheme":
         scheme = self.but(formula=f"{self.model.formula.partition('~')[0]}~ 1")
         return dataclasses.replace(scheme, letters=(self.letters[place],))
 

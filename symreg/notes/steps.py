@@ -61,7 +61,7 @@ class Step:
         return trial
 
     def _loose(self) -> frozenset[str]:
-        """The letters that may, in this chain, stand for something other than their first meaning."""
+        """The names that may, in this chain, have another than their first meaning."""
         text = self.chain.text
         allowed = {
             "trial values": True,

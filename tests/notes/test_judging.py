@@ -1,0 +1,165 @@
+import pytest
+
+MODEL = "$$y_i = \\beta_0 + \\beta_1 x_i + \\epsilon_i$$\n\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "repair"),
+    [
+        (r"\hat\beta_0 = \bar y + \hat\beta_1 \bar x", r"- \hat\beta_1 \bar x"),
+        (r"n\bar y - n\beta_0 - \bar x \beta_1 = 0", r"n\bar x \beta_1"),
+        (r"S_{xx} = \sum x_i^2 - n \bar x", r"\bar x^2"),
+        (r"\hat\beta_0 = \bar y - \beta_1 \bar x", r"\hat{\beta}_1"),
+        (r"\sum x_i \epsilon_i = 0", r"\hat{\epsilon}_i"),
+        (r"SST = \sum (y_i - \hat y_i)^2", r"\bar{y}"),
+        (r"E[RSS] = (n - 1) \sigma^2", "n - 2"),
+        (r"\hat\beta_1 = S_{xy} / S_{yy}", "S_{xx}"),
+        (r"R^2 = r_{xy}", "r_{xy}^2"),
+        (
+            r"\frac{d}{d\beta_0} \sum \epsilon_i^2 = 2 \sum (y_i - \beta_0 - \beta_1 x_i)",
+            "-2",
+        ),
+        (r"\frac{\partial RSS}{\partial \hat\beta_0} = 2 \sum e_i", "-2"),
+    ],
+)
+def test_a_slip_comes_with_a_counterexample_and_its_repair(check, line, repair):
+    (fault,) = check(f"{MODEL}$${line}$$").faults
+    assert (fault.line, fault.status, fault.source) == (3, "refuted", line)
+    assert "the left side is" in fault.counterexample
+    assert fault.help.startswith(f"it holds with {repair}")
+
+
+@pytest.mark.parametrize(
+    ("line", "hint"),
+    [
+        (r"\hat\beta_0 = (\bar y - \hat\beta_1 \bar x", "bracket"),
+        (r"\hat y_i = \bar y + \hat\beta_2 (x_i - \bar x)", "not a coefficient"),
+        (r"SST = \sum_{j=1}^n (y_i - \bar y)^2", "runs over j"),
+        (r"\hat\beta_1 = \frac{S_{xy}}{\sum (x_i - \bar x)}", "zero"),
+    ],
+)
+def test_what_has_no_meaning_is_malformed(check, line, hint):
+    (fault,) = check(f"{MODEL}$${line}$$").faults
+    assert fault.status == "malformed" and hint in fault.message
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$$\beta_0 = \bar y - \beta_1 \bar x$$",
+        r"$$\frac{\partial}{\partial b_1} \sum (y_i - b_0 - b_1 x_i)^2 = 0$$",
+        r"$$R^2 = SSE / SST$$ and elsewhere $$R^2 = SSR / SST$$",
+        r"$$E[\hat\sigma^2] = \frac{n - 2}{n} \sigma^2$$",
+        r"$$\hat\beta_1 = \frac{Cov(x, y)}{Var(x)}$$",
+        r"$$Cov(\epsilon_i, \epsilon_j) = 0$$",
+        r"$$Var(s^2) = \frac{2 \sigma^4}{n - 2}$$",
+        r"$$\hat\beta_1 = \sum k_i y_i, \quad \text{where } k_i = (x_i - \bar x) / S_{xx}$$",
+        r"Through the origin, $\hat\beta_1 = \sum x_i y_i / \sum x_i^2$.",
+        r"If $x_0 = \bar x$, then $Var(\hat y_0) = \sigma^2 / n$.",
+        r"Under $H_0$ we have $E[ESS] = \sigma^2$.",
+        r"Suppose $\sum c_i = 0$. Then $\sum c_i (x_i - \bar x) = \sum c_i x_i$.",
+        r"$$\sigma^2\{b_1\} = \sigma^2 / SXX$$",
+        r"$$\frac{5387.4}{1370} = 3.93$$",
+    ],
+)
+def test_what_holds_as_the_author_means_it_is_proved(check, text):
+    report = check(MODEL + text)
+    assert not report.faults and "proved" in [each.status for each in report.statements[1:]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$H_0: \beta_1 = 0$ against $\beta_1 \ne 0$",
+        r"It is not true that $\sum \epsilon_i = 0$.",
+        r"$$\hat\beta_1 = 0.42, \quad \hat y_i = 1.5 + 0.42 x_i, \quad n = 1,234$$",
+        r"$$\hat\beta = (X^T X)^{-1} X^T y$$",
+        r"$$\hat\beta_1 \approx \beta_1 \pm 2 SE(\hat\beta_1)$$",
+        r"$$\hat\beta_1 = \frac{S_{xy}}{S_{xx} + \lambda}$$",
+        r"$$Var(\epsilon_i) = \sigma^2 x_i^2$$",
+        r"$$Var(\bar X) = \sigma^2 / n$$",
+        r"$$E[ZW] = E[Z] E[W], \quad f(a + b) = f(a) + f(b)$$",
+        r"$$y - \bar y = \hat\beta_1 (x - \bar x)$$",
+        r"$$t = \frac{\hat\beta_0 - \beta_{00}}{SE(\hat\beta_0)}$$",
+        r"$$\sum \hat y_i = \sum \hat\beta_0 + \hat\beta_1 x_i$$",
+        r"$$\hat\beta_0 = \bar y$$",
+        r"$R^2 \in [0, 1)$ and $DW < 2$",
+    ],
+)
+def test_what_cannot_be_placed_is_neither_proved_nor_blamed(check, text):
+    statuses = {each.status for each in check(MODEL + text).statements}
+    assert statuses <= {"skipped", "assumption", "definition"}
+
+
+@pytest.mark.parametrize(
+    ("setting", "right", "wrong"),
+    [
+        (r"SSE = \sum e_i^2", "R^2 = 1 - SSE/SST", "R^2 = SSE/SST"),
+        (
+            r"\hat\sigma^2 = RSS/n",
+            r"E[\hat\sigma^2] = \sigma^2 (n-2)/n",
+            r"E[\hat\sigma^2] = \sigma^2",
+        ),
+        (
+            r"S_{xx} = \frac1n \sum (x_i - \bar x)^2",
+            r"\sum x_i^2 = n S_{xx} + n \bar x^2",
+            r"\sum x_i^2 = S_{xx} + n \bar x^2",
+        ),
+        (
+            r"Y_i = \beta_1 + \beta_2 X_i + u_i",
+            r"\hat\beta_2 = S_{XY}/S_{XX}",
+            r"\hat\beta_1 = S_{XY}/S_{XX}",
+        ),
+        (
+            r"y_t = \alpha + \beta x_t + e_t",
+            r"E[\hat\alpha] = \alpha",
+            r"\hat\alpha = \bar y + \hat\beta \bar x",
+        ),
+        (r"y_i = \beta_1 x_i + u_i", r"\sum x_i \hat u_i = 0", r"\sum \hat u_i = 0"),
+    ],
+)
+def test_the_authors_meaning_beats_ours(check, setting, right, wrong):
+    report = check(f"{MODEL}$${setting}$$\n$${right}$$\n$${wrong}$$")
+    assert [each.status for each in report.statements[2:]] == ["proved", "refuted"]
+
+
+def test_one_slip_gets_one_report(check):
+    report = check(r"""
+        \begin{align}
+        S_{xy} &= \sum (x_i - \bar x) y_i \\
+          &= \sum x_i y_i + \bar x \sum y_i \\
+          &= \sum x_i y_i + n \bar x \bar y \\
+          &= \sum x_i y_i - n \bar x \bar y \\
+        0 &= n \bar y - n \hat\beta_0 + n \hat\beta_1 \bar x \\
+        0 &= \bar y - \hat\beta_0 + \hat\beta_1 \bar x
+        \end{align}
+        """)
+    assert [fault.line for fault in report.faults] == [3, 6]
+
+
+def test_wrong_arithmetic_is_a_fault(check):
+    (fault,) = check(r"$\hat\beta_1 = 12.5 / 5.0 = 2.8$").faults
+    assert "2.5" in fault.counterexample
+
+
+def test_a_huge_equation_does_not_stop_the_file(check):
+    report = check(r"$(\sum x_i + \sum y_i + n)^{1000} = \sum x_i$ and $SST = SSE + SSR$")
+    assert report.statements[-1].status == "proved" and len(report.statements) == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "statuses"),
+    [
+        ("$SST = SSE - SSR$ <!-- symreg: skip -->\n$SST = -S_{yy}$", "skipped refuted"),
+        ("<!-- symreg: skip -->\n$$\nSST = SSE - SSR\n$$", "skipped"),
+        (
+            "<!-- symreg: off -->\n$SST = -S_{yy}$\n<!-- symreg: on -->\n$SST = S_{yy}$",
+            "skipped proved",
+        ),
+        ("<!-- symreg: model y ~ x, weights=w -->\n$\\sum w_i e_i = 0$", "proved"),
+        ("<!-- symreg: let d_i = x_i - \\bar x -->\n$\\sum d_i y_i = S_{yy}$", "refuted"),
+        ("<!-- symreg: free c -->\n$Var(c \\hat\\beta_1) = \\sigma^2 / S_{xx}$", "refuted"),
+    ],
+)
+def test_comments_steer_the_checker(check, text, statuses):
+    assert [each.status for each in check(text).statements] == statuses.split()
