@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError
 
 from symreg.errors import SymregError
+from symreg.notation.characters import printable
 
 BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 
@@ -25,15 +26,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         status = _app()(arguments, print_error=False, exit_on_error=False)
         sys.stdout.flush()
-    except (SymregError, CycloptsError) as error:
-        print(f"symreg: {error}", file=sys.stderr)
-        return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
         # Python flushes again at exit, and would complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
+    except (SymregError, CycloptsError, OSError) as error:
+        print("symreg:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
+        return BAD_INPUT
     return status or 0
 
 

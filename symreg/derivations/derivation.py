@@ -45,7 +45,7 @@ class Derivation(Presentable):
         self,
         title: Text = "Derivation",
         model: Model | str | None = None,
-        given: Sequence[Any] | str = (),
+        given: Any = (),
         *,
         name: str = "",
     ) -> None:
@@ -59,7 +59,7 @@ class Derivation(Presentable):
         self._concluded: list[Step] = []
         self._chain: list[Step] = []
         self._last: Term | None = None
-        self._given = self._read([given] if isinstance(given, str) else given)
+        self._given = self._read(given if isinstance(given, list | tuple) else [given])
         self.blocks += pages.hypotheses(self._given)
 
     # Building

@@ -157,7 +157,7 @@ def _statement(conclusion: Conclusion) -> Math:
             return Math((first, Sign(words, rf"\text{{{words}}}"), second))
         case Chance(event, operator, bound):
             links = [part for link in event for part in (_spaced(link.operator), link.right)]
-            chance = (Sign("P", "P"), _OPEN, event[0].left, *links, _CLOSE)
+            chance = (Sign("P(", r"P\bigl("), event[0].left, *links, Sign(")", r"\bigr)"))
             return Math((*chance, _spaced(operator), bound))
 
 

@@ -13,12 +13,13 @@ _PREAMBLE = r"""\documentclass[11pt,fleqn]{article}
 \usepackage[a4paper,margin=25mm]{geometry}
 \usepackage{amsmath,graphicx,parskip}
 \usepackage[hidelinks]{hyperref}
-\allowdisplaybreaks[1]
-\setlength{\jot}{5pt}
 \raggedbottom
 \AtBeginDocument{\setlength{\abovedisplayskip}{5pt}\setlength{\belowdisplayskip}{5pt}}
 \setlength{\mathindent}{1.5em}
-\setlength{\emergencystretch}{6em}
+"""
+_SPACING = r"""\allowdisplaybreaks[1]
+\setlength{\jot}{5pt}
+\setlength{\emergencystretch}{8em}
 """
 
 
@@ -27,11 +28,12 @@ class LatexWriter(Writer):
 
     def fragment(self) -> str:
         self.layout = FRAGMENT
-        return f"% {self.text(self.document.title)}\n{self.body()}"
+        title = self.text(self.document.title)
+        return f"% {title}\n\\begingroup\n{_SPACING}{self.body()}\\par\\endgroup\n"
 
     def page(self) -> str:
         title = rf"{{\LARGE\bfseries\raggedright {self.text(self.document.title)}\par}}\medskip"
-        return _PREAMBLE + _environment("document", f"{title}\n\n{self.body()}") + "\n"
+        return _PREAMBLE + _SPACING + _environment("document", f"{title}\n\n{self.body()}") + "\n"
 
     def body(self) -> str:
         """A display belongs to the paragraph before it, or TeX leaves an empty line above it."""
@@ -66,6 +68,8 @@ class LatexWriter(Writer):
         return rf"{row} \tag*{{\footnotesize {reason}}}"
 
     def display(self, math: Math) -> str:
+        if self.layout.width(math.parts) > self.layout.room:  # TeX breaks it, as a line of text
+            return _environment("flushleft", rf"$\displaystyle {formula(math)}$")
         return _environment("equation*", formula(math))
 
     def annotated(self, block: Annotated) -> str:

@@ -16,6 +16,7 @@ from symreg.kernel.terms import (
     Mul,
     Neg,
     Pow,
+    Relation,
     Term,
     multiply,
 )
@@ -23,7 +24,7 @@ from symreg.notation.latex import PRINTER, latex
 from symreg.notation.unicode import unicode
 from symreg.report.blocks import Annotated, Chain, Math, Sign, Text
 
-Part = Term | Sign
+Part = Term | Relation | Sign
 Piece = tuple[Part, ...]  # what stays together on one line
 Measure = Callable[[Part], float]
 

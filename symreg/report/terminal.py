@@ -63,16 +63,19 @@ class TerminalWriter(Writer):
         starts = [lead, *[" " * _width(lead)] * (len(lines) - 1)]
         rows = [_INDENT + s + self.line(line.right) for s, line in zip(starts, lines, strict=True)]
         reasons = [self.line(line.reason) for line in lines]
-        room = self.columns - len(_GUTTER) - max(map(_width, reasons))
-        ends = [_width(row) for row, reason in zip(rows, reasons, strict=True) if reason]
-        column = max((end for end in ends if end <= room), default=max(room, self.columns // 3))
+        # The columns in which each reason could stand, and the one that suits the most.
+        room = self.columns - len(_GUTTER)
+        spans = [
+            range(_width(r), room - _width(why) + 1) for r, why in zip(rows, reasons, strict=True)
+        ]
+        wanted = [span for span, why in zip(spans, reasons, strict=True) if why]
+        column = max(range(room), key=lambda at: sum(at in span for span in wanted))
         written = []
-        for row, line, reason in zip(rows, lines, reasons, strict=True):
-            beside = _padded(row, column) + _GUTTER + reason
-            if not reason or _width(beside) <= self.columns:
-                written.append(beside.rstrip())
+        for row, line, span, reason in zip(rows, lines, spans, reasons, strict=True):
+            if not reason or column in span:
+                written.append((_padded(row, column) + _GUTTER + reason).rstrip())
             else:
-                margin = " " * column + _GUTTER
+                margin = " " * max(min(column or room, span.stop - 1), room // 3) + _GUTTER
                 written += [row, self._wrapped(line.reason, margin, margin)]
         return "\n".join(written)
 

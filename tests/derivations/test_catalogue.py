@@ -28,7 +28,7 @@ MODELS = [
     Model("dist ~ speed", "normal", sums="SSR/SSE"),
     Model(errors="heteroskedastic"),
     Model(sums="ESS/RSS", error_name="u", coefficients="alpha-beta"),
-    Model("a ~ c"),  # letters that the scripts would like for themselves
+    Model("`price of a_b & 50% <x>` ~ c"),  # a long name, and a letter that scripts would like
 ]
 in_every_model = pytest.mark.parametrize(
     "model", MODELS, ids=lambda model: " ".join(map(str, dataclasses.astuple(model)))

@@ -24,6 +24,11 @@ def test_steps_may_be_sympy():
     assert proof.result == sympy.Ge((a + b) ** 2, 4 * a * b, evaluate=False)
 
 
+def test_one_hypothesis_needs_no_list():
+    a = sympy.Symbol("a")
+    assert Derivation(given=a > 0).start(abs(a)).step(a).conditions == ("a > 0",)
+
+
 def test_a_false_step_names_itself_and_a_counterexample_and_changes_nothing():
     proof = Derivation().start("SST").step("SSE + SSR", "decomposition")
     before = str(proof)

@@ -1,11 +1,13 @@
 import io
 import re
 import subprocess
+import unicodedata
 from html.parser import HTMLParser
 
 import pytest
 from markdown_it import MarkdownIt
 
+from symreg import derive
 from symreg.errors import SymregError
 from symreg.kernel.terms import Name, Symbol, as_term
 from symreg.report import blocks as b
@@ -102,8 +104,6 @@ def test_figures_are_saved_beside_the_page(suffix, png, tmp_path):
 
 
 def test_a_fragment_needs_only_amsmath(pdflatex, tmp_path):
-    from symreg import derive
-
     names = ["sst-decomposition", "mle-equivalence", "f-test", "gauss-markov"]
     body = "\n".join(derive(name, "y ~ x + z").latex() for name in names)
     source = (
@@ -160,3 +160,11 @@ def test_saving_keeps_a_link_and_the_files_mode(tmp_path):
 def test_a_bad_path_is_explained(name, message, tmp_path):
     with pytest.raises(SymregError, match=message):
         Page().save(tmp_path / name)
+
+
+@pytest.mark.parametrize("columns", [72, 80, 100])
+def test_the_terminal_keeps_to_its_width(columns, monkeypatch):
+    monkeypatch.setenv("COLUMNS", str(columns))
+    for name in ("ols-estimates", "mle-equivalence", "gauss-markov"):
+        for line in str(derive(name, "y ~ x + z")).splitlines():
+            assert sum(not unicodedata.combining(each) for each in line) <= columns

@@ -1,5 +1,6 @@
 """Intervals for a coefficient, for the mean at a new point, and for a new observation."""
 
+from functools import partial
 from itertools import combinations
 
 from symreg.derivations.derivation import Derivation
@@ -38,7 +39,7 @@ from symreg.model import inference
 from symreg.model.inference import CRITICAL_T, NEW_WEIGHT
 from symreg.model.regression import Regression
 from symreg.model.statistics import product, sqrt
-from symreg.report.blocks import Text, listed
+from symreg.report.blocks import listed
 
 
 def level(m: Regression) -> Symbol:
@@ -70,9 +71,7 @@ def confidence_intervals(proof: Derivation) -> None:
         (t_test.used_by(proof), " lies between ", -CRITICAL_T, " and ", CRITICAL_T, "."),
     )
     intervals = [inference.coefficient_interval(m, place) for place in range(m.p)]
-    proof.cite(
-        STUDENT, *(_coverage(m, *pair) for pair in zip(m.coefficients, intervals, strict=True))
-    )
+    proof.cite(STUDENT, *map(partial(_coverage, m), m.coefficients, intervals))
     proof.say("The ends vary from sample to sample; the coefficient does not.")
 
 
@@ -96,8 +95,9 @@ def mean_interval(proof: Derivation) -> None:
     point = inference.new_point(m)
     fitted, mean = inference.prediction(m, point), _true_mean(m)
     row = [ONE] * m.intercept + [*point]
-    where: Text = (" where the regressors are ", listed(point)) if point[1:] else (" at ", *point)
-    proof.say("We estimate the mean response", where if point else "", ".")
+    values = [(x, " takes the value ", at) for x, at in zip(m.regressors, point, strict=True)]
+    where = (" at a new point, where ", listed(values)) if point else ""
+    proof.say("We estimate the mean response", where, ".")
     proof.define(mean, fitted)
     proof.start(E(fitted)).step(mean, ("the estimates are unbiased", unbiasedness.used_by(proof)))
     proof.conclude()
@@ -139,25 +139,19 @@ def prediction_interval(proof: Derivation) -> None:
     # The unindexed error is that of a unit from outside the sample.
     error = Named(m.error.name._replace(sub="0"), m.error, gloss="error of the new observation")
     new = Named(fitted.name._replace(accent=""), mean + error, gloss="new observation")
-    by = mean_interval.used_by(proof)
+    by, weighted = mean_interval.used_by(proof), m.weight != ONE
     proof.say(
         ("A new observation misses the true mean ", mean, by, " by an error of its own, "),
-        (
-            "which is independent of the sample",
-            (" and has weight ", NEW_WEIGHT) * (m.weight != ONE),
-            ".",
-        ),
+        ("which is independent of the sample", (" and has weight ", NEW_WEIGHT) * weighted, "."),
     )
     proof.define(new)
     proof.start(E(new - fitted)).step(ZERO, ("both have mean ", mean)).conclude()
-    weighted = m.weight != ONE
     weight = Named(NEW_WEIGHT.name, m.weight, gloss="weight of the new observation")
     miss, own = (Moment("Var", (term,), conditional=weighted) for term in (new - fitted, error))
     proof.start(miss).step(own + Var(fitted), "the new error is not in the fit")
     line = _line_factor(m)
-    factor = add(
-        [1 / weight if weighted else ONE, *(line.terms if isinstance(line, Add) else [line])]
-    )
+    parts = line.terms if isinstance(line, Add) else (line,)
+    factor = add([1 / weight if weighted else ONE, *parts])
     proof.step(SIGMA2 * factor, ("the variance of the prediction", by)).conclude()
     standard_error = inference.prediction_standard_error(m, point)
     _interval(proof, new, factor, substitute(standard_error, {NEW_WEIGHT: weight}))

@@ -92,7 +92,7 @@ def aic(proof: Derivation) -> None:
     proof.start(best).step(best.value)
     closed = add([-(N / 2 * (spread + 1)), *(ONE / 2 * each for each in weights)])
     proof.step(closed, (m.ss_residual, " is ", N * m.ml_variance)).conclude()
-    proof.say("Akaike's criterion charges for each coefficient, and for the variance.")
+    proof.say("Akaike's criterion charges 2 for each coefficient, and 2 for the variance.")
     proof.start(criterion).step(criterion.value, "by definition")
     closed = add([N * (spread + 1), *(-each for each in weights), as_term(2 * m.p + 2)])
     proof.step(closed, "put in the maximum").conclude()

@@ -28,6 +28,10 @@ from symreg.model.statistics import sqrt
 def residual_plots(proof: Derivation) -> None:
     m = with_equal_variances(proof)
     e = m.residual
+    if m.weight != ONE:
+        proof.say(
+            "With weights, plot each residual in the scaled form ", (sqrt(m.weight) * e)[i], "."
+        )
     proof.say(
         ("The residuals satisfy the normal equations", residual_properties.used_by(proof)),
         " even if the model is wrong, so a zero mean or a zero trend among them is no evidence "
