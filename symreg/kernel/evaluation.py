@@ -144,7 +144,7 @@ class _Walk:
         if self.unknowns and term in self.unknowns:
             return self.unknowns[term]
         if self.errors and (at := self.setting.observed_at(term)) is not None:
-            here = {t.UNIT: (position := self.of(at, scope))}
+            here = {t.UNIT: (position := self._where(at, scope))}
             number = 0 if isinstance(position, Member) else self._place(position) + 1
             spread = apply("sqrt", self.fixed.of(self.setting.variance, here))
             return self.errors(number) * spread + self.fixed.of(self.setting.mean, here)
@@ -158,12 +158,14 @@ class _Walk:
     def _compute(self, term: t.Term, scope: Scope) -> Value:
         match term:
             case t.Index():
+                if term == t.UNIT:  # a member of the population has no number
+                    raise Undefined
                 return scope[term]
             case t.Element(name, at):
-                value = self._element(name, self.of(at, scope))
+                value = self._element(name, self._where(at, scope))
                 return apply("exp", value) if name in self.example.logarithmic else value
             case t.Call("ln", t.Element(name, at)) if name in self.example.logarithmic:
-                return self._element(name, self.of(at, scope))
+                return self._element(name, self._where(at, scope))
             case t.Add(terms):
                 return sum([self.of(part, scope) for part in terms])
             case t.Mul(factors):
@@ -197,6 +199,9 @@ class _Walk:
             case t.Derivative():
                 return self._derivative(term, scope)
         raise TypeError(f"not a term: {term!r}")
+
+    def _where(self, position: t.Term, scope: Scope) -> Value:
+        return scope[position] if isinstance(position, t.Index) else self.of(position, scope)
 
     def _datum(self, name: t.Name, value: Fraction) -> fmpq:
         if name in self.setting.positive and value <= 0:
@@ -270,7 +275,7 @@ class _Walk:
         variable = term.variable.base if isinstance(term.variable, t.Pow) else term.variable
         key: Any = variable
         if isinstance(variable, t.Element) and variable.name not in self.example.logarithmic:
-            key = variable.name, self.of(variable.position, scope)
+            key = variable.name, self._where(variable.position, scope)
         elif variable == t.N or variable.free or not isinstance(variable, t.Symbol | t.Named):
             raise Undefined
         inner = any(isinstance(part, t.Moment) for part in t.walk(term.body))

@@ -29,6 +29,10 @@ class Undecided(Exception):
     """The claim is outside what the kernel can decide. The message says why."""
 
 
+class OutOfWork(LimitError):
+    """This way of going about the claim is too costly, though another may not be."""
+
+
 class RingFull(Exception):
     """The claim has more atoms than this ring has variables."""
 
@@ -79,11 +83,11 @@ class Ring:
     def spend(self, work: int) -> None:
         self.work -= work + _CALL
         if self.work < 0:
-            raise LimitError("the claim takes more work than the limit allows: split it up")
+            raise OutOfWork("the claim takes more work than the limit allows: split it up")
 
     def times(self, first: fmpq_mpoly, second: fmpq_mpoly) -> fmpq_mpoly:
         if (size := len(first) * len(second)) > MAX_PRODUCT:
-            raise LimitError(f"a product expands to over {MAX_PRODUCT:,} terms: simplify the claim")
+            raise OutOfWork(f"a product is past the limit of {MAX_PRODUCT:,} terms: split it up")
         self.spend(size)
         return first * second
 

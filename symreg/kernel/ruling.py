@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
 from typing import Literal, TypeVar
 
@@ -24,16 +25,17 @@ from symreg.kernel.setting import Assumption, Setting
 
 # Arithmetic slows with the number of variables, so a proof starts narrow and starts over if full.
 WIDTHS = (24, 64, 256)
+_EXACT_BITS, _LARGEST_LOG = 2_000, 1_000_000  # of the values that a counterexample can show
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Counterexample:
-    """Data on which a claim fails. A side that is not rational is given as a float."""
+    """Data on which a claim fails. A side that is irrational or very long is rounded."""
 
     example: Example
-    left: Fraction | float
-    right: Fraction | float
+    left: Fraction | Decimal
+    right: Fraction | Decimal
 
 
 @dataclass(frozen=True)
@@ -80,10 +82,12 @@ def refute(problem: Problem, evaluator: Evaluator) -> Ruling | None:
     return None
 
 
-def _plain(value: fmpq | arb) -> Fraction | float:
-    if isinstance(value, fmpq):
+def _plain(value: fmpq | arb) -> Fraction | Decimal:
+    if isinstance(value, fmpq) and value.height_bits() <= _EXACT_BITS:
         return Fraction(int(value.p), int(value.q))
-    return 0.0 if value.contains(0) else float(value)
+    if abs(arb(value).abs_upper().log()) > _LARGEST_LOG and not arb(value).contains(0):
+        raise Undefined
+    return Decimal(0 if arb(value).contains(0) else arb(value).str(15, radius=False))
 
 
 def prove(

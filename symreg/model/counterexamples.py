@@ -11,7 +11,7 @@ from symreg.model.statistics import ln
 from symreg.notation.unicode import unicode
 from symreg.report.blocks import Text, listed
 
-Value = int | Fraction | float
+Value = int | Fraction | Decimal
 _Entry = tuple[str, Term, Value | tuple[Value, ...]]
 
 
@@ -62,7 +62,7 @@ def _entries(found: ruling.Counterexample) -> list[_Entry]:
     ]
 
 
-def _plain(value: Fraction | float) -> Value:
+def _plain(value: Fraction | Decimal) -> Value:
     return int(value) if isinstance(value, Fraction) and value.denominator == 1 else value
 
 
@@ -71,17 +71,19 @@ def _data(value: Value | tuple[Value, ...]) -> str:
     return written.replace("-", "−")
 
 
-def _sides(*sides: Fraction | float) -> list[str]:
+def _sides(*sides: Fraction | Decimal) -> list[str]:
     """Short fractions as they are, and all else with enough digits to tell the sides apart."""
 
-    def rounded(value: Fraction | float, digits: int) -> Decimal:
-        return Context(prec=digits).divide(*Fraction(value).as_integer_ratio())
+    def rounded(side: Fraction | Decimal, digits: int) -> Decimal:
+        top, bottom = side.as_integer_ratio() if isinstance(side, Fraction) else (side, 1)
+        return Context(prec=digits).divide(top, bottom).normalize(Context(prec=digits))
 
-    def shown(side: Fraction | float) -> str:
-        exact = Fraction(side)
-        if max(abs(exact.numerator), exact.denominator) < 10**6:
-            return _data(exact)
-        return f"about {rounded(side, digits):g}".replace("-", "−")
+    def shown(side: Fraction | Decimal) -> str:
+        if isinstance(side, Fraction) and max(abs(side.numerator), side.denominator) < 10**9:
+            return _data(side)
+        value = rounded(side, digits)
+        written = f"{value:f}" if abs(value.adjusted()) < 9 else f"{value:e}"
+        return "about " * (value != side) + written.replace("-", "−")
 
     digits = next((k for k in range(6, 80) if len({rounded(side, k) for side in sides}) > 1), 6)
     return list(map(shown, sides))

@@ -81,14 +81,14 @@ class Verdict(Presentable):
         return tuple(note for note, model, more in readings if self._holds_for(model, more))
 
     def as_json(self) -> dict[str, Any]:
-        """Exact numbers that are not integers are strings, such as "7/5"."""
+        """Numbers other than integers are strings, such as "7/5" or "1.41421356237310"."""
 
         def plain(value: Any) -> Any:
             if isinstance(value, dict):
                 return {name: plain(inner) for name, inner in value.items()}
             if isinstance(value, tuple):
                 return list(map(plain, value))
-            return value if isinstance(value, int | float) else str(value)
+            return value if isinstance(value, int) else str(value)
 
         found = self.counterexample
         return {

@@ -6,12 +6,11 @@ from contextlib import suppress
 from functools import cache
 from itertools import islice
 
-from symreg.errors import LimitError
 from symreg.kernel import terms as t
 from symreg.kernel.case import Case
 from symreg.kernel.evaluation import Evaluator, Example
 from symreg.kernel.normal_form import Library
-from symreg.kernel.ring import MAX_WORK, Ratio, Ring, RingFull
+from symreg.kernel.ring import MAX_WORK, OutOfWork, Ratio, Ring, RingFull
 from symreg.kernel.ruling import Problem, Ruling, Tactics, prove
 from symreg.kernel.ruling import refute as check_counterexample
 from symreg.kernel.setting import Setting
@@ -23,7 +22,7 @@ from symreg.search.probes import AMPLE_SIZES, looks_negative
 
 QUICK_TRIES, MAX_TRIES = 6, 300
 SHARE_PER_ATTEMPT = 12
-WORK_PER_STEP = 100  # an evaluator's step takes about as long as this much of the kernel's work
+WORK_PER_STEP = 200  # an evaluator's step takes about as long as this much of the kernel's work
 LIBRARY_WIDTH, MAX_ENTRIES, MAX_LIBRARIES = 40, 500, 16
 
 _shelf: dict[int, Library] = {}  # by the identity of the setting, which the library keeps alive
@@ -59,37 +58,34 @@ def decide(
         worth_cases=worth_cases,
     )
     for unopened, ruling in _short_attempts(problem, tactics, work // SHARE_PER_ATTEMPT):
-        if ruling.status == "proved":
+        if ruling and ruling.status == "proved":
             return _tidied(ruling, problem, unopened)
         if found := hunt(QUICK_TRIES):
             return found if refute else Ruling("undecided", reason="no proof was found")
-    try:
-        ruling = prove(problem, tactics, work)
-    except LimitError:
-        if found := refute and hunt(QUICK_TRIES):
-            return found
-        raise
+    ruling = prove(problem, tactics, work)
     if ruling.status == "proved":
         return _tidied(ruling, problem, 0)
-    return (refute and (hunt(QUICK_TRIES) or hunt(MAX_TRIES))) or ruling
+    return (refute and hunt(MAX_TRIES)) or ruling
 
 
-def _short_attempts(problem: Problem, tactics: Tactics, work: int) -> Iterator[tuple[int, Ruling]]:
-    """Rulings, each with the height up to which names were left unopened.
+def _short_attempts(
+    problem: Problem, tactics: Tactics, work: int
+) -> Iterator[tuple[int, Ruling | None]]:
+    """Each height up to which names are left unopened, with its ruling unless work ran out.
 
     Large models and many inequalities are far easier that way: DW ≤ 4 holds for any sequence,
     not only for the residuals.
     """
-    with suppress(LimitError):
-        yield 0, _first_attempt(problem, tactics, work)
-    for unopened in range(max(side.height for side in problem.claim.sides), 1, -1):
-        with suppress(LimitError):
-            yield unopened, prove(problem, tactics, work, unopened)
+    for unopened in (0, *range(max(side.height for side in problem.claim.sides), 1, -1)):
+        try:
+            yield unopened, _attempt(problem, tactics, work, unopened)
+        except OutOfWork:
+            yield unopened, None
 
 
-def _first_attempt(problem: Problem, tactics: Tactics, work: int) -> Ruling:
-    """A plain equation may use a library. One in use is off the shelf, so threads never share it."""
-    if problem.claim.operator == "=" and not problem.given:
+def _attempt(problem: Problem, tactics: Tactics, work: int, unopened: int) -> Ruling:
+    """A plain equation uses a library. One in use is off the shelf, so no threads share it."""
+    if problem.claim.operator == "=" and not (problem.given or unopened):
         setting = problem.setting
         library = _shelf.pop(id(setting), None) or Library(Ring(LIBRARY_WIDTH, work), setting)
         with suppress(RingFull, RecursionError):
@@ -99,7 +95,7 @@ def _first_attempt(problem: Problem, tactics: Tactics, work: int) -> Ruling:
             if len(library.entries) < MAX_ENTRIES:
                 _shelf[id(setting)] = library
             return ruling
-    return prove(problem, tactics, work)
+    return prove(problem, tactics, work, unopened)
 
 
 def _tidied(ruling: Ruling, problem: Problem, unopened: int) -> Ruling:

@@ -100,7 +100,9 @@ def rearranged(chance, term):
 
 def slipped(chance, term):
     """With one slip in it."""
-    target = chance.choice([part for part in t.walk(term) if not isinstance(part, t.Index)])
+    target = chance.choice(
+        [part for part in t.walk(term) if not isinstance(part, t.Index)] or [term]
+    )
     slip = chance.choice([-target, target**2, t.N * target, target + 1, t.Call("abs", target)])
     pending = [target]
 
@@ -108,6 +110,8 @@ def slipped(chance, term):
         if part in pending:
             pending.clear()
             return slip
+        if isinstance(part, t.Pow):
+            return visit(part.base) ** part.exponent
         if isinstance(part, t.Fold):
             return type(part)(part.index, visit(part.body), *part.fields[2:])
         return part if isinstance(part, t.Element | t.Named) else part.map(visit)
