@@ -4,19 +4,17 @@ through several displays.
 
 import re
 from bisect import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
 
 from symreg.errors import SymregError
 from symreg.notation.syntax import Node, parse
+from symreg.notes.brackets import brackets
 from symreg.notes.macros import Lexeme
 from symreg.notes.masking import CODE
 from symreg.notes.rows import (
-    CLOSERS,
     GAPS,
-    OPENERS,
     OPERATORS,
     PROSE,
     RELATIONS,
@@ -28,14 +26,13 @@ from symreg.notes.scanning import Formula
 
 _ARROW = re.compile(r"\\((long)?(left|right)+arrow|implies|iff|therefore)|[⇒⇔→]", re.IGNORECASE)
 _BREAKS = {",", ";", ":", r"\colon", r"\forall", r"\because", r"\land", r"\wedge", r"\&"}
-MATRICES = re.compile(
+_MATRICES = re.compile(
     r"matrix\b|\\(mathbf|boldsymbol|bm|bf|vec|pmb|top|intercal)\b"
     r"|\^\s*\{?\s*(\\[a-z]+\s*\{?\s*)?T\s*\}*\s*[A-Za-z(\\]|'"
 )
 _LIMITS = re.compile(r"\\(sum|prod)\s*(_\s*(\{[^{}]*\}|\w))?\s*\^")  # whose T is no transpose
 _MARKUP = re.compile(r"\\[A-Za-z]+|<[^<>]*>")
 _OLD_FONT = re.compile(r"\{\s*\\(?:rm|it|sf|cal)\b\s*")
-_PARTNERS = {")": "(", "]": "[", "}": "{", r"\}": r"\{", r"\rangle": r"\langle"}
 _OBJECTIVE = re.compile(r"\\(?:min|max)\s*(?:_\s*(?:\{(?:[^{}]|\{[^{}]*\})*\}|\\?\w+))?")
 _ENOUGH = 5000  # characters of a chain, to tell what kind it is
 _THOUSANDS = re.compile(r"\d,\d{3}(?!\d)")
@@ -118,8 +115,12 @@ class Chain:
         return " = ".join(side.text for side in self.sides)[:_ENOUGH]
 
 
+def has_matrices(text: str) -> bool:
+    return bool(_MATRICES.search(_LIMITS.sub("", text)))
+
+
 def _syntax(text: str) -> Node | str:
-    if MATRICES.search(_LIMITS.sub("", text)):
+    if has_matrices(text):
         return "matrices and definitions by cases are not checked"
     if CODE in text:
         return "it holds the result of code"
@@ -159,7 +160,7 @@ def chains(formula: Formula, unfinished: Chain | None) -> tuple[list[Chain], Cha
 
 def _pieces(formula: Formula, row: Row) -> Iterator[list[Side] | str]:
     """The statements of a row, and the words and arrows between them."""
-    depths, strays = _depths(row)
+    depths, strays = brackets(row)
     marks = [at for at, each in enumerate(row) if content([each])]
     sides = [Side(formula, [])]
     for at, lexeme in enumerate(row):
@@ -188,11 +189,9 @@ def _breaks(row: Row, at: int, unbalanced: bool) -> bool:
     if text == ",":
         around = "".join(lexeme.text for lexeme in row[max(0, at - 1) : at + 5])
         return not unbalanced and not _THOUSANDS.match(around)
-    if text == ".":
-        return (
-            not any(each.text.isdigit() or each.text == "." for each in row[at + 1 : at + 2])
-            and row[at - 1].text != "."
-        )
+    if text == ".":  # a full stop, unless it is in 0.5 or in ...
+        around = "".join(lexeme.text for lexeme in row[max(0, at - 1) : at + 2])
+        return not re.search(r"\.[\d.]", around)
     return text in _BREAKS or bool(_ARROW.fullmatch(text)) or text.startswith(PROSE)
 
 
@@ -202,33 +201,3 @@ def _finished(sides: list[Side]) -> Iterator[list[Side]]:
         side.lexemes = side.lexemes[kept[0] : kept[-1] + 1] if kept else []
     if sides[1:] or sides[0].lexemes:
         yield sides
-
-
-def _depths(row: Sequence[Lexeme]) -> tuple[list[int], set[int]]:
-    """How many pairs of brackets enclose each lexeme, and where those without partners are."""
-    steps, strays = [0] * (len(row) + 1), set()
-    unclosed: list[int] = []
-    listing: set[int] = set()  # openers with a comma inside: [0, 1) is an interval
-    for at, lexeme in enumerate(row):
-        if lexeme.text in OPENERS:
-            unclosed.append(at)
-        elif lexeme.text == "," and unclosed:
-            listing.add(unclosed[-1])
-        elif lexeme.text in CLOSERS:
-            partner = _PARTNERS[lexeme.text]
-            interval = (
-                unclosed
-                and unclosed[-1] in listing
-                and row[unclosed[-1]].text in "(["
-                and partner in "(["
-            )
-            near = [place for place in unclosed[-3:] if row[place].text == partner]
-            if not interval and (not near or (partner != "{" and row[unclosed[-1]].text == "{")):
-                strays.add(at)
-                continue
-            opened = unclosed[-1] if interval else near[-1]
-            while (inner := unclosed.pop()) != opened:
-                strays.add(inner)
-            steps[opened] += 1
-            steps[at + 1] -= 1
-    return list(accumulate(steps)), strays | set(unclosed)

@@ -9,10 +9,11 @@ from symreg.errors import SymregError
 from symreg.kernel.terms import UNIT, Moment, Number, Relation, walk
 from symreg.model.specification import Model
 from symreg.notation.syntax import parse
+from symreg.notes.equations import Equation
 from symreg.notes.glossary import Entry, Glossary, head
 from symreg.notes.readings import Reading
 from symreg.notes.scanning import Comment, Formula
-from symreg.notes.schemes import Equation, Letter, Scheme, scheme_of, usual_schemes
+from symreg.notes.schemes import Letter, Scheme, scheme_of, usual_schemes
 
 _PREMISE_REACH = 6  # formulas
 _TOPIC_REACH = 25

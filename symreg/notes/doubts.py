@@ -1,6 +1,5 @@
 """Reasons not to trust a refutation. A false alarm costs more than a missed slip."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from symreg.notation.names import mention, stem
 from symreg.notation.syntax import Node
 from symreg.notes import prose
 from symreg.notes.arithmetic import is_numeric
+from symreg.notes.edits import Kind
 from symreg.notes.findings import Status
 from symreg.notes.readings import Link, Reading
 from symreg.notes.steps import Step
@@ -23,6 +23,7 @@ class Doubt(NamedTuple):
     reason: str
     final: bool = False
     status: Status = "skipped"
+    barred: tuple[Kind, ...] = ("variable",)  # the edits that are too easy to count
 
 
 def doubts(step: Step, reading: Reading) -> Iterator[Doubt]:
@@ -98,19 +99,16 @@ def _of_text(step: Step, reading: Reading) -> Iterator[Doubt]:
     chain, context = step.chain, step.context
     if prose.is_denied(chain):
         yield Doubt("the text does not assert it", True, "assumption")
-    if prose.is_supposed(chain):
-        yield Doubt("the text supposes it", True, "assumption")
-    if prose.is_introduced(chain):
-        yield Doubt("the text supposes it", not is_lone(step.link.left), "assumption")
+    if prose.is_supposed(chain):  # "the sum is least when ..." asserts what follows it
+        final = not (chain.formula.display or is_lone(step.link.left))
+        yield Doubt("the text supposes it", final, "assumption", ("variable", "hat"))
     if prose.is_conditional(chain):
         yield Doubt("it may rest on a premise in the text")
     if context.is_lost or prose.is_standardised(chain, context.heading):
         yield Doubt("it may be about a model that symreg cannot follow")
     if not (context.is_on_topic or prose.is_about_regression(chain, context.heading)):
         yield Doubt("it may be about another topic", prose.has_general_names(chain))
-    if prose.is_among_matrices(chain) and not (
-        reading.claim.free - {UNIT} or re.search(r"sum|bar|_\W?[ijt01xy]", chain.text)
-    ):
+    if prose.is_about_matrices(chain):
         yield Doubt("it may be about matrices", True)
     if not all(map(context.is_fresh, reading.dialect.used.values())):
         yield Doubt("it rests on a definition that may be out of date")

@@ -10,6 +10,12 @@ from symreg.notes.pages import location
 Status = Literal[
     "proved", "refuted", "malformed", "definition", "assumption", "undecided", "skipped"
 ]
+_COUNTED_AS = {
+    "refuted": "faulty",
+    "malformed": "faulty",
+    "definition": "taken as given",
+    "assumption": "taken as given",
+}
 
 
 class Finding(NamedTuple):
@@ -37,7 +43,7 @@ class Statement:
 
     @property
     def is_fault(self) -> bool:
-        return self.status in ("refuted", "malformed")
+        return _COUNTED_AS.get(self.status) == "faulty"
 
     def __str__(self) -> str:
         lines = [
@@ -49,7 +55,7 @@ class Statement:
         return "\n".join(map(printable, lines))
 
     def annotation(self) -> str:
-        """A workflow command. GitHub knows no cells, so a notebook's place goes in the title."""
+        """A workflow command. GitHub knows no cells, so a notebook's place is in the title."""
         place, title = f"line={self.line}", f"symreg {self.status}"
         if self.cell is not None:
             place, title = "line=1", f"{title} in cell {self.cell} line {self.line}"
@@ -69,12 +75,9 @@ class Report:
 
     @property
     def summary(self) -> str:
-        counts = Counter(statement.status for statement in self.statements)
-        taken = counts["definition"] + counts["assumption"]
-        return (
-            f"{counts['proved']} proved, {len(self.faults)} faulty, {counts['undecided']} undecided, "
-            f"{counts['skipped']} skipped, {taken} taken as given"
-        )
+        counts = Counter(_COUNTED_AS.get(each.status, each.status) for each in self.statements)
+        kinds = ("proved", "faulty", "undecided", "skipped", "taken as given")
+        return ", ".join(f"{counts[kind]} {kind}" for kind in kinds)
 
     def text(self, verbose: bool = False) -> str:
         """The faults, or with `verbose` every statement, and then the counts."""

@@ -9,10 +9,10 @@ from symreg.notation.syntax import Node
 from symreg.notes import arithmetic, prose
 from symreg.notes.chains import Chain, Side
 from symreg.notes.context import Context
+from symreg.notes.equations import model_equation, normal_mean
 from symreg.notes.failures import Inquiry
 from symreg.notes.findings import Finding
 from symreg.notes.readings import Reading
-from symreg.notes.schemes import model_equation, normal_mean
 from symreg.notes.steps import Step
 from symreg.notes.subjects import Subject
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from symreg.errors import LimitError
 
 MAX_EXPANSION = 100_000  # lexemes that the macros of one formula may produce
+MAX_DEFINITION = 5000  # characters
 
 
 class Lexeme(NamedTuple):
@@ -33,10 +34,10 @@ class Definition(NamedTuple):
 
 
 _LEXEME = re.compile(
-    r"""(?<![0-9])%[^\n]*
+    r"""(?<![0-9])(?P<comment>%[^\n]*)
         | (?P<overlaid>\\(?:only|uncover|visible|onslide|alert|action|color|textcolor))<[^<>]{0,30}>
         | (?P<row>\\\\)\*?(?:\[[^\]\n]{0,20}(?:pt|em|ex|mm|cm|in|skip)\])?
-        | \\(?:begin|end)\s*\{[A-Za-z]+\*?\} | \\[A-Za-z]+ | \\. | \#[1-9] | \s+ | .""",
+        | \\(?:begin|end)\{[A-Za-z]+\*?\} | \\[A-Za-z]+ | \\. | \#[1-9] | \s+ | .""",
     re.VERBOSE | re.DOTALL,
 )
 _DEFINITION = re.compile(
@@ -65,16 +66,9 @@ _BRACED = (r"\underbrace", r"\overbrace", r"\underbracket", r"\overbracket")
 
 def lex(text: str, start: int = 0, end: int | None = None) -> Iterator[Lexeme]:
     for match in _LEXEME.finditer(text, start, len(text) if end is None else end):
-        written = match["overlaid"] or match["row"] or match[0]
-        if written[0] != "%" or written == "%":
-            yield Lexeme(
-                " "
-                if written.isspace()
-                else written.replace(" ", "")
-                if written[1:].strip()
-                else written,
-                *match.span(),
-            )
+        if match.lastgroup != "comment":
+            written = match["overlaid"] or match["row"] or match[0]
+            yield Lexeme(" " if written.isspace() else written, *match.span())
 
 
 def definitions(text: str) -> Iterator[Definition]:
@@ -100,13 +94,13 @@ def _group(text: str, at: int) -> tuple[list[Lexeme], int]:
     """The argument that starts here, and where it ends."""
     taken: list[Lexeme] = []
     depth = 0
-    for lexeme in lex(text, at):
+    for lexeme in lex(text, at, at + MAX_DEFINITION):
         if lexeme.text != " " or depth:
             taken.append(lexeme)
             depth += (lexeme.text == "{") - (lexeme.text == "}")
             if depth <= 0:
                 return taken[1:-1] if len(taken) > 1 else taken, lexeme.end
-    return [], len(text)
+    return [], at
 
 
 class Macros:

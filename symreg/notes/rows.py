@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from symreg.model.operators import spellings
+from symreg.notes.brackets import OPENER_OF
 from symreg.notes.macros import Lexeme, take
 from symreg.notes.scanning import ENVIRONMENTS
 
@@ -10,56 +12,34 @@ Row = list[Lexeme]
 
 MATRIX = r"\matrix"  # stands for a matrix, or for a definition by cases
 PROSE = "\\prose "  # followed by the words
-RELATIONS = {
-    **dict.fromkeys([r"=", r"\equiv", r"\coloneqq", r"\eqqcolon", r"\triangleq", r"\doteq"], "="),
-    **dict.fromkeys([r"\ne", r"\neq", r"≠"], "!="),
-    **dict.fromkeys([r"<", r"\lt"], "<"),
-    **dict.fromkeys([r">", r"\gt"], ">"),
-    **dict.fromkeys([r"<=", r"\le", r"\leq", r"\leqslant", r"≤"], "<="),
-    **dict.fromkeys([r">=", r"\ge", r"\geq", r"\geqslant", r"≥"], ">="),
-    **dict.fromkeys(
-        [
-            r"\approx",
-            r"\simeq",
-            r"\cong",
-            r"\propto",
-            r"\sim",
-            r"\to",
-            r"\in",
-            r"\ll",
-            r"\gg",
-            r"\asymp",
-            r"≈",
-            r"∼",
-        ],
-        "",
-    ),
+_SPELLINGS = {
+    "=": r"= \equiv \coloneqq \eqqcolon \triangleq \doteq",
+    "!=": r"\ne \neq ≠",
+    "<": r"< \lt",
+    ">": r"> \gt",
+    "<=": r"<= \le \leq \leqslant ≤",
+    ">=": r">= \ge \geq \geqslant ≥",
+    "": r"\approx \simeq \cong \propto \sim \to \in \ll \gg \asymp ≈ ∼",  # not judged
 }
+RELATIONS = spellings(**_SPELLINGS)
 OPERATORS = {"+", "-", "−", "/", "*", r"\times", r"\cdot", r"\pm"}
 SPACES = {" ", "~", r"\,", r"\;", r"\:", r"\!", "\\ ", "\\\n", r"\enspace", r"\thinspace"}
 GAPS = {r"\quad", r"\qquad", "&"}
-OPENERS, CLOSERS = {"(", "[", "{", r"\{", r"\langle"}, {")", "]", "}", r"\}", r"\rangle"}
 
-_ROWS = {
-    *ENVIRONMENTS.split(),
-    "aligned",
-    "alignedat",
-    "split",
-    "gathered",
-    "multlined",
-    "IEEEeqnarray",
-}
+_ROWS = re.compile(rf"{ENVIRONMENTS}|aligned(at)?|split|gathered|multlined")
 _SYSTEMS = {"array", "cases", "dcases", "rcases"}  # rows of equations, where they stand alone
 _WITH_COLUMNS = {"array", "alignat", "alignedat", "IEEEeqnarray"}
-_TEXT = {
-    r"\text",
-    r"\textrm",
-    r"\mbox",
-    r"\hbox",
-    r"\textit",
-    r"\textbf",
-    r"\mathrm",
-    r"\textnormal",
+_TEXT = re.compile(r"\\(text(rm|it|bf|normal)?|[mh]box|mathrm)")
+_ANNOTATED = {r"\overset", r"\stackrel", r"\underset", r"\xrightarrow"}
+_PAIRS = {
+    ":=": "=",
+    "=:": "=",
+    "==": "=",
+    "<=": "<=",
+    ">=": ">=",
+    "!=": "≠",
+    r"\not=": "≠",
+    "=>": "⇒",
 }
 _CONNECTIVE = re.compile(
     r"(?i)and|or|where|with|for|if|iff|so|then|thus|hence|since|because|as|when|by|but|given|gives"
@@ -79,7 +59,7 @@ def rows(lexemes: Sequence[Lexeme]) -> list[Row]:
         else:
             joined.append(row)
             depth = 0
-        depth += sum((mark in OPENERS) - (mark in CLOSERS) for mark in marks)
+        depth += sum((mark in OPENER_OF.values()) - (mark in OPENER_OF) for mark in marks)
     return joined
 
 
@@ -99,52 +79,47 @@ def _continues(row: Row, marks: list[str], depth: int) -> bool:
 
 
 def _physical(pending: list[Lexeme]) -> Iterator[Row]:
+    """The rows as they are printed. `pending` is in reverse order."""
     row: Row = []
     braces = 0
     while pending:
-        lexeme = pending.pop()
-        text = lexeme.text
+        text = pending[-1].text
         braces += (text == "{") - (text == "}")
-        if text.startswith((r"\begin{", r"\end{")):
-            name = text[text.index("{") + 1 : -1].rstrip("*")
-            lead = [mark for mark in content(row[-20:]) if not _SIZES.fullmatch(mark)]
-            alone = not lead or lead[-1] not in {*RELATIONS, *OPERATORS, "(", "[", "|", "}", ")"}
-            if lead[-1:] == [r"\{"]:
-                alone = lead[-2:-1] == [] or lead[-2] not in RELATIONS
-            if (
-                text.startswith(r"\begin")
-                and name not in _ROWS
-                and not (name in _SYSTEMS and alone)
-            ):
-                pending.append(lexeme)
-                take(pending, text, text.replace("begin", "end", 1))
-                row.append(lexeme._replace(text=MATRIX))
-                continue
-            if text.startswith(r"\begin"):
-                _drop_layout(name, pending)
-            yield _without_fence(row)
-            row = []
-        elif text in (r"\\", r"\newline", r"\cr") and braces <= 0:
-            yield _without_fence(row)
-            row = []
-        elif text in (r"\left", r"\right") and pending and pending[-1].text == ".":
+        name = text.partition("{")[2].rstrip("*}") if text.startswith(r"\begin{") else ""
+        if name and not (_ROWS.fullmatch(name) or (name in _SYSTEMS and _ends_statement(row))):
+            row.append(pending[-1]._replace(text=MATRIX))
+            take(pending, text, text.replace("begin", "end", 1))
+        elif name or text.startswith(r"\end{") or (text in (r"\\", r"\newline") and braces <= 0):
             pending.pop()
-        elif text in _TEXT:
-            row += _text(lexeme, pending)
-        elif text in (r"\overset", r"\stackrel", r"\underset", r"\xrightarrow"):
-            row += _annotated(lexeme, pending)
-        elif text == "=" and row and row[-1].text in (":", "<", ">", "!", "=", r"\not"):
-            glued = {":": "=", "=": "=", "<": "<=", ">": ">="}.get(row[-1].text, r"\ne")
-            row[-1] = row[-1]._replace(text=glued, end=lexeme.end)
-        elif text == ">" and row and row[-1].text == "=":
-            row[-1] = row[-1]._replace(text=r"\implies", end=lexeme.end)
-        elif not (text == ":" and row and row[-1].text == "="):
-            row.append(lexeme)
+            _drop_layout(name, pending)
+            yield _without_fence(row)
+            row = []
+        else:
+            _extend(row, pending.pop(), pending)
     yield _without_fence(row)
 
 
+def _extend(row: Row, lexeme: Lexeme, pending: list[Lexeme]) -> None:
+    if lexeme.text in (r"\left", r"\right") and pending and pending[-1].text == ".":
+        pending.pop()
+    elif _TEXT.fullmatch(lexeme.text):
+        row += _text(lexeme, pending)
+    elif lexeme.text in _ANNOTATED:
+        row += _annotated(lexeme, pending)
+    elif row and (pair := _PAIRS.get(row[-1].text + lexeme.text)):
+        row[-1] = row[-1]._replace(text=pair, end=lexeme.end)
+    else:
+        row.append(lexeme)
+
+
+def _ends_statement(row: Row) -> bool:
+    """Whether an array that came next would stand alone, and be no part of a formula."""
+    lead = [mark for mark in content(row[-20:]) if not _SIZES.fullmatch(mark) and mark != r"\{"]
+    return not lead or lead[-1] not in {*RELATIONS, *OPERATORS, *"([|})"}
+
+
 def _drop_layout(name: str, pending: list[Lexeme]) -> None:
-    if [each.text for each in pending[-3:]] in (["]", "t", "["], ["]", "b", "["]):
+    if name and [each.text for each in pending[-3:]] in (["]", "t", "["], ["]", "b", "["]):
         del pending[-3:]
     if name in _WITH_COLUMNS:
         take(pending)

@@ -26,7 +26,8 @@ class Formula(NamedTuple):
 
     @property
     def nearby(self) -> str:
-        return self.context + self.page.text[self.start : self.end][:_NEARBY] + self.after
+        own = self.page.text[self.start : min(self.end, self.start + _NEARBY)]
+        return self.context + own + self.after
 
 
 class Heading(NamedTuple):
@@ -62,16 +63,16 @@ class Missing(NamedTuple):
 
 Event = Formula | Heading | Comment | Missing
 
-ENVIRONMENTS = "equation align alignat flalign gather multline eqnarray displaymath dmath math"
+ENVIRONMENTS = "equation|align|alignat|flalign|gather|multline|(?:IEEE)?eqnarray|displaymath|d?math"
 _OPENING = re.compile(
     r"""(?P<math>\{\$\$\} | \$\$ | \$ | \\\\?[\[(]
-            | \\begin\{(?:ENVIRONMENTS|aligned|IEEEeqnarray)\*?\})
+            | \\begin\{(?:ENVIRONMENTS|aligned)\*?\})
         | \\(?:chapter|(?:sub)*section|frametitle)\*?\s*\{(?P<title>[^\n]*)
         | ^\#{1,6}[ ](?P<heading>[^\n]*)
         | \\(?P<command>input|include|subfile|usepackage)\s*\{(?P<file>[^{}\n]{1,500})\}
         | \\input[ ]+(?P<unbraced>[\w./-]{1,500})
         | \{\{<[ ]*include[ ]+(?P<included>[^\s>]{1,500})[ ]*>\}\}
-        | \\[\\$]""".replace("ENVIRONMENTS", "|".join(ENVIRONMENTS.split())),
+        | \\[\\$]""".replace("ENVIRONMENTS", ENVIRONMENTS),
     re.VERBOSE | re.MULTILINE,
 )
 _CLOSING = {"{$$}": "{/$$}", r"\[": r"\]", r"\(": r"\)", r"\\[": r"\\]", r"\\(": r"\\)"}
