@@ -11,7 +11,6 @@ from symreg.kernel.terms import (
     N,
     Name,
     Named,
-    Sum,
     Symbol,
     Term,
     add,
@@ -87,9 +86,13 @@ SANDWICH: dict[str, Callable[[Regression], Term]] = {
 }
 
 
-def sandwich(influence: Term, variance: Term) -> Sum:
+def sandwich_part(influence: Term, variance: Term) -> Term:
+    return multiply(influence**2, variance)
+
+
+def sandwich(influence: Term, variance: Term) -> Term:
     """The variance of Σ cᵢyᵢ, given each observation's own."""
-    return total(multiply(influence**2, variance))
+    return total(sandwich_part(influence, variance))
 
 
 def robust_variance(model: Regression, j: int, kind: str = "HC0") -> Named:

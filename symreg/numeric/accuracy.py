@@ -1,6 +1,6 @@
 """How many digits floats have lost, estimated from a solution's own figures."""
 
-from math import sqrt
+from math import hypot, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,8 +55,7 @@ def accuracy(design: Design, solution: Solution, refined: bool = False) -> Accur
         # What a unit of error in this variable does to the variances, and to the residuals.
         gain = sqrt(variances[first + j]) if first + j < p else 0
         pull = (abs(estimates[first + j]) if gain else 1) / length
-        inflation += spread * gain
-        closeness += spread * pull
+        inflation, closeness = hypot(inflation, spread * gain), hypot(closeness, spread * pull)
         in_full += size * (gain + pull)
         in_reading += reading_error(design.sample, variable, size, root) * (gain + pull)
     if in_full * design.sample.resolution() > 0.1:  # the last digits may be all there is to fit
@@ -68,8 +67,8 @@ def accuracy(design: Design, solution: Solution, refined: bool = False) -> Accur
     noise = in_variances = in_rows * damping
     in_means = 0.0
     if not refined:
-        noise += ROUNDING * (inflation or 1) * closeness * max(damping, 1 / 8)
-        in_variances += ROUNDING * (inflation**2 + closeness**2)
+        noise += 2 * ROUNDING * (inflation or 1) * closeness * max(damping, 1 / 8)
+        in_variances += 2 * ROUNDING * (inflation**2 + closeness**2)
         in_means = ROUNDING * in_full * length / root
 
     good = in_variances < VARIANCE_ERROR

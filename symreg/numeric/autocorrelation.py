@@ -1,18 +1,18 @@
 """The Durbin-Watson test of a fit."""
 
 import math
-from functools import cached_property
 
 import numpy as np
 
-from symreg.kernel.terms import ONE, Term
+from symreg.kernel.caching import cached
+from symreg.kernel.terms import ONE, Term, multiply
 from symreg.model.statistics import sqrt
 from symreg.numeric import durbin_watson
 from symreg.numeric.centred import Centred
-from symreg.numeric.estimation import ROW, Estimation, at_rows, per_row
+from symreg.numeric.distributions import SMALLEST
+from symreg.numeric.estimation import Estimation
 from symreg.numeric.formats import conclusion
-from symreg.numeric.values import blocks
-from symreg.numeric.whitening import whitened
+from symreg.numeric.rows import ROW, Restated
 
 
 class DurbinWatson:
@@ -24,8 +24,7 @@ class DurbinWatson:
         self._estimation, self.level = estimation, level
         self.statistic, self.undefined = math.nan, "the fit is perfect"
         if not estimation.perfect:
-            estimation.design.check_unchanged()
-            (self.statistic,) = estimation.rows.figures(_statistic)
+            (self.statistic,) = estimation.checked_rows().solution.figures(_statistic)
             fixed = estimation.n - estimation.shape.p < 2
             self.undefined = "with one degree of freedom, the data cannot change DW" * fixed
 
@@ -40,7 +39,8 @@ class DurbinWatson:
 
     @property
     def p_two_sided(self) -> float:
-        return min(2 * min(self._tails), 1.0)
+        smaller = min(self._tails)
+        return SMALLEST if smaller <= SMALLEST else min(2 * smaller, 1.0)
 
     @property
     def d_lower(self) -> float:
@@ -72,14 +72,13 @@ class DurbinWatson:
     def conclusion(self) -> str:
         return conclusion(self.finding, self.level, self.undefined)
 
-    @cached_property
+    @cached
     def _tails(self) -> tuple[float, float]:
         if self.undefined:
             return math.nan, math.nan
-        self._estimation.design.check_unchanged()
-        return durbin_watson.tails(self.statistic, _basis(self._estimation))
+        return durbin_watson.tails(self.statistic, _basis(self._estimation.checked_rows()))
 
-    @cached_property
+    @cached
     def _bounds(self) -> tuple[float, float]:
         n, regression = self._estimation.n, self._estimation.shape
         if n - regression.p < 2:
@@ -95,19 +94,17 @@ def _statistic(regression: Centred) -> list[Term]:
     return [regression.durbin_watson]
 
 
-def _row_scale(regression: Centred) -> list[Term]:
-    return [sqrt(regression.weight)[ROW]]
+def _design(regression: Centred) -> list[Term]:
+    columns = [ONE] * regression.intercept + list(map(regression.centred, regression.regressors))
+    scale = ONE if regression.weight == ONE else sqrt(regression.weight)
+    return [multiply(scale, column)[ROW] for column in columns]
 
 
-def _basis(estimation: Estimation) -> np.ndarray:
-    """Orthonormal rows that span the weighted design."""
-    rows, intercept = estimation.rows, estimation.shape.intercept
-    table = np.ones((estimation.shape.p, rows.n))
-    variables = whitened(rows, centred=intercept)
-    for span in blocks(rows.n):
-        for line, variable in zip(table[intercept:], variables(at_rows(rows, span)), strict=True):
-            line[span] = variable
-    if estimation.design.weight is not None:
-        table *= per_row(rows, _row_scale)
-    table /= np.linalg.norm(table, axis=1, keepdims=True)
+def _basis(rows: Restated) -> np.ndarray:
+    """Orthonormal rows that span the weighted design, by Gram and Schmidt's method in place."""
+    table = rows.table(_design)
+    for j, line in enumerate(table):
+        for other in table[:j]:
+            line -= np.einsum("i,i", line, other) * other
+        line /= np.sqrt(np.einsum("i,i", line, line))
     return table

@@ -12,6 +12,7 @@ import numpy as np
 
 from symreg.numeric.arithmetic import ROUNDING
 from symreg.numeric.columns import Column, Rows
+from symreg.numeric.elimination import invert
 
 SUM_ROUNDING = 4 * ROUNDING  # of a sum, relative to the sum of its terms' sizes
 
@@ -100,15 +101,7 @@ class Balls:
         return Ball(value.value.sum(-1, keepdims=True), error.sum(-1, keepdims=True))
 
     def inverse(self, matrix: Sequence[Sequence[Ball]]) -> list[list[Ball]]:
-        """Gauss-Jordan elimination in place. A Gram matrix needs no exchange of rows."""
-        rows = [list(row) for row in matrix]
-        for j, own in enumerate(rows):
-            pivot, own[j] = own[j], Ball(1)
-            own[:] = [entry / pivot for entry in own]
-            for row in (row for row in rows if row is not own):
-                factor, row[j] = row[j], Ball(0)
-                row[:] = [entry - factor * other for entry, other in zip(row, own, strict=True)]
-        return rows
+        return invert(matrix, Ball)
 
     def rounded(self, value: Ball) -> Any:
         return value.value

@@ -105,7 +105,10 @@ def _not_numbers(name: str, cells: Any, place: Place, spelling: Spelling) -> Col
 
 
 def _bare(cells: Any) -> Any:
-    """Without a unit, and with a plain minus, which accountants write as brackets."""
+    """With narrow digits, no unit, and a plain minus, which accountants write as brackets."""
+    if pc.any(pc.match_substring_regex(cells, "[０-９]")).as_py():
+        wide = pc.match_substring_regex(cells, r"^[\x00-\x7f！-～]*$")
+        cells = pc.if_else(wide, pc.utf8_normalize(cells, "NFKC"), cells)
     for pattern, replacement in (
         (rf"^([-+−(]?){_UNIT}[{_SPACE}]?|[{_SPACE}]?{_UNIT}(\)?)$", r"\1\2"),
         (r"^\((.*)\)$|^[−–](.*)$", r"-\1\2"),
@@ -143,7 +146,7 @@ def _plain(name: str, cells: Any, bare: Any, mark: str, place: Place) -> Any:
     faulty = pc.invert(pc.match_substring_regex(bare, _grammar(mark)))
     if (row := pc.index(faulty, True).as_py()) >= 0:
         fault = "is not a number: correct it or empty the cell. For categories, make 0/1 columns"
-        if re.search(r"^[-+\d., ]+$", bare[row].as_py()):
+        if re.search("^[-+0-9., ]+$", bare[row].as_py()):
             fault = f"is not a number with a decimal {_NAMES[mark]}: write the whole column one way"
         _refuse_first(faulty, name, cells, place, fault)
     digits = pc.replace_substring_regex(bare, f"[{',' if mark == '.' else '.'}{_SPACE}'’]", "")

@@ -2,13 +2,16 @@
 
 import dataclasses
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
+from itertools import chain
+from typing import Any
 
+from symreg.kernel.caching import cached
 from symreg.kernel.terms import ZERO, Name, Named, Term, add, multiply
 from symreg.model.formula import column_names
 from symreg.model.regression import Regression
 from symreg.model.specification import Model
-from symreg.model.statistics import total_weight
+from symreg.model.statistics import mean, total_weight
 from symreg.numeric.steps import Inverse, Solved, Step, step
 from symreg.numeric.sums import pairs
 
@@ -23,6 +26,7 @@ class Centred(Regression):
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
+        self._sums: dict[tuple[Term, Term], Term] = {}
         self.expanded = len(self.regressors) <= MAX_EXPANDED_REGRESSORS
         self.variables = (*self.regressors, self.y)
         self.names = column_names(*self.variables)
@@ -47,11 +51,19 @@ class Centred(Regression):
         gloss = "variance as a multiple of σ²"
         return value if self.expanded else Named(Name("v", sub=numbers), value, gloss=gloss)
 
-    @cached_property
-    def _inverse(self) -> Inverse:
-        return Inverse(len(self.gram), tuple(entry for row in self.gram for entry in row))
+    def mean(self, term: Term) -> Named:
+        return _mean(term, self.weight)
 
-    @cached_property
+    def cross(self, first: Term, second: Term) -> Term:
+        if (first, second) not in self._sums:
+            self._sums[first, second] = _interned(super().cross(first, second))
+        return self._sums[first, second]
+
+    @cached
+    def _inverse(self) -> Inverse:
+        return _interned(Inverse(len(self.gram), tuple(chain.from_iterable(self.gram))))
+
+    @cached
     def leaves(self) -> list[Step]:
         return self.leaves_of(self.variables)
 
@@ -59,6 +71,14 @@ class Centred(Regression):
         """What one pass gives: the total weight, the means and the sums of products."""
         sums = (self.cross(variables[b], variables[a]) for a, b in pairs(len(variables)))
         return list(map(step, [total_weight(self.weight), *map(self.mean, variables), *sums]))
+
+
+_mean = lru_cache(maxsize=1024)(mean)
+
+
+def _interned(term: Term) -> Any:
+    """Large terms compare at once only if they are one object."""
+    return step(term).term
 
 
 @lru_cache(maxsize=64)

@@ -11,7 +11,7 @@ from symreg.model.formula import column_names
 from symreg.numeric.balls import Ball, Balls
 from symreg.numeric.columns import Column, Rows
 from symreg.numeric.design import Design
-from symreg.numeric.elimination import Elimination, eliminate_fractions
+from symreg.numeric.elimination import NOTHING, Elimination, eliminate_fractions
 from symreg.numeric.exact import EXACT, fraction
 from symreg.numeric.solution import Solution
 from symreg.numeric.steps import step
@@ -42,7 +42,7 @@ def screened(design: Design, sums: Sums, literal: bool) -> Sums:
     else:
         slopes = (solution[step(slope)] for slope in regression.slopes)
         passed_on = sum(slope**2 * noise for slope, noise in zip(slopes, noises, strict=False))
-    perfect = total - explained <= noises[k] + passed_on
+    perfect = total - explained <= noises[k] + passed_on + total * fraction(NOTHING)
     return sums._replace(gram=[*sums.gram[:-1], explained]) if perfect else sums
 
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from symreg.errors import SymregError
+from symreg.kernel.caching import cached
 from symreg.kernel.terms import Add, Div, Element, Index, Mul, Neg, Number, Pow, Term, walk
 from symreg.model.formula import column, column_names
 from symreg.model.specification import Model
@@ -53,7 +53,7 @@ class Design:
         response, *regressors = self.model.parsed.labels
         return *regressors, response
 
-    @cached_property
+    @cached
     def polynomial(self) -> bool:
         """Whether all regressors are polynomials in one column."""
         regressors = self.variables[:-1]

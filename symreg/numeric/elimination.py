@@ -5,12 +5,16 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from flint import fmpq
+from flint import fmpq, fmpq_mat
 
 DIGITS = 200
+MAX_EXACT_INVERSE = 12
 NOTHING = Decimal(
     "1e-100"
 )  # a share of a sum of squares that is within the rounding of a logarithm
+
+
+_LONG = decimal.Context(DIGITS, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
 
 
 class Elimination(NamedTuple):
@@ -47,15 +51,34 @@ def eliminate_fractions(
     gram: Sequence[Sequence[fmpq]], least: float = 0, noises: Sequence[fmpq] = ()
 ) -> Elimination:
     """In long decimals, as fractions would grow. `noises` is each variable's own sum of squares."""
-    with decimal.localcontext(
-        decimal.Context(DIGITS, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
-    ):
+    with decimal.localcontext(_LONG):
         own = list(map(_decimal, noises))
         return eliminate(
             [list(map(_decimal, row)) for row in gram],
             max(Decimal(least), NOTHING),
             lambda row: sum(weight**2 * noise for weight, noise in zip(row, own, strict=False)),
         )
+
+
+def invert(matrix: Sequence[Sequence[Any]], number: Callable[[int], Any]) -> list[list[Any]]:
+    """Gauss-Jordan in place, in any kind of number. No row of a Gram matrix needs an exchange."""
+    rows = [list(row) for row in matrix]
+    for j, own in enumerate(rows):
+        pivot, own[j] = own[j], number(1)
+        own[:] = [entry / pivot for entry in own]
+        for row in (row for row in rows if row is not own):
+            factor, row[j] = row[j], number(0)
+            row[:] = [entry - factor * other for entry, other in zip(row, own, strict=True)]
+    return rows
+
+
+def invert_fractions(matrix: Sequence[Sequence[fmpq]]) -> list[list[fmpq]]:
+    """Exactly, or if it is large in long decimals."""
+    if len(matrix) <= MAX_EXACT_INVERSE:
+        return fmpq_mat(list(map(list, matrix))).inv().tolist()
+    with decimal.localcontext(_LONG):
+        inverse = invert([list(map(_decimal, row)) for row in matrix], Decimal)
+    return [[fmpq(*entry.as_integer_ratio()) for entry in row] for row in inverse]
 
 
 def _decimal(value: fmpq) -> Decimal:

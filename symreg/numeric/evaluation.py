@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from symreg.errors import LimitError, SymregError
+from symreg.kernel.caching import cached
 from symreg.kernel.terms import ONE, PI, Derivative, Element, Index, Moment, N, Symbol, Term, walk
 from symreg.model.regression import SIGMA, regression
 from symreg.model.specification import Model
@@ -42,26 +43,23 @@ class Program:
             keyword(t.name): t for t in parts if type(t) is Symbol and t not in (N, PI)
         }
 
-    @cached_property
+    @cached
     def variables(self) -> list[Term]:
         """Those of the model whose means or centred sums the formula uses."""
-        model, used = self.regression, set(_reached(self.step))
-        return [
-            v
-            for v in model.variables
-            if step(model.mean(v)) in used
-            or any(
-                step(model.cross(*pair)) in used
-                for u in model.variables
-                for pair in [(u, v), (v, u)]
-            )
-        ]
+        model = self.regression
+        used = set(_reached(self.step, frozenset(model.leaves)))
+        count = len(model.variables)
+        owners = [(), *((a,) for a in range(count)), *pairs(count)]
+        places = {
+            a for leaf, own in zip(model.leaves, owners, strict=True) if leaf in used for a in own
+        }
+        return [model.variables[a] for a in sorted(places)]
 
-    @cached_property
+    @cached
     def leaves(self) -> list[Step]:
         return self.regression.leaves_of(self.variables)
 
-    @cached_property
+    @cached
     def needs_rows(self) -> bool:
         """Whether the model's means and centred sums are not enough."""
         reached = _reached(self.step, frozenset(self.regression.leaves))
@@ -208,12 +206,12 @@ def _is_abstract(term: Term) -> bool:
     return any(isinstance(part, Moment | Derivative) for part in walk(term))
 
 
-def _reached(start: Step, known: frozenset[Step] = frozenset()) -> Iterator[Step]:
-    seen, pending = set(known), [start]
+def _reached(start: Step, known: frozenset[Step]) -> Iterator[Step]:
+    seen, pending = set(), [start]
     while pending:
         if (each := pending.pop()) not in seen:
             seen.add(each)
-            pending.extend(each.inputs)
+            pending.extend(() if each in known else each.inputs)
             yield each
 
 

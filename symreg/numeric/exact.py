@@ -8,18 +8,19 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
-from functools import cached_property
 from itertools import repeat
 from typing import Any
 
 import numpy as np
-from flint import fmpq, fmpq_mat, fmpz_mat
+from flint import fmpq, fmpz_mat
 from mpmath import libmp  # takes its precision as an argument, so threads do not meet
 
 from symreg.errors import LimitError
+from symreg.kernel.caching import cached
 from symreg.numeric.columns import Column, Rows
+from symreg.numeric.elimination import invert_fractions
 
-PRECISION = 192
+PRECISION = 256
 MAX_BITS = 50_000_000  # of one number
 _DIGIT_BITS = 19  # twice this, and the 14 bits of a block's length, fit in a float
 _FEW_ROWS = 50
@@ -89,8 +90,8 @@ class Binary(Vector):
         self._lowest = int(np.frexp(floats)[1].min()) - 53
         self.scale = unit * fmpq(2) ** self._lowest
 
-    @cached_property
-    def integers(self) -> np.ndarray:  # type: ignore[override]
+    @cached
+    def integers(self) -> np.ndarray:
         mantissas, exponents = np.frexp(self.floats)
         shifts = (exponents - 53 - self._lowest).astype(object)
         return np.ldexp(mantissas, 53).astype(np.int64).astype(object) << shifts
@@ -243,7 +244,7 @@ class Exact:
         return value.scale * value.integers.sum() if isinstance(value, Vector) else value * count
 
     def inverse(self, matrix: Sequence[Sequence[fmpq]]) -> list[list[fmpq]]:
-        return fmpq_mat([list(row) for row in matrix]).inv().tolist()
+        return invert_fractions(matrix)
 
     def rounded(self, value: Any) -> Any:
         if not isinstance(value, Vector):

@@ -1,23 +1,27 @@
 """What a fit reports. Each figure is a term of the model, evaluated when it is first asked for."""
 
 import math
-from functools import cached_property
 from numbers import Real
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from symreg.errors import SymregError
-from symreg.kernel.terms import ONE, Name, Symbol, Term
+from symreg.kernel.caching import cached
+from symreg.kernel.terms import Name, Symbol, Term
 from symreg.model import inference
+from symreg.model.statistics import ln, total
+from symreg.numeric.arithmetic import FLOATS
 from symreg.numeric.autocorrelation import DurbinWatson
 from symreg.numeric.centred import Centred, Family
 from symreg.numeric.distributions import f_tail, t_critical, t_tails
-from symreg.numeric.estimation import ROW, Estimation, per_row
-from symreg.numeric.exact import fraction
+from symreg.numeric.estimation import Estimation
+from symreg.numeric.exact import EXACT
 from symreg.numeric.heteroskedasticity import Auxiliaries, VarianceTest, original, studentised
 from symreg.numeric.labelled import Labelled, place
-from symreg.numeric.robust import robust_errors
+from symreg.numeric.robust import leverages, robust_errors
+from symreg.numeric.rows import ROW
+from symreg.numeric.steps import step
 
 NULL = Symbol(Name("b"))
 
@@ -101,13 +105,12 @@ class Figures:
         statistics = self.estimation.solution.figures(TERMS["tvalues"])
         return Labelled(self._terms, [t_tails(t, self.df_resid) for t in statistics])
 
-    @cached_property
+    @cached
     def conf_int(self) -> Labelled:
         ends = [math.nan] * 2 * len(self._terms)
         if self.df_resid:
-            critical = fraction(t_critical(self.confidence, self.df_resid))
-            solution = self.estimation.solution.in_fractions
-            ends = solution.figures(TERMS["conf_int"], {inference.CRITICAL_T: critical})
+            critical = {inference.CRITICAL_T: t_critical(self.confidence, self.df_resid)}
+            ends = self.estimation.solution.figures(TERMS["conf_int"], critical)
         return Labelled(self._terms, list(zip(ends[::2], ends[1::2], strict=True)))
 
     def t_test(
@@ -124,13 +127,11 @@ class Figures:
         if not isinstance(null, Real) or not math.isfinite(null):
             raise SymregError(f"null must be a finite number, not {null!r}")
         j = term if term in range(len(self._terms)) else place(self._terms, str(term))
-        t = self.estimation.solution.in_fractions.figures(
-            _against_null, {NULL: fraction(float(null))}
-        )[j]
+        t = self.estimation.solution.figures(_against_null, {NULL: float(null)})[j]
         sign, sides = -1 if alternative == "less" else 1, 2 if alternative == "two-sided" else 1
         return TTest(t, t_tails(sign * t, self.df_resid, sides), self.df_resid)
 
-    @cached_property
+    @cached
     def robust_bse(self) -> RobustErrors:
         errors = robust_errors(self.estimation)
         return RobustErrors({kind: Labelled(self._terms, each) for kind, each in errors.items()})
@@ -151,27 +152,30 @@ class Figures:
 
     @property
     def rsquared_adj(self) -> float:
-        return self.estimation.solution.in_fractions.figures(TERMS["rsquared_adj"])[0]
+        return self.estimation.solution.with_r_squared(TERMS["rsquared_adj"])[0]
 
     @property
     def f_pvalue(self) -> float:
         return f_tail(self.fvalue, self.df_model, self.df_resid)
 
-    @cached_property
+    @property
     def loglik(self) -> float:
-        return self._with_weights(TERMS["loglik"])
+        return float(self.estimation.solution.figures(TERMS["loglik"], self.log_weights)[0])
 
-    @cached_property
+    @property
     def aic(self) -> float:
-        return self._with_weights(TERMS["aic"])
+        return float(self.estimation.solution.figures(TERMS["aic"], self.log_weights)[0])
 
-    def _with_weights(self, family: Family) -> float:
-        if self.estimation.shape.weight == ONE:
-            return self.estimation.solution.figures(family)[0]
+    @cached
+    def log_weights(self) -> dict[Term, float]:
+        """The one sum over the rows that a weighted likelihood has."""
+        if (weight := self.estimation.design.weight) is None:
+            return {}
         self.estimation.design.check_unchanged()
-        return float(self.estimation.rows.figures(family)[0])
+        value = self.estimation.design.sample.values(FLOATS)[step(total(ln(weight)))]
+        return {total(ln(each)): value for each in (weight, self.estimation.shape.weight)}
 
-    @cached_property
+    @cached
     def correlation(self) -> CorrelationTest | None:
         """Of the regressor with the response, in a model with an intercept and one regressor."""
         if self.df_model != 1 or not self.estimation.shape.intercept:
@@ -185,42 +189,40 @@ class Figures:
 
     @property
     def resid(self) -> np.ndarray:
-        return np.zeros(self.nobs) if self.estimation.perfect else self._per_row(_residual)
+        rows = self.estimation.checked_rows()
+        return rows.table(_residual)[0] * EXACT.rounded(rows.unit * (not self.estimation.perfect))
 
     @property
     def fittedvalues(self) -> np.ndarray:
-        return self._per_row(_fitted) + self.estimation.origin[-1]
+        design = self.estimation.design
+        return design.sample.variable(FLOATS, design.variables[-1], slice(None)) - self.resid
 
     @property
     def leverage(self) -> np.ndarray:
-        return self._per_row(_leverage)
-
-    def _per_row(self, family: Family) -> np.ndarray:
-        self.estimation.design.check_unchanged()
-        return per_row(self.estimation.rows, family)[0]
+        return self.estimation.checked_rows().table(leverages)[0]
 
     # Diagnostics
 
-    @cached_property
+    @cached
     def durbin_watson(self) -> DurbinWatson:
         return DurbinWatson(self.estimation, 1 - self.confidence)
 
-    @cached_property
+    @cached
     def auxiliaries(self) -> Auxiliaries:
         return Auxiliaries(self.estimation, 1 - self.confidence)
 
-    @cached_property
+    @cached
     def breusch_pagan(self) -> VarianceTest:
         """Koenker's form, nR², which needs no normal errors."""
         name = "Breusch-Pagan (Koenker)"
         return self.auxiliaries.test(name, self.auxiliaries.breusch_pagan, studentised)
 
-    @cached_property
+    @cached
     def breusch_pagan_original(self) -> VarianceTest:
         name = "Breusch-Pagan (original)"
         return self.auxiliaries.test(name, self.auxiliaries.breusch_pagan, original)
 
-    @cached_property
+    @cached
     def white(self) -> VarianceTest:
         return self.auxiliaries.test("White", self.auxiliaries.white, studentised)
 
@@ -243,11 +245,3 @@ def correlation_t(regression: Centred) -> list[Term]:
 
 def _residual(regression: Centred) -> list[Term]:
     return [regression.residual[ROW]]
-
-
-def _fitted(regression: Centred) -> list[Term]:
-    return [regression.fitted[ROW]]
-
-
-def _leverage(regression: Centred) -> list[Term]:
-    return [inference.leverage(regression)[ROW]]

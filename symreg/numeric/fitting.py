@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Literal
 
 from symreg.errors import SymregError
+from symreg.kernel.caching import cached
 from symreg.model.specification import Model, as_model
 from symreg.numeric import pages, remarks
 from symreg.numeric.design import design, gather
@@ -87,7 +88,7 @@ def _fit(model: Model, sample: Sample, confidence: float, exact: bool) -> Fit:
 class Fit(Figures, Presentable):
     """A fitted model. Printed, it is a summary; `save` writes the whole report."""
 
-    @cached_property
+    @cached
     def notes(self) -> list[str]:
         """How the data was read, and the reason for each undefined figure."""
         return remarks.notes(self)

@@ -13,6 +13,7 @@ from symreg.numeric.exact import fraction
 from symreg.report.blocks import Math, Sign, Text
 
 DIGITS = 6
+WIDEST_CELL = 15  # a longer fraction is shown in the worked solution alone
 LONGEST_FRACTION = 10**15  # a rounded root or logarithm has a far longer numerator or denominator
 
 
@@ -35,7 +36,7 @@ def _is_plain(number: Decimal) -> bool:
 
 
 def figure(value: Any, digits: int = DIGITS, fractions: bool = False) -> str:
-    if fractions and is_short(value):
+    if fractions and is_short(value) and len(str(value)) <= WIDEST_CELL:
         return str(value).replace("-", "−")
     if isinstance(value, float) and not math.isfinite(value):
         return "undefined" if math.isnan(value) else "−∞" if value < 0 else "∞"

@@ -2,20 +2,21 @@
 
 import math
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from symreg.kernel.caching import cached
 from symreg.kernel.terms import Term
 from symreg.model import inference
 from symreg.numeric.arithmetic import FLOATS, Arithmetic
 from symreg.numeric.centred import Centred, Family, compiled, shape
 from symreg.numeric.distributions import chi_squared_tail
 from symreg.numeric.elimination import eliminate, eliminate_fractions
-from symreg.numeric.estimation import ROW, Estimation, at_rows
+from symreg.numeric.estimation import Estimation
 from symreg.numeric.exact import EXACT
 from symreg.numeric.formats import conclusion
+from symreg.numeric.rows import ROW
 from symreg.numeric.solution import Solution
 from symreg.numeric.sums import (
     Source,
@@ -24,8 +25,6 @@ from symreg.numeric.sums import (
     refined_sums,
     square,
 )
-from symreg.numeric.values import Values
-from symreg.numeric.whitening import deviations, whitened
 
 MAX_WHITE_REGRESSORS = 12
 # Shares of a sum of squares: one that a single pass measures well, and one that rounding may make.
@@ -66,12 +65,12 @@ class Auxiliaries:
         value *= value > NOISE
         return VarianceTest(name, value, chi_squared_tail(value, df), df, self.level)
 
-    @cached_property
+    @cached
     def breusch_pagan(self) -> Solution | str:
         """The auxiliary regression, or why there is none."""
         return self._solve(wide=False)
 
-    @cached_property
+    @cached
     def white(self) -> Solution | str:
         if self.k > MAX_WHITE_REGRESSORS:
             return f"it is limited to {MAX_WHITE_REGRESSORS} regressors"
@@ -96,7 +95,7 @@ class Auxiliaries:
             return "its auxiliary regression has as many coefficients as there are rows"
         return Solution(shape(count), arithmetic, n, sums)
 
-    @cached_property
+    @cached
     @np.errstate(all="ignore")
     def _first_pass(self) -> Sums:
         """One pass serves both tests."""
@@ -112,24 +111,13 @@ class Auxiliaries:
 
     def _source(self, wide: bool) -> Source:
         """Any variables that span the regressors' deviations give the same statistics."""
-        self.estimation.design.check_unchanged()
-        rows, regression = self.estimation.rows, self.estimation.shape
-        (response,), centred = compiled(_response, regression), compiled(deviations, regression)
-        steps = compiled(_products, regression) if wide else centred
-        floats = None if rows.arithmetic is FLOATS else whitened(rows, centred=True)
+        rows = self.estimation.checked_rows()
+        steps = compiled(_wide if wide else _narrow, self.estimation.shape)
 
         def block(_: Arithmetic, span: slice) -> tuple[list[Any], None]:
-            values = at_rows(rows, span)
-            squares = rows.arithmetic.rounded(values[response])
-            if floats is not None:
-                known, values = (
-                    zip(centred, floats(values), strict=True),
-                    Values(FLOATS, 0, rows.read),
-                )
-                values.update(known)
-            return [*map(values.__getitem__, steps), squares], None
+            return list(map(rows.block(span).__getitem__, steps)), None
 
-        return Source(block, rows.n, centred=True)
+        return Source(block, self.estimation.n, centred=True)
 
 
 def _even(sums: Sums, n: int, share: float) -> bool:
@@ -142,12 +130,15 @@ def response(regression: Centred) -> Term:
     return inference.auxiliary_response(regression) / regression.ml_variance
 
 
-def _response(regression: Centred) -> list[Term]:
-    return [response(regression)[ROW]]
+def _narrow(regression: Centred) -> list[Term]:
+    """With an intercept, the rows have been moved to near their means already."""
+    xs = [x if regression.intercept else x - regression.mean(x) for x in regression.regressors]
+    return [term[ROW] for term in (*xs, response(regression))]
 
 
-def _products(regression: Centred) -> tuple[Term, ...]:
-    return inference.white_regressors(deviations(regression))
+def _wide(regression: Centred) -> list[Term]:
+    *regressors, squares = _narrow(regression)
+    return [*inference.white_regressors(regressors), squares]
 
 
 def studentised(auxiliary: Centred) -> list[Term]:

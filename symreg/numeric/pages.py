@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
 from symreg.kernel.terms import Element, Name, Named, Neg, Symbol, Term, multiply
 from symreg.numeric import worked
 from symreg.numeric.centred import centred, compiled
@@ -34,7 +36,7 @@ _ZONES = {
 def summary(fit: Figures, notes: Sequence[str]) -> Document:
     page = _Page(fit)
     robust = [page.robust()] * (fit.model.errors == "heteroskedastic")
-    blocks = (*page.opening(), *robust, *page.diagnostics(), *_notes(notes))
+    blocks = (*page.opening(), *robust, *page.diagnostics(findings=True), *_notes(notes))
     return Document(fit.model.formula, blocks)
 
 
@@ -51,7 +53,7 @@ def report(fit: Figures, notes: Sequence[str]) -> Document:
         Heading("Robust standard errors"),
         page.robust(),
         Heading("Diagnostics"),
-        *page.diagnostics(),
+        *page.diagnostics(findings=False),
         *page.conclusions(),
         Figure(png(fit), CAPTION),
         *(worked.whole(fit) if fit.df_model <= MAX_WORKED_REGRESSORS else ()),
@@ -70,7 +72,9 @@ class _Page:
 
     def values(self, name: str) -> list[Any]:
         """An attribute's figures: as fractions where the fit is exact."""
-        solution = self.fit.estimation.solution.in_fractions
+        if not self.fractions:
+            return np.atleast_1d(getattr(self.fit, name)).tolist()
+        solution = self.fit.estimation.solution
         steps = compiled(TERMS[name], solution.regression)
         try:
             return [solution[each] for each in steps]
@@ -117,10 +121,10 @@ class _Page:
         yield f"{rows(fit.nobs)} used, {left_out} left out"
         yield "Residual standard error ", *shown("sigma"), f" on {fit.df_resid:,} df"
         if fit.df_model:
-            label = "" if regression.intercept else "Uncentred ", regression.r_squared, " "
+            label = "" if regression.intercept else "Uncentred ", regression.r_squared, " = "
             yield label, *shown("rsquared"), ", adjusted ", *shown("rsquared_adj")
             df = f" on {fit.df_model} and {fit.df_resid:,} df, p-value "
-            yield regression.f, " ", *shown("fvalue"), df, _chance(fit.f_pvalue)
+            yield regression.f, " = ", *shown("fvalue"), df, _chance(fit.f_pvalue)
 
     def anova(self) -> Table:
         fit, regression, shown = self.fit, self.regression, self.shown
@@ -150,17 +154,23 @@ class _Page:
         columns = (map(_number, each) for each in errors.values())
         return Table(("", *errors), tuple(zip(self.fit.terms, *columns, strict=True)))
 
-    def diagnostics(self) -> list[Block]:
+    def diagnostics(self, findings: bool) -> list[Block]:
         serial = self.fit.durbin_watson
         tests: list[tuple[Any, str, float]] = [(serial, "", serial.p_two_sided)]
         tests += [(test, str(test.df), test.pvalue) for test in self.fit.variance_tests]
         lines = tuple(
-            (test.name, test.finding, _number(test.statistic, 4), df, _chance(p))
+            (test.name, *[test.finding] * findings, _number(test.statistic, 4), df, _chance(p))
             for test, df, p in tests
             if not test.undefined
         )
-        header = ("Test", f"Finding at {percent(serial.level)}", "Statistic", "df", "p")
-        return [Table(header, lines, labels=2)] if lines else []
+        header = (
+            "Test",
+            *[f"Finding at {percent(serial.level)}"] * findings,
+            "Statistic",
+            "df",
+            "p",
+        )
+        return [Table(header, lines, labels=1 + findings)] if lines else []
 
     def conclusions(self) -> Iterator[Block]:
         serial = self.fit.durbin_watson

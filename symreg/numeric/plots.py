@@ -43,7 +43,9 @@ def png(fit: Figures) -> bytes:
 
 def panel(fit: Figures) -> Panel:
     figure = Panel(figsize=(10, 6.4), layout="constrained")
-    data, against_x, against_fitted, in_order, histogram, quantiles = figure.subplots(2, 3).flat
+    data, against_x, against_fitted, in_order, histogram, quantiles = figure.subplots(
+        2, 3, gridspec_kw={"hspace": 0.08}
+    ).flat
     design, fitted, residuals = fit.estimation.design, fit.fittedvalues, fit.resid
     name, x = _abscissa(fit)
     _data(data, fit, x, fitted, fitted + residuals)
@@ -64,6 +66,8 @@ def panel(fit: Figures) -> Panel:
     bins = min(2 * round(fit.nobs ** (1 / 3)) + 1, 80)
     histogram.hist(residuals, bins, color=POINT, edgecolor="white", linewidth=0.4)
     _label(histogram, "Histogram", label, "Rows")
+    histogram.locator_params("y", integer=True)
+    in_order.locator_params("x", integer=True)
     _quantiles(quantiles, residuals)
     _label(quantiles, "Normal Q-Q plot", "Normal quantile", label)
     return figure

@@ -88,7 +88,10 @@ def _as_fitted(new: Column, old: Column) -> Column:
 def at_points(
     estimation: Estimation, regressors: Sequence[Term], points: Sample, confidence: float
 ) -> Prediction:
-    design, rows, (*origin, level) = estimation.design, estimation.rows, estimation.origin
+    design = estimation.design
+    rows, (*origin, level) = estimation.solution.in_fractions, [0.0] * len(design.variables)
+    if estimation.accuracy.rows:
+        rows, (*origin, level) = estimation.rows.solution, estimation.rows.origin
     arithmetic, everywhere = rows.arithmetic, slice(None)
     given: dict[Term, Any] = {}
     for symbol, x, shift in zip(

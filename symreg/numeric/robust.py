@@ -1,61 +1,101 @@
 """Heteroskedasticity-consistent standard errors."""
 
 import math
-from contextlib import suppress
-from functools import lru_cache
+from operator import mul
+from typing import Any
 
 import numpy as np
+from flint import fmpq, fmpq_mat
 
-from symreg.kernel.terms import UNIT, Name, Named, Term, multiply
+from symreg.kernel.terms import Name, Symbol, Term
 from symreg.model import inference
-from symreg.numeric.centred import Centred
-from symreg.numeric.estimation import ROW, Estimation
-from symreg.numeric.solution import Solution
-from symreg.numeric.steps import Step, step
+from symreg.numeric.arithmetic import FLOATS, Arithmetic
+from symreg.numeric.centred import Centred, compiled
+from symreg.numeric.estimation import Estimation
+from symreg.numeric.exact import EXACT, fraction
+from symreg.numeric.rows import ROW, Restated
+from symreg.numeric.steps import step
+from symreg.numeric.values import Values
 
-_KINDS = ("HC0", "HC1"), ("HC2", "HC3")  # the second pair divides by 1 − h
+NEARLY_ONE = 1 - 1e-4  # a row of more leverage is computed exactly, since 1 − h cancels
+
+_INFLUENCE, _VARIANCE = Symbol(Name("c")), Symbol(Name("v"))
 
 
 def robust_errors(estimation: Estimation) -> dict[str, list[float]]:
-    estimation.design.check_unchanged()
-    p = estimation.shape.p
-    errors = {kind: [math.nan] * p for kind in inference.SANDWICH}
-    if estimation.n == p:
+    """For each kind of inference.SANDWICH."""
+    regression = estimation.shape
+    errors = {kind: [math.nan] * regression.p for kind in inference.SANDWICH}
+    if estimation.n == regression.p:
         return errors
-    for kinds in _KINDS:
-        with suppress(ZeroDivisionError):
-            rows, origin = estimation.rows, estimation.origin
-            if kinds == _KINDS[1] and estimation.accuracy.rows and _leverage_near_one(rows):
-                rows, origin = estimation.exact, [0.0] * len(origin)
-            number = rows.arithmetic.number
-            zero = [-number(*shift.as_integer_ratio()) for shift in origin]
-            values = rows.given(dict(zip(inference.new_point(rows.regression), zero, strict=False)))
-            variances = values.totals(ROW, range(1, rows.n + 1), _summands(rows.regression, kinds))
-            roots = [rows.arithmetic.rounded(rows.arithmetic.sqrt(each)) for each in variances]
-            roots = [0.0] * len(roots) if estimation.perfect else roots
-            errors |= {kind: roots[j * p : (j + 1) * p] for j, kind in enumerate(kinds)}
+    variances, remaining = _in_floats(estimation.checked_rows())
+    rows = [estimation.exact.at(ROW, range(row, row + 1)) for row in remaining]
+    for kind, own, totals in zip(errors, compiled(_variances, regression), variances, strict=True):
+        try:
+            for row in rows:
+                parts = (_part(EXACT, row[c], row[own]) for c in compiled(_influences, regression))
+                totals = [total + part for total, part in zip(totals, parts, strict=True)]
+        except ZeroDivisionError:  # the leverage is 1
+            continue
+        errors[kind] = [
+            EXACT.rounded(EXACT.sqrt(total * (not estimation.perfect))) for total in totals
+        ]
     return errors
 
 
-@lru_cache(maxsize=64)
-def _summands(regression: Centred, kinds: tuple[str, ...]) -> list[Step]:
-    """The rows are shifted, so the intercept is the fitted value at a point other than 0."""
-    influences = [inference.influence(regression, j) for j in range(regression.p)]
-    if regression.intercept:
-        at_zero = regression.line_covariance(inference.new_point(regression), regression.regressors)
-        influences[0] = multiply(regression.weight, at_zero)
-    variances = [inference.SANDWICH[kind](regression) for kind in kinds]
-    sums = (inference.sandwich(_shared(c), _shared(v)) for v in variances for c in influences)
-    return [step(each.body) for each in sums]
-
-
-def _shared(term: Term) -> Named:
-    """What has a name is computed once for all the sums."""
-    return Named(Name(""), term, (UNIT,))
-
-
 @np.errstate(all="ignore")
-def _leverage_near_one(rows: Solution) -> bool:
-    leverage = step(rows.regression.hat(ROW, ROW))
-    blocks = rows.along(ROW, range(1, rows.n + 1))
-    return any(np.max(block[leverage]) > 1 - 1e-4 for block in blocks)
+def _in_floats(rows: Restated) -> tuple[list[list[fmpq]], list[int]]:
+    """Each kind's variances over all rows but those of high leverage, and the numbers of those."""
+    regression = rows.solution.regression
+    mixing = _mixing(rows)
+    sizes = [max(map(abs, line)) for line in mixing]
+    scaled = np.array(
+        [[EXACT.rounded(e / size) for e in line] for line, size in zip(mixing, sizes, strict=True)]
+    )
+    totals, remaining = np.zeros((len(inference.SANDWICH), regression.p)), []
+    for span, block in rows.blocks():
+        length = span.stop - span.start
+        influences, variances, (leverage,) = (
+            np.array(
+                [np.broadcast_to(block[each], length) for each in compiled(family, regression)]
+            )
+            for family in (_influences, _variances, leverages)
+        )
+        high = np.flatnonzero(leverage > NEARLY_ONE)
+        variances[:, high] = 0
+        remaining += (high + span.start + 1).tolist()
+        totals += _part(FLOATS, scaled @ influences, variances[:, None]).sum(-1)
+    squares = [(size * rows.unit) ** 2 for size in sizes]
+    return [
+        list(map(mul, map(fraction, np.nan_to_num(each)), squares)) for each in totals
+    ], remaining
+
+
+def _mixing(rows: Restated) -> list[list[fmpq]]:
+    """The matrix that takes the restated coefficients to the fit's own."""
+    k, first = len(rows.origin) - 1, rows.solution.regression.intercept
+    mixing = [[fmpq(int(a == b)) for b in range(first + k)] for a in range(first + k)]
+    for a, weights in enumerate(rows.transform or ()):
+        for b, weight in enumerate(weights):
+            mixing[first + b][first + a] = weight
+    if first:
+        origin = [at if isinstance(at, fmpq) else fraction(at) for at in rows.origin[:k]]
+        (mixing[0],) = (fmpq_mat([[1, *(-at for at in origin)]]) * fmpq_mat(mixing)).tolist()
+    return mixing
+
+
+def _part(arithmetic: Arithmetic, influence: Any, variance: Any) -> Any:
+    values = Values(arithmetic, 0).given({_INFLUENCE: influence, _VARIANCE: variance})
+    return values[step(inference.sandwich_part(_INFLUENCE, _VARIANCE))]
+
+
+def _influences(regression: Centred) -> list[Term]:
+    return [inference.influence(regression, j)[ROW] for j in range(regression.p)]
+
+
+def _variances(regression: Centred) -> list[Term]:
+    return [variance(regression)[ROW] for variance in inference.SANDWICH.values()]
+
+
+def leverages(regression: Centred) -> list[Term]:
+    return [inference.leverage(regression)[ROW]]

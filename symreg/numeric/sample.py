@@ -71,6 +71,8 @@ class Sample:
 
     def without_gaps(self) -> Sample:
         """A copy, which the user cannot change."""
+        for name in (name for name, each in self.columns.items() if each.gaps().all()):
+            raise SymregError(f"column {name!r} has no values: fill it in, or use another")
         gaps = self.gaps()
         columns = {
             name: dataclasses.replace(column, values=column.values[~gaps], missing=None)

@@ -2,20 +2,15 @@
 
 import math
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Any
 
+from symreg.kernel.caching import cached
 from symreg.kernel.terms import Term
 from symreg.numeric.arithmetic import Arithmetic
 from symreg.numeric.centred import Centred, Family, compiled
-from symreg.numeric.columns import Rows
 from symreg.numeric.exact import EXACT, fraction
 from symreg.numeric.sums import Sums
-from symreg.numeric.values import SIZE, Reader, Values
-
-
-def _no_rows(name: str, rows: Rows) -> Any:
-    raise LookupError(f"a formula that should need only the sums reads the rows of {name}")
+from symreg.numeric.values import SIZE, Reader, Values, no_rows
 
 
 class Solution(Values):
@@ -25,23 +20,26 @@ class Solution(Values):
         arithmetic: Arithmetic,
         n: int,
         sums: Sums,
-        read: Reader = _no_rows,
+        read: Reader = no_rows,
     ) -> None:
         self.regression, self.sums = regression, sums
         self.arithmetic, self.n, self.read = arithmetic, n, read
         self[SIZE] = arithmetic.number(n)
         self.update(zip(regression.leaves, sums.known(), strict=True))
 
-    def figures(self, family: Family, constants: Mapping[Term, Any] | None = None) -> list[float]:
+    def figures(self, family: Family, constants: Mapping[Any, float] | None = None) -> list[float]:
         """Figures that stand or fall together, as floats. Undefined ones are NaN."""
         steps = compiled(family, self.regression)
-        values = self if constants is None else self.given(constants)
+        values: Values = self
+        if constants is not None:
+            number = self.arithmetic.number
+            values = self.given({t: number(*c.as_integer_ratio()) for t, c in constants.items()})
         try:
             return list(map(self.arithmetic.rounded, map(values.__getitem__, steps)))
         except ArithmeticError:
             return [math.nan] * len(steps)
 
-    @cached_property
+    @cached
     def in_fractions(self) -> "Solution":
         """Over the same sums, for formulas that would cancel in floats."""
         if self.arithmetic is EXACT:

@@ -5,14 +5,14 @@ A piece's inputs reach SymPy as a₀, a₁ and so on, so no text of a user's is 
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 from weakref import WeakValueDictionary
 
 import sympy
 from sympy.printing.str import StrPrinter
 
+from symreg.kernel.caching import cached
 from symreg.kernel.terms import (
     ONE,
     Add,
@@ -51,23 +51,36 @@ class Solved(Term):
     vector: tuple[Term, ...]
 
 
-@dataclass(frozen=True, eq=False)
 class Step:
-    """A term's value is function(arithmetic, *inputs). Data and sums have no function."""
+    """A term's value is function(arithmetic, *inputs). Data and sums have no function.
 
-    term: Term
-    free: frozenset[str]  # the letters of its free indices
-    function: Callable[..., Any] | None = None
-    inputs: tuple["Step", ...] = ()
+    It is compiled at its first use, so a sum whose value is known beforehand never is.
+    """
 
-    @cached_property
+    def __init__(self, term: Term) -> None:
+        self.term = term
+        self.free = frozenset(index.letter for index in term.free)
+
+    @cached
+    def _compiled(self) -> tuple[Callable[..., Any] | None, tuple[Term, ...]]:
+        return _compile(self.term)
+
+    @cached
+    def function(self) -> Callable[..., Any] | None:
+        return self._compiled[0]
+
+    @cached
+    def inputs(self) -> tuple["Step", ...]:
+        return tuple(map(step, self._compiled[1]))
+
+    @cached
     def entangled(self) -> bool:
         """Whether it holds a sum that changes with an outer index, and so goes row by row."""
         return bool(self.free) and (
             isinstance(self.term, Fold) or any(part.entangled for part in self.inputs)
         )
 
-    @cached_property
+    @cached
     def address(self) -> tuple[str, str | None, int]:
         """For an element: its column and, where it is at i − k, that letter and k."""
         match self.term:
@@ -87,17 +100,13 @@ def keyword(name: Name) -> str:
 
 # Equal terms share one step, so a value is looked up by identity, which is quick.
 _STEPS: WeakValueDictionary[Term, Step] = WeakValueDictionary()
-_COMPILING = threading.RLock()
+_LOCK = threading.Lock()
 
 
 @lru_cache(maxsize=1024)
 def step(term: Term) -> Step:
-    with _COMPILING:
-        if (found := _STEPS.get(term)) is None:
-            function, inputs = _compile(term)
-            free = frozenset(index.letter for index in term.free)
-            found = _STEPS[term] = Step(term, free, function, tuple(map(step, inputs)))
-        return found
+    with _LOCK:
+        return _STEPS.get(term) or _STEPS.setdefault(term, Step(term))
 
 
 def _compile(term: Term) -> tuple[Callable[..., Any] | None, tuple[Term, ...]]:

@@ -12,7 +12,7 @@ from flint import fmpq, fmpq_mat
 
 from symreg.numeric import exact
 from symreg.numeric.arithmetic import FLOATS, Arithmetic
-from symreg.numeric.elimination import eliminate
+from symreg.numeric.elimination import eliminate, invert_fractions
 from symreg.numeric.values import BLOCK, blocks
 
 _LINE = 8  # floats in a cache line
@@ -164,7 +164,7 @@ def refined_sums(source: Source, first: Products) -> Sums:
     transform[skipped:, skipped:] = eliminate(matrix, 1e-12).transform
     with np.errstate(all="ignore"):
         second, _ = float_products(source, transform)
-    undo = _fractions(transform.tolist()).inv()
+    undo = fmpq_mat(invert_fractions(_fractions(transform.tolist()).tolist()))
     table = undo * _fractions(square(second.triangle, count)) * undo.transpose()
     shifts = list(map(exact.fraction, second.shifts))
     return Products(shifts, [table[pair] for pair in pairs(count)], source.centred).sums()

@@ -131,6 +131,7 @@ def _is_prose(cells: list[str], places: list[int], width: int) -> bool:
     if any(map(_NUMERIC.match, wanted)):
         return False
     filled = [cell.strip() for cell in cells if cell.strip()]
-    if len(filled) == 1 < width and " " in filled[0] and not _NUMERIC.match(filled[0]):
+    lone = len(filled) == 1 < width and (" " in filled[0] or len(cells) == 1)
+    if lone and not _NUMERIC.match(filled[0]):
         return True
     return any(cell not in MISSING and cell.lower() not in TRUTHS for cell in wanted)

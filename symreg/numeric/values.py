@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from symreg.errors import LimitError, SymregError
+from symreg.kernel.caching import cached
 from symreg.kernel.terms import PI, Element, Fold, Index, N, Number, Product, Term
 from symreg.notation.unicode import unicode
 from symreg.numeric.arithmetic import FLOATS, Arithmetic
@@ -29,6 +29,10 @@ def blocks(n: int, size: int = BLOCK) -> list[slice]:
     return [slice(n * j // count, n * (j + 1) // count) for j in range(count)]
 
 
+def no_rows(name: str, rows: Rows) -> Any:
+    raise LookupError(f"a formula that should need no rows reads those of {name}")
+
+
 class Values(dict[Step, Any]):
     """values[step] is computed at its first use, unless it was put in, and then kept.
 
@@ -40,7 +44,7 @@ class Values(dict[Step, Any]):
     positions = range(1)
     parent: Values
 
-    def __init__(self, arithmetic: Arithmetic, n: int, read: Reader) -> None:
+    def __init__(self, arithmetic: Arithmetic, n: int, read: Reader = no_rows) -> None:
         self.arithmetic, self.n, self.read = arithmetic, n, read
 
     def __missing__(self, wanted: Step) -> Any:
@@ -157,6 +161,6 @@ class Values(dict[Step, Any]):
         self._recent[body] = positions, total
         return total
 
-    @cached_property
+    @cached
     def _recent(self) -> dict[Step, tuple[range, Any]]:
         return {}

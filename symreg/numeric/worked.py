@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from symreg.errors import SymregError
-from symreg.kernel.terms import ONE, Name, Named, Relation, Sum, Term, add, multiply
+from symreg.kernel.terms import Name, Named, Relation, Term, add, multiply
 from symreg.model import inference
 from symreg.numeric.centred import centred
 from symreg.numeric.distributions import t_critical
@@ -161,21 +161,18 @@ class _Solver:
         return self._chains(*(inference.robust_standard_error(regression, *pair) for pair in pairs))
 
     def _aic(self) -> Iterator[Block]:
-        if self.regression.weight != ONE:
-            self._borrow_row_sum(inference.maximised_log_likelihood)
+        for term, value in self.fit.log_weights.items():
+            self.workings.values[step(term)] = fraction(value)
         return self._family(TERMS["aic"])
 
     def _durbin_watson(self) -> Iterator[Block]:
-        if not self.fit.estimation.perfect:
-            self._borrow_row_sum(lambda regression: regression.durbin_watson)
-            yield from self._chains(self.regression.durbin_watson)
-
-    def _borrow_row_sum(self, quantity: Callable[[Any], Named]) -> None:
-        """With many rows, take a quantity's own sum from the fit, which has it in floats."""
-        estimation = self.fit.estimation
-        if estimation.n > EXACT_ROWS and estimation.accuracy.rows:
-            own, fits = (_own_sum(quantity(r).value) for r in (self.regression, estimation.shape))
-            self.workings.values[step(*own)] = fraction(estimation.rows[step(*fits)])
+        if self.fit.estimation.perfect:
+            return
+        quantity, values = self.regression.durbin_watson, self.workings.values
+        if self.fit.nobs > EXACT_ROWS:  # the fit has the quotient, which saves an exact pass
+            above, below = map(step, quantity.value.children)
+            values[above] = fraction(self.fit.durbin_watson.statistic) * values[below]
+        yield from self._chains(quantity)
 
     def _auxiliary(self, name: str, regression: str, statistic: Any) -> Iterator[Block]:
         test: VarianceTest = getattr(self.fit, name)
@@ -199,12 +196,6 @@ class _Solver:
         )
         yield workings.chain(*statistic(auxiliary))
         yield from _tail(test.pvalue, f"χ² with {test.df} degree{'s' * (test.df > 1)} of freedom")
-
-
-def _own_sum(formula: Term) -> list[Term]:
-    if isinstance(formula, Named | Sum):
-        return [formula] * isinstance(formula, Sum)
-    return [total for child in formula.children for total in _own_sum(child)]
 
 
 def _tail(p: float, law: str) -> Iterator[Block]:

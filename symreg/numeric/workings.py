@@ -17,7 +17,7 @@ from symreg.kernel.terms import (
     as_term,
     substitute,
 )
-from symreg.numeric.formats import figure_term
+from symreg.numeric.formats import figure, figure_term, is_short
 from symreg.numeric.separation import separate
 from symreg.numeric.steps import Solved, step
 from symreg.numeric.values import Values
@@ -51,22 +51,33 @@ class Workings:
         formula, gloss = (term.value, term.gloss) if isinstance(term, Named) else (term, "")
         if _solves(formula):
             gloss, formula = f"{gloss}, by solving the normal equations", term
-        forms = [term, formula]
+        forms, decimal = [term, formula], ""
         try:
             inside = self._written_out(formula) if type(formula) is Sum else formula
             forms += [self.with_numbers(inside), self.number(term)]
+            if self.fractions and is_short(value := self.value(term)) and value.q != 1:
+                decimal = f"as a decimal, {figure(value)}"
         except ArithmeticError:
             gloss = f"{gloss}: undefined for this data".removeprefix(": ")
         first, *rest = dict.fromkeys(forms)
+        reasons = {len(rest) - 1: decimal, 0: gloss or decimal * (len(rest) == 1)}
         return Chain(
-            first, tuple(Row("=", form, "" if j else gloss) for j, form in enumerate(rest))
+            first, tuple(Row("=", each, reasons.get(j, "")) for j, each in enumerate(rest))
         )
 
     def value(self, term: Term) -> Any:
         return self.values[step(separate(term))]
 
     def number(self, term: Term) -> Term:
-        return figure_term(self.value(term), fractions=self.fractions)
+        value = self.value(term)
+        if (
+            self.fractions
+            and isinstance(term, Element)
+            and is_short(value)
+            and 10**15 % value.q == 0
+        ):
+            return figure_term(value, digits=15)  # as it was typed
+        return figure_term(value, fractions=self.fractions)
 
     def with_numbers(self, term: Term) -> Term:
         if term in (PI, DOTS) or isinstance(term, Number):

@@ -13,6 +13,8 @@ from pytest import approx
 
 import symreg
 from symreg import SymregError
+from symreg.model import inference
+from symreg.numeric.centred import centred
 
 X, Y = np.arange(1, 6), np.array([2.0, 4, 5, 4, 7])
 EIGHT = np.array([2.0, 3, 5, 4, 8, 5, 12, 6])
@@ -222,6 +224,24 @@ def test_leverage_one_leaves_two_robust_errors_undefined():
     assert np.isnan([fit.robust_bse.HC2, fit.robust_bse.HC3]).all()
     assert np.isfinite([fit.robust_bse.HC0, fit.robust_bse.HC1]).all()
     assert "leverage 1" in " ".join(fit.notes)
+
+
+@pytest.mark.parametrize("weights", [None, "w"])
+@pytest.mark.parametrize("formula", ["y ~ x", "y ~ 0 + x + z", "y ~ x + I(x**2) + z"])
+@pytest.mark.parametrize(("offset", "outlier"), [(0, 0), (1.7e9, 0), (0, 1e7)])
+def test_figures_of_the_rows_are_their_definitions(formula, weights, offset, outlier):
+    x, z, y, w = np.random.default_rng(0).uniform(1, 2, (4, 12))
+    x[3] += outlier
+    fit = symreg.fit(formula, {"x": x + offset, "z": z, "y": y, "w": w}, weights=weights)
+    model = centred(fit.model)
+    for kind, errors in fit.robust_bse.items():
+        terms = [inference.robust_standard_error(model, j, kind) for j in range(model.p)]
+        assert errors.tolist() == digits(list(map(fit.evaluate, terms)), 8)
+    assert fit.resid == approx(fit.evaluate("e_i"), abs=1e-9)
+    assert fit.leverage == digits(fit.evaluate("h_{ii}"), 9)
+    assert (fit.durbin_watson.statistic, fit.aic) == digits(
+        (fit.evaluate("DW"), fit.evaluate(inference.aic(model))), 9
+    )
 
 
 def test_squared_residuals_that_do_not_vary():
