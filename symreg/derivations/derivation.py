@@ -23,6 +23,7 @@ from symreg.kernel.setting import Assumption, Setting
 from symreg.kernel.terms import Named, Operator, Relation, Term
 from symreg.model.counterexamples import describe
 from symreg.model.regression import regression
+from symreg.model.remarks import in_words
 from symreg.model.specification import Model, as_model
 from symreg.model.vocabulary import read_claim, read_claims, read_term
 from symreg.notation.unicode import unicode
@@ -187,8 +188,7 @@ class Derivation(Presentable):
     @property
     def assumptions(self) -> tuple[str, ...]:
         """What the steps, the cited theorems and the results used assume of the errors."""
-        used = self._relied_on()
-        return tuple(each.value for each in Assumption if each in used)
+        return in_words(self._relied_on())
 
     def _relied_on(self) -> set[Assumption]:
         own = [step.assumptions for step in self.steps]

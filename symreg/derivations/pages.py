@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 from symreg.derivations.steps import Chance, Citation, Conclusion, Independence, Law, Step, Theorem
 from symreg.kernel.ruling import Counterexample
 from symreg.kernel.setting import Assumption
-from symreg.kernel.terms import ONE, UNIT, Index, N, Named, Relation, Term
+from symreg.kernel.terms import ONE, UNIT, Index, N, Named, Relation
 from symreg.model.counterexamples import describe
 from symreg.model.regression import Regression, regression
+from symreg.model.remarks import assuming, written_names
 from symreg.notation.latex import latex
 from symreg.notation.unicode import unicode
 from symreg.report.blocks import (
@@ -65,7 +66,7 @@ def model_equation(m: Regression) -> list[Block]:
 def grounds(proof: Derivation) -> Iterator[Text]:
     """What the result rests on."""
     used = proof.assumptions
-    yield Strong("Assumes"), " that " if used else " nothing about the errors", "; ".join(used), "."
+    yield Strong("Assumes"), " that " if used else " nothing about the errors", assuming(used), "."
     if conditions := dict.fromkeys([*proof.hypotheses, *map(_briefly, proof.requirements)]):
         yield Strong("Holds"), " where ", listed(conditions), "."
     if proof.theorems:
@@ -106,7 +107,7 @@ def _glossary(blocks: Iterable[Block]) -> Iterator[Text]:
     terms = [term for c in chains for term in (c.first, *(row.term for row in c.rows))]
     reasons = {chain.rows[0].reason for chain in chains}
     entries: dict[str, Text] = {}
-    for name in _abbreviations(terms):
+    for name in written_names(terms):
         if name.gloss and _DEFINITION + name.gloss not in reasons:
             plain = name.value.children and not isinstance(name.value, Named)
             short = plain and width(name.value) <= PAGE.room / 3
@@ -115,11 +116,6 @@ def _glossary(blocks: Iterable[Block]) -> Iterator[Text]:
     if entries:
         parts = [part for entry in entries.values() for part in ("; ", entry)]
         yield Strong("Notation:"), " ", *parts[1:], "."
-
-
-def _abbreviations(terms: Iterable[Term]) -> Iterator[Named]:
-    for term in terms:
-        yield from [term] if isinstance(term, Named) else _abbreviations(term.children)
 
 
 def definition(name: Named) -> Chain:

@@ -60,7 +60,7 @@ class Setting:
                 return True
             case t.Pow(_, t.Number(power)) if power.as_integer_ratio()[0] % 2 == 0 and not strictly:
                 return True
-            case t.Fold(body=inner) | t.Pow(base=inner):
+            case t.Fold(body=inner) | t.Pow(base=inner) | t.Call("sqrt", inner):
                 return self.is_nonnegative(inner, strictly)
             case t.Add() | t.Mul() | t.Div() | t.Named() | t.Moment("E"):
                 return all(self.is_nonnegative(part, strictly) for part in term.children)

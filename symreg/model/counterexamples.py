@@ -39,7 +39,7 @@ def describe(found: ruling.Counterexample) -> Text:
     if example.skews:
         laws = "; ".join(f"{skew} or −{1 / skew}" for skew in example.skews)
         facts.append(f"errors of mean 0 that are {laws} standard deviations")
-    if not example.sequences:
+    if not (example.sequences or example.population):
         facts.insert(0, f"n = {example.n}")
     left, right = _sides(found.left, found.right)
     return "for ", listed(facts), f", the left side is {left} and the right side is {right}"

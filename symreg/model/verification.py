@@ -1,7 +1,7 @@
 """The verb verify: a verdict on a claim about a model."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -9,10 +9,10 @@ from typing import Any, Literal
 
 from symreg.errors import SymregError
 from symreg.kernel.ruling import Ruling
-from symreg.kernel.setting import Assumption
-from symreg.kernel.terms import UNIT, Named, Relation, Term
+from symreg.kernel.terms import UNIT, Relation
 from symreg.model.counterexamples import Counterexample, describe
 from symreg.model.regression import regression
+from symreg.model.remarks import assuming, in_words, written_names
 from symreg.model.specification import Model, SumNames, as_model
 from symreg.model.vocabulary import read_claims
 from symreg.notation.latex import latex
@@ -61,8 +61,7 @@ class Verdict(Presentable):
     @property
     def assumptions(self) -> tuple[str, ...]:
         """What the proof uses of the errors."""
-        used = {each for ruling in self.rulings for each in ruling.assumptions if self}
-        return tuple(assumption.value for assumption in Assumption if assumption in used)
+        return in_words({each for ruling in self.rulings for each in ruling.assumptions if self})
 
     @property
     def counterexample(self) -> Counterexample | None:
@@ -124,7 +123,7 @@ class Verdict(Presentable):
         link, ruling = self._decisive
         which: Text = ("the link ", link) if len(self.links) > 1 else "it"
         if ruling.counterexample:
-            failing = ("The link ", link, " fails ") if len(self.links) > 1 else "It fails "
+            failing = ("The link ", link, " fails: ") if len(self.links) > 1 else "It fails: "
             yield failing, describe(ruling.counterexample), "."
         elif not self:
             yield "No counterexample to ", which, f" was found, but {ruling.reason}."
@@ -133,13 +132,13 @@ class Verdict(Presentable):
         else:
             yield "It holds for every n and all data."
         if self.assumptions:
-            yield Strong("Assumptions: "), "; ".join(self.assumptions), "."
+            yield Strong("Assumes"), " that ", assuming(self.assumptions), "."
 
     def _reading(self) -> Text:
         """The model, and what each name was taken to mean."""
         model = self.model
-        sides = (side for link in (*self.links, *self.given) for side in (link.left, link.right))
-        names = {(named.name, named.gloss): named for named in _names(sides)}
+        sides = (side for link in (*self.links, *self.given) for side in link.sides)
+        names = {(named.name, named.gloss): named for named in written_names(sides)}
         meanings = [("; ", named, f": {named.gloss}") for named in names.values() if named.gloss]
         weights = f", weights {model.weights}" if model.weights else ""
         return f"Model {model.formula}, {model.errors} errors{weights}", *meanings, "."
@@ -181,9 +180,3 @@ def _chains(links: Sequence[Relation]) -> list[Chain]:
         else:
             chains.append(Chain(link.left, (row,)))
     return chains
-
-
-def _names(terms: Iterable[Term]) -> Iterator[Named]:
-    """The names that are written, and not those inside their definitions."""
-    for term in terms:
-        yield from [term] if isinstance(term, Named) else _names(term.children)
