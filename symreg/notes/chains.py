@@ -85,6 +85,10 @@ class Side:
         """The relation to the side before, or "" for one such as ≈ that is not judged."""
         return RELATIONS[self.relation.text] if self.relation else ""
 
+    @property
+    def line(self) -> int:
+        return self.formula.page.line(self.offset())
+
     def offset(self, at: int = 0) -> int:
         """The place on the page of a place in `text`."""
         for lexeme, piece in zip(self.lexemes, self._pieces, strict=True):

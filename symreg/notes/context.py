@@ -15,8 +15,7 @@ from symreg.notes.readings import Reading
 from symreg.notes.scanning import Comment, Formula
 from symreg.notes.schemes import Letter, Scheme, scheme_of, usual_schemes
 
-_PREMISE_REACH = 6  # formulas
-_TOPIC_REACH = 25
+_TOPIC_REACH = 25  # formulas
 _EARLIER_MODELS = 2
 _USAGE = "write skip, off, on, model FORMULA, let NAME = EXPRESSION, or free LETTERS"
 
@@ -71,9 +70,9 @@ class Context:
         elif UNIT not in premise.free:
             self._premises.append((self.formulas, premise))
 
-    def premises(self) -> list[tuple[Relation, ...]]:
-        """The recent ones: each alone, and all together."""
-        recent = [each for at, each in self._premises if self.formulas - at <= _PREMISE_REACH]
+    def premises(self, reach: int) -> list[tuple[Relation, ...]]:
+        """Those of the last few formulas: each alone, and all together."""
+        recent = [each for at, each in self._premises if self.formulas - at <= reach]
         return list(dict.fromkeys([*((each,) for each in recent), *[tuple(recent)] * bool(recent)]))
 
     def next_chain(self, formula: Formula) -> None:

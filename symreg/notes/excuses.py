@@ -11,6 +11,8 @@ from symreg.notes.findings import Finding
 from symreg.notes.readings import Case, Reading, attempt
 from symreg.notes.steps import Step
 
+_CLOSE, _RECENT = 2, 6  # how many formulas back a premise may be
+
 
 def new_meaning(step: Step) -> Finding | None:
     """The link as another model, or as a new definition of its left side."""
@@ -38,7 +40,7 @@ def unstated_case(step: Step, reading: Reading) -> Finding | None:
 
 def constrained(step: Step, reading: Reading) -> Finding | None:
     """A proof from what has been supposed of its undefined symbols, such as Σcᵢ = 0."""
-    proof = _first_proof(step, _premises(step, reading)) if reading.unbound else None
+    proof = _first_proof(step, _premises(step, reading, _RECENT)) if reading.unbound else None
     return proof and Finding("proved", str(proof))
 
 
@@ -52,14 +54,15 @@ def doubted(step: Step, reading: Reading, doubt: Doubt) -> Finding:
 def _special_proof(step: Step, reading: Reading, said: bool) -> Reading | None:
     text = f"{step.context.heading} {step.chain.formula.nearby}"
     cases = [case for case, cued in prose.special_cases(reading.case.scheme, text) if cued == said]
-    premises = _premises(step, reading) if prose.is_conditional(step.chain) == said else []
+    reach = (_CLOSE if prose.is_conditional(step.chain) else -1) if said else _RECENT
+    premises = _premises(step, reading, reach)
     return _first_proof(step, [*cases, *premises])
 
 
-def _premises(step: Step, reading: Reading) -> list[Case]:
+def _premises(step: Step, reading: Reading, reach: int) -> list[Case]:
     return [
         Case(reading.case.scheme, given, f"given {', '.join(map(unicode, given))}")
-        for given in step.context.premises()
+        for given in step.context.premises(reach)
         if reading.claim not in given
         and reading.unbound <= reading.dialect.unbound(*(each.left for each in given))
     ]

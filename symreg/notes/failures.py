@@ -42,17 +42,16 @@ class Inquiry:
             return Finding("undecided", "{}: {}".format(*trial.undecided[0]))
         if trial.refuted:
             return self._of_refutation(reading, found)
-        return (
-            doubted(step, reading, found[0])
-            if found
-            else Finding("malformed", trial.meaningless[0][1])
-        )
+        if found and any(isinstance(part, Moment) for part in walk(*reading.claim.sides)):
+            return doubted(step, reading, found[0])  # a variance is 0 only if x is really fixed
+        return Finding("malformed", trial.meaningless[0][1])
 
     def _of_refutation(self, reading: Reading, found: list[Doubt]) -> Finding:
         """A repair is the best evidence of a slip: it outweighs any doubt that is left."""
         step = self.step
         barred = [kind for doubt in found for kind in doubt.barred]
         barred += ["variable", "number", "bar"] if step.subject.is_borrowed(step.link.right) else []
+        barred += [] if reading.claim.free else ["reach"]
         repair = self._repair(Workshop(step.link, reading, step.context.glossary, barred))
         if repair is None:
             redefined = new_meaning(step) if step.subject.is_own else None
@@ -94,7 +93,8 @@ class Inquiry:
             return right
         if not right or self._agrees_with_next(step.right):
             return workshop.mend(step.left) or right
-        if right.adds or not step.left.relation or self._agrees_with_next(step.left):
+        same_line = step.left.line == step.right.line
+        if right.adds or same_line or not step.left.relation or self._agrees_with_next(step.left):
             return right
         left = workshop.mend(step.left)
         return left if left and left.adds else right

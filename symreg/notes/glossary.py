@@ -165,4 +165,7 @@ class Glossary:
         aside = in_passing and topic in self.meanings
         kept = before if aside or CONVENTIONS[topic].coexist else ()
         self.meanings[topic] = tuple(dict.fromkeys([*kept, meaning]))
+        if (topic, meaning) == ("SSE", "the residual sum of squares"):  # the mean squares follow
+            self.meanings.setdefault("MSR", ("the explained mean square",))
+            self.meanings.setdefault("MSE", ("SSres/(n − p)", "SSres/n"))
         return self.meanings[topic] != before

@@ -25,7 +25,7 @@ _CLAUSE_END = re.compile(
     r"|we have|is)\b"
 )
 _DENIED = _words(
-    r"(?:not|never|cannot)(?! only| hard| difficult)(?:\W+\w+){0,3}\W*$",
+    r"(?:not|never|cannot)(?! only| hard| difficult)(?:\s+\w+){0,3}[^\w.]*$",
     r"wrong|incorrect(?:ly)?|false|mistake|tempt\w+|whether|H_?\{?[01a]\}?|hypothes[ie]s",
     r"plug\w*",  # a formula with one value put in
 )
@@ -132,6 +132,7 @@ _CONSTANT = _words(
 _NULL = re.compile(
     r"H_\{?0|null|(?:[$:(\[]|\\[ ,;]|^)\s*\\beta(_\{?[12]\}?)?\s*=\s*0", re.MULTILINE
 )
+_CENTRED = _words(r"(?:re)?cent(?:er|r)\w*|(?:de-?)?means?\w*|deviations?")
 _WEIGHTED = _words(r"weighted (?:least|regression|resid\w+|sum of)|WLS|weights")
 _UNEQUAL = _words(r"heteros[ck]edastic\w*|unequal variances?")
 _CLOSE = 500  # characters, counting the formula and the rest of its sentence
@@ -155,5 +156,6 @@ def special_cases(scheme: Scheme, text: str) -> Iterator[tuple[Case, bool]]:
         yield Case(scheme, tuple(Relation(s, "=", ZERO) for s in slopes), "under the null"), True
     # Whatever the text says, centring is only an excuse: it would hide every slip that is in an x̄.
     centred = tuple(Relation(mean(each), "=", ZERO) for each in (*model.regressors, model.y))
-    yield Case(scheme, centred[:-1], "for a centred regressor"), False
-    yield Case(scheme, centred, "for centred data"), False
+    if model.intercept or _CENTRED.search(text):
+        yield Case(scheme, centred[:-1], "for a centred regressor"), False
+        yield Case(scheme, centred, "for centred data"), False
