@@ -102,6 +102,8 @@ def _of_text(step: Step, reading: Reading) -> Iterator[Doubt]:
     if prose.is_supposed(chain):  # "the sum is least when ..." asserts what follows it
         final = not (chain.formula.display or is_lone(step.link.left))
         yield Doubt("the text supposes it", final, "assumption", ("variable", "hat"))
+    if prose.is_evaluated(chain) and reading.claim.left.free - reading.claim.right.free:
+        yield Doubt("it is a formula with a value put in", True)
     if prose.is_conditional(chain):
         yield Doubt("it may rest on a premise in the text")
     if context.is_lost or prose.is_standardised(chain, context.heading):

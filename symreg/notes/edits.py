@@ -52,6 +52,9 @@ def edits(tree: Node, text: str) -> Iterator[Edit]:
     yield from _everywhere(_each(operands, _powers, text), text)
     yield from _each([t.parts[0] if t.kind == "signed" else t for t in terms], _scaled, text)
     yield from _each(operands, _narrowed, text)
+    yield from _each(
+        terms, lambda term, _: iter([rf"\sqrt{{{text[term.start : term.end]}}}"]), text
+    )
 
 
 def _each(

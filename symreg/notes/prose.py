@@ -27,7 +27,6 @@ _CLAUSE_END = re.compile(
 _DENIED = _words(
     r"(?:not|never|cannot)(?! only| hard| difficult)(?:\s+\w+){0,3}[^\w.]*$",
     r"wrong|incorrect(?:ly)?|false|mistake|tempt\w+|whether|H_?\{?[01a]\}?|hypothes[ie]s",
-    r"plug\w*",  # a formula with one value put in
 )
 _DENIED_AFTER = re.compile(
     r"\W*(?:\w+ ){0,3}?(?:not (?:\w+ )?(?:hold|true|correct|valid)|wrong|false|incorrect|fails)\b"
@@ -59,6 +58,10 @@ def is_denied(chain: Chain) -> bool:
 
 def is_supposed(chain: Chain) -> bool:
     return bool(_SUPPOSED.search(_clause(chain)))
+
+
+def is_evaluated(chain: Chain) -> bool:
+    return bool(re.search(r"(?i)plug|substitut|evaluat", _sentence(chain)))
 
 
 def is_conditional(chain: Chain) -> bool:
