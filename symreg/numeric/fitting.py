@@ -10,16 +10,17 @@ from typing import TYPE_CHECKING, Any, Literal
 from symreg.errors import SymregError
 from symreg.kernel.caching import cached
 from symreg.model.specification import Model, as_model
-from symreg.numeric import pages, remarks
-from symreg.numeric.design import design, gather
-from symreg.numeric.distributions import Tiny
-from symreg.numeric.estimation import Estimation
-from symreg.numeric.figures import Figures
+from symreg.numeric.data.gathering import gather
+from symreg.numeric.engine.sample import Sample
 from symreg.numeric.functions import evaluate
-from symreg.numeric.labelled import Labelled
-from symreg.numeric.prediction import Prediction, predict
-from symreg.numeric.sample import Sample
-from symreg.numeric.worked import Worked, explain
+from symreg.numeric.pages import overview, remarks
+from symreg.numeric.pages.worked import Worked, explain
+from symreg.numeric.solving.design import design
+from symreg.numeric.solving.estimation import Estimation
+from symreg.numeric.statistics.distributions import Tiny
+from symreg.numeric.statistics.figures import Figures
+from symreg.numeric.statistics.labelled import Labelled
+from symreg.numeric.statistics.prediction import Prediction, predict
 from symreg.report.blocks import Document
 from symreg.report.presentable import Presentable
 
@@ -112,7 +113,7 @@ class Fit(Figures, Presentable):
 
     def plot(self) -> Figure:
         """The data with the fit, and five views of the residuals, as a matplotlib figure."""
-        from symreg.numeric.plots import panel
+        from symreg.numeric.pages.plots import panel
 
         return panel(self)
 
@@ -121,10 +122,10 @@ class Fit(Figures, Presentable):
         return {"formula": self.model.formula} | {key: _plain(getattr(self, key)) for key in _KEYS}
 
     def summary(self) -> Document:
-        return pages.summary(self, self.notes)
+        return overview.summary(self, self.notes)
 
     def document(self) -> Document:
-        return pages.report(self, self.notes)
+        return overview.report(self, self.notes)
 
     def __reduce__(self) -> tuple[Any, ...]:
         self.estimation.design.check_unchanged()

@@ -11,13 +11,14 @@ import numpy as np
 from symreg.errors import SymregError
 from symreg.model.formula import column
 from symreg.model.specification import Model, as_model
-from symreg.numeric.columns import Column, as_column
-from symreg.numeric.estimation import Estimation
-from symreg.numeric.evaluation import Program, program
-from symreg.numeric.exact import EXACT
-from symreg.numeric.formats import is_short
-from symreg.numeric.frames import frame_columns
-from symreg.numeric.sample import Sample, common_length
+from symreg.numeric.data.arrays import as_column
+from symreg.numeric.data.frames import frame_columns
+from symreg.numeric.engine.columns import Column
+from symreg.numeric.engine.exact import EXACT
+from symreg.numeric.engine.sample import Sample, common_length
+from symreg.numeric.solving.estimation import Estimation
+from symreg.numeric.solving.evaluation import Program, program
+from symreg.numeric.statistics.formats import is_short
 
 BATCH_VALUES = 2**16  # of one column at a time, so that the work stays in the cache
 

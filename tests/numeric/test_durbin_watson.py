@@ -7,8 +7,8 @@ from pytest import approx
 from scipy import integrate
 
 import symreg
-from symreg.numeric import distributions
-from symreg.numeric.durbin_watson import bounds, tails
+from symreg.numeric.statistics import distributions
+from symreg.numeric.statistics.durbin_watson import bounds, tails
 
 
 def imhof(shifted):
@@ -37,7 +37,7 @@ def test_p_values_agree_with_dense_eigenvalues(n, intercept):
 def test_a_far_tail_keeps_its_digits(monkeypatch):
     basis = np.linalg.qr(np.c_[np.ones(400), np.arange(400)]).Q.T
     series = tails(0.5, basis)[0]
-    monkeypatch.setattr("symreg.numeric.durbin_watson.DENSE_ROWS", 400)
+    monkeypatch.setattr("symreg.numeric.statistics.durbin_watson.DENSE_ROWS", 400)
     assert 1e-100 < series == approx(tails(0.5, basis)[0], rel=1e-10, abs=0)
 
 

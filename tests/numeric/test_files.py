@@ -139,7 +139,7 @@ def test_parquet():
 def test_a_large_file_reads_as_a_small_one_does(monkeypatch, end, encoding):
     content = ("Title\n\nid," + CLEAN.replace("\n", '\n"a\nb",', 5) + end).encode(encoding)
     small = read(content).to_dict()
-    monkeypatch.setattr("symreg.numeric.files.LARGE_BYTES", 0)
+    monkeypatch.setattr("symreg.numeric.data.files.LARGE_BYTES", 0)
     assert read(content).to_dict() == small
 
 

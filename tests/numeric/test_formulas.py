@@ -18,8 +18,8 @@ from symreg import SymregError
 from symreg.errors import LimitError
 from symreg.kernel.terms import Relation
 from symreg.model.regression import regression
-from symreg.numeric.centred import centred
-from symreg.numeric.evaluation import program
+from symreg.numeric.solving.centred import centred
+from symreg.numeric.solving.evaluation import program
 from symreg.search.decision import decide
 
 X, Y = np.arange(1, 6), np.array([2, 4, 5, 4, 7])

@@ -14,7 +14,7 @@ from pytest import approx
 import symreg
 from symreg import SymregError
 from symreg.model import inference
-from symreg.numeric.centred import centred
+from symreg.numeric.solving.centred import centred
 
 X, Y = np.arange(1, 6), np.array([2.0, 4, 5, 4, 7])
 EIGHT = np.array([2.0, 3, 5, 4, 8, 5, 12, 6])

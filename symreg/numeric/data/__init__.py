@@ -1,0 +1,1 @@
+"""From arrays, data frames and files to a sample."""

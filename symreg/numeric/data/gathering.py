@@ -1,0 +1,33 @@
+"""The sample for a fit, from a file or from memory."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from symreg.errors import SymregError
+from symreg.numeric.data.frames import frame_columns
+from symreg.numeric.engine.sample import Sample, common_length
+
+COPIED_BYTES = 2**20  # a fit keeps its own copy of this much data, and only looks at more
+
+
+def gather(data: Any, names: Sequence[str], decimal: str | None, date_format: str | None) -> Sample:
+    if isinstance(data, str | os.PathLike) or hasattr(type(data), "readline"):
+        from symreg.numeric.data.cells import Spelling
+        from symreg.numeric.data.files import read_file
+
+        return read_file(data, names, Spelling(decimal, date_format))
+    if decimal or date_format:
+        raise SymregError("decimal and date_format are for files: give the file's path as the data")
+    columns = frame_columns(data, names)
+    n = common_length(columns)
+    borrowed = 8 * n * len(columns) > COPIED_BYTES
+    for name, each in columns.items():
+        if each.values.ndim > 1:
+            raise SymregError(
+                f"{name!r} has the shape {each.values.shape}: fit takes one value a row, "
+                "and symreg.lambdify takes a batch of samples"
+            )
+        if not borrowed:
+            each.values = each.values.copy()
+    return Sample(columns, n, borrowed=borrowed)

@@ -1,0 +1,1 @@
+"""The figures of a solved regression: inference, diagnostics and predictions."""
