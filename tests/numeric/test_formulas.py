@@ -76,6 +76,8 @@ def test_the_kernel_proves_the_centred_forms(formula, weights, name):
         ("h_{ij}", 0.2 + np.outer(X - 3, X - 3) / 10),
         (r"\frac{1}{\sum e_i}", math.nan),
         (r"\sqrt{-SSR}", math.nan),
+        (r"\frac{SSR - SSR}{SSR - SSR}", math.nan),
+        (r"|\exp(s^0)|", math.e),
     ],
 )
 def test_any_formula(formula, value):

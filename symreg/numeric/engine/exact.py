@@ -21,7 +21,7 @@ from symreg.numeric.engine.columns import Column, Rows
 from symreg.numeric.engine.elimination import invert_fractions
 
 PRECISION = 256
-MAX_BITS = 50_000_000  # of one number
+MAX_BITS = 500_000  # of one number
 _DIGIT_BITS = 19  # twice this, and the 14 bits of a block's length, fit in a float
 _FEW_ROWS = 50
 _SHORT_BITS = 4096  # powers and common denominators up to this length are kept exact
@@ -231,7 +231,7 @@ class Exact:
         if isinstance(base, Vector) and exponent.q == 1 and exponent > 0:
             length = int(np.abs(base.integers).max()).bit_length()
             if exponent <= 2 or length * exponent <= _SHORT_BITS:
-                _limit(length * len(base.integers) // 100)
+                _limit(length)
                 return Vector(base.integers ** int(exponent), _power(base.scale, exponent))
         return _elementwise(lambda each: _power(each, exponent))(base)
 

@@ -43,13 +43,10 @@ class Sample:
         if type(term) is Element:
             return arithmetic.read(self.columns[term.name.base], rows)
         data = {part: self.variable(arithmetic, part, rows) for part in _data(term)}
-        vector = data[_data(term)[0]]
         try:
-            value = self.values(arithmetic).given(data)[step(term)]
+            return self.values(arithmetic).given(data)[step(term)]
         except (ZeroDivisionError, OverflowError):
             raise SymregError(f"{unicode(term)} has no finite value: correct the formula") from None
-        constant = type(value) is not type(vector)  # SymPy cancels x/x
-        return vector * arithmetic.number(0) + value if constant else value
 
     def source(self, variables: Sequence[Term], weight: Term | None, centred: bool) -> Source:
         def block(arithmetic: Arithmetic, rows: slice) -> tuple[list[Any], Any]:

@@ -134,20 +134,26 @@ def _dot(left: Any, right: Any) -> Any:
 
 
 def _lambdified(term: Term) -> tuple[Callable[..., Any], tuple[Term, ...]]:
-    """An inner difference is an input too: SymPy would multiply x − x̄ out, and lose digits."""
-    inputs: dict[Term, Term] = {}
+    """Each mention is an input of its own, so SymPy neither cancels x/x nor multiplies x − x̄ out."""
+    inputs: list[Term] = []
+
+    def hidden(part: Term) -> Term:
+        inputs.append(part)
+        return _argument(len(inputs) - 1)
 
     def skeleton(part: Term) -> Term:
         match part:
-            case Div(Number() as number, below) if number == ONE:
-                return ONE / skeleton(below)
-            case Pow(base, Number(value) as exponent) if value == int(value):
+            case Div(numerator, denominator) if numerator == ONE:
+                return ONE / skeleton(denominator)
+            case Pow(base, Number(value) as exponent) if value == int(value) != 0:
                 return Pow(skeleton(base), exponent)
-            case Neg() | Mul() | Div() | Pow() | Call():
+            case Neg() | Mul() | Div() | Call("sqrt"):
                 return part.map(skeleton)
+            case Pow() | Call():
+                return part.map(hidden)
             case Add() if part is term:
                 return part.map(skeleton)
-        return inputs.setdefault(part, _argument(len(inputs)))
+        return hidden(part)
 
     return _function(skeleton(term), len(inputs)), tuple(inputs)
 

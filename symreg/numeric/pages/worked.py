@@ -20,12 +20,7 @@ from symreg.numeric.solving.solution import Solution
 from symreg.numeric.statistics.distributions import t_critical
 from symreg.numeric.statistics.figures import TERMS, Figures, correlation_t
 from symreg.numeric.statistics.formats import DIGITS, percent, probability, typeset
-from symreg.numeric.statistics.heteroskedasticity import (
-    VarianceTest,
-    original,
-    response,
-    studentised,
-)
+from symreg.numeric.statistics.heteroskedasticity import original, response, studentised
 from symreg.report.blocks import Block, Chain, Document, Heading, Paragraph, Row, Text
 from symreg.report.presentable import Presentable
 
@@ -33,15 +28,14 @@ EXACT_ROWS = 10_000  # up to here the page takes exact sums, so that a 0 is show
 SECTIONS = {
     "Estimates": ("params",),
     "Sums of squares": ("ss_residual", "rsquared", "rsquared_adj", "sigma"),
-    "Standard errors, tests and intervals": (
-        "bse",
-        "pvalues",
-        "conf_int",
-        "f_pvalue",
-        "correlation",
-    ),
+    "Tests and intervals": ("bse", "pvalues", "conf_int", "f_pvalue", "correlation"),
     "Likelihood": ("aic",),
     "Diagnostics": ("durbin_watson", "breusch_pagan", "breusch_pagan_original", "white"),
+}
+_VARIANCE_TESTS = {
+    "breusch_pagan": ("breusch_pagan", studentised, "the regressors"),
+    "breusch_pagan_original": ("breusch_pagan", original, "the regressors"),
+    "white": ("white", studentised, "the regressors, their squares and their products"),
 }
 
 
@@ -81,16 +75,13 @@ class _Solver:
         self.fit, self.regression = fit, centred(fit.model)
         estimation = fit.estimation
         estimation.design.check_unchanged()
-        sums = (
-            estimation.exact if fit.nobs <= EXACT_ROWS else estimation.solution.in_fractions
-        ).sums
+        solution = estimation.exact if fit.nobs <= EXACT_ROWS else estimation.solution.in_fractions
         read = partial(estimation.design.sample.read, EXACT)
-        self.workings = Workings(
-            Solution(self.regression, EXACT, fit.nobs, sums, read), estimation.literal
-        )
+        values = Solution(self.regression, EXACT, fit.nobs, solution.sums, read)
+        self.workings = Workings(values, estimation.literal)
         self.figures: dict[str, Callable[[], Iterable[Block]]] = {
-            name: partial(self._family, family) for name, family in TERMS.items()
-        } | {
+            **{name: partial(self._family, family) for name, family in TERMS.items()},
+            **{name: partial(self._auxiliary, name) for name in _VARIANCE_TESTS},
             "params": self._estimates,
             "tvalues": self._t_tests,
             "pvalues": self._t_tests,
@@ -100,13 +91,6 @@ class _Solver:
             "robust_bse": self._robust,
             "aic": self._aic,
             "durbin_watson": self._durbin_watson,
-            "breusch_pagan": partial(
-                self._auxiliary, "breusch_pagan", "breusch_pagan", studentised
-            ),
-            "breusch_pagan_original": partial(
-                self._auxiliary, "breusch_pagan_original", "breusch_pagan", original
-            ),
-            "white": partial(self._auxiliary, "white", "white", studentised),
         }
 
     def _chains(self, *terms: Term) -> Iterator[Block]:
@@ -127,15 +111,11 @@ class _Solver:
         yield from self._chains(*regression.slopes, *regression.estimates)
 
     def _t_tests(self) -> Iterator[Block]:
-        regression, fit = self.regression, self.fit
-        for j, estimate in enumerate(regression.estimates):
-            t = Named(
-                Name("t"), regression.t_statistic(j), (estimate,), "call", "t statistic against 0"
-            )
-            yield from self._chains(t)
-            yield from _tail(
-                fit.pvalues[j], f"t with {fit.df_resid:,} degrees of freedom, on both sides"
-            )
+        law = f"t with {self.fit.df_resid:,} degrees of freedom, on both sides"
+        for j, estimate in enumerate(self.regression.estimates):
+            value = self.regression.t_statistic(j)
+            yield from self._chains(Named(Name("t"), value, (estimate,), "call", "t against 0"))
+            yield from _tail(self.fit.pvalues[j], law)
 
     def _intervals(self) -> Iterator[Block]:
         fit = self.fit
@@ -179,26 +159,15 @@ class _Solver:
             values[above] = fraction(self.fit.durbin_watson.statistic) * values[below]
         yield from self._chains(quantity)
 
-    def _auxiliary(self, name: str, regression: str, statistic: Any) -> Iterator[Block]:
-        test: VarianceTest = getattr(self.fit, name)
+    def _auxiliary(self, name: str) -> Iterator[Block]:
+        test, (regression, statistic, regressors) = getattr(self.fit, name), _VARIANCE_TESTS[name]
         if test.undefined:
             return
         solved = getattr(self.fit.auxiliaries, regression).in_fractions
         auxiliary = centred(dataclasses.replace(solved.regression.model, sums=self.fit.model.sums))
         workings = Workings(Solution(auxiliary, EXACT, solved.n, solved.sums), fractions=False)
-        on = (
-            "the regressors, their squares and their products"
-            if name == "white"
-            else "the regressors"
-        )
-        squares = response(self.regression)
-        yield Paragraph(
-            (
-                f"{test.name}. In the regression of ",
-                Relation(auxiliary.y, "=", squares),
-                f" on {on}:",
-            )
-        )
+        squares = Relation(auxiliary.y, "=", response(self.regression))
+        yield Paragraph((f"{test.name}. In the regression of ", squares, f" on {regressors}:"))
         yield workings.chain(*statistic(auxiliary))
         yield from _tail(test.pvalue, f"χ² with {test.df} degree{'s' * (test.df > 1)} of freedom")
 

@@ -139,7 +139,7 @@ class Program:
         sums: Sums | None,
     ) -> Values:
         values = sample.values(arithmetic)
-        if sums is not None and self.variables:
+        if sums is not None:
             values.update(zip(self.leaves, sums.known(), strict=True))
         for key, term in self.constants.items():
             values[step(term)] = arithmetic.total(arithmetic.read(constants[key], slice(1)), 1)
