@@ -29,7 +29,7 @@ class Doubt(NamedTuple):
 def doubts(step: Step, reading: Reading) -> Iterator[Doubt]:
     yield from _of_shape(step.link, reading)
     yield from _of_numbers(step.link, reading)
-    yield from _of_symbols(reading)
+    yield from _of_symbols(step.link, reading)
     yield from _of_moments(reading)
     yield from _of_text(step, reading)
 
@@ -51,13 +51,16 @@ def _of_numbers(link: Link, reading: Reading) -> Iterator[Doubt]:
         yield Doubt("it has numbers from a data set", measured)
 
 
-def _of_symbols(reading: Reading) -> Iterator[Doubt]:
+def _of_symbols(link: Link, reading: Reading) -> Iterator[Doubt]:
     kinds = Fold | Moment | Derivative | Named
     structured = any(isinstance(part, kinds) for part in walk(*reading.claim.sides))
     if reading.unbound:
         left, right = map(reading.dialect.unbound, reading.claim.sides)
         reason = f"nothing defines {', '.join(sorted(reading.unbound))}"
         yield Doubt(reason, left != right or not structured)
+    written = {part.text for side in (link.left, link.right) for part in side.walk()}
+    if {text for text in written if text.isalpha()} <= {"α", "β", "b"}:
+        yield Doubt("it is a restriction on the coefficients", True, "assumption")
     if not structured:
         yield Doubt("it may be about another topic", True)
 

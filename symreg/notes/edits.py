@@ -162,7 +162,8 @@ def _powers(node: Node, text: str) -> Iterator[str]:
 def _widened(side: Node, text: str) -> Iterator[str]:
     """With a summand that runs on past its + or −."""
     for term in side.parts[:-1] if side.kind == "sum" else ():
-        for item in (term.parts[0] if term.kind == "signed" else term).each("product"):
+        items = (term.parts[0] if term.kind == "signed" else term).each("product")
+        for item in items if items[-1].kind != "group" else ():
             if stem(item).kind == "fold":
                 yield f"{text[side.start : item.end]} ({text[item.end : side.end].strip()})"
 

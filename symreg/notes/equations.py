@@ -150,10 +150,10 @@ def _regressor(factors: list[Node]) -> str | None:
         statistic = factors[0].kind == "accent" or not words.isdisjoint("ΣnSαβε")
         return OTHER if words and not statistic else None
     number = _REGRESSOR_LABEL.fullmatch(name.label)
-    if not number or name.accent or name.tag or name.base in {*_ERRORS, *"αβσn"}:
+    if name.accent or name.tag or name.base in {*_ERRORS, *"αβσnSsh"}:
         return None
     power = spell(name.power) if name.power else "1"
-    if number[1].isalpha() or not power.isdecimal():
+    if not number or number[1].isalpha() or not power.isdecimal():
         return OTHER
     variable = _variable(name.base + number[1])
     return f"I({variable}**{power})" if name.power else variable

@@ -42,6 +42,8 @@ class Inquiry:
             return Finding("undecided", "{}: {}".format(*trial.undecided[0]))
         if trial.refuted:
             return self._of_refutation(reading, found)
+        if self.before_slip:
+            return Finding("skipped", "it carries the slip of the row before")
         if found and any(isinstance(part, Moment) for part in walk(*reading.claim.sides)):
             return doubted(step, reading, found[0])  # a variance is 0 only if x is really fixed
         return Finding("malformed", trial.meaningless[0][1])

@@ -12,6 +12,7 @@ from symreg.notes.context import Context
 from symreg.notes.readings import Case, Link, Trial, attempt
 from symreg.notes.subjects import Subject
 
+_ENOUGH = 2000  # lexemes of a display, to tell its habits
 _HATTED = re.compile(r"hat\s*\{?\s*(\\beta|\\alpha|[abβα]\b)|[βα]\u0302")
 _EXPECTATION = re.compile(r"(?<![A-Za-z])E\W*(left)?[(\[{]")
 _TRUE_SIGMA = re.compile(
@@ -60,6 +61,12 @@ class Step:
         trial.unreadable = error
         return trial
 
+    def _one_hat_short(self) -> bool:
+        """Whether every coefficient of this display has its hat, but one."""
+        text = "".join(lexeme.text for lexeme in self.chain.formula.lexemes[:_ENOUGH])
+        hats = len(_HATTED.findall(text))
+        return hats > 0 and text.count(r"\beta") + text.count(r"\alpha") == hats + 1
+
     def _loose(self) -> frozenset[str]:
         """The names that may, in this chain, have another than their first meaning."""
         text = self.chain.text
@@ -68,7 +75,9 @@ class Step:
             "Var": _ESTIMATED_SIGMA.search(text),
             "S_xy": _CAPITAL_DEVIATION.search(text),
             "counts": _COUNTS.search(text),
-            "coefficients": not _HATTED.search(text) and not _EXPECTATION.search(text),
+            "coefficients": not (
+                _HATTED.search(text) or _EXPECTATION.search(text) or self._one_hat_short()
+            ),
             "σ": not _TRUE_SIGMA.search(text),
             "ε": r"\partial" in text and self.right.text == "0",
             "e": self.context.scheme.error in ("", "e"),

@@ -83,6 +83,8 @@ def test_what_holds_as_the_author_means_it_is_proved(check, text):
         r"$$t = \frac{\hat\beta_0 - \beta_{00}}{SE(\hat\beta_0)}$$",
         r"$$\sum \hat y_i = \sum \hat\beta_0 + \hat\beta_1 x_i$$",
         r"$$\hat\beta_0 = \bar y$$",
+        r"$$\beta_0 - \beta_1 = 0$$",
+        r"$$y_t = \beta_0 + \beta_1 x_t + \beta_2 x_{t-1} + u_t$$",
         r"$R^2 \in [0, 1)$ and $DW < 2$",
     ],
 )
@@ -135,6 +137,13 @@ def test_one_slip_gets_one_report(check):
         \end{align}
         """)
     assert [fault.line for fault in report.faults] == [3, 6]
+
+
+def test_the_one_coefficient_of_a_display_without_its_hat_is_a_slip(check):
+    report = check(r"$$\beta_1 = S_{xy}/S_{xx}, \quad \hat\beta_0 = \bar y - \hat\beta_1 \bar x$$")
+    assert [fault.help for fault in report.faults] == [
+        r"it holds with \hat{\beta}_1 in place of \beta_1"
+    ]
 
 
 def test_wrong_arithmetic_is_a_fault(check):
