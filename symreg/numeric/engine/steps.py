@@ -134,7 +134,7 @@ def _dot(left: Any, right: Any) -> Any:
 
 
 def _lambdified(term: Term) -> tuple[Callable[..., Any], tuple[Term, ...]]:
-    """Each mention is an input of its own, so SymPy neither cancels x/x nor multiplies x − x̄ out."""
+    """Each mention is an input of its own, so SymPy neither cancels x/x nor expands 2(x − x̄)."""
     inputs: list[Term] = []
 
     def hidden(part: Term) -> Term:
