@@ -50,7 +50,20 @@ class OperatorReader(ObservationReader):
         called = following is not None and stem(following).kind == "group"
         if name.sub or name.tag or (name.base in self.columns and not called):
             return None
+        if name.base == "V" and called:
+            return "Var"
+        if following and following.kind == "group" and self._looks_applied(name, following):
+            raise name.node.error(rf"{name.base} is no known function: for a product, write \cdot")
         return FUNCTIONS.get(name.base)
+
+    def _looks_applied(self, name: Mention, group: Node) -> bool:
+        """D(y) and f(x) are hardly products, as F(n − 2) is."""
+        lettered = len(name.base) == 1 and (name.base.isupper() or name.base in "fg")
+        if not lettered or name.base in "EN" or name.power or self.variable(name.base, name.accent):
+            return False
+        inside, touching = group.parts[0], group.start == name.node.end
+        bracketed = group.text in ("(", "[", r"\{") and inside.kind not in ("sum", "signed")
+        return bracketed and (touching or mention(inside) is not None)
 
     def apply(self, kind: Any, function: Mention, argument: Node) -> Term:
         if kind == "hat" and (name := mention(argument)):
@@ -107,9 +120,11 @@ class OperatorReader(ObservationReader):
         match by:
             case Symbol() | Pow(Symbol(), Number()) | Element() if by not in (N, PI):
                 return Derivative(body, by)
-            case Named():
+            case Named(name, _, ()) if by in estimates or name.base in ("s", "σ"):
                 return Derivative(body, by, tuple(each for each in estimates if each != by))
-        raise variable.error("a derivative is by a constant, a coefficient or an estimate")
+        raise variable.error(
+            "a derivative is by a constant, a coefficient, σ, or an estimate of one"
+        )
 
 
 def sequences(*terms: Term) -> set[Name]:

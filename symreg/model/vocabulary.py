@@ -146,6 +146,8 @@ class Vocabulary(OperatorReader):
     def unknown(self, node: Node, text: str) -> NotationError:
         from difflib import get_close_matches
 
+        if text == "…":
+            return node.error(r"dots cannot be read: write a sum with \sum")
         close = get_close_matches(text, [*self.columns, *QUANTITIES, *FUNCTIONS], 1, 0.7)
         close = close if len(text) > 2 else []
         remedy = (

@@ -169,7 +169,7 @@ class Conventions(Vocabulary):
         return Named(error.name, value, error.args, error.form)
 
     def function(self, name: Mention, following: Node | None) -> str | None:
-        """V(y), SS(Res), SSE(a, b), and σ²{b₁} and s(b₁) for a variance and a standard error."""
+        """SS(Res), SSE(a, b), and σ²{b₁} and s(b₁) for a variance and a standard error."""
         if following is None or following.kind != "group" or name.sub:
             return super().function(name, following)
         inside = following.parts[0]
@@ -180,7 +180,7 @@ class Conventions(Vocabulary):
             return "SS"
         if name.base in ("SSE", "SSR", "RSS") and len(inside.each("list")) == self.regression.p > 1:
             return "objective"
-        return "Var" if name.base == "V" else super().function(name, following)
+        return super().function(name, following)
 
     def apply(self, kind: str, function: Mention, argument: Node) -> Term:
         if kind == "SS":

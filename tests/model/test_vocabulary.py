@@ -23,6 +23,7 @@ def read(source, model=None):
         ("s^2", r"\hat\sigma^2", r"\hat{\sigma^2}", "s²"),
         (r"\bar R^2", "R^2_{adj}", r"R_{\text{adj}}^2", r"\overline{R^2}"),
         ("SSR", "RSS", r"\mathrm{SSR}", r"\text{SS}_{\text{res}}"),
+        ("Var(y_i)", "V(y_i)", r"\mathbb{V}[y_i]", r"\operatorname{var}(y_i)"),
         ("h_{ii}", "h_{i,i}", "h_i"),
         ("E[y_i]", "E(y_i)", r"\mathbb{E}\{y_i\}", r"\operatorname{E}\left[ Y_i \right]", "E y_i"),
         (r"SE(\hat\beta_1)", r"se[\hat\beta_1]", r"\widehat{SE}(\hat\beta_1)", r"s_{\hat\beta_1}"),
@@ -87,6 +88,10 @@ def test_a_letter_means_the_same_in_a_claim_and_its_hypotheses():
         ("y_0 - y_*", None, "only one observation"),
         ("y_0", Model(weights="w"), "no variance"),
         (r"\overline{\beta_1}", None, "does not vary"),
+        ("D(y_i)", None, "no known function"),
+        (r"f \left( x_i \right)", None, "no known function"),
+        (r"\frac{\partial \hat\beta_0}{\partial \bar y}", None, "a derivative is by"),
+        (r"x_1 + \cdots + x_n", None, "write a sum with"),
         ("SE(a)", None, "takes an estimate"),
     ],
 )
