@@ -6,6 +6,8 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from symreg.errors import SymregError
 from symreg.numeric.data.arrays import as_column
 from symreg.numeric.engine.columns import Column
@@ -13,14 +15,13 @@ from symreg.numeric.engine.columns import Column
 
 def frame_columns(data: Any, names: Sequence[str]) -> dict[str, Column]:
     if type(data) is dict and all(map(data.__contains__, names)):
-        sources = {name: data[name] for name in names}
+        sources = list(map(data.__getitem__, names))
     else:
         headers = _headers(data)
-        places = locate(names, list(map(str, headers)))
-        sources = {name: data[headers[place]] for name, place in zip(names, places, strict=True)}
-    if isinstance(data, Mapping):
-        _pair_by_label(sources)
-    return {name: as_column(name, source) for name, source in sources.items()}
+        sources = [data[headers[place]] for place in locate(names, list(map(str, headers)))]
+    if set(map(type, sources)) != {np.ndarray} and isinstance(data, Mapping):
+        sources = _paired_by_label(dict(zip(names, sources, strict=True)))
+    return dict(zip(names, map(as_column, names, sources), strict=False))
 
 
 def has_column(data: Any, name: str) -> bool:
@@ -42,7 +43,7 @@ def _headers(data: Any) -> list[Any]:
     )
 
 
-def _pair_by_label(sources: dict[str, Any]) -> None:
+def _paired_by_label(sources: dict[str, Any]) -> list[Any]:
     """Put pandas Series in the order of the first one."""
     labelled = [name for name, source in sources.items() if hasattr(source, "reindex")]
     for name in labelled[1:]:
@@ -60,6 +61,7 @@ def _pair_by_label(sources: dict[str, Any]) -> None:
                 "column has no labels to pair it by: put all of them in one data frame"
             )
         sources[name] = sources[name].reindex(wanted)
+    return list(sources.values())
 
 
 def plain(name: str) -> str:

@@ -11,8 +11,12 @@ from symreg.numeric.engine.sample import Sample, common_length
 COPIED_BYTES = 2**20  # a fit keeps its own copy of this much data, and only looks at more
 
 
+def _is_file(data: Any) -> bool:
+    return isinstance(data, str | os.PathLike) or hasattr(type(data), "readline")
+
+
 def gather(data: Any, names: Sequence[str], decimal: str | None, date_format: str | None) -> Sample:
-    if isinstance(data, str | os.PathLike) or hasattr(type(data), "readline"):
+    if type(data) is not dict and _is_file(data):
         from symreg.numeric.data.cells import Spelling
         from symreg.numeric.data.files import read_file
 

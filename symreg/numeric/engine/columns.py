@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 Rows = slice | np.ndarray
+_FLOAT = np.dtype(float)
 
 
 @dataclass(slots=True, eq=False)
@@ -27,7 +28,8 @@ class Column:
     note: str = ""
 
     def floats(self, rows: Rows) -> np.ndarray:
-        return self.values[..., rows].astype(float, copy=False)
+        values = self.values[..., rows]
+        return values if values.dtype is _FLOAT else values.astype(float)
 
     def rounds(self, size: Any) -> Any:
         """Whether `floats` may change a value of this size."""

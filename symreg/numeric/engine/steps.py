@@ -4,8 +4,9 @@ A piece's inputs reach SymPy as a₀, a₁ and so on, so no text of a user's is 
 """
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
+from operator import itemgetter
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -72,6 +73,14 @@ class Step:
     @cached
     def inputs(self) -> tuple["Step", ...]:
         return tuple(map(step, self._compiled[1]))
+
+    @cached
+    def arguments(self) -> Callable[[Any], Sequence[Any]]:
+        """Looks the inputs up among some values."""
+        inputs = self.inputs
+        return (
+            itemgetter(*inputs) if len(inputs) > 1 else lambda values: [values[i] for i in inputs]
+        )
 
     @cached
     def entangled(self) -> bool:

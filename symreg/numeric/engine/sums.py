@@ -101,29 +101,41 @@ def float_products(source: Source, transform: np.ndarray | None = None) -> tuple
     Also gives each block's own sums, which change if the data does. Call it under np.errstate.
     """
     spans = blocks(source.n)
-    for number, rows in enumerate(spans):
+    parts: list[np.ndarray] = []
+    for rows in spans:
         variables, weights = source.block(FLOATS, rows)
         length = rows.stop - rows.start
-        if not number:
-            batch, count = variables[0].shape[:-1], len(variables)
-            middle = length // 2
+        if not parts:
+            batch, middle = variables[0].shape[:-1], length // 2
             shifts = [
                 (v[..., middle, None] if batch else v.item(middle)) if source.centred else 0.0
                 for v in variables
             ]
-            buffer = _buffer((count + 1, *batch), length + 1)
-            parts = np.zeros((entry(count + 1, 1), *batch, len(spans)))
-        table = buffer[..., :length]
-        for j in range(count):
-            np.subtract(variables[j], shifts[j], table[j + 1])
+            buffer = _buffer((len(variables) + 1, *batch), length + 1)
+        lines = [buffer[0, ..., :length]]
+        for j, variable in enumerate(variables):
+            lines.append(np.subtract(variable, shifts[j], buffer[j + 1, ..., :length]))
         if transform is not None:
-            table = transform @ table
-        _multiply(table, weights, parts[..., number])
-        if len(spans) > 1:  # so that an exchange of rows shows too
-            np.vecdot(table[-1], _ramp()[:length], parts[-1, ..., number])
-    totals = parts[:-1].sum(-1) if len(spans) > 1 else parts[:-1, ..., 0]
+            lines = list(transform @ buffer[:, :length])
+        parts.append(_block_sums(lines, weights, ordered=len(spans) > 1))
+    record = np.stack(parts, -1) if len(spans) > 1 else parts[0]
+    totals = record[:-1].sum(-1) if len(spans) > 1 else record
     triangle = list(totals[..., None]) if batch else totals.tolist()
-    return Products(shifts, triangle, source.centred), parts
+    return Products(shifts, triangle, source.centred), record
+
+
+def _block_sums(lines: list[np.ndarray], weights: np.ndarray | None, ordered: bool) -> np.ndarray:
+    """The first line is 1. With `ordered`, a last sum shows an exchange of rows too."""
+    batch, length = lines[0].shape[:-1], lines[0].shape[-1]
+    dot: Any = np.vecdot if batch else np.ndarray.dot
+    if weights is None:
+        left, sums = lines, [np.full(batch, length) if batch else length]
+    else:
+        left, sums = [line * weights for line in lines], [weights.sum(-1)]
+    sums += [dot(left[a], lines[b]) for a, b in pairs(len(lines))[1:]]
+    if ordered:
+        sums.append(dot(lines[-1], _ramp()[:length]))
+    return np.array(sums, float)
 
 
 def _buffer(shape: tuple[int, ...], length: int) -> np.ndarray:
@@ -141,15 +153,6 @@ def _buffer(shape: tuple[int, ...], length: int) -> np.ndarray:
 def _ramp() -> np.ndarray:
     (row,) = _buffer((1,), BLOCK)
     return np.sqrt(np.arange(len(row)), out=row)
-
-
-def _multiply(table: np.ndarray, weights: np.ndarray | None, triangle: np.ndarray) -> None:
-    triangle[0] = table.shape[-1] if weights is None else weights.sum(-1)
-    start = 1
-    for a in range(1, len(table)):
-        row = table[a] if weights is None else table[a] * weights
-        np.vecdot(row, table[: a + 1], triangle[start : start + a + 1])
-        start += a + 1
 
 
 def refined_sums(source: Source, first: Products) -> Sums:

@@ -51,7 +51,7 @@ class Values(dict[Step, Any]):
         if self.letter is not None and self.letter not in wanted.free:
             value = self.parent[wanted]
         elif wanted.function is not None:
-            value = wanted.function(self.arithmetic, *map(self.__getitem__, wanted.inputs))
+            value = wanted.function(self.arithmetic, *wanted.arguments(self))
         else:
             value = self._from_data(wanted)
         self[wanted] = value

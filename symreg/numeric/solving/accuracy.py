@@ -82,16 +82,17 @@ def _magnifiers(
 ) -> _Magnifiers:
     """`length` is that of the residuals."""
     inflation = closeness = in_full = in_reading = 0.0
+    shifts, sample = design.products.shifts, design.sample
     root = sqrt(design.products.triangle[0])
     for j, variable in enumerate(design.variables):
         spread = sqrt(squares[j])
-        size = abs(design.products.shifts[j]) * root + spread
+        size = abs(shifts[j]) * root + spread
         # What a unit of error in this variable does to the variances, and to the residuals.
         gain = sqrt(variances[j]) if j < len(slopes) else 0
         pull = (abs(slopes[j]) if gain else 1) / length
         inflation, closeness = hypot(inflation, spread * gain), hypot(closeness, spread * pull)
         in_full += size * (gain + pull)
-        in_reading += reading_error(design.sample, variable, size, root) * (gain + pull)
+        in_reading += reading_error(sample, variable, size, root) * (gain + pull)
     return _Magnifiers(inflation, closeness, in_full, in_reading)
 
 

@@ -48,7 +48,7 @@ class Design:
 
 def design(model: Model, sample: Sample) -> Design:
     """Finite sums show that the rows are clean, so most samples are never searched."""
-    marked = any(each.missing is not None for each in sample.columns.values())
+    marked = [each for each in sample.columns.values() if each.missing is not None]
     found = None if marked else Design(model, sample)
     if found is None or not math.isfinite(sum(found.products.triangle)):
         found = Design(model, sample.without_gaps())

@@ -48,9 +48,11 @@ class Solution(Values):
 
     def with_r_squared(self, family: Family) -> list[float]:
         """Figures that rest on R², which floats lose in 1 − SSR/SST when it is small."""
-        (r_squared,) = self.figures(_r_squared)
-        return (self if r_squared > 1e-4 else self.in_fractions).figures(family)
+        found = self.figures(r_squared)
+        if not found[0] > 1e-4:
+            return self.in_fractions.figures(family)
+        return found if family is r_squared else self.figures(family)
 
 
-def _r_squared(regression: Centred) -> list[Term]:
+def r_squared(regression: Centred) -> list[Term]:
     return [regression.r_squared]

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import special
+from scipy.special.cython_special import chdtrc, fdtrc, stdtr  # quicker than ufuncs on one number
 
 SMALLEST = 1e-300
 
@@ -37,17 +38,17 @@ class Tiny(float):
 
 def t_tails(t: float, df: int, sides: int = 2) -> float:
     """The chance of a t beyond this one: on both sides, or above it."""
-    p = sides * float(special.stdtr(float(df), -abs(t) if sides == 2 else -t))
+    p = sides * stdtr(float(df), -abs(t) if sides == 2 else -t)
     return Tiny(p, partial(_log_t_tails, t, df, sides)) if p < SMALLEST else p
 
 
 def f_tail(f: float, above: int, below: int) -> float:
-    p = float(special.fdtrc(above, below, f))
+    p = fdtrc(float(above), float(below), float(f))
     return Tiny(p, partial(_log_f_tail, math.log(f), above, below)) if p < SMALLEST else p
 
 
 def chi_squared_tail(statistic: float, df: int) -> float:
-    p = float(special.chdtrc(df, statistic))
+    p = chdtrc(float(df), float(statistic))
     return Tiny(p, partial(_log_gamma_tail, df / 2, statistic / 2)) if p < SMALLEST else p
 
 

@@ -17,6 +17,7 @@ from symreg.numeric.engine.steps import step
 from symreg.numeric.solving.centred import Centred, Family
 from symreg.numeric.solving.estimation import Estimation
 from symreg.numeric.solving.rows import ROW
+from symreg.numeric.solving.solution import r_squared
 from symreg.numeric.statistics.autocorrelation import DurbinWatson
 from symreg.numeric.statistics.distributions import f_tail, t_critical, t_tails
 from symreg.numeric.statistics.heteroskedasticity import (
@@ -41,7 +42,7 @@ TERMS: dict[str, Family] = {
     "ss_residual": lambda r: [r.ss_residual],
     "ms_explained": lambda r: [r.ms_explained],
     "ms_residual": lambda r: [r.ms_residual],
-    "rsquared": lambda r: [r.r_squared],
+    "rsquared": r_squared,
     "rsquared_adj": lambda r: [r.adjusted_r_squared],
     "sigma": lambda r: [r.error_deviation],
     "fvalue": lambda r: [r.f],
