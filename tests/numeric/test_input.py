@@ -151,6 +151,12 @@ def test_refusals_name_the_cause(arguments, message):
         symreg.fit(**{"x": X, "y": Y} | arguments)
 
 
+def test_one_value_holds_at_every_new_point():
+    fit = symreg.fit("y ~ x + z", x=X, z=[1, 0, 0, 2, 1], y=Y)
+    assert fit.predict(x=[1, 9], z=2).mean == approx(fit.predict(x=[1, 9], z=[2, 2]).mean)
+    assert fit.t_test(-1) == fit.t_test("z")
+
+
 def test_labelled_figures():
     params = symreg.fit("y ~ I(x ** 2)", x=np.sqrt(X), y=Y).params
     assert dict(params) == approx({"Intercept": 1.4, "I(x ** 2)": 1})

@@ -1,7 +1,7 @@
 """What a fit reports. Each figure is a term of the model, evaluated when it is first asked for."""
 
 import math
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -132,7 +132,8 @@ class Figures:
             )
         if not isinstance(null, Real) or not math.isfinite(null):
             raise SymregError(f"null must be a finite number, not {null!r}")
-        j = term if term in range(len(self._terms)) else place(self._terms, str(term))
+        by_place = isinstance(term, Integral) and term in range(-len(self._terms), len(self._terms))
+        j = int(term) if by_place else place(self._terms, str(term))
         t = self.estimation.solution.figures(_against_null, {NULL: float(null)})[j]
         sign, sides = -1 if alternative == "less" else 1, 2 if alternative == "two-sided" else 1
         return TTest(t, t_tails(sign * t, self.df_resid, sides), self.df_resid)

@@ -65,18 +65,17 @@ def predict(estimation: Estimation, data: Any, confidence: float) -> Prediction:
     names = list(column_names(*design.variables[:-1]))
     if design.model.weights and has_column(data, design.model.weights):
         names.append(design.model.weights)
-    columns = {
-        name: _as_fitted(each, design.sample.columns[name])
-        for name, each in frame_columns(data, names).items()
-    }
+    given = frame_columns(data, names)
+    count = max((each.values.size for each in given.values()), default=1)
+    columns = {name: _as_fitted(given[name], design.sample.columns[name], count) for name in names}
     points = Sample(columns, common_length(columns) if columns else 1)
     points.refuse_undefined([*design.variables[:-1], *map(column, columns)])
     return at_points(estimation, design.variables[:-1], points, confidence)
 
 
-def _as_fitted(new: Column, old: Column) -> Column:
-    """Dates are counted from the fit's origin, and a single value is a column of one row."""
-    values = np.atleast_1d(new.values)
+def _as_fitted(new: Column, old: Column, count: int) -> Column:
+    """Dates are counted from the fit's origin, and a single value holds at every point."""
+    values = new.values if new.values.ndim else np.repeat(new.values, count)
     if values.ndim > 1 or new.gaps().any() or not values.size:
         raise SymregError(f"{new.name!r} needs one value for each point, with none missing")
     if new.origin is not None:
