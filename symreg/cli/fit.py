@@ -18,8 +18,8 @@ def fit(
     confidence: float = 0.95,
     decimal: Literal[".", ","] | None = None,
     date_format: str | None = None,
-    conventions: Conventions = Conventions(),  # noqa: B008
-    output: Output = Output(),  # noqa: B008
+    conventions: Conventions = Conventions(),
+    output: Output = Output(),
 ) -> int:
     """Fit a model to the data in a file.
 

@@ -14,6 +14,7 @@ from symreg.cli import main
 
 CARS = str(Path(__file__).parents[2] / "examples/cars.csv")
 X, Y = np.arange(1, 6), np.array([2, 4, 5, 4, 7])
+W = [1, 3, 2, 5, 9]
 
 
 def test_cars_from_the_command_line(capsys):
@@ -52,11 +53,11 @@ def test_bad_input_leaves_the_old_report(tmp_path, capsys):
         ("log(y) ~ 0 + sqrt(x)", {"weights": "w"}),
         ("y ~ x + I(x**2) + I(x**3)", {"exact": True}),
         ("y ~ x * w + I(x**3)", {}),
-        ("w ~ I(x*w/x)", {}),
+        ("I(2*x + w) ~ x + I(v*x/x)", {}),
     ],
 )
 def test_every_kind_of_fit_has_a_report(formula, options):
-    fit = symreg.fit(formula, {"x": X, "y": Y, "w": [1, 3, 2, 5, 9]}, **options)
+    fit = symreg.fit(formula, {"x": X, "y": Y, "w": W, "v": W}, **options)
     page = fit.markdown()
     assert all(part in page for part in ("Analysis of variance", "Worked solution", "png"))
     assert " nan" not in page
