@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from symreg.kernel.case import Bound, Case
-from symreg.kernel.equations import impose, never_zero
+from symreg.kernel.equations import MAX_SMALL_SIZE, impose, never_zero
 from symreg.kernel.functions import Sign, freshest
 from symreg.kernel.indices import Delta, Position, is_bound, is_universal
 from symreg.kernel.ring import Ratio
 from symreg.kernel.terms import Operator
 
 MAX_SPLITS = 5
-MAX_SMALL_SIZES = 6
 
 
 @dataclass(frozen=True)
@@ -58,17 +57,18 @@ class Premises:
 def _refresh_nonzero(case: Case) -> bool:
     """False if something that cannot vanish does."""
     for value in sorted(case.nonzero, key=lambda value: len(value.num)):
-        if fresh := freshest(case, value):
-            case.nonzero += [fresh] * (fresh not in case.nonzero)
-        elif not is_universal(value):
+        fresh = freshest(case, value)
+        if not (fresh or is_universal(value)):
             return False
+        if fresh and fresh not in case.nonzero:
+            case.nonzero.append(fresh)
     return True
 
 
 def holds(premises: Premises, value: Ratio, operator: Operator) -> bool:
     """Whether `value` is =, ≠, ≥ or > 0 for every n: small ones singly, then the rest at once."""
     size = premises.whole.size
-    for least_size in range(1, MAX_SMALL_SIZES + 1):
+    for least_size in range(1, MAX_SMALL_SIZE + 1):
         smallest = premises.where_zero(size - least_size)
         if smallest.case() is None:
             continue
@@ -76,7 +76,7 @@ def holds(premises: Premises, value: Ratio, operator: Operator) -> bool:
             return True
         if not _holds(smallest, value, operator, MAX_SPLITS):
             return False
-    return _holds(replace(premises, least_size=MAX_SMALL_SIZES + 1), value, operator, MAX_SPLITS)
+    return _holds(replace(premises, least_size=MAX_SMALL_SIZE + 1), value, operator, MAX_SPLITS)
 
 
 def _holds(premises: Premises, value: Ratio, operator: Operator, splits: int) -> bool:

@@ -5,6 +5,8 @@ from symreg.kernel.functions import Root, Sign, freshest
 from symreg.kernel.indices import Item, Position, is_universal, is_whole
 from symreg.kernel.ring import Ratio, product
 
+MAX_SMALL_SIZE = 6
+
 
 def impose(case: Case, zero: Ratio) -> bool:
     """Put the equation zero = 0 into force. False if it cannot hold."""
@@ -45,7 +47,7 @@ def _solve(case: Case, zero: Ratio) -> bool:
 def _assign(case: Case, variable: int, solution: Ratio) -> bool:
     unknown = case.ring.atoms[variable]
     if case.ring.variables[variable] is case.size:
-        allowed = solution.integer is not None
+        allowed = solution.integer in range(MAX_SMALL_SIZE + 1)  # then sums are written out
     elif isinstance(unknown, Position):
         allowed = is_whole(case, solution)
     else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
 import math
 from collections import Counter
@@ -31,6 +32,9 @@ PRECISION = 256
 _SIGNS = {"=": (0,), "!=": (-1, 1), "<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
 
 
+Cell = t.Symbol | tuple[t.Name, int]  # a constant, or a sequence's value at a position
+
+
 @dataclass(frozen=True)
 class Example:
     """A data set. Unindexed variables are drawn evenly from the rows of `population`.
@@ -47,7 +51,7 @@ class Example:
     population: Mapping[t.Name, Sequence[Fraction]] = field(default_factory=dict)
     population_size: int = 3
     skews: Sequence[Fraction] = ()
-    logarithmic: frozenset[t.Name] = frozenset()  # the sequences whose logarithms are given
+    rounded: Sequence[Cell] = ()  # the values that only approximate a solution of the hypotheses
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,19 @@ class Evaluator:
         self.skews_matter = False  # they do not, up to the second moment
         self._outside = _Walk(self, None, {})
 
-    def value(self, term: t.Term, indices: Mapping[t.Index, int] | None = None) -> fmpq | arb:
+    def varied(self, values: Mapping[Cell, Value]) -> Evaluator:
+        """With other values in some cells. It spends this evaluator's steps."""
+        other = copy.copy(self)
+        unknowns = {c if isinstance(c, t.Symbol) else (c[0], fmpq(c[1])): values[c] for c in values}
+        other._outside = _Walk(self, None, unknowns)
+        return other
+
+    def datum(self, cell: Cell) -> fmpq:
+        return self.value(
+            cell if isinstance(cell, t.Symbol) else t.Element(cell[0], t.as_term(cell[1]))
+        )
+
+    def value(self, term: t.Term, indices: Mapping[t.Index, int] | None = None) -> Value:
         places = {index: (indices or self.example.indices)[index] for index in term.free}
         if not all(1 <= place <= self.extent(index) for index, place in places.items()):
             raise Undefined
@@ -162,9 +178,6 @@ class _Walk:
                     raise Undefined
                 return scope[term]
             case t.Element(name, at):
-                value = self._element(name, self._where(at, scope))
-                return apply("exp", value) if name in self.example.logarithmic else value
-            case t.Call("ln", t.Element(name, at)) if name in self.example.logarithmic:
                 return self._element(name, self._where(at, scope))
             case t.Add(terms):
                 return sum([self.of(part, scope) for part in terms])
@@ -215,7 +228,8 @@ class _Walk:
             value = self.example.population[name][position.row]
         else:
             value = self.example.sequences[name][self._place(position)]
-        return self.unknowns.get((name, position)) or self._datum(name, value)
+        datum = self._datum(name, value)
+        return self.unknowns.get((name, position), datum)
 
     def _place(self, position: Value) -> int:
         if not 1 <= (place := _whole(position)) <= self.example.n:
@@ -274,7 +288,7 @@ class _Walk:
     def _derivative(self, term: t.Derivative, scope: Scope) -> Value:
         variable = term.variable.base if isinstance(term.variable, t.Pow) else term.variable
         key: Any = variable
-        if isinstance(variable, t.Element) and variable.name not in self.example.logarithmic:
+        if isinstance(variable, t.Element):
             key = variable.name, self._where(variable.position, scope)
         elif variable == t.N or variable.free or not isinstance(variable, t.Symbol | t.Named):
             raise Undefined

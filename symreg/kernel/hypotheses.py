@@ -1,6 +1,20 @@
-"""How the indices in a hypothesis are read."""
+"""How hypotheses are read, and when a claim has no single reading."""
 
-from symreg.kernel.terms import UNIT, Element, Index, Relation, walk
+from collections.abc import Sequence
+
+from symreg.kernel.setting import Setting
+from symreg.kernel.terms import (
+    UNIT,
+    Derivative,
+    Element,
+    Index,
+    Moment,
+    Name,
+    Relation,
+    Symbol,
+    Term,
+    walk,
+)
 
 
 def defined_sequence(hypothesis: Relation) -> Element | None:
@@ -25,3 +39,33 @@ def general_indices(hypothesis: Relation, claim: Relation | None) -> frozenset[I
     if claim is None or defined_sequence(hypothesis):
         return hypothesis.free
     return hypothesis.free - claim.free
+
+
+def letters(*terms: Term) -> set[Name]:
+    return {part.name for part in walk(*terms) if isinstance(part, Symbol | Element)}
+
+
+def ambiguity(claim: Relation, given: Sequence[Relation], setting: Setting) -> str:
+    """Why no verdict is safe, if none is."""
+    if not (given or any(UNIT in side.free for side in claim.sides)):
+        return ""
+    parts = list(walk(*claim.sides))
+    random = any(setting.is_random(side) for hypothesis in given for side in hypothesis.sides)
+    if random and any(isinstance(part, Moment) for part in parts):
+        return "a hypothesis on the responses is not used in E, Var or Cov"
+    definitions = [pair for each in given for pair in definitions_in(each)]
+    for derivative in (part for part in parts if isinstance(part, Derivative)):
+        by, inside = letters(derivative.variable), letters(derivative.body)
+        drawn = {p.name for p in walk(derivative.body) if isinstance(p, Element) and UNIT in p.free}
+        if UNIT in derivative.variable.free and (drawn & setting.random) - by:
+            return "a derivative by a regressor may hold either the response or the error fixed"
+        for letter, value in definitions:
+            if letters(letter) - by and letters(letter) <= inside and by & letters(value):
+                return "a letter under a derivative may or may not follow its hypothesis"
+    return ""
+
+
+def definitions_in(equation: Relation) -> list[tuple[Term, Term]]:
+    """Each side of an equation that is a lone letter, with the other side."""
+    pairs = (equation.sides, equation.sides[::-1]) if equation.operator == "=" else ()
+    return [(side, other) for side, other in pairs if isinstance(side, Symbol | Element)]

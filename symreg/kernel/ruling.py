@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -12,16 +13,18 @@ from flint import arb, fmpq
 
 from symreg.errors import LimitError
 from symreg.kernel import terms as t
+from symreg.kernel.caching import cached
 from symreg.kernel.case import Bound, Case, Certify
 from symreg.kernel.cases import Premises, holds, is_plain
-from symreg.kernel.evaluation import Evaluator, Example
+from symreg.kernel.evaluation import MAX_STEPS, Evaluator, Example
 from symreg.kernel.functions import simplify
-from symreg.kernel.hypotheses import general_indices
+from symreg.kernel.hypotheses import ambiguity, general_indices
 from symreg.kernel.indices import Unit, new_index
 from symreg.kernel.normal_form import Library, NormalForm
 from symreg.kernel.numbers import Undefined
 from symreg.kernel.ring import MAX_WORK, Ratio, Ring, RingFull, Undecided
 from symreg.kernel.setting import Assumption, Setting
+from symreg.kernel.solutions import meeting
 
 # Arithmetic slows with the number of variables, so a proof starts narrow and starts over if full.
 WIDTHS = (24, 64, 256)
@@ -53,6 +56,10 @@ class Problem:
     setting: Setting
     given: Sequence[t.Relation] = ()
 
+    @cached
+    def ambiguity(self) -> str:
+        return ambiguity(self.claim, self.given, self.setting)
+
 
 @dataclass(frozen=True)
 class Tactics:
@@ -65,20 +72,17 @@ class Tactics:
 
     certify: Certify
     hints: Sequence[t.Term]
-    examples: Callable[[], Iterator[Example]]
+    examples: Iterator[Example]
     worth_cases: Callable[[Case, Ratio], bool]
 
 
 def refute(problem: Problem, evaluator: Evaluator) -> Ruling | None:
     """A refutation, if the evaluator's example meets the hypotheses and breaks the claim."""
-    if _is_ambiguous(problem):
-        return None
-    try:
-        if _meets(problem, evaluator, None) and not evaluator.holds(problem.claim):
-            sides = (_plain(evaluator.value(side)) for side in problem.claim.sides)
+    with suppress(Undefined):
+        met = not problem.ambiguity and meeting(evaluator, problem.given, None)
+        if met and not met.holds(problem.claim):
+            sides = (_plain(met.value(side)) for side in problem.claim.sides)
             return Ruling("refuted", counterexample=Counterexample(evaluator.example, *sides))
-    except Undefined:
-        pass
     return None
 
 
@@ -101,8 +105,8 @@ def prove(
 
     With a library the proof is done in its ring, and raises RingFull if that is too narrow.
     """
-    if _is_ambiguous(problem):
-        return Ruling("undecided", reason="a hypothesis on the responses is not used in E or Var")
+    if problem.ambiguity:
+        return Ruling("undecided", reason=problem.ambiguity)
 
     def attempt(ring: Ring) -> Ruling:
         form = NormalForm(Case(ring, tactics.certify), problem.setting, unopened, library)
@@ -137,10 +141,12 @@ def _prove(problem: Problem, tactics: Tactics, form: NormalForm) -> Ruling:
             zeros.append(value)
         else:
             form.assume(value, sign)
-            restrictions += [Bound(value, sign == ">")] * (sign != "!=")
+            if sign != "!=":
+                restrictions.append(Bound(value, sign == ">"))
     value, sign = _against_zero(form, claim, frozenset())
     for condition, needed in form.conditions.items():
-        restrictions += [Bound(needed, condition.operator == ">")] * (condition.operator != "!=")
+        if condition.operator != "!=":
+            restrictions.append(Bound(needed, condition.operator == ">"))
 
     premises = Premises(case, tuple(zeros), tuple(restrictions))
     try:
@@ -181,28 +187,14 @@ def _against_zero(
     return simplify(case, left - right), relation.operator
 
 
-def _is_ambiguous(problem: Problem) -> bool:
-    """Given a = β̂₁, E[a] could mean the constant or the estimator: neither reading is safe."""
-    sides = (side for hypothesis in problem.given for side in hypothesis.sides)
-    moments = (isinstance(part, t.Moment) for part in t.walk(*problem.claim.sides))
-    return any(map(problem.setting.is_random, sides)) and any(moments)
-
-
-def _meets(problem: Problem, evaluator: Evaluator, claim: t.Relation | None) -> bool:
-    return all(
-        evaluator.holds(hypothesis, indices)
-        for hypothesis in problem.given
-        for indices in evaluator.assignments(hypothesis, general_indices(hypothesis, claim))
-    )
-
-
 def _has_witness(problem: Problem, tactics: Tactics) -> bool:
-    for example in tactics.examples():
-        evaluator = Evaluator(example, problem.setting)
-        try:
-            evaluator.gap(problem.claim)
-            if _meets(problem, evaluator, problem.claim):
+    steps = MAX_STEPS
+    for example in tactics.examples:
+        evaluator = Evaluator(example, problem.setting, steps)
+        with suppress(Undefined):
+            if met := meeting(evaluator, problem.given, problem.claim):
+                met.gap(problem.claim)
                 return True
-        except Undefined:
-            continue
+        if (steps := evaluator.steps) <= 0:
+            break
     return False

@@ -95,7 +95,8 @@ def gram(case: Case, columns: Sequence[Ratio], weight: Bound, index: int) -> Bou
         for size in range(1, len(rows)):
             for kept in combinations(range(len(rows)), size):
                 minor = simplify(case, _determinant([[rows[j][k] for k in kept] for j in kept]))
-                case.nonzero += [minor] * (not case.is_nonzero(minor))
+                if not case.is_nonzero(minor):
+                    case.nonzero.append(minor)
     return determinant
 
 

@@ -8,8 +8,9 @@ from functools import reduce
 from flint import fmpq_poly
 
 from symreg.kernel.case import Atom, Case, Moves, atom
+from symreg.kernel.edges import Edge, at_edge
 from symreg.kernel.functions import simplify
-from symreg.kernel.indices import Delta, Item, Position, Unit, least, new_index, within
+from symreg.kernel.indices import Delta, Item, Position, Unit, is_whole, least, new_index, within
 from symreg.kernel.opaque import Opaque
 from symreg.kernel.ring import Ratio, Undecided
 
@@ -76,22 +77,25 @@ def total_over(case: Case, summand: Ratio, index: int) -> Ratio:
     over = case.ring.atoms[index]
     if not isinstance(over, Position):
         return Average(summand).value(case)
-    result = total(case, summand, index, over.lower, over.upper)
-    if over.skip is not None:
-        skipped = case.move(summand, {index: over.skip})
-        result -= skipped * within(case, over.skip, over.lower, over.upper)
-    return result
+    if (skip := over.skip) is None:
+        return total(case, summand, index, over.lower, over.upper)
+
+    def total_of(monomial: Ratio) -> Ratio:
+        skipped = at_edge(case, monomial, index, skip) * within(case, skip, over.lower, over.upper)
+        return _total_of_monomial(case, monomial, index, over.lower, over.upper) - skipped
+
+    return linear(case, summand, index, total_of)
 
 
 def total(case: Case, summand: Ratio, index: int, lower: Ratio, upper: Ratio) -> Ratio:
     """The sum from lower to upper, given that lower ≤ upper + 1."""
 
     def total_of(monomial: Ratio) -> Ratio:
-        if not monomial.variables:
-            return monomial * (upper - lower + 1)
         # No fact bears on a sum of bare elements, so what is found for one serves the whole ring.
-        bare = len(monomial.having(Item)) == len(monomial.variables) and not case.has_equations
-        memo, key = case.ring.memo if bare else case.memo, ("total", monomial, index, lower, upper)
+        bare = len(monomial.having(Item)) == len(monomial.variables) and monomial.den.is_one()
+        memo, key = case.memo, ("total", monomial, index, lower, upper)
+        if bare and not case.has_equations:
+            memo = case.ring.memo
         if (found := memo.get(key)) is None:
             found = memo[key] = _total_of_monomial(case, monomial, index, lower, upper)
         return found
@@ -100,16 +104,38 @@ def total(case: Case, summand: Ratio, index: int, lower: Ratio, upper: Ratio) ->
 
 
 def _total_of_monomial(case: Case, body: Ratio, index: int, lower: Ratio, upper: Ratio) -> Ratio:
+    ring = case.ring
+    if not body.variables:
+        return body * (upper - lower + 1)
     for _, delta in body.numerator.having(Delta):
         rest, *higher = delta.gap.coefficients(index)
-        if len(higher) == 1 and higher[0].integer in (1, -1) and index not in rest.depends:
-            position = -rest * higher[0]
-            return case.move(body, {index: position}) * within(case, position, lower, upper)
+        if len(higher) == 1 and higher[0].constant is not None and index not in rest.depends:
+            position = -rest / higher[0]
+            if is_whole(case, position):
+                if (inside := within(case, position, lower, upper)) == ring.one:
+                    return case.move(body, {index: position})
+                return at_edge(case, body, index, position) * inside
+    if _runs_backwards(body, index):
+        ends = case.size + 1 - upper, case.size + 1 - lower
+        mirror = new_index(case, body.depends, *ends)
+        return total(
+            case, case.move(body, {index: case.size + 1 - ring.variables[mirror]}), mirror, *ends
+        )
     return _up_to(case, body, index, upper) - _up_to(case, body, index, lower - 1)
 
 
+def _runs_backwards(body: Ratio, index: int) -> bool:
+    """Whether it is a product of elements such as x at n + 1 − i."""
+    here, items = body.ring.variables[index], body.having(Item)
+    bare = items and len(items) == len(body.variables) and body.den.is_one()
+    return bool(bare) and all(index not in (item.position + here).depends for _, item in items)
+
+
 def _up_to(case: Case, body: Ratio, index: int, end: Ratio) -> Ratio:
-    """A function of `end` that grows by body(end) at each step."""
+    """A function of `end` that grows by body(end) at each step.
+
+    `end` is a base, such as n, and a few steps more or fewer. Those become terms of their own.
+    """
     ring = case.ring
     if body.variables == (index,) and body.den.is_one():
         bernoulli = fmpq_poly.bernoulli_poly(body.degree + 1)
@@ -123,7 +149,7 @@ def _up_to(case: Case, body: Ratio, index: int, end: Ratio) -> Ratio:
     if overhang.q != 1 or (base and (least(case, base) or 0) <= 0):
         raise Undecided("the limit of a sum is too general")
     edges = range(1, int(overhang.p) + 1) if overhang > 0 else range(int(overhang.p) + 1, 1)
-    edge = ring.sum(case.move(body, {index: base + (step - shift)}) for step in edges)
+    edge = ring.sum(at_edge(case, body, index, base + (step - shift)) for step in edges)
     return _power_sum(case, body, index, shift, base) + (edge if overhang > 0 else -edge)
 
 
@@ -131,7 +157,7 @@ def _offsets(ratio: Ratio, index: int) -> Iterator[int]:
     """How far from the index each element that moves with it lies."""
     ring = ratio.ring
     for inner in (ring.atoms[v] for v in ratio.variables if index in ring.depends[v]):
-        for field in () if isinstance(inner, Binder | Position) else inner.fields:
+        for field in () if isinstance(inner, Binder | Edge | Position) else inner.fields:
             if isinstance(field, Ratio):
                 offset = (field - ring.variables[index]).integer
                 if isinstance(inner, Item | Opaque) and offset is not None:
@@ -163,6 +189,8 @@ def _by_parts(case: Case, body: Ratio, index: int, upper: Ratio) -> Ratio | None
         if running.upper != here or a.having(PowerSum) or entangled:
             continue
         b = case.move(running.body, {running.index: here})
+        if not (a.den.is_one() and b.den.is_one()):
+            continue
         if a != b and a.variables not in ((), (index,)) and repr(a) > repr(b):
             continue
         inner = new_index(case, body.depends, ring.one, here)

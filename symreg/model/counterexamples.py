@@ -7,7 +7,6 @@ from fractions import Fraction
 
 from symreg.kernel import ruling
 from symreg.kernel.terms import UNIT, Element, Name, Symbol, Term
-from symreg.model.statistics import ln
 from symreg.notation.unicode import unicode
 from symreg.report.blocks import Text, listed
 
@@ -42,23 +41,29 @@ def describe(found: ruling.Counterexample) -> Text:
     if not (example.sequences or example.population):
         facts.insert(0, f"n = {example.n}")
     left, right = _sides(found.left, found.right)
-    return "for ", listed(facts), f", the left side is {left} and the right side is {right}"
+    return (
+        "for about " if example.rounded else "for ",
+        listed(facts),
+        f", the left side is {left} and the right side is {right}",
+    )
 
 
 def _entries(found: ruling.Counterexample) -> list[_Entry]:
     example = found.example
 
     def rows(kind: str, table: Mapping[Name, Sequence[Fraction]]) -> list[_Entry]:
-        return [(kind, given(name), tuple(map(_plain, table[name]))) for name in sorted(table)]
+        return [
+            (kind, Element(name, UNIT), tuple(map(shown, table[name]))) for name in sorted(table)
+        ]
 
-    def given(name: Name) -> Term:
-        return ln(Element(name, UNIT)) if name in example.logarithmic else Element(name, UNIT)
+    def shown(value: Fraction) -> Value:
+        return _rounded(value, 6) if example.rounded and value.denominator > 1000 else _plain(value)
 
     return [
         *rows("", example.sequences),
         *rows("population ", example.population),
-        *(("", Symbol(name), _plain(value)) for name, value in sorted(example.constants.items())),
-        *(("" if i.letter else "row", i, at) for i, at in example.indices.items()),
+        *(("", Symbol(name), shown(value)) for name, value in sorted(example.constants.items())),
+        *(("", i if i.letter else Symbol(Name("row")), at) for i, at in example.indices.items()),
     ]
 
 
@@ -74,16 +79,17 @@ def _data(value: Value | tuple[Value, ...]) -> str:
 def _sides(*sides: Fraction | Decimal) -> list[str]:
     """Short fractions as they are, and all else with enough digits to tell the sides apart."""
 
-    def rounded(side: Fraction | Decimal, digits: int) -> Decimal:
-        top, bottom = side.as_integer_ratio() if isinstance(side, Fraction) else (side, 1)
-        return Context(prec=digits).divide(top, bottom).normalize(Context(prec=digits))
-
     def shown(side: Fraction | Decimal) -> str:
         if isinstance(side, Fraction) and max(abs(side.numerator), side.denominator) < 10**9:
             return _data(side)
-        value = rounded(side, digits)
+        value = _rounded(side, digits)
         written = f"{value:f}" if abs(value.adjusted()) < 9 else f"{value:e}"
         return "about " * (value != side) + written.replace("-", "−")
 
-    digits = next((k for k in range(6, 80) if len({rounded(side, k) for side in sides}) > 1), 6)
+    digits = next((k for k in range(6, 80) if len({_rounded(side, k) for side in sides}) > 1), 6)
     return list(map(shown, sides))
+
+
+def _rounded(value: Fraction | Decimal, digits: int) -> Decimal:
+    top, bottom = value.as_integer_ratio() if isinstance(value, Fraction) else (value, 1)
+    return Context(prec=digits).divide(top, bottom).normalize(Context(prec=digits))

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Literal, get_args
 
 from symreg.errors import SymregError
-from symreg.model.formula import Formula, parse_formula
+from symreg.model.formula import Formula, column_names, parse_formula
 
 Errors = Literal["iid", "normal", "heteroskedastic"]
 SumNames = Literal["SSE/SSR", "SSR/SSE", "ESS/RSS"]
@@ -33,7 +33,12 @@ class Model:
                 raise SymregError(f"{option} cannot be {value!r}: choose {', '.join(choices)}")
         if self.weights is not None and not isinstance(self.weights, str):
             raise SymregError('weights is the name of a column, such as weights="w"')
-        _ = self.parsed  # a bad formula is refused now, not at its first use
+        fixed = {*column_names(*self.parsed.regressors), self.weights}
+        if fixed.issuperset(response := column_names(self.parsed.response)):
+            raise SymregError(
+                f"the response {response[0]} is also a weight or in a regressor, which are held "
+                "fixed: use another column"
+            )
 
     @cached_property
     def parsed(self) -> Formula:

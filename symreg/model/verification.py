@@ -8,9 +8,11 @@ from itertools import combinations
 from typing import Any, Literal
 
 from symreg.errors import SymregError
+from symreg.kernel.hypotheses import general_indices, letters
 from symreg.kernel.ruling import Ruling
-from symreg.kernel.terms import UNIT, Relation
+from symreg.kernel.terms import PI, UNIT, N, Named, Relation, Symbol, walk
 from symreg.model.counterexamples import Counterexample, describe
+from symreg.model.premises import refuse_other_models, with_definitions
 from symreg.model.regression import regression
 from symreg.model.remarks import assuming, in_words, written_names
 from symreg.model.specification import Model, SumNames, as_model
@@ -28,12 +30,18 @@ def verify(claim: Any, model: Model | str | None = None, *, given: Any = ()) -> 
     sources = (claim, *(given if isinstance(given, list | tuple) else [given]))
     links, *premises = read_claims(sources, regression(chosen))
     hypotheses = tuple(relation for premise in premises for relation in premise)
+    refuse_other_models(hypotheses, regression(chosen))
     rulings = []
     for link in links:
-        rulings.append(decide(link, regression(chosen).setting, hypotheses))
+        rulings.append(_ruling(link, hypotheses, chosen))
         if rulings[-1].status == "refuted":
             break
     return Verdict(chosen, sources, links, hypotheses, tuple(rulings))
+
+
+def _ruling(link: Relation, given: Sequence[Relation], model: Model, refute: bool = True) -> Ruling:
+    link, given = with_definitions(link, given, regression(model))
+    return decide(link, regression(model).setting, given, refute=refute)
 
 
 @dataclass(frozen=True, repr=False)
@@ -105,7 +113,7 @@ class Verdict(Presentable):
     def document(self) -> Document:
         blocks: list[Block] = [*_chains(self.links)]
         if self.given:
-            blocks.append(Paragraph(("Given ", listed(self.given), ".")))
+            blocks.append(Paragraph(("Given ", listed(map(self._quantified, self.given)), ".")))
         blocks += map(Paragraph, [*self._findings(), *self.notes, self._reading()])
         return Document(self.status.capitalize(), tuple(blocks))
 
@@ -118,6 +126,11 @@ class Verdict(Presentable):
     @property
     def _conditions(self) -> list[Relation]:
         return list(dict.fromkeys(each for r in self.rulings for each in r.conditions if self))
+
+    def _quantified(self, hypothesis: Relation) -> Text:
+        general = general_indices(hypothesis, self._decisive[0]) - {UNIT}
+        indices = sorted(general, key=lambda index: index.letter)
+        return (hypothesis, " for every ", listed(indices)) if indices else hypothesis
 
     def _findings(self) -> Iterator[Text]:
         link, ruling = self._decisive
@@ -137,9 +150,14 @@ class Verdict(Presentable):
     def _reading(self) -> Text:
         """The model, and what each name was taken to mean."""
         model = self.model
-        sides = (side for link in (*self.links, *self.given) for side in link.sides)
+        sides = [side for link in (*self.links, *self.given) for side in link.sides]
         names = {(named.name, named.gloss): named for named in written_names(sides)}
-        meanings = [("; ", named, f": {named.gloss}") for named in names.values() if named.gloss]
+        meanings: list[Text] = [("; ", n, f": {n.gloss}") for n in names.values() if n.gloss]
+        setting = regression(model).setting
+        known = letters(N, PI, setting.mean, setting.variance)
+        for part in walk(*sides, stop=Named):
+            if isinstance(part, Symbol) and part.name not in known:
+                meanings.append(("; ", part, ": a constant"))
         weights = f", weights {model.weights}" if model.weights else ""
         return f"Model {model.formula}, {model.errors} errors{weights}", *meanings, "."
 
@@ -153,7 +171,7 @@ class Verdict(Presentable):
             dataclasses.replace(model, sums=other),
             [],
         )
-        if model.errors != "normal":
+        if model.errors == "iid":
             yield "It holds for normal errors.", dataclasses.replace(model, errors="normal"), []
         free = sorted(self._decisive[0].free - {UNIT}, key=lambda index: index.letter)
         if apart := [Relation(i, "!=", j) for i, j in combinations(free, 2)]:
@@ -163,10 +181,7 @@ class Verdict(Presentable):
         try:
             links, *premises = read_claims(self.sources, regression(model))
             given = [*(relation for premise in premises for relation in premise), *more]
-            rulings = (
-                decide(link, regression(model).setting, given, refute=False) for link in links
-            )
-            return all(ruling.status == "proved" for ruling in rulings)
+            return all(_ruling(link, given, model, False).status == "proved" for link in links)
         except SymregError:
             return False
 

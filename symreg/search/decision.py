@@ -54,7 +54,7 @@ def decide(
     tactics = Tactics(
         certify,
         hints(claim),
-        examples=lambda: islice(examples(problem, claim), MAX_TRIES),
+        examples=islice(examples(problem, claim), MAX_TRIES),
         worth_cases=worth_cases,
     )
     for unopened, ruling in _short_attempts(problem, tactics, work // SHARE_PER_ATTEMPT):

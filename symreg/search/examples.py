@@ -5,21 +5,18 @@ from __future__ import annotations
 import dataclasses
 import random
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 from fractions import Fraction
 from itertools import count
 from typing import Any
 
-from flint import fmpq, fmpq_mat
-
 from symreg.kernel import terms as t
 from symreg.kernel.evaluation import Evaluator, Example
-from symreg.kernel.hypotheses import general_indices
-from symreg.kernel.numbers import Undefined
 from symreg.kernel.ruling import Problem
+from symreg.search.adjusting import Adjuster
 
 # Three points read best. Some false claims hold for every small n, and some fail only there.
 SIZES = (3, 3, 4, 3, 4, 5, 2, 5, 6, 1, 4, 7, 3, 5, 8, 2, 6, 10, 3, 12)
+MAX_SIZE, ADJUSTING_STEPS = 2000, 200_000
 SKEWS = tuple(map(Fraction, ("2", "1", "1/2", "3", "1/5")))
 
 
@@ -34,29 +31,29 @@ class _Drawn(dict[Any, Any]):
 
 
 def examples(problem: Problem, shared: t.Relation | None = None) -> Iterator[Example]:
-    """An endless, repeatable stream of data sets, adjusted to meet the hypotheses if possible.
+    """A repeatable stream of data sets, adjusted to meet the hypotheses while that is affordable.
 
     The hypotheses share the free indices of the claim `shared`, and hold for all others.
     """
-    relations = (problem.claim, *problem.given)
-    parts = list(t.walk(*(side for r in relations for side in r.sides)))
-    numbers = {int(p.value) for p in parts if isinstance(p, t.Number) and 2 < p.value <= 60}
-    # An equation such as Σ aᵢ ln xᵢ = 1 has no solution in rational xᵢ.
-    logged = frozenset(
-        part.operand.name
-        for part in t.walk(*(side for r in problem.given if r.operator == "=" for side in r.sides))
-        if isinstance(part, t.Call)
-        and part.function == "ln"
-        and isinstance(part.operand, t.Element)
-    )
+    claim, steps = problem.claim, ADJUSTING_STEPS
+    parts = t.walk(*(side for relation in (claim, *problem.given) for side in relation.sides))
+    numbers = {int(p.value) for p in parts if isinstance(p, t.Number) and 2 < p.value <= MAX_SIZE}
+    stated = [k for k in numbers if t.Relation(t.N, "=", t.as_term(k)) in problem.given]
+    equations = [hypothesis for hypothesis in problem.given if hypothesis.operator == "="]
+    if claim.operator == "!=" and shared is None:
+        equations.append(t.Relation(claim.left, "=", claim.right))
     for attempt in count():
         chance = random.Random(attempt)
-        n = SIZES[attempt % len(SIZES)]
-        if numbers and attempt % 4 == 3 and attempt > 4:  # for claims such as n > 30 or x₂₀
-            n = chance.choice(sorted(numbers)) + chance.choice((0, 0, 1))
-        example = dataclasses.replace(_draw(problem, n, attempt, chance), logarithmic=logged)
-        with suppress(Undefined):
-            _adjust(problem, shared, example, chance)
+        n = stated[0] if stated else SIZES[attempt % len(SIZES)]
+        if numbers and not stated and attempt % 16 == 7:  # for claims such as n ≤ 30 or x₂₀
+            n = chance.choice(sorted(numbers)) + (attempt % 32 == 7)
+        example = _draw(problem, n, attempt, chance)
+        if equations and steps > 0:
+            adjuster = Adjuster(example, problem.setting, equations, shared, steps)
+            example, steps = (
+                adjuster.adjusted(chance, roughly=attempt % 4 == 2 and bool(problem.given)),
+                adjuster.steps,
+            )
         yield example
 
 
@@ -102,55 +99,6 @@ def _draw(problem: Problem, n: int, attempt: int, chance: random.Random) -> Exam
         population_size=size,
         skews=SKEWS[:1] if plain else chance.choices(SKEWS, k=n if varied else 1),
     )
-
-
-Cell = tuple[Any, Any]  # a container, and a key into it
-
-
-def _adjust(
-    problem: Problem, shared: t.Relation | None, example: Example, chance: random.Random
-) -> None:
-    """Meet the equations among the hypotheses, by solving for cells in which they are linear."""
-    equations = [hypothesis for hypothesis in problem.given if hypothesis.operator == "="]
-
-    def gaps() -> list[fmpq]:
-        evaluator = Evaluator(example, problem.setting)
-        found = [
-            evaluator.gap(equation, indices)
-            for equation in equations
-            for indices in evaluator.assignments(equation, general_indices(equation, shared))
-        ]
-        if not all(isinstance(gap, fmpq) for gap in found):
-            raise Undefined
-        return found
-
-    if not (equations and any(gaps())):
-        return
-    tables = {**example.population, **example.sequences}
-    groups: list[list[Cell]] = [[(example.constants, name) for name in example.constants]]
-    groups += [[(row, k) for k in range(len(row))] for row in tables.values()]
-    chance.shuffle(groups)
-    for cells in groups:
-        saved = [table[key] for table, key in cells]
-        with suppress(Undefined):
-            _solve(cells, gaps)
-            if not any(gaps()):
-                return
-        for (table, key), value in zip(cells, saved, strict=True):
-            table[key] = value
-
-
-def _solve(cells: list[Cell], gaps: Callable[[], list[fmpq]]) -> None:
-    before, columns = gaps(), []
-    for table, key in cells:
-        table[key] += 1
-        columns.append([after - gap for after, gap in zip(gaps(), before, strict=True)])
-        table[key] -= 1
-    reduced, rank = fmpq_mat([*columns, before]).transpose().rref()
-    for row in reduced.tolist()[:rank]:
-        if (pivot := next(k for k, entry in enumerate(row) if entry)) < len(cells):
-            table, key = cells[pivot]
-            table[key] -= Fraction(int(row[-1].p), int(row[-1].q))
 
 
 def frozen(evaluator: Evaluator) -> Example:

@@ -10,7 +10,7 @@ from typing import Any
 from flint import arb, ctx, fmpq
 
 from symreg.kernel.case import Atom, Bound, Case, Constant
-from symreg.kernel.expectation import Cumulant
+from symreg.kernel.edges import Edge
 from symreg.kernel.functions import Exp, Log, Root, Sign
 from symreg.kernel.indices import Delta, Item, Position, Unit, is_bound
 from symreg.kernel.opaque import Opaque
@@ -102,14 +102,15 @@ class _Probe:
                 unit = self.ring.number(Unit(bound=True))
                 values = [self.value(body, {**at, unit: k}) for k in _POPULATION]
                 return sum(values, fmpq(0)) / len(values)
+            case Edge(body, hole, position):
+                return self.value(body, {**at, hole: int(self.value(position, at))})
             case Delta(gap):
                 return fmpq(int(self.value(gap, at) == 0))
             case Sign(operand):
                 return fmpq(-1 if self.value(operand, at) < 0 else 1)
             case Root(operand) | Log(operand) | Exp(operand):
                 return _approximate(atom, self.value(operand, at))
-        assert isinstance(atom, Cumulant)
-        return fmpq(0)
+        return fmpq(0)  # a cumulant, as of normal errors
 
     def draw(self, key: Any, atom: Atom) -> fmpq:
         if key not in self.drawn:

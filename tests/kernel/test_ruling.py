@@ -1,11 +1,13 @@
 """The kernel does not take the search's word."""
 
+from fractions import Fraction
+
 import pytest
 
 from symreg.kernel import signs
 from symreg.kernel.evaluation import Evaluator, Example
 from symreg.kernel.ruling import Problem, Tactics, prove, refute
-from symreg.kernel.terms import Name
+from symreg.kernel.terms import Name, Symbol
 from symreg.model.regression import regression
 from symreg.model.specification import Model
 from symreg.model.vocabulary import read_claims
@@ -20,7 +22,7 @@ def problem(claim, *given):
 
 
 def tactics(certify=certify, examples=()):
-    return Tactics(certify, [], lambda: iter(examples), lambda *_: True)
+    return Tactics(certify, [], iter(examples), lambda *_: True)
 
 
 def test_a_certificate_for_something_else_proves_nothing():
@@ -34,6 +36,19 @@ def test_a_certificate_for_something_else_proves_nothing():
 def test_a_witness_must_meet_the_hypotheses(a, status):
     witness = Example(1, {Name("a"): a})
     assert prove(problem("a^2 = 4", "a = 2"), tactics(examples=[witness])).status == status
+
+
+@pytest.mark.parametrize(
+    ("hypothesis", "a", "status"),
+    [
+        ("a^2 = 2", "1.41421356237309504880168872420969808", "proved"),
+        ("a^2 = 2", "1.41421356237", "undecided"),
+        (r"(a - 1)^2 + 10^{-90} = 0", "1.00000000000000000000000000000000001", "undecided"),
+    ],
+)
+def test_a_rounded_witness_needs_a_true_root_beside_it(hypothesis, a, status):
+    witness = Example(1, {Name("a"): Fraction(a)}, rounded=[Symbol(Name("a"))])
+    assert prove(problem("a = a", hypothesis), tactics(examples=[witness])).status == status
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import json
+import statistics
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -106,6 +107,27 @@ def test_sides_of_any_size_are_shown(claim, shown):
     verdict = symreg.verify(claim)
     assert shown in " ".join(str(verdict).split())
     assert json.dumps(verdict.as_json())
+
+
+@pytest.mark.parametrize(
+    "hypothesis",
+    [r"E[y_i] = \beta_0 + \beta_1 x_i + \gamma z_i", r"Var(\epsilon_i) = \sigma^2 x_i^2"],
+)
+def test_a_hypothesis_cannot_change_the_model(hypothesis):
+    with pytest.raises(symreg.SymregError, match="already fixes"):
+        symreg.verify(r"E[\hat\beta_1] = \beta_1", given=[hypothesis])
+
+
+@pytest.mark.parametrize("arguments", [("y ~ x", "iid", "y"), ("y ~ I(x*y)",)])
+def test_the_response_cannot_be_held_fixed(arguments):
+    with pytest.raises(symreg.SymregError, match="response"):
+        symreg.Model(*arguments)
+
+
+def test_a_rounded_counterexample_meets_its_hypothesis():
+    data = symreg.verify("R^2 = 0.8", given="r_{xy} = 0.8").counterexample.data
+    x, y = ([float(value) for value in data[name]] for name in "xy")
+    assert statistics.correlation(x, y) == pytest.approx(0.8, rel=1e-4)
 
 
 def test_threads_agree():

@@ -17,7 +17,7 @@ from symreg.kernel.functions import Exp, Log, Root, Sign, simplify
 from symreg.kernel.indices import Delta, Item, Position, Unit
 from symreg.kernel.normal_form import NormalForm
 from symreg.kernel.numbers import Undefined
-from symreg.kernel.ring import Ratio, Ring
+from symreg.kernel.ring import Ratio, Ring, Undecided
 from symreg.kernel.ruling import Problem
 from symreg.kernel.sums import Average, Binder, PowerSum
 from symreg.model import statistics
@@ -75,7 +75,7 @@ class Wording:
             return 0
         both, values = ratio.num * ratio.den, []
         for evaluator, point in self._samples:
-            with suppress(Undefined):
+            with suppress(Undefined, OverflowError, ValueError):
                 for variable in set(ratio.variables) - set(point):
                     value = float(evaluator.value(self.spell(variable)))
                     point[variable] = fmpq(*value.as_integer_ratio())
@@ -152,8 +152,9 @@ class Wording:
             case Root(operand) | Log(operand):
                 inner = written(-operand if self._usual_sign(operand) < 0 else operand)
                 return t.Call("sqrt" if isinstance(found, Root) else "ln", inner)
-        assert isinstance(found, Exp)
-        return t.Call("exp", written(found.operand))
+            case Exp(operand):
+                return t.Call("exp", written(operand))
+        raise Undecided("a term at the edge of a sum may be undefined")
 
 
 def _cumulant(error: t.Term, order: int, wording: Wording) -> t.Term:

@@ -1,0 +1,166 @@
+"""Changing a drawn data set until it meets some equations: exactly if they are linear in some of
+its values, and otherwise to many digits by Newton's method, for the kernel to enclose."""
+
+import dataclasses
+import random
+from collections.abc import Sequence
+from contextlib import suppress
+from fractions import Fraction
+from typing import Any
+
+from flint import fmpq, fmpq_mat
+
+from symreg.kernel import terms as t
+from symreg.kernel.evaluation import Cell, Evaluator, Example
+from symreg.kernel.numbers import Undefined
+from symreg.kernel.setting import Setting
+from symreg.kernel.solutions import instances
+
+_SCALE = 2**150  # Newton's method works in fixed point
+_NUDGE, _SOLVED, _MAX_ROUNDS = Fraction(1, 2**70), fmpq(1, 2**110), 25
+
+_ONE = Fraction(1)
+
+Place = tuple[Any, Any]  # a table, and a key into it
+Move = Sequence[tuple[Any, Any, Fraction]]  # places, and what to add at each
+
+
+class Adjuster:
+    def __init__(
+        self,
+        example: Example,
+        setting: Setting,
+        equations: Sequence[t.Relation],
+        shared: t.Relation | None,
+        steps: int,
+    ) -> None:
+        self.example, self.setting, self.steps = example, setting, steps
+        self.equations, self.shared = equations, shared
+        self.exact = True  # whether the last gaps were rational
+
+    def adjusted(self, chance: random.Random, roughly: bool) -> Example:
+        with suppress(Undefined, ZeroDivisionError):
+            if any(gaps := self.gaps()) and not self.solve_linear(chance, len(gaps)) and roughly:
+                return dataclasses.replace(self.example, rounded=self.solve_roughly())
+        return self.example
+
+    def gaps(self) -> list[fmpq]:
+        evaluator = Evaluator(self.example, self.setting, self.steps)
+        try:
+            found = [
+                evaluator.gap(*each) for each in instances(evaluator, self.equations, self.shared)
+            ]
+        finally:
+            self.steps = evaluator.steps
+        self.exact = all(isinstance(gap, fmpq) for gap in found)
+        return [gap if isinstance(gap, fmpq) else _middle(gap) for gap in found]
+
+    def slopes(self, moves: Sequence[Move], size: Fraction) -> fmpq_mat:
+        """How each gap changes with each move."""
+        before, columns = self.gaps(), []
+        for move in moves:
+            _apply(move, size)
+            try:
+                after = self.gaps()
+            finally:
+                _apply(move, -size)
+            columns.append([(a - b) / _exact(size) for a, b in zip(after, before, strict=True)])
+        return fmpq_mat(columns).transpose()
+
+    def solve_linear(self, chance: random.Random, count: int) -> bool:
+        """Try the constants, and the first values of each sequence, as the unknowns."""
+        example = self.example
+        groups: list[list[Place]] = [[(example.constants, name) for name in example.constants]]
+        for row in (*example.sequences.values(), *example.population.values()):
+            groups.append([(row, k) for k in range(min(len(row), count + 2))])
+        chance.shuffle(groups)
+        return self.exact and any(self.solve_for(places) for places in groups if places)
+
+    def solve_for(self, places: Sequence[Place]) -> bool:
+        change: Move = []
+        with suppress(Undefined):
+            slopes = self.slopes([[(*place, _ONE)] for place in places], _ONE).tolist()
+            system = fmpq_mat([[*row, gap] for row, gap in zip(slopes, self.gaps(), strict=True)])
+            change = [
+                (*places[k], -_plain(row[-1])) for k, row in _echelon(system) if k < len(places)
+            ]
+            _apply(change, _ONE)
+            if not any(self.gaps()):
+                return True
+        _apply(change, -_ONE)
+        return False
+
+    def solve_roughly(self) -> list[Cell]:
+        """Shift and scale the sequences, and mix them. Gives the cells to enclose a root in."""
+        example, rows = self.example, list(self.example.sequences.values())
+        shapes = [[_ONE] * example.n, *map(list, rows)]
+        moves: list[Move] = [[(example.constants, name, _ONE)] for name in example.constants]
+        moves += [[(row, k, x) for k, x in enumerate(shape)] for row in rows for shape in shapes]
+        for _ in range(_MAX_ROUNDS if moves else 0):
+            if (size := max(map(abs, self.gaps()))) < _SOLVED:
+                return self.pivots()
+            step = self.newton_step(moves)
+            if not any(self.narrows(step, _ONE / 2**halvings, size) for halvings in range(8)):
+                break
+        raise Undefined
+
+    def newton_step(self, moves: Sequence[Move]) -> Move:
+        """The least combination of the moves that would close the gaps, if they were linear."""
+        rows = zip(self.slopes(moves, _NUDGE).tolist(), self.gaps(), strict=True)
+        live = [(row, gap) for row, gap in rows if any(row)]
+        if not live:
+            raise Undefined
+        slopes, gaps = fmpq_mat([row for row, _ in live]), fmpq_mat([[gap] for _, gap in live])
+        amounts = slopes.transpose() * (slopes * slopes.transpose()).solve(gaps)
+        return [
+            (table, key, Fraction(round(-x * _plain(amount) * _SCALE), _SCALE))
+            for move, amount in zip(moves, amounts.entries(), strict=True)
+            for table, key, x in move
+        ]
+
+    def narrows(self, step: Move, share: Fraction, size: fmpq) -> bool:
+        """Take a share of the step, unless that fails to bring the gaps below `size`."""
+        _apply(step, share)
+        with suppress(Undefined):
+            if max(map(abs, self.gaps())) < size:
+                return True
+        _apply(step, -share)
+        return False
+
+    def pivots(self) -> list[Cell]:
+        example = self.example
+        cells: dict[Cell, Place] = {
+            (name, k + 1): (row, k)
+            for k in range(min(example.n, len(self.gaps()) + 1))
+            for name, row in example.sequences.items()
+        }
+        cells |= {t.Symbol(name): (example.constants, name) for name in example.constants}
+        usable = [cell for cell, (table, key) in cells.items() if table[key]]
+        slopes = self.slopes([[(*cells[cell], _ONE)] for cell in usable], _NUDGE)
+        return [usable[k] for k, _ in _echelon(slopes)]
+
+
+def _apply(move: Move, size: Fraction) -> None:
+    for table, key, amount in move:
+        table[key] += amount * size
+
+
+def _echelon(matrix: fmpq_mat) -> list[tuple[int, list[fmpq]]]:
+    """The rows of its reduced form, each with the column at which it starts."""
+    reduced, rank = matrix.rref()
+    return [(next(k for k, x in enumerate(row) if x), row) for row in reduced.tolist()[:rank]]
+
+
+def _middle(interval: Any) -> fmpq:
+    if not interval.is_finite() or abs(interval) > _SCALE:
+        raise Undefined
+    mantissa, exponent = interval.mid().man_exp()
+    return mantissa * fmpq(2) ** exponent if exponent > -1000 else fmpq(0)
+
+
+def _exact(value: Fraction) -> fmpq:
+    return fmpq(value.numerator, value.denominator)
+
+
+def _plain(value: fmpq) -> Fraction:
+    return Fraction(int(value.p), int(value.q))
