@@ -18,7 +18,7 @@ body { font: 18px/1.5 Charter, Cambria, Georgia, serif; max-width: 50em; margin:
 h1, h2, h3 { line-height: 1.2; margin: 1.6em 0 0.5em; }
 a { color: inherit; }
 math { font-family: "Latin Modern Math", "STIX Two Math", "Cambria Math", math; }
-.overline { border-top: 0.05em solid; padding-top: 0.12em; margin-inline: 0.05em; }
+.overline { border-top: 0.05em solid; padding-top: 0.12em; margin-inline: 0.12em; }
 .chain, .wide { margin: 0.8em 0 0.8em 1.2em; padding: 0.3em 0; overflow-x: auto; }
 .chain { display: grid; grid-template-columns: max-content 1fr; gap: 0.5em 0;
   align-items: baseline; }
@@ -131,6 +131,8 @@ def _mathml(latex: str, displayed: bool) -> str:
         element.text = html.unescape(element.text or "")
         if element.tag == "mo" and element.text.isalpha():  # Var would be spaced like +
             element.attrib |= {"lspace": "0.1em", "rspace": "0"}
+        if element.text == "|":  # an absolute value, and not "divides"
+            element.attrib |= {"lspace": "0", "rspace": "0"}
     for accented in math.iter("mover"):
         _widen(accented)
     return ElementTree.tostring(math, encoding="unicode", method="html")
@@ -144,3 +146,5 @@ def _widen(accented: ElementTree.Element) -> None:
         accented.remove(accent)
     elif accent.text == "^" and len("".join(base.itertext())) > 1:
         accent.text, accent.attrib = "\u0302", {"stretchy": "true"}
+    elif accent.text == "^":  # the operator's flat hat would pass for a bar
+        accent.text, accent.attrib = "ˆ", {"stretchy": "false"}

@@ -24,12 +24,13 @@ _ESCAPES = str.maketrans(
     {mark: f"\\{mark}" for mark in "\\`*_$|#~"} | {mark: f"&#{ord(mark)};" for mark in "&<>[]"}
 )
 _LIST_MARK = re.compile(r"^(\d*)([-+.)])(?= )")
+_LONE_FORMULA = re.compile(r"^\$([^$]+)\$$")
 _WORDS = re.compile(r"((?:[^\W_]|[ .,;:()'/§-])+)")
 
 
 class MarkdownWriter(Writer):
-    def page(self) -> str:
-        return f"# {self.text(self.document.title)}\n\n{self.body()}"
+    def page(self, title_level: int = 1) -> str:
+        return f"{'#' * title_level} {self.text(self.document.title)}\n\n{self.body()}"
 
     def heading(self, heading: Heading) -> str:
         return f"{'#' * (heading.level + 1)} {self.text(self.numbered(heading))}"
@@ -66,6 +67,7 @@ class MarkdownWriter(Writer):
     def table(self, table: Table) -> str:
         rule = [":--" if k < table.labels else "--:" for k in range(len(table.header))]
         header, *rows = ([self.text(cell) for cell in row] for row in (table.header, *table.rows))
+        rows = [[_LONE_FORMULA.sub(r"${\1}$", cell) for cell in row] for row in rows]  # unbroken
         return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
 
     def items(self, items: tuple[Text, ...]) -> str:

@@ -42,4 +42,4 @@ class Presentable(ABC):
         return TerminalWriter(self.summary()).page().rstrip()
 
     def _repr_markdown_(self) -> str:
-        return MarkdownWriter(self.summary()).page()
+        return MarkdownWriter(self.summary()).page(title_level=3)  # below the notebook's own
