@@ -2,6 +2,8 @@
 
 import datetime
 import io
+import subprocess
+import sys
 from contextlib import suppress
 
 import openpyxl
@@ -50,6 +52,15 @@ def assert_base(fit, slope=1):
         "id," + CLEAN.replace("\n", "\na,", 5) + "Total,17.5,22\n",
         "id," + CLEAN.replace("\n", "\nAverage,", 5),
         '"x" "y"\n"1" 1 2\n"2" 2 4\n"3" 3 5\n"4" 4 4\n"5" 5 7\n',
+        "id," + CLEAN.replace("\n", "\nSD,", 5),
+        "id," + CLEAN.replace("\n", "\na,", 5) + "\nMean,3.5,4.4\nSD,1.6,1.8\nMax,5.5,7\n",
+        "id," + CLEAN.replace("\n", "\na,", 5) + "Summe,17.5,22\n",
+        CLEAN + "17.5,22\n",
+        CLEAN + "6.5,#DIV/0!\n",
+        "# " + CLEAN,
+        "# " + CLEAN.replace(",", " "),
+        "y against x\nid " + CLEAN.replace(",", " ").replace("\n", "\n9 ", 5),
+        CLEAN.replace(",", "\t").replace("\n", "\t8\n").replace("x\ty\t8", "x\t\ty\tz"),
         with_x("−2", "(1)", "0", "+1", " 2e0 "),
         with_x("$998", "$999", "$1,000.00", "$1,001", "$1,002"),
         with_x("998,5", "999,5", "1.000,5", "1 001,5", "1'002,5"),
@@ -105,6 +116,12 @@ def test_an_ambiguous_date_names_the_option():
         (CLEAN.replace(",", " ").replace("3.5", ""), "line 4 has 1 cells"),
         (CLEAN.replace("x,", "xs,"), "did you mean 'xs'"),
         (CLEAN.replace("x,y", "x,y,x"), "could be any of"),
+        ("id,x,y\nTotal,6,9\na,1,2\nb,2,4\nc,3,3\n", "line 2 .* may be a summary"),
+        ("id,x,y\na,1,2\nb,2,4\nSubtotal,3,6\nc,3,3\n", "line 4 .* may be a summary"),
+        ("id,x,y\na,1,2\nb,2,4\nMax,2,4\nMean,1.5,3\n", "line 4 .* may be a summary"),
+        ('id,x,y\na,1,2\n",2,4\n",3,5\nb,4,4\n', "line 4 has rows inside"),
+        (CLEAN.replace("\n", " €\n").replace("y €", "y").encode("cp1252"), "not UTF-8"),
+        (CLEAN.replace("3.5", "3_5"), "is not a number"),
         (CLEAN[4:], "header row"),
         ("", "header row"),
         ("x,y\n", "has 0"),
@@ -134,13 +151,37 @@ def test_parquet():
     assert_base(read(pd.read_csv(io.StringIO(CLEAN)).to_parquet(), "Y ~ x"))
 
 
-@pytest.mark.parametrize("end", ["", "\n\n", "a,,\n", "Total,1e6,1e6\n", "The end of it\n"])
+def test_a_header_in_another_encoding_is_named_as_the_cause():
+    with pytest.raises(SymregError, match="not UTF-8"):
+        read(CLEAN.replace("x", "Größe").encode("cp1252"), "y ~ Größe")
+
+
+def outcome(content):
+    try:
+        return read(content).to_dict()
+    except SymregError as error:
+        return str(error)
+
+
+ODD_LINES = ["", "\n\n", "a,,\n", ",,\n", "Total,1e6,1e6\n", "The end of it\n", "# was 3,9,9\n"]
+ODD_LINES += ['"a\nb",1,1\n', '",2,4\n",3,5\n', "Note: late,,\n", ",1417.5,1622\n", "a,1\n"]
+ODD_LINES += ["The end of it,,\n"]
+
+
+@pytest.mark.parametrize("line", ODD_LINES)
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_large_file_reads_as_a_small_one_does(monkeypatch, end, encoding):
-    content = ("Title\n\nid," + CLEAN.replace("\n", '\n"a\nb",', 5) + end).encode(encoding)
-    small = read(content).to_dict()
+def test_a_large_file_reads_as_a_small_one_does(monkeypatch, line, encoding):
+    start, rows = "Title\n\nid," + CLEAN.replace("\n", '\n"a",', 5), "b,3.5,4\n" * 400
+    files = [text.encode(encoding) for text in (start + line + rows, start + rows + line)]
+    small = list(map(outcome, files))
     monkeypatch.setattr("symreg.numeric.data.files.LARGE_BYTES", 0)
-    assert read(content).to_dict() == small
+    assert list(map(outcome, files)) == small
+
+
+def test_a_plain_file_does_not_wait_for_arrow(tmp_path):
+    (path := tmp_path / "data.csv").write_text(CLEAN)
+    script = "import sys, symreg; symreg.fit('y ~ x', sys.argv[1]); print('pyarrow' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script, path]).strip() == b"False"
 
 
 CELLS = ["1", "2.5", "3,5", "1,000", "", " ", "x", "NA", '"', "5%", "2020-01-02", "1/2/20", "yes"]

@@ -208,3 +208,19 @@ def test_threads_do_not_meet():
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(figures, range(12))) == list(map(figures, range(12)))
+
+
+def test_a_matrix_of_one_column_is_a_column():
+    x, y = np.arange(1, 6)[:, None], [2, 4, 5, 4, 7]
+    assert symreg.fit(x=x, y=y).params.tolist() == pytest.approx([1.4, 1])
+    with pytest.raises(symreg.SymregError, match="each regressor by its name"):
+        symreg.fit(x=np.c_[x, x], y=y)
+
+
+def test_a_prediction_takes_a_date_as_text():
+    fit = symreg.fit(x=[f"2020-01-0{day}" for day in range(1, 6)], y=[2, 4, 5, 4, 7])
+    assert fit.predict(x="2020-01-10").mean == pytest.approx([11.4])
+    with pytest.raises(symreg.SymregError, match="name each regressor"):
+        fit.predict([6, 7])
+    with pytest.raises(symreg.SymregError, match="choose a row, as in e_1"):
+        fit.explain("resid")

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from symreg.errors import SymregError
+from symreg.numeric.data.spelling import Spelling
 from symreg.numeric.engine.columns import Column, row_number
 
 DAY = np.timedelta64(1, "D")
@@ -94,12 +95,14 @@ def _from_objects(name: str, objects: np.ndarray) -> Column:
             times = np.full(objects.shape, "NaT", unit)
             times[~missing] = [_in_utc(item) for item in present]
             return time_column(name, times)
-    if objects.ndim != 1:
+    if objects.ndim > 1 or (objects.ndim == 0 and kinds != {str}):
         raise SymregError(f"{name!r} is no column of numbers: give a list, an array or a series")
-    from symreg.numeric.data.cells import Spelling, read_cells
+    from symreg.numeric.data.cells import read_cells
 
-    texts = ["" if gap else str(item) for item, gap in zip(objects, missing, strict=True)]
-    return read_cells({name: texts}, row_number, Spelling())[name]
+    texts = ["" if gap else str(item) for item, gap in zip(objects.flat, missing.flat, strict=True)]
+    column = read_cells({name: texts}, row_number, Spelling())[name]
+    column.values = column.values.reshape(objects.shape)
+    return column
 
 
 def _from_numbers(name: str, numbers: np.ndarray, missing: np.ndarray, kinds: set[type]) -> Column:

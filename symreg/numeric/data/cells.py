@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,11 +13,16 @@ import pyarrow.compute as pc
 from symreg.errors import SymregError
 from symreg.numeric.data.arrays import time_column
 from symreg.numeric.data.dates import read_dates
+from symreg.numeric.data.spelling import (
+    MISSING,
+    NOT_UTF8,
+    TRUTHS,
+    UNDECODED,
+    Spelling,
+    decimal_column,
+    float_column,
+)
 from symreg.numeric.engine.columns import Column
-from symreg.numeric.engine.values import blocks
-
-MISSING = ("", *"NA N/A n/a na NaN nan NAN null NULL None #N/A <NA> NaT . - – — ?".split())  # noqa: SIM905
-TRUTHS = {"true": 1, "false": 0, "yes": 1, "no": 0}
 
 _UNIT = "[$€£¥%]"
 _SPACE = "\u00a0\u2009\u202f "
@@ -26,14 +31,6 @@ _LONG = r"^[-+]?[0-9.]*[1-9](\.?\d){17}[0-9.]*([eE][-+]?\d\d?)?$"  # more digits
 _NAMES = {".": "point", ",": "comma"}
 
 Place = Callable[[int], str]
-
-
-class Spelling(NamedTuple):
-    """What the user has said of a file. With semicolons, it may write 1.234 for 1234."""
-
-    decimal: str | None = None
-    date_format: str | None = None
-    semicolons: bool = False
 
 
 def read_cells(texts: Mapping[str, Any], place: Place, spelling: Spelling) -> dict[str, Column]:
@@ -69,23 +66,6 @@ def _trimmed(texts: Any) -> Any:
     return pc.if_else(missing, None, cells) if pc.any(missing).as_py() else cells
 
 
-def float_column(name: str, floats: np.ndarray) -> Column | None:
-    """None where digits past a float's would matter: in huge values, or ones close together."""
-    low, high = np.fmin.reduce(floats, initial=np.inf), np.fmax.reduce(floats, initial=-np.inf)
-    size = max(-low, high)
-    if size >= 2**53 or 0 <= high - low < size / 1000:
-        return None
-    return _decimals(name, floats)
-
-
-@np.errstate(invalid="ignore")
-def _decimals(name: str, floats: np.ndarray) -> Column:
-    parts = (floats[rows] for rows in blocks(len(floats)))
-    return Column(
-        name, floats, typed=any(np.any((p % 1 > 0) | (np.abs(p) >= 2**53)) for p in parts)
-    )
-
-
 def _numbers(name: str, cells: Any) -> Column:
     floats = cells.cast(pa.float64()).to_numpy()
     if column := float_column(name, floats):
@@ -98,7 +78,7 @@ def _numbers(name: str, cells: Any) -> Column:
         if pc.any(pc.match_substring_regex(cells, _LONG)).as_py():
             texts = pc.if_else(gaps, "0", cells).to_pylist()
             return Column(name, np.array(list(map(Decimal, texts)), object), missing=missing)
-    return _decimals(name, floats)
+    return decimal_column(name, floats)
 
 
 def _not_numbers(name: str, cells: Any, place: Place, spelling: Spelling) -> Column | None:
@@ -161,6 +141,8 @@ def _plain(name: str, cells: Any, bare: Any, mark: str, place: Place) -> Any:
         fault = "is not a number: correct it or empty the cell. For categories, make 0/1 columns"
         if re.search("^[-+0-9., ]+$", bare[row].as_py()):
             fault = f"is not a number with a decimal {_NAMES[mark]}: write the whole column one way"
+        elif UNDECODED in bare[row].as_py():
+            fault = f"cannot be read. {NOT_UTF8}"
         _refuse_first(faulty, name, cells, place, fault)
     digits = pc.replace_substring_regex(bare, f"[{',' if mark == '.' else '.'}{_SPACE}'’]", "")
     return pc.replace_substring(digits, ",", ".")

@@ -10,6 +10,7 @@ import numpy as np
 
 from symreg.errors import SymregError
 from symreg.numeric.data.arrays import as_column
+from symreg.numeric.data.spelling import NOT_UTF8, UNDECODED
 from symreg.numeric.engine.columns import Column
 
 
@@ -94,6 +95,8 @@ def unknown_column(name: str, headers: Sequence[str]) -> SymregError:
     close = close or [spelling for spelling in spellings if plain(name) in spelling.split()]
     advice = f"did you mean {spellings[close[0]]!r}? " if close else ""
     known = f"The columns are {_listed(spellings.values())}" if spellings else "There are none"
+    if not name.isascii() and UNDECODED in known:
+        advice, known = "", NOT_UTF8
     return SymregError(f"there is no column {name!r}{': ' if advice else '. '}{advice}{known}")
 
 

@@ -32,6 +32,8 @@ SECTIONS = {
     "Likelihood": ("aic",),
     "Diagnostics": ("durbin_watson", "breusch_pagan", "breusch_pagan_original", "white"),
 }
+_ONE_NUMBER = "a worked solution is of one number: choose a row, as in "
+_BY_ROW = {"resid": "e_1", "fittedvalues": r"\hat y_1", "leverage": "h_{1,1}"}
 _VARIANCE_TESTS = {
     "breusch_pagan": ("breusch_pagan", studentised, "the regressors"),
     "breusch_pagan_original": ("breusch_pagan", original, "the regressors"),
@@ -50,10 +52,12 @@ class Worked(Presentable):
 def explain(fit: Figures, figure: Any, given: Mapping[str, Any]) -> Worked:
     if isinstance(figure, str) and figure in (solver := _Solver(fit)).figures and not given:
         return Worked(tuple(solver.figures[figure]()))
+    if isinstance(figure, str) and figure in _BY_ROW:
+        raise SymregError(_ONE_NUMBER + _BY_ROW[figure])
     compiled, estimation = program(figure, fit.model), fit.estimation
     sample, constants = with_arguments(compiled, estimation, given)
     if compiled.indices or any(each.values.ndim > 1 for each in constants.values()):
-        raise SymregError("a worked solution is of one number: choose a row, as in e_1 or h_{1,1}")
+        raise SymregError(_ONE_NUMBER + "e_1 or h_{1,1}")
     values = compiled.values(EXACT, sample, constants, compiled.own(estimation.exact.sums))
     return Worked(tuple(Workings(values, estimation.literal).chains(compiled.term)))
 

@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -63,6 +64,8 @@ class Prediction(Presentable):
 def predict(estimation: Estimation, data: Any, confidence: float) -> Prediction:
     design = estimation.design
     names = list(column_names(*design.variables[:-1]))
+    if isinstance(data, Real | list | tuple | range):
+        raise SymregError("name each regressor's new values, as in predict(x=[10, 21])")
     if design.model.weights and has_column(data, design.model.weights):
         names.append(design.model.weights)
     given = frame_columns(data, names)
