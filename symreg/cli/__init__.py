@@ -5,10 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from cyclopts import App, CycloptsError
-
 from symreg.errors import SymregError
-from symreg.notation.characters import printable
 
 BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 
@@ -24,7 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # a redirected stream may lack Greek letters
     try:
-        status = _app()(arguments, print_error=False, exit_on_error=False)
+        status = _run(arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return INTERRUPTED
@@ -32,13 +29,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Python flushes again at exit, and would complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
-    except (SymregError, CycloptsError, OSError) as error:
+    except (SymregError, OSError) as error:
+        from symreg.notation.characters import printable
+
         print("symreg:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
         return BAD_INPUT
     return status or 0
 
 
-def _app() -> App:
+def _run(arguments: Sequence[str] | None) -> int | None:
+    from cyclopts import App, CycloptsError  # here, so that Ctrl-C during the import is quiet
+
     app = App(
         name="symreg",
         help="Derive, verify and evaluate the mathematics of least-squares regression.",
@@ -49,4 +50,7 @@ def _app() -> App:
     for place, (verb, summary) in enumerate(_VERBS.items()):
         # By its path, so that no verb waits for another's libraries.
         app.command(f"symreg.cli.{verb}:{verb}", name=verb, help=summary, sort_key=place)
-    return app
+    try:
+        return app(arguments, print_error=False, exit_on_error=False)
+    except CycloptsError as error:
+        raise SymregError(str(error)) from None

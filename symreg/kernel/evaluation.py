@@ -21,6 +21,7 @@ from symreg.kernel.numbers import (
     Undefined,
     Value,
     apply,
+    exact,
     parts,
     power,
     sign,
@@ -118,7 +119,7 @@ class Evaluator:
     def skew(self, error: int) -> fmpq:
         self.skews_matter = True
         skews = self.example.skews or [Fraction(1)]
-        return _exact(skews[0 if self.setting.law == "identical" else (error - 1) % len(skews)])
+        return exact(skews[0 if self.setting.law == "identical" else (error - 1) % len(skews)])
 
     def moment(self, error: int, order: int) -> fmpq:
         """Of one standardised error."""
@@ -134,10 +135,6 @@ class Evaluator:
 def evaluate(term: t.Term, example: Example, setting: Setting) -> fmpq | arb:
     """An exact rational or a tight interval. Raises Undefined if there is no value."""
     return Evaluator(example, setting).value(term)
-
-
-def _exact(value: Fraction) -> fmpq:
-    return fmpq(value.numerator, value.denominator)
 
 
 class _Walk:
@@ -188,7 +185,7 @@ class _Walk:
             case t.Named(value=value):
                 return self.of(value, scope)
             case t.Number(value):
-                return fmpq(*value.as_integer_ratio())
+                return exact(value)
             case t.Symbol(name):
                 if term in (t.N, t.PI):
                     return fmpq(self.example.n) if term == t.N else arb.pi()
@@ -219,7 +216,7 @@ class _Walk:
     def _datum(self, name: t.Name, value: Fraction) -> fmpq:
         if name in self.setting.positive and value <= 0:
             raise Undefined
-        return _exact(value)
+        return exact(value)
 
     def _element(self, name: t.Name, position: Value) -> Value:
         if self.errors and name in self.setting.random:

@@ -7,6 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 from flint import arb, fmpq
@@ -84,6 +86,19 @@ class Dual(_Arithmetic):
         return Dual(level, a * b, a * db + da * b)
 
 
+def exact(value: Fraction | Decimal | float) -> fmpq:
+    return fmpq(*value.as_integer_ratio())
+
+
+def as_fraction(value: fmpq) -> Fraction:
+    return Fraction(int(value.p), int(value.q))
+
+
+def midpoint(interval: arb) -> fmpq:
+    mantissa, exponent = interval.mid().man_exp()
+    return mantissa * fmpq(2) ** exponent
+
+
 def parts(value: Value, level: int) -> tuple[Value, Value]:
     if isinstance(value, Dual) and value.level == level:
         return value.value, value.slope
@@ -115,8 +130,8 @@ def apply(function: str, value: Value) -> Value:
         return 1 / value
     if function == "ln":
         return arb(value).log() if value != 1 else fmpq(0)
-    exact = isinstance(value, fmpq) and value.p.is_square() and value.q.is_square()
-    return value.sqrt() if exact else arb(value).sqrt()
+    square = isinstance(value, fmpq) and value.p.is_square() and value.q.is_square()
+    return value.sqrt() if square else arb(value).sqrt()
 
 
 _DOMAINS = {"inverse": (-1, 1), "sqrt": (0, 1), "ln": (1,)}

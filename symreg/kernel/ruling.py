@@ -21,7 +21,7 @@ from symreg.kernel.functions import simplify
 from symreg.kernel.hypotheses import ambiguity, general_indices
 from symreg.kernel.indices import Unit, new_index
 from symreg.kernel.normal_form import Library, NormalForm
-from symreg.kernel.numbers import Undefined
+from symreg.kernel.numbers import Undefined, as_fraction
 from symreg.kernel.ring import MAX_WORK, Ratio, Ring, RingFull, Undecided
 from symreg.kernel.setting import Assumption, Setting
 from symreg.kernel.solutions import meeting
@@ -88,7 +88,7 @@ def refute(problem: Problem, evaluator: Evaluator) -> Ruling | None:
 
 def _plain(value: fmpq | arb) -> Fraction | Decimal:
     if isinstance(value, fmpq) and value.height_bits() <= _EXACT_BITS:
-        return Fraction(int(value.p), int(value.q))
+        return as_fraction(value)
     if abs(arb(value).abs_upper().log()) > _LARGEST_LOG and not arb(value).contains(0):
         raise Undefined
     return Decimal(0 if arb(value).contains(0) else arb(value).str(15, radius=False))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 from itertools import chain, count
 from typing import Any, Literal, NamedTuple, dataclass_transform
 
@@ -31,7 +32,7 @@ class Term:
     def fields(self) -> tuple[Any, ...]:
         return tuple([getattr(self, field) for field in self.__match_args__])
 
-    @property
+    @cached
     def children(self) -> tuple[Term, ...]:
         """The terms that this one's value depends on."""
         groups = (field if type(field) is tuple else (field,) for field in self.fields)
@@ -54,7 +55,7 @@ class Term:
 
     def __getitem__(self, position: Term | int) -> Term:
         """An unindexed expression at one observation: (x * y)[i] is xᵢyᵢ."""
-        return substitute(self, {UNIT: as_term(position)})
+        return _at(self, as_term(position))
 
     @cached
     def height(self) -> int:
@@ -161,7 +162,7 @@ class Named(Term):
     form: Literal["subscript", "call", "bar"] = "subscript"
     gloss: str = ""
 
-    @property
+    @cached
     def children(self) -> tuple[Term, ...]:
         return (self.value,)
 
@@ -290,6 +291,11 @@ class Relation:
 
     def map(self, change: Callable[[Term], Term]) -> Relation:
         return Relation(change(self.left), self.operator, change(self.right))
+
+
+@lru_cache(maxsize=1024)
+def _at(term: Term, position: Term) -> Term:
+    return substitute(term, {UNIT: position})
 
 
 def _is_position(term: Term) -> bool:

@@ -15,9 +15,9 @@ def with_definitions(
 ) -> tuple[t.Relation, list[t.Relation]]:
     """Given Q = Σ(yᵢ − a)², read the Q of ∂Q/∂a or E[Q] as a name for that sum, not a constant."""
     given, setting = list(given), model.setting
-    varied = [p.variable for p in t.walk(*claim.sides) if isinstance(p, t.Derivative)]
-    reserved = letters(t.N, setting.response, setting.mean, setting.variance, *varied)
-    while ambiguity(claim, given, setting):
+    while given and ambiguity(claim, given, setting):
+        varied = [p.variable for p in t.walk(*claim.sides) if isinstance(p, t.Derivative)]
+        reserved = letters(t.N, setting.response, setting.mean, setting.variance, *varied)
         options = (
             (hypothesis, letter, value)
             for hypothesis in given

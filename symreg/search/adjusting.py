@@ -12,7 +12,7 @@ from flint import fmpq, fmpq_mat
 
 from symreg.kernel import terms as t
 from symreg.kernel.evaluation import Cell, Evaluator, Example
-from symreg.kernel.numbers import Undefined
+from symreg.kernel.numbers import Undefined, as_fraction, exact, midpoint
 from symreg.kernel.setting import Setting
 from symreg.kernel.solutions import instances
 
@@ -64,7 +64,7 @@ class Adjuster:
                 after = self.gaps()
             finally:
                 _apply(move, -size)
-            columns.append([(a - b) / _exact(size) for a, b in zip(after, before, strict=True)])
+            columns.append([(a - b) / exact(size) for a, b in zip(after, before, strict=True)])
         return fmpq_mat(columns).transpose()
 
     def solve_linear(self, chance: random.Random, count: int) -> bool:
@@ -82,7 +82,9 @@ class Adjuster:
             slopes = self.slopes([[(*place, _ONE)] for place in places], _ONE).tolist()
             system = fmpq_mat([[*row, gap] for row, gap in zip(slopes, self.gaps(), strict=True)])
             change = [
-                (*places[k], -_plain(row[-1])) for k, row in _echelon(system) if k < len(places)
+                (*places[k], -as_fraction(row[-1]))
+                for k, row in _echelon(system)
+                if k < len(places)
             ]
             _apply(change, _ONE)
             if not any(self.gaps()):
@@ -113,7 +115,7 @@ class Adjuster:
         slopes, gaps = fmpq_mat([row for row, _ in live]), fmpq_mat([[gap] for _, gap in live])
         amounts = slopes.transpose() * (slopes * slopes.transpose()).solve(gaps)
         return [
-            (table, key, Fraction(round(-x * _plain(amount) * _SCALE), _SCALE))
+            (table, key, Fraction(round(-x * as_fraction(amount) * _SCALE), _SCALE))
             for move, amount in zip(moves, amounts.entries(), strict=True)
             for table, key, x in move
         ]
@@ -154,13 +156,4 @@ def _echelon(matrix: fmpq_mat) -> list[tuple[int, list[fmpq]]]:
 def _middle(interval: Any) -> fmpq:
     if not interval.is_finite() or abs(interval) > _SCALE:
         raise Undefined
-    mantissa, exponent = interval.mid().man_exp()
-    return mantissa * fmpq(2) ** exponent if exponent > -1000 else fmpq(0)
-
-
-def _exact(value: Fraction) -> fmpq:
-    return fmpq(value.numerator, value.denominator)
-
-
-def _plain(value: fmpq) -> Fraction:
-    return Fraction(int(value.p), int(value.q))
+    return midpoint(interval) if abs(interval) > _SOLVED**2 else fmpq(0)

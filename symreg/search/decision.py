@@ -38,11 +38,12 @@ def decide(
 ) -> Ruling:
     """Proved, refuted or undecided. Without `refute`, a false claim is left undecided."""
     problem = Problem(claim, setting, given)
-    stream = examples(problem)
+    steps = work // WORK_PER_STEP
+    stream = examples(problem, steps=steps)
 
     @cache
     def hunt(tries: int) -> Ruling | None:
-        return _counterexample(problem, islice(stream, tries), work // WORK_PER_STEP)
+        return _counterexample(problem, islice(stream, tries), steps)
 
     def worth_cases(case: Case, value: Ratio) -> bool:
         """Proof by cases is slowest on what is false, so look for signs of that first."""
@@ -54,7 +55,7 @@ def decide(
     tactics = Tactics(
         certify,
         hints(claim),
-        examples=islice(examples(problem, claim), MAX_TRIES),
+        examples=islice(examples(problem, claim, 2 * steps), MAX_TRIES),
         worth_cases=worth_cases,
     )
     for unopened, ruling in _short_attempts(problem, tactics, work // SHARE_PER_ATTEMPT):

@@ -10,13 +10,13 @@ from itertools import count
 from typing import Any
 
 from symreg.kernel import terms as t
-from symreg.kernel.evaluation import Evaluator, Example
+from symreg.kernel.evaluation import MAX_STEPS, Evaluator, Example
 from symreg.kernel.ruling import Problem
 from symreg.search.adjusting import Adjuster
 
 # Three points read best. Some false claims hold for every small n, and some fail only there.
 SIZES = (3, 3, 4, 3, 4, 5, 2, 5, 6, 1, 4, 7, 3, 5, 8, 2, 6, 10, 3, 12)
-MAX_SIZE, ADJUSTING_STEPS = 2000, 200_000
+MAX_SIZE = 2000
 SKEWS = tuple(map(Fraction, ("2", "1", "1/2", "3", "1/5")))
 
 
@@ -30,12 +30,14 @@ class _Drawn(dict[Any, Any]):
         return self.setdefault(key, self.draw(key))
 
 
-def examples(problem: Problem, shared: t.Relation | None = None) -> Iterator[Example]:
-    """A repeatable stream of data sets, adjusted to meet the hypotheses while that is affordable.
+def examples(
+    problem: Problem, shared: t.Relation | None = None, steps: int = MAX_STEPS
+) -> Iterator[Example]:
+    """A repeatable stream of data sets, adjusted to meet the hypotheses until `steps` run out.
 
     The hypotheses share the free indices of the claim `shared`, and hold for all others.
     """
-    claim, steps = problem.claim, ADJUSTING_STEPS
+    claim = problem.claim
     parts = t.walk(*(side for relation in (claim, *problem.given) for side in relation.sides))
     numbers = {int(p.value) for p in parts if isinstance(p, t.Number) and 2 < p.value <= MAX_SIZE}
     stated = [k for k in numbers if t.Relation(t.N, "=", t.as_term(k)) in problem.given]
@@ -51,7 +53,9 @@ def examples(problem: Problem, shared: t.Relation | None = None) -> Iterator[Exa
         if equations and steps > 0:
             adjuster = Adjuster(example, problem.setting, equations, shared, steps)
             example, steps = (
-                adjuster.adjusted(chance, roughly=attempt % 4 == 2 and bool(problem.given)),
+                adjuster.adjusted(
+                    chance, roughly=attempt % 4 == 2 and equations[0] in problem.given
+                ),
                 adjuster.steps,
             )
         yield example

@@ -13,6 +13,7 @@ from symreg.kernel.case import Atom, Bound, Case, Constant
 from symreg.kernel.edges import Edge
 from symreg.kernel.functions import Exp, Log, Root, Sign
 from symreg.kernel.indices import Delta, Item, Position, Unit, is_bound
+from symreg.kernel.numbers import midpoint
 from symreg.kernel.opaque import Opaque
 from symreg.kernel.ring import Ratio
 from symreg.kernel.sums import Average, Binder, PowerSum
@@ -130,5 +131,4 @@ def _approximate(function: Atom, operand: fmpq) -> fmpq:
             value = (
                 arb(abs(operand)).sqrt() if isinstance(function, Root) else arb(abs(operand)).log()
             )
-        mantissa, exponent = value.mid().man_exp()
-    return mantissa * fmpq(2) ** exponent
+        return midpoint(value)

@@ -72,7 +72,8 @@ def term(chance, depth, indices=(), *, lags=False, functions=(), sequences=(X, Y
                     ((outer + 1, t.N), [i]),
                     ((t.ZERO, t.N - 1), [i + 1]),
                 ]
-                ranges += [((t.ONE, t.N, outer), [i])]
+                ranges += [((t.ONE, t.N, outer), [i]), ((), [i, t.N + 1 - i])]
+                ranges += [((t.ONE, t.as_term(2)), [i, 3 - i])]
             limits, places = chance.choice(ranges)
             return t.Sum(i, inner((*indices, *places, *places)), *limits)
         case function:
@@ -197,3 +198,26 @@ def test_inequalities_and_hypotheses_are_sound(chance):
     right = chance.choice([t.ZERO, side(1), slipped(chance, left), left - side(1) ** 2])
     claim = t.Relation(left, chance.choice(operators), right)
     assert_sound(claim, MODEL, hypotheses)
+
+
+@rounds
+@seeded
+def test_what_a_partial_sum_needs_says_nothing_of_the_other_terms(chance):
+    i, m = t.Index("i"), t.Index("m")
+    needs = [
+        1 / X,
+        X**-2,
+        t.Call("ln", X),
+        t.Call("sqrt", X),
+        t.Call("sqrt", X) * t.Call("sqrt", X),
+    ]
+    limits, left_out = chance.choice(
+        [((t.as_term(2),), t.ONE), ((t.ONE, t.N - 1), t.N), ((t.ONE, t.N, m), m)]
+    )
+    partial = t.Sum(i, chance.choice(needs)[i], *limits)
+    partial = chance.choice(
+        [partial, 1 / partial, t.Call("exp", partial), partial - t.Sum(i, X[i])]
+    )
+    edge = chance.choice([X, X**2, t.Call("abs", X), t.Call("abs", X) - X])[left_out]
+    value = chance.choice([edge * partial, edge + 0 * partial, partial, partial + edge])
+    assert_sound(t.Relation(value, chance.choice(["=", "!=", ">", ">=", "<="]), t.ZERO))

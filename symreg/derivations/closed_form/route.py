@@ -22,7 +22,7 @@ Rule = Callable[[t.Term], t.Term | None]
 
 def derive_expression(term: t.Term, regression: Regression) -> Derivation:
     """Checked steps to a short closed form, with a lemma for each moment that they need."""
-    return _Route(term, regression).derivation
+    return _Route(term, regression).derive(term)
 
 
 class _Route:
@@ -31,28 +31,32 @@ class _Route:
         self.closed = cache(lambda term: closed_form(term, regression))
         self.in_errors = cache(self._in_errors)
         self.derivation = Derivation(("The closed form of ", term), regression.model)
+
+    def derive(self, term: t.Term) -> Derivation:
         result = self.closed(term)
         if result == term:
-            _explain_failure(term, regression)
+            _explain_failure(term, self.model)
             result = term.value if isinstance(term, t.Named) else term
         if self._is_linear_moment(term):
             self.derivation.say("Write what is inside in terms of the errors.")
-            self._chain(term, self._linear_steps(term), result)
-            return
-        steps = list(self._rewritings(term))
-        last = steps[-1][0] if steps else term
-        if lemmas := [
-            m for m in t.walk(last, stop=(t.Moment, t.Named)) if self._is_linear_moment(m)
-        ]:
-            self.derivation.say("First, the moments that will be needed.")
-            for moment in lemmas:
-                self._chain(moment, self._linear_steps(moment), self.closed(moment))
-            self.derivation.say("Now the expression itself.")
-            values = _rewrite(last, lambda part: self.closed(part) if part in lemmas else None)
-            steps.append((values, "the moments above"))
+            steps = self._linear_steps(term)
         else:
-            self.derivation.say("Then")
+            steps = list(self._rewritings(term))
+            steps += self._lemmas(steps[-1][0] if steps else term)
         self._chain(term, steps, steps[-1][0] if result == term and steps else result)
+        return self.derivation
+
+    def _lemmas(self, term: t.Term) -> list[tuple[t.Term, Text]]:
+        """Derive the moments of linear estimators in a term. Gives the step that puts them in."""
+        lemmas = list(filter(self._is_linear_moment, t.walk(term, stop=(t.Moment, t.Named))))
+        self.derivation.say("First, the moments that will be needed." if lemmas else "Then")
+        if not lemmas:
+            return []
+        for moment in lemmas:
+            self._chain(moment, self._linear_steps(moment), self.closed(moment))
+        self.derivation.say("Now the expression itself.")
+        values = _rewrite(term, lambda part: self.closed(part) if part in lemmas else None)
+        return [(values, "the moments above")]
 
     def _chain(self, first: t.Term, steps: list[tuple[t.Term, Text]], result: t.Term) -> None:
         self.derivation.start(first)

@@ -8,7 +8,7 @@ from itertools import islice
 
 from flint import fmpq
 
-from symreg.derivations.closed_form.writing import Writer
+from symreg.derivations.closed_form.writing import Writer, power
 from symreg.kernel import terms as t
 from symreg.kernel.case import Atom, Case, Constant, atom
 from symreg.kernel.evaluation import Evaluator
@@ -16,7 +16,7 @@ from symreg.kernel.expectation import Cumulant
 from symreg.kernel.functions import Exp, Log, Root, Sign, simplify
 from symreg.kernel.indices import Delta, Item, Position, Unit
 from symreg.kernel.normal_form import NormalForm
-from symreg.kernel.numbers import Undefined
+from symreg.kernel.numbers import Undefined, exact
 from symreg.kernel.ring import Ratio, Ring, Undecided
 from symreg.kernel.ruling import Problem
 from symreg.kernel.sums import Average, Binder, PowerSum
@@ -77,8 +77,7 @@ class Wording:
         for evaluator, point in self._samples:
             with suppress(Undefined, OverflowError, ValueError):
                 for variable in set(ratio.variables) - set(point):
-                    value = float(evaluator.value(self.spell(variable)))
-                    point[variable] = fmpq(*value.as_integer_ratio())
+                    point[variable] = exact(float(evaluator.value(self.spell(variable))))
                 values.append(both(*[point.get(v, _ZERO) for v in range(self.ring.width)]))
         return any(value > _ROUNDING for value in values) - any(-v > _ROUNDING for v in values)
 
@@ -87,35 +86,32 @@ class Wording:
 
     def _centred(self, fold: PowerSum | Average) -> t.Term | None:
         """The statistic that stands in for a power sum: x̄ for Σxᵢ, S_xy for Σxᵢyᵢ."""
-        if isinstance(fold, PowerSum):
-            if fold.upper != self.form.case.size:
-                return None
-            body = self.form.case.move(fold.body, {fold.index: self._raw(t.UNIT)})
-        else:
-            body = fold.body
-        powers = [(self.writer.term(factor), k) for factor, k in body.factors[1]]
-        moved = [x for x, k in powers if x in self.centred for _ in range(k)]
-        rest = t.multiply(*(x if k == 1 else x**k for x, k in powers if x not in moved))
         if isinstance(fold, Average):
-            variables = [x for x, k in powers for _ in range(k)]
-            if len(variables) != 2 or not self.centred or any(k < 0 for _, k in powers):
-                return None
-            distinct = tuple(dict.fromkeys(variables))
-            return t.Moment("Var" if len(distinct) == 1 else "Cov", distinct)
-        moved.sort(key=list(self.centred).index)
-        if not moved or any(x.free - {t.UNIT} for x, _ in powers):
+            return self._population_moment(self._powers(fold.body))
+        if fold.upper != self.form.case.size:
             return None
-        if rest == self.weight and len(moved) == 1:
-            return statistics.mean(moved[0], self.weight)
-        if rest == self.weight and len(moved) == 2:
-            return statistics.centred_sum(moved[0], moved[1], self.weight)
-        parts = {x: x - statistics.mean(x, self.weight) for x in moved}
-        raised = (part if (k := moved.count(x)) == 1 else part**k for x, part in parts.items())
-        if any(k < 0 for _, k in powers):
-            below = (x if k == -1 else x**-k for x, k in powers if k < 0)
-            above = (x if k == 1 else x**k for x, k in powers if k > 0 and x not in moved)
-            return statistics.total(t.multiply(*raised, *above) / t.multiply(*below))
-        return statistics.total(t.multiply(*raised, rest))
+        powers = self._powers(self.form.case.move(fold.body, {fold.index: self._raw(t.UNIT)}))
+        moved = {x: powers[x] for x in self.centred if powers.get(x, 0) > 0}
+        if not moved or any(x.free - {t.UNIT} for x in powers):
+            return None
+        rest = t.multiply(*(power(x, k) for x, k in powers.items() if k > 0 and x not in moved))
+        below = t.multiply(*(power(x, -k) for x, k in powers.items() if k < 0))
+        match [x for x, k in moved.items() for _ in range(k)]:
+            case [x] if (rest, below) == (self.weight, t.ONE):
+                return statistics.mean(x, self.weight)
+            case [x, z] if (rest, below) == (self.weight, t.ONE):
+                return statistics.centred_sum(x, z, self.weight)
+        deviations = (power(x - statistics.mean(x, self.weight), k) for x, k in moved.items())
+        above = t.multiply(*deviations, rest)
+        return statistics.total(above if below == t.ONE else above / below)
+
+    def _population_moment(self, powers: dict[t.Term, int]) -> t.Term | None:
+        if not self.centred or list(powers.values()) not in ([2], [1, 1]):
+            return None
+        return t.Moment("Var" if len(powers) == 1 else "Cov", tuple(powers))
+
+    def _powers(self, monomial: Ratio) -> dict[t.Term, int]:
+        return {self.writer.term(factor): k for factor, k in monomial.factors[1]}
 
     def spell(self, variable: int) -> t.Term:
         """The term that a variable stands for."""

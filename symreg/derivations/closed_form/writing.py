@@ -1,7 +1,6 @@
 """The shortest way to write a rational function, as a textbook would order it."""
 
 from collections.abc import Callable, Iterator
-from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -101,12 +100,11 @@ class Writer:
         below: list[t.Term] = []
         parts = [(self._factor(factor), k, self.usual_sign(factor)) for factor, k in factors]
         for form, k, sign in parts + ([(inner, 1, self.usual_sign(whole))] if whole else []):
-            if sign < 0 if sign else _awkwardness(_negated(form)) < _awkwardness(form):
+            if sign < 0 or (sign == 0 and _awkwardness(_negated(form)) < _awkwardness(form)):
                 form, negative = _negated(form), negative ^ bool(k % 2)
-            (above if k > 0 else below).append(_power(_joined(form), abs(k)))
-        number = Fraction(abs(int(scale.p)), int(scale.q))
-        top = t.multiply(t.as_term(number.numerator), *sorted(above, key=_order))
-        bottom = t.multiply(t.as_term(number.denominator), *sorted(below, key=_order))
+            (above if k > 0 else below).append(power(_joined(form), abs(k)))
+        top = t.multiply(t.as_term(abs(int(scale.p))), *sorted(above, key=_order))
+        bottom = t.multiply(t.as_term(int(scale.q)), *sorted(below, key=_order))
         return Signed(negative, top if bottom == t.ONE else top / bottom)
 
     def _factor(self, factor: Ratio) -> Summands:
@@ -115,7 +113,7 @@ class Writer:
         return self._summands(factor)
 
 
-def _power(base: t.Term, exponent: int) -> t.Term:
+def power(base: t.Term, exponent: int) -> t.Term:
     return base if exponent == 1 else base**exponent
 
 
@@ -131,11 +129,12 @@ def _awkwardness(form: Summands) -> tuple[float, ...]:
     """Books write xᵢ − x̄, n − 2 and 1 − hᵢᵢ, and not their negatives."""
 
     def leads(term: t.Term) -> float:
+        """How well a term stands first."""
         if t.N in (term, *(term.children if isinstance(term, t.Mul | t.Pow) else ())):
             return 3
-        return (
-            2 if isinstance(term, t.Number) else 0 if _is_mean(term) else 1 + 1 / length(term) / 2
-        )
+        if isinstance(term, t.Number):
+            return 2
+        return 0 if _is_mean(term) else 1 + 0.5 / length(term)
 
     plus = [leads(term) for negative, term in form if not negative]
     return (not plus, -max(plus, default=0), -len(plus))
@@ -157,10 +156,10 @@ def _place(base: t.Term) -> int:
 
 
 def _joined(form: Summands) -> t.Term:
-    def order(part: Signed) -> tuple[bool, float]:
-        trailing = isinstance(part.term, t.Number) and any(
-            t.N in t.walk(p.term, stop=(t.Named, t.Div, t.Fold)) for p in form
-        )
-        return part.negative, 1000 if trailing else length(part.term)
+    """Added terms first and short ones first, but n + 1 and not 1 + n."""
+    sized = any(t.N in t.walk(part.term, stop=(t.Named, t.Div, t.Fold)) for part in form)
+
+    def order(part: Signed) -> tuple[bool, bool, float]:
+        return part.negative, sized and isinstance(part.term, t.Number), length(part.term)
 
     return t.add(-term if negative else term for negative, term in sorted(form, key=order))
