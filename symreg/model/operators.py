@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from symreg.kernel.setting import Setting
 from symreg.kernel.terms import (
     PI,
     UNIT,
@@ -129,6 +130,13 @@ class OperatorReader(ObservationReader):
 
 def sequences(*terms: Term) -> set[Name]:
     return {part.name for part in walk(*terms) if isinstance(part, Element)}
+
+
+def averages_fixed(setting: Setting, *terms: Term) -> bool:
+    """Whether a moment is taken of fixed data, as in E[x̄], whose author may think them random."""
+    moments = (part for part in walk(*terms) if isinstance(part, Moment))
+    indexed = (sequences(o) for moment in moments for o in moment.operands if UNIT not in o.free)
+    return any(names and names.isdisjoint(setting.random) for names in indexed)
 
 
 def _moment(kind: Any, terms: tuple[Term, ...], conditional: bool) -> Term:

@@ -217,7 +217,7 @@ class Reader(ABC):
             value = self.mean(inside, marks.get("sub"))
         elif "sub" in marks:
             raise marks["sub"].error("only a name takes a subscript")
-        elif "sup" in marks and kind in ("E", "ln") and (group.text, inside.kind) == ("(", "sum"):
+        elif "sup" in marks and kind in ("E", "ln") and _is_sum(inside):
             return self.power_of_call(function, item)
         else:
             value = self.apply(kind, function, inside)
@@ -300,6 +300,10 @@ class Reader(ABC):
         if len(indices) > 1:
             indices = frozenset(index for index in indices if index.letter not in self.bound)
         return next(iter(indices)) if len(indices) == 1 else Index("i")
+
+
+def _is_sum(node: Node) -> bool:
+    return node.kind == "sum" or stem(node.each("product")[0]).kind == "fold"
 
 
 def _starts_fold(items: Items) -> bool:

@@ -10,13 +10,14 @@ from symreg.kernel.terms import UNIT, Moment, Number, Relation, walk
 from symreg.model.specification import Model
 from symreg.notation.syntax import parse
 from symreg.notes.equations import Equation
-from symreg.notes.glossary import Entry, Glossary, head
+from symreg.notes.glossary import AT_ESTIMATES, Entry, Glossary, head
 from symreg.notes.readings import Reading
 from symreg.notes.scanning import Comment, Formula
 from symreg.notes.schemes import Letter, Scheme, scheme_of, usual_schemes
 
 _TOPIC_REACH = 25  # formulas
 _EARLIER_MODELS = 2
+_HABIT = 5  # links
 _USAGE = "write skip, off, on, model FORMULA, let NAME = EXPRESSION, or free LETTERS"
 
 
@@ -26,13 +27,14 @@ class Context:
         self.heading = ""
         self.is_off = False
         self._topic_until = math.inf if model else -1
-        self.is_lost = False  # whether this section has a model that symreg cannot follow
+        self.has_strange_model = False  # whether this section has a model that symreg cannot follow
         self._letters: set[Letter] = set()  # the coefficients of every model so far
         self._schemes = [scheme_of(model)] if model else usual_schemes()
-        self._returns = model is None  # whether the text may have gone back to an earlier model
+        self._may_go_back = model is None  # whether the text may have gone back to an earlier model
         self._declared = False
         self._formula: Formula | None = None
         self._slip: Relation | None = None  # the last false equation of that formula
+        self._hatted_links: float = 0  # proved links with hats, until one does without them
         self.formulas = 0
         self._premises: deque[tuple[int, Relation]] = deque(maxlen=3)
 
@@ -46,7 +48,9 @@ class Context:
         return (
             others
             if unread
-            else [each for each in others if self._returns and each.stated == self.scheme.stated]
+            else [
+                each for each in others if self._may_go_back and each.stated == self.scheme.stated
+            ]
         )
 
     @property
@@ -57,6 +61,16 @@ class Context:
         """Note that the text is, at this point, about regression."""
         self._topic_until = max(self._topic_until, self.formulas + _TOPIC_REACH)
 
+    @property
+    def always_hats(self) -> bool:
+        """Whether the author has, often and so far always, given the estimates their hats."""
+        return self._hatted_links >= _HABIT
+
+    def note_hats(self, proof: Reading, has_hats: bool) -> None:
+        if proof.choices.get("coefficients") == AT_ESTIMATES:
+            self._hatted_links = -math.inf
+        self._hatted_links += has_hats
+
     def is_fresh(self, entry: Entry) -> bool:
         return self.formulas - entry.formula <= 1
 
@@ -66,7 +80,7 @@ class Context:
         if any(isinstance(part, Number) and part.value not in (0, 1, 2) for part in parts):
             return  # data, which never leaks into the algebra
         if any(isinstance(part, Moment) for part in parts):
-            self.is_lost = True  # the errors are not those of any model of ours
+            self.has_strange_model = True  # the errors are not those of any model of ours
         elif UNIT not in premise.free:
             self._premises.append((self.formulas, premise))
 
@@ -82,9 +96,9 @@ class Context:
 
     def next_section(self, heading: str) -> None:
         self.heading = heading
-        self.is_lost = False
+        self.has_strange_model = False
         self._premises.clear()
-        self._returns = not self._declared
+        self._may_go_back = not self._declared
         self.glossary.end_section()
 
     def follows_slip(self, false: Reading) -> bool:
@@ -105,7 +119,7 @@ class Context:
         numbered = self.scheme.stated and self.scheme.letters[-1][1].isdecimal()
         if (
             not numbered
-            or self.is_lost
+            or self.has_strange_model
             or letter in self._letters
             or self.scheme.letters[0][0] != "β"
         ):
@@ -118,7 +132,7 @@ class Context:
         self._letters.update(equation.letters)
         scheme = equation.scheme(self.scheme.model)
         if scheme is None:
-            self.is_lost = True
+            self.has_strange_model = True
             return "a model that symreg cannot follow"
         if equation.is_line:
             first = 1 - scheme.regression.intercept
@@ -137,8 +151,8 @@ class Context:
         stated = [each for each in self._schemes if each.stated and each != scheme]
         kept = dict.fromkeys([*stated[:_EARLIER_MODELS], *stated[-1:]])
         self._schemes = [scheme, *kept, *usual_schemes()]
-        self._returns, self._declared = in_passing, False
-        self.is_lost = False
+        self._may_go_back, self._declared = in_passing, False
+        self.has_strange_model = False
         self.keep_topic()
 
     def obey(self, comment: Comment) -> None:

@@ -18,11 +18,12 @@ from symreg.kernel.terms import (
     walk,
 )
 from symreg.model import statistics
+from symreg.model.observations import built
 from symreg.model.operators import sequences, spellings
 from symreg.model.regression import SIGMA
 from symreg.model.vocabulary import Vocabulary, root_of
 from symreg.notation.characters import ACCENTS
-from symreg.notation.names import Mention, mention, spell
+from symreg.notation.names import Mention, mention, scripts, spell, stem
 from symreg.notation.syntax import Node
 from symreg.notes.schemes import Scheme
 
@@ -87,7 +88,7 @@ class Conventions(Vocabulary):
                     self.sampled(Node("word", str(letter), (), name.node.start, name.node.end))
                     for letter in letters
                 )
-                return statistics.centred_sum(first, second)
+                return built(statistics.centred_sum, first, second)
             if word in _WORDS:
                 return self._sum_of_squares(_WORDS[word])
         match name.base, name.accent, name.label.removesuffix(ACCENTS["hat"]) + name.tag:
@@ -101,8 +102,6 @@ class Conventions(Vocabulary):
                     if model.regressors
                     else None
                 )
-            case "R", "", "" if not name.power and self.choose("R") == "the correlation":
-                return super().quantity(name._replace(base="r"))
         return super().quantity(name)
 
     def count(self, topic: str) -> Term:
@@ -157,7 +156,7 @@ class Conventions(Vocabulary):
         first, second = standard.args[0], standard.args[-1]
         paired = len(standard.args) == 2
         divisor = self.choose(name.base + ("_xy" if paired else "_x²"))
-        value: Term = statistics.centred_sum(first, second)
+        value = built(statistics.centred_sum, first, second)
         if divisor != "undivided":
             value /= N if divisor == "over n" else N - 1
         named = Named(Name(name.base, sup="" if paired else "2"), value, standard.args)
@@ -206,7 +205,11 @@ class Conventions(Vocabulary):
         return super()._raised(base, power)
 
     def power_of_call(self, function: Mention, power: Node) -> Term:
-        """In notes, E(x − μ)² is the expectation of the square."""
+        """In notes, E(x − μ)² is the expectation of the square, and E[x − μ]² may be."""
+        group = stem(power.unbraced())
+        if group.text == "[" and self.choose("E[…]²") == "the square of the mean":
+            value = self.apply(function.base, function, group.parts[0])
+            return self._raised(value, scripts(power.unbraced())["sup"])
         return self.apply(function.base, function, power)
 
     def with_moments(self, term: Term) -> Term:

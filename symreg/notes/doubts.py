@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from symreg.kernel.terms import UNIT, ZERO, Derivative, Fold, Moment, Named, Number, walk
-from symreg.model.operators import sequences
+from symreg.model.operators import averages_fixed
 from symreg.notation.names import mention, stem
 from symreg.notation.syntax import Node
 from symreg.notes import prose
@@ -90,11 +90,9 @@ def _of_shape(link: Link, reading: Reading) -> Iterator[Doubt]:
 
 
 def _of_moments(reading: Reading) -> Iterator[Doubt]:
-    moments = [part for part in walk(*reading.claim.sides) if isinstance(part, Moment)]
-    indexed = [sequences(o) for moment in moments for o in moment.operands if UNIT not in o.free]
-    if any(names and names.isdisjoint(reading.setting.random) for names in indexed):
+    if averages_fixed(reading.setting, *reading.claim.sides):
         yield Doubt("the regressor may be random here", not reading.is_about_fit)
-    if any(side in moments for side in reading.claim.sides) and not reading.is_about_fit:
+    if any(isinstance(side, Moment) for side in reading.claim.sides) and not reading.is_about_fit:
         yield Doubt("it is an assumption about the errors", False, "assumption")
 
 
@@ -109,7 +107,7 @@ def _of_text(step: Step, reading: Reading) -> Iterator[Doubt]:
         yield Doubt("it is a formula with a value put in", True)
     if prose.is_conditional(chain):
         yield Doubt("it may rest on a premise in the text")
-    if context.is_lost or prose.is_standardised(chain, context.heading):
+    if context.has_strange_model or prose.is_standardised(chain, context.heading):
         yield Doubt("it may be about a model that symreg cannot follow")
     if not (context.is_on_topic or prose.is_about_regression(chain, context.heading)):
         yield Doubt("it may be about another topic", prose.has_general_names(chain))

@@ -16,6 +16,7 @@ _PARTNERS = {"x": "y", "y": "x", "X": "Y", "Y": "X"}
 _NEXT = {"0": "1", "1": "02", "2": "1"}
 _SWAPPED = {"SSE": "SSR", "SSR": "SSE", "ESS": "RSS", "RSS": "ESS", "MSE": "MSR", "MSR": "MSE"}
 _DEGREES_LOST = re.compile(r"\b([nN])\s*-\s*([12])\b")
+_REGRESSOR = re.compile(r"[xX]_(?:[ijkt]|\{[ijkt]\})")
 _LOOSE_END = re.compile(r"^\s*(\\cdot|\\times|\\,)?\s*|(/|\\cdot)\s*$")
 
 
@@ -52,9 +53,9 @@ def edits(tree: Node, text: str) -> Iterator[Edit]:
     yield from _everywhere(_each(operands, _powers, text), text)
     yield from _each([t.parts[0] if t.kind == "signed" else t for t in terms], _scaled, text)
     yield from _each(operands, _narrowed, text)
-    yield from _each(
-        terms, lambda term, _: iter([rf"\sqrt{{{text[term.start : term.end]}}}"]), text
-    )
+    yield from _each(tree.walk(), _inverted, text)
+    yield from _each(operands, _times_regressor, text, "variable")
+    yield from _each(terms, _rooted, text)
 
 
 def _each(
@@ -157,6 +158,23 @@ def _powers(node: Node, text: str) -> Iterator[str]:
         power = node if node.kind == "sup" else node.parts[0]
         bare = text[node.start : power.parts[0].end] + text[power.end : node.end]
         yield from (bare, f"{bare}^4" if power.parts[1].unbraced().text == "2" else f"{bare}^2")
+
+
+def _rooted(term: Node, text: str) -> Iterator[str]:
+    yield rf"\sqrt{{{text[term.start : term.end]}}}"
+
+
+def _inverted(node: Node, text: str) -> Iterator[str]:
+    if node.kind == "frac" and node.parts[0].unbraced().text != "1":
+        top, bottom = (text[part.start : part.end] for part in map(Node.unbraced, node.parts))
+        yield rf"\frac{{{bottom}}}{{{top}}}"
+
+
+def _times_regressor(group: Node, text: str) -> Iterator[str]:
+    """With the xᵢ that the chain rule brings."""
+    if group.text in ("(", "["):
+        regressor = _REGRESSOR.search(text)
+        yield f"{text[group.start : group.end]} {regressor[0] if regressor else 'x_i'}"
 
 
 def _widened(side: Node, text: str) -> Iterator[str]:

@@ -75,9 +75,11 @@ def model_equation(left: Node, right: Node) -> Equation | None:
     summands = [_factors(part) for part in right.each("sum")]
     residue = _error(summands[-1]) if summands[1:] else None
     terms = [each for each in summands[: -1 if residue else None] if each[0].text != "…"]
+    response = _response(left)
+    if response == "y" and terms and not terms[0][0].text.isupper():  # y = mx + c, but not Ax + b
+        terms.sort(key=lambda factors: len(factors) > 1)
     coefficients = [name for each in terms if (name := _coefficient(each[0]))]
     regressors = [found for each in terms if each[1:] and (found := _regressor(each[1:]))]
-    response = _response(left)
     if not (response and terms) or len({(c.base, c.label) for c in coefficients}) < len(terms):
         return None
     intercept = not terms[0][1:]

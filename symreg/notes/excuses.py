@@ -38,8 +38,10 @@ def unstated_case(step: Step, reading: Reading) -> Finding | None:
     return proof and Finding("skipped", f"it holds only {proof.case.remark}")
 
 
-def constrained(step: Step, reading: Reading) -> Finding | None:
+def from_premises(step: Step, reading: Reading) -> Finding | None:
     """A proof from what has been supposed of its undefined symbols, such as Σcᵢ = 0."""
+    if reading.unbound == {"w"} and (weighted := stated_case(step, reading)):
+        return weighted
     proof = _first_proof(step, _premises(step, reading, _RECENT)) if reading.unbound else None
     return proof and Finding("proved", str(proof))
 
@@ -69,5 +71,5 @@ def _premises(step: Step, reading: Reading, reach: int) -> list[Case]:
 
 
 def _first_proof(step: Step, cases: Iterable[Case]) -> Reading | None:
-    trials = (attempt(step.link, case, step.context.glossary, refute=False) for case in cases)
-    return next((trial.proof for trial in trials if trial.proof), None)
+    outcomes = (attempt(step.link, case, step.context.glossary, refute=False) for case in cases)
+    return next((outcome.proof for outcome in outcomes if outcome.proof), None)

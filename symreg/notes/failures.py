@@ -5,48 +5,51 @@ from dataclasses import dataclass, replace
 
 from symreg.errors import SymregError
 from symreg.kernel.ruling import Ruling
-from symreg.kernel.terms import PI, Moment, N, Symbol, walk
+from symreg.kernel.terms import PI, Derivative, Moment, N, Symbol, walk
 from symreg.model.counterexamples import describe
 from symreg.notation.syntax import Node
 from symreg.notes.chains import Side
 from symreg.notes.doubts import Doubt, doubts, is_lone
-from symreg.notes.excuses import constrained, doubted, new_meaning, stated_case, unstated_case
+from symreg.notes.excuses import doubted, from_premises, new_meaning, stated_case, unstated_case
 from symreg.notes.findings import Finding
 from symreg.notes.readings import Reading, readings
-from symreg.notes.repairs import Repair, Workshop
+from symreg.notes.repairs import Repair, Repairer
 from symreg.notes.steps import Step
 from symreg.report.blocks import Document
 from symreg.report.terminal import TerminalWriter
 
 
 @dataclass
-class Inquiry:
+class Diagnosis:
     step: Step
     left_is_sound: bool  # an earlier link proved it
     before_slip: Side | None  # the last good side, in a chain that has gone wrong
 
     def of_failure(self) -> Finding:
-        step, trial, reading = self.step, self.step.trial, self.step.trial.fullest
+        step, outcome, reading = self.step, self.step.outcome, self.step.outcome.main_failure
         if self.before_slip and self._agree(self.before_slip, step.right):
             return Finding("skipped", "it agrees with the rows before the slip")
-        if step.subject.is_own_function and (meaning := new_meaning(step)):
+        expands = len(step.link.right.each("sum")) > 2  # anything shorter gives a function anew
+        if step.subject.is_own_function and not expands and (meaning := new_meaning(step)):
             return meaning
         found = sorted(doubts(step, reading), key=lambda doubt: not doubt.final)
-        if found and found[0].final and (trial.refuted or not trial.undecided):
+        if found and found[0].final and (outcome.refuted or not outcome.undecided):
             return (
-                constrained(step, reading) or new_meaning(step) or doubted(step, reading, found[0])
+                from_premises(step, reading)
+                or new_meaning(step)
+                or doubted(step, reading, found[0])
             )
         if proved := stated_case(step, reading):
             return proved
-        if trial.undecided:
-            return Finding("undecided", "{}: {}".format(*trial.undecided[0]))
-        if trial.refuted:
+        if outcome.undecided:
+            return Finding("undecided", "{}: {}".format(*outcome.undecided[0]))
+        if outcome.refuted:
             return self._of_refutation(reading, found)
         if self.before_slip:
             return Finding("skipped", "it carries the slip of the row before")
         if found and any(isinstance(part, Moment) for part in walk(*reading.claim.sides)):
             return doubted(step, reading, found[0])  # a variance is 0 only if x is really fixed
-        return Finding("malformed", trial.meaningless[0][1])
+        return Finding("malformed", outcome.meaningless[0][1])
 
     def _of_refutation(self, reading: Reading, found: list[Doubt]) -> Finding:
         """A repair is the best evidence of a slip: it outweighs any doubt that is left."""
@@ -54,7 +57,7 @@ class Inquiry:
         barred = [kind for doubt in found for kind in doubt.barred]
         barred += ["variable", "number", "bar"] if step.subject.is_borrowed(step.link.right) else []
         barred += [] if reading.claim.free else ["reach"]
-        repair = self._repair(Workshop(step.link, reading, step.context.glossary, barred))
+        repair = self._repair(Repairer(step.link, reading, step.context.glossary, barred))
         if repair is None:
             redefined = new_meaning(step) if step.subject.is_own else None
             if excuse := redefined or unstated_case(step, reading) or new_meaning(step):
@@ -66,7 +69,7 @@ class Inquiry:
         if step.context.follows_slip(reading) and not self.before_slip:
             return Finding("skipped", "it follows from the slip before it")
         loose = ", even at the least-squares estimates" * reading.at_estimates
-        ruling = next(ruling for each, ruling in step.trial.refuted if each is reading)
+        ruling = next(ruling for each, ruling in step.outcome.refuted if each is reading)
         return _refuted(f"this does not hold{loose}", ruling, repair)
 
     def of_coincidence(self, proof: Reading) -> Finding | None:
@@ -80,25 +83,28 @@ class Inquiry:
         with suppress(SymregError):
             free = next(readings(link, proof.case, glossary)).freed()
             if _is_in_coefficients(free) and (ruling := free.decide()).counterexample:
-                repair = self._repair(Workshop(link, free, glossary, ["hat"], identity=True))
+                repair = self._repair(Repairer(link, free, glossary, ["hat"], identity=True))
                 message = "this holds only at the least-squares estimates"
-                return repair and _refuted(message, ruling, repair)
+                if repair:
+                    return _refuted(message, ruling, repair)
+                if any(isinstance(side, Derivative) for side in free.claim.sides):
+                    return Finding("skipped", message)
         return None
 
-    def _repair(self, workshop: Workshop) -> Repair | None:
+    def _repair(self, repairer: Repairer) -> Repair | None:
         """Where either side could be mended, one that the next row agrees with is left alone.
         Failing that, a mark is more often left out than added.
         """
         step = self.step
-        right = workshop.mend(step.right)
+        right = repairer.mend(step.right)
         if self.left_is_sound or (right and is_lone(step.link.left)):
             return right
         if not right or self._agrees_with_next(step.right):
-            return workshop.mend(step.left) or right
+            return repairer.mend(step.left) or right
         same_line = step.left.line == step.right.line
         if right.adds or same_line or not step.left.relation or self._agrees_with_next(step.left):
             return right
-        left = workshop.mend(step.left)
+        left = repairer.mend(step.left)
         return left if left and left.adds else right
 
     def _agrees_with_next(self, side: Side) -> bool:
@@ -108,7 +114,7 @@ class Inquiry:
 
     def _agree(self, earlier: Side, later: Side) -> bool:
         step = replace(self.step, left=earlier, right=later)
-        return isinstance(later.tree, Node) and bool(later.operator and step.trial.proof)
+        return isinstance(later.tree, Node) and bool(later.operator and step.outcome.proof)
 
 
 def _is_in_coefficients(free: Reading) -> bool:

@@ -10,7 +10,7 @@ from symreg.notes import arithmetic, prose
 from symreg.notes.chains import Chain, Side
 from symreg.notes.context import Context
 from symreg.notes.equations import model_equation, normal_mean
-from symreg.notes.failures import Inquiry
+from symreg.notes.failures import Diagnosis
 from symreg.notes.findings import Finding
 from symreg.notes.readings import Reading
 from symreg.notes.steps import Step
@@ -24,8 +24,8 @@ def judge(chain: Chain, context: Context) -> Iterator[Finding]:
     for previous, side in pairwise(chain.sides):
         context.glossary.notice(side.tree)
         step = Step(chain, context, anchor, side)
-        finding = _unbalanced(chain, previous, side) or _without_trial(step)
-        finding = finding or _after_trial(step, Inquiry(step, anchor in vouched, before_slip))
+        finding = _unbalanced(chain, previous, side) or _without_proving(step)
+        finding = finding or _by_proving(step, Diagnosis(step, anchor in vouched, before_slip))
         yield finding
         if finding.status == "proved":
             vouched |= {anchor, side}
@@ -62,7 +62,7 @@ def _unbalanced(chain: Chain, previous: Side, side: Side) -> Finding | None:
     return None
 
 
-def _without_trial(step: Step) -> Finding | None:
+def _without_proving(step: Step) -> Finding | None:
     """What claims nothing, or nothing that can be read."""
     left, right, context = step.left.tree, step.right.tree, step.context
     if not step.right.operator:
@@ -89,32 +89,40 @@ def _definition(step: Step, left: Node, right: Node) -> Finding | None:
         return Finding("assumption", step.context.adopt(equation, not step.chain.formula.display))
     if arithmetic.is_numeric(left) or arithmetic.is_numeric(right):
         return None
-    if step.subject.is_new or step.subject.is_deviation(right):
-        return step.subject.define(right)
-    other = Subject(right, step.context)
+    subject, other = step.subject, Subject(right, step.context)
+    if subject.is_new or subject.is_deviation(right):
+        return _define(subject, other, right)
     last = step.right is step.chain.sides[-1]
     if last and other.is_new and other.head and not other.head.parameters:
-        return other.define(left)
+        return _define(other, subject, left)
     return None
 
 
-def _after_trial(step: Step, inquiry: Inquiry) -> Finding:
-    link, trial = step.link, step.trial
+def _define(symbol: Subject, meaning: Subject, body: Node) -> Finding:
+    """The μ of μ = E[X̄] stays arbitrary: with x fixed it would be x̄, and prove too much."""
+    if meaning.averages_fixed:
+        return Finding("assumption", "it names a moment of a random sample")
+    return symbol.define(body)
+
+
+def _by_proving(step: Step, diagnosis: Diagnosis) -> Finding:
+    link, outcome = step.link, step.outcome
     if lacking := _lacking_coefficient(step):
         return lacking
-    if trial.first is None:
+    if outcome.first is None:
         return _unreadable(step)
     if arithmetic.is_numeric(link.left) and arithmetic.is_numeric(link.right):
-        return arithmetic.judge(trial.first.claim)
-    if trial.proof:
-        return inquiry.of_coincidence(trial.proof) or _proved(step, trial.proof)
-    return _wrong_index(trial.first.claim) or inquiry.of_failure()
+        return arithmetic.judge(outcome.first.claim)
+    if outcome.proof:
+        return diagnosis.of_coincidence(outcome.proof) or _proved(step, outcome.proof)
+    return _wrong_index(outcome.first.claim) or diagnosis.of_failure()
 
 
 def _proved(step: Step, proof: Reading) -> Finding:
     """A standard name that stands alone shows which of its meanings the author uses."""
     if proof.is_about_fit and not prose.has_general_names(step.chain):
         step.context.keep_topic()
+    step.context.note_hats(proof, step.has_hats)
     topics = step.subject.topics & proof.choices.keys()
     for topic in topics - Subject(step.right.tree, step.context).mentions if topics else ():
         if step.link.operator == "=" and step.context.glossary.settle(
@@ -125,7 +133,7 @@ def _proved(step: Step, proof: Reading) -> Finding:
 
 
 def _lacking_coefficient(step: Step) -> Finding | None:
-    error, chain = step.trial.unreadable, step.chain
+    error, chain = step.outcome.unreadable, step.chain
     if not isinstance(error, CoefficientError) or prose.is_about_more_regressors(chain):
         return None
     if prose.is_denied(chain) or not step.context.lacks(error.reason.split()[0]):
@@ -136,7 +144,7 @@ def _lacking_coefficient(step: Step) -> Finding | None:
 
 
 def _unreadable(step: Step) -> Finding:
-    reason = getattr(step.trial.unreadable, "reason", str(step.trial.unreadable))
+    reason = getattr(step.outcome.unreadable, "reason", str(step.outcome.unreadable))
     if step.link.operator == "=" and step.subject.is_own:
         step.subject.define(step.link.right)
     return Finding("skipped", reason)

@@ -106,12 +106,18 @@ def _group(text: str, at: int) -> tuple[list[Lexeme], int]:
 class Macros:
     def __init__(self) -> None:
         self._macros = dict(_decorations())
+        self.aliases: dict[str, str] = {}  # what each macro stands for, as text
 
     def define(self, definition: Definition) -> None:
         meaning = definition.meaning
         if isinstance(meaning, str):
             meaning = self._macros.get(meaning) or Macro([Lexeme(meaning, 0, 0, final=True)])
         self._macros[definition.name] = meaning
+        self.aliases[definition.name] = "".join(lexeme.text for lexeme in meaning.body).strip()
+
+    def spellings(self, command: str) -> list[str]:
+        r"""The command, and the macros that stand for just it, as \eeq does for \end{equation}."""
+        return [command, *(name for name, alias in self.aliases.items() if alias == command)]
 
     def expand(self, lexemes: Sequence[Lexeme]) -> list[Lexeme]:
         done: list[Lexeme] = []

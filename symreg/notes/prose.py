@@ -38,7 +38,12 @@ _SUPPOSED = _words(
 _CONDITION_AFTER = re.compile(
     r"\W*(?:only |holds )*(?:if|iff|when|whenever|provided|unless|under)\b"
 )
-_CONDITION = _words(r"if|when|suppos\w+|^then|special case|(?:this|that|which) (?:case|condition)")
+_CONDITION = _words(
+    r"if|when|suppos\w+|(?-i:Then|With|For an?(?! new))|special case|(?:this|that|which) (?:case|condition)"
+)
+_OPTIMUM = _words(
+    r"(?:min|max|opt)im\w+|(?:least|smallest|best) (?:at|for|when)|solv\w+|solutions?"
+)
 
 
 def _sentence(chain: Chain) -> str:
@@ -62,6 +67,11 @@ def is_supposed(chain: Chain) -> bool:
 
 def is_evaluated(chain: Chain) -> bool:
     return bool(re.search(r"(?i)plug|substitut|evaluat", _sentence(chain)))
+
+
+def is_optimum(chain: Chain) -> bool:
+    """Whether it may give the value at which a sum of squares is least."""
+    return bool(_OPTIMUM.search(_sentence(chain)))
 
 
 def is_conditional(chain: Chain) -> bool:

@@ -86,7 +86,7 @@ class Reading(NamedTuple):
 
     def freed(self) -> "Reading":
         """Under a derivative by an estimate, the estimates are variables like any other."""
-        parts = walk(self.claim.left, self.claim.right)
+        parts = walk(*self.claim.sides, stop=Named)
         if not any(isinstance(p, Derivative) and isinstance(p.variable, Named) for p in parts):
             return self
         model = self.case.scheme.regression
@@ -95,7 +95,7 @@ class Reading(NamedTuple):
 
 
 @dataclass
-class Trial:
+class Outcome:
     """What came of all the readings of a link. It stops at the first proof."""
 
     proof: Reading | None = None
@@ -110,7 +110,7 @@ class Trial:
         return failed[0][0] if failed else self.proof
 
     @property
-    def fullest(self) -> Reading:
+    def main_failure(self) -> Reading:
         """The failed reading to speak of: with the coefficients at the estimates, if one is."""
         failed = [each for each, _ in self.refuted or self.undecided or self.meaningless]
         estimated = (
@@ -153,34 +153,34 @@ def _rarity(choices: Mapping[str, str]) -> int:
     )
 
 
-def attempt(link: Link, case: Case, glossary: Glossary, refute: bool = True) -> Trial:
-    trial = Trial()
+def attempt(link: Link, case: Case, glossary: Glossary, refute: bool = True) -> Outcome:
+    outcome = Outcome()
     try:
         for number, reading in enumerate(islice(readings(link, case, glossary), MAX_READINGS + 1)):
             if number == MAX_READINGS:
-                trial.undecided.append((reading, "its names have too many possible meanings"))
-            elif _rule(reading, trial, refute):
+                outcome.undecided.append((reading, "its names have too many possible meanings"))
+            elif _rule(reading, outcome, refute):
                 break
     except SymregError as error:
-        trial.unreadable = error
-    return trial
+        outcome.unreadable = error
+    return outcome
 
 
-def _rule(reading: Reading, trial: Trial, refute: bool) -> bool:
+def _rule(reading: Reading, outcome: Outcome, refute: bool) -> bool:
     try:
         ruling = reading.decide(refute)
     except MalformedError as error:
-        trial.meaningless.append((reading, str(error)))
+        outcome.meaningless.append((reading, str(error)))
         return False
     except LimitError as error:
         ruling = Ruling("undecided", reason=str(error))
     if ruling.status == "proved":
-        trial.proof = reading
+        outcome.proof = reading
     elif ruling.status == "refuted":
-        trial.refuted.append((reading, ruling))
+        outcome.refuted.append((reading, ruling))
     else:
-        trial.undecided.append((reading, ruling.reason))
-    return trial.proof is not None
+        outcome.undecided.append((reading, ruling.reason))
+    return outcome.proof is not None
 
 
 @lru_cache(maxsize=256)

@@ -11,7 +11,8 @@ from symreg.errors import SymregError
 from symreg.kernel.evaluation import Evaluator
 from symreg.kernel.numbers import Undefined
 from symreg.kernel.ruling import Problem, refute
-from symreg.kernel.terms import Named, walk
+from symreg.kernel.terms import Moment, Named, Term, walk
+from symreg.model.operators import sequences
 from symreg.notation.syntax import Node, parse
 from symreg.notes.chains import Side
 from symreg.notes.doubts import is_lone
@@ -45,7 +46,7 @@ class Repair(NamedTuple):
 
 
 @dataclass
-class Workshop:
+class Repairer:
     """Edits a link that `like` reads as false. An `identity` must hold away from the estimates."""
 
     link: Link
@@ -87,10 +88,14 @@ class Workshop:
                 return
 
     def _is_fair(self, reading: Reading) -> bool:
-        """To write a lone name on both sides is no repair."""
-        if self.identity and reading.at_estimates:
-            return False
+        """To write the same on both sides is no repair, nor is to leave a variance of nothing."""
         left, right = reading.claim.sides
+        if (self.identity and reading.at_estimates) or left == right:
+            return False
+        if _is_constant_spread(reading.claim.left) and not _is_constant_spread(
+            self.like.claim.left
+        ):
+            return False
         pairs = ((self.link.left, left, right), (self.link.right, right, left))
         return not any(
             is_lone(node) and name in walk(other, stop=Named) for node, name, other in pairs
@@ -104,3 +109,7 @@ class Workshop:
         with suppress(Undefined):  # an interval around 0 has no sign
             return "indices" in reading.choices or self._screen.holds(reading.claim)
         return True
+
+
+def _is_constant_spread(side: Term) -> bool:
+    return isinstance(side, Moment) and side.kind != "E" and not all(map(sequences, side.operands))

@@ -64,15 +64,15 @@ class Missing(NamedTuple):
 Event = Formula | Heading | Comment | Missing
 
 ENVIRONMENTS = "equation|align|alignat|flalign|gather|multline|(?:IEEE)?eqnarray|displaymath|d?math"
+_MATH = r"\{\$\$\}|\$\$|\$|\\\\?[\[(]|\\begin\{(?:" + ENVIRONMENTS + r"|aligned)\*?\}"
 _OPENING = re.compile(
-    r"""(?P<math>\{\$\$\} | \$\$ | \$ | \\\\?[\[(]
-            | \\begin\{(?:ENVIRONMENTS|aligned)\*?\})
+    r"""MATH
         | \\(?:chapter|(?:sub)*section|frametitle)\*?\s*\{(?P<title>[^\n]*)
         | ^\#{1,6}[ ](?P<heading>[^\n]*)
         | \\(?P<command>input|include|subfile|usepackage)\s*\{(?P<file>[^{}\n]{1,500})\}
         | \\input[ ]+(?P<unbraced>[\w./-]{1,500})
         | \{\{<[ ]*include[ ]+(?P<included>[^\s>]{1,500})[ ]*>\}\}
-        | \\[\\$]""".replace("ENVIRONMENTS", ENVIRONMENTS),
+        | \\[A-Za-z]+ | \\[\\$]""".replace("MATH", _MATH),
     re.VERBOSE | re.MULTILINE,
 )
 _CLOSING = {"{$$}": "{/$$}", r"\[": r"\]", r"\(": r"\)", r"\\[": r"\\]", r"\\(": r"\\)"}
@@ -118,13 +118,13 @@ class Scanner:
         unclosed: set[str] = set()
         while match := _OPENING.search(text, at):
             at = match.end()
+            yield from catch_up(at)
             if match.lastgroup in ("title", "heading"):
                 at = prose = section = match.start(match.lastgroup)
                 yield Heading(match[match.lastgroup])
             elif match.lastgroup in ("file", "unbraced", "included"):
-                yield from catch_up(at)
                 yield from self._input(page, match)
-            elif match["math"] and (span := _extent(page, text, match, unclosed)):
+            elif span := self._extent(page, text, match, unclosed):
                 start, end, at = span
                 yield from catch_up(at)
                 after = _SENTENCE.match(text, at)[0]  # type: ignore[index]
@@ -134,6 +134,30 @@ class Scanner:
                 before, prose = text[prose : match.start()], at
                 yield Formula(page, match.start(), at, lexemes, display, before, after, context)
         yield from catch_up(len(text))
+
+    def _extent(
+        self, page: Page, text: str, opening: re.Match[str], unclosed: set[str]
+    ) -> tuple[int, int, int] | None:
+        """Where the mathematics starts and ends, and where the prose goes on."""
+        opener, start = self._macros.aliases.get(opening[0], opening[0]), opening.end()
+        if opener == "$":
+            inside = _INLINE.match(text, start)
+            end = inside.end() if inside else start
+            price = not page.is_tex and text[end + 1 : end + 2].isdigit()  # from $5 to $10
+            return (start, end, end + 1) if inside and not price else None
+        if not re.fullmatch(_MATH, opener) or (page.is_tex and opener.startswith("\\\\")):
+            return None
+        closers = self._macros.spellings(_CLOSING.get(opener) or opener.replace("begin", "end"))
+        pattern = "|".join(
+            re.escape(each) + r"(?![A-Za-z])" * each[-1].isalpha() for each in closers
+        )
+        closing = None if opener in unclosed else re.compile(pattern).search(text, start)
+        if closing is None:
+            unclosed.add(opener)  # so that the rest of the page is searched only once
+            return None
+        if "begin" in opener:
+            return opening.start(), closing.end(), closing.end()
+        return start, closing.start(), closing.end()
 
     def _expanded(self, page: Page, text: str, start: int, end: int) -> list[Lexeme]:
         lexemes = list(lex(text, start, end))
@@ -176,24 +200,3 @@ def _without(text: str, defined: list[Definition]) -> str:
         pieces += [text[at : definition.start], blank(text[definition.start : definition.end])]
         at = definition.end
     return "".join([*pieces, text[at:]])
-
-
-def _extent(
-    page: Page, text: str, opening: re.Match[str], unclosed: set[str]
-) -> tuple[int, int, int] | None:
-    """Where the mathematics starts and ends, and where the prose goes on."""
-    opener, start = opening[0], opening.end()
-    if opener == "$":
-        inside = _INLINE.match(text, start)
-        end = inside.end() if inside else start
-        price = not page.is_tex and text[end + 1 : end + 2].isdigit()  # from $5 to $10
-        return (start, end, end + 1) if inside and not price else None
-    if page.is_tex and opener.startswith("\\\\"):
-        return None
-    closer = _CLOSING.get(opener) or opener.replace("begin", "end")
-    end = -1 if closer in unclosed else text.find(closer, start)
-    if end < 0:
-        unclosed.add(closer)  # so that the rest of the page is searched only once
-        return None
-    after = end + len(closer)
-    return (opening.start(), after, after) if "begin" in opener else (start, end, after)

@@ -7,9 +7,10 @@ from typing import cast
 
 from symreg.kernel.terms import Operator
 from symreg.notation.syntax import Node
+from symreg.notes import prose
 from symreg.notes.chains import Chain, Side
 from symreg.notes.context import Context
-from symreg.notes.readings import Case, Link, Trial, attempt
+from symreg.notes.readings import Case, Link, Outcome, attempt
 from symreg.notes.subjects import Subject
 
 _ENOUGH = 2000  # lexemes of a display, to tell its habits
@@ -44,28 +45,33 @@ class Step:
         return Link(left, operator, right, self._loose() | self.subject.topics)
 
     @cached_property
-    def trial(self) -> Trial:
+    def outcome(self) -> Outcome:
         """In the present model or, if the text may have gone back to one, in an earlier model."""
         context, scheme = self.context, self.context.scheme
         if _OWN_SIGMA.search(self.chain.text):
             scheme = scheme.but(errors="heteroskedastic")
-        trial = attempt(self.link, Case(scheme), context.glossary)
-        error = trial.unreadable
-        for earlier in context.earlier(unread=bool(error)) if not trial.proof else ():
+        outcome = attempt(self.link, Case(scheme), context.glossary)
+        error = outcome.unreadable
+        for earlier in context.earlier(unread=bool(error)) if not outcome.proof else ():
             remark = f"in the model {earlier.model.formula}" * (earlier.model != scheme.model)
             other = attempt(self.link, Case(earlier, (), remark), context.glossary)
-            if other.proof or (other.first and not trial.first):
-                trial = other
-            if trial.proof:
+            if other.proof or (other.first and not outcome.first):
+                outcome = other
+            if outcome.proof:
                 break
-        trial.unreadable = error
-        return trial
+        outcome.unreadable = error
+        return outcome
+
+    @property
+    def has_hats(self) -> bool:
+        return bool(_HATTED.search(self.chain.text))
 
     def _one_hat_short(self) -> bool:
-        """Whether every coefficient of this display has its hat, but one."""
+        """Whether just one coefficient of this display has no hat, where the author gives hats."""
         text = "".join(lexeme.text for lexeme in self.chain.formula.lexemes[:_ENOUGH])
         hats = len(_HATTED.findall(text))
-        return hats > 0 and text.count(r"\beta") + text.count(r"\alpha") == hats + 1
+        habit = self.context.always_hats and self.subject.head and not prose.is_optimum(self.chain)
+        return bool(hats or habit) and text.count(r"\beta") + text.count(r"\alpha") == hats + 1
 
     def _loose(self) -> frozenset[str]:
         """The names that may, in this chain, have another than their first meaning."""
@@ -76,7 +82,7 @@ class Step:
             "S_xy": _CAPITAL_DEVIATION.search(text),
             "counts": _COUNTS.search(text),
             "coefficients": not (
-                _HATTED.search(text) or _EXPECTATION.search(text) or self._one_hat_short()
+                self.has_hats or _EXPECTATION.search(text) or self._one_hat_short()
             ),
             "σ": not _TRUE_SIGMA.search(text),
             "ε": r"\partial" in text and self.right.text == "0",

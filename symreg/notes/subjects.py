@@ -5,7 +5,7 @@ from functools import cached_property
 
 from symreg.errors import SymregError
 from symreg.kernel.terms import Call, Element, Pow, Symbol, Term
-from symreg.model.operators import FUNCTIONS
+from symreg.model.operators import FUNCTIONS, averages_fixed
 from symreg.notation.names import spell
 from symreg.notation.syntax import Node
 from symreg.notes.context import Context
@@ -55,6 +55,11 @@ class Subject:
             )
         bare = term.children[0] if isinstance(term, Pow | Call) else term
         return isinstance(bare, Symbol | Element) and bool(dialect.unbound(bare))
+
+    @property
+    def averages_fixed(self) -> bool:
+        term, dialect = self._read
+        return term is not None and averages_fixed(dialect.regression.setting, term)
 
     @property
     def is_own(self) -> bool:

@@ -76,6 +76,7 @@ def test_a_letter_means_the_same_in_a_claim_and_its_hypotheses():
     [
         ("SSX", None, "not a name"),
         ("ab", None, "spaces between"),
+        ("SST_1", "y ~ x", "no meaning with this subscript"),
         ("sped_i", "dist ~ speed", "did you mean speed"),
         (r"\hat\gamma", None, "hat"),
         (r"\tilde\beta_1", None, "tilde"),

@@ -63,6 +63,8 @@ def test_how_far_each_operator_reaches(source, reading):
         ("x_i^2^3", "^", "second superscript"),
         (r"\ln a b", "b", "Add brackets"),
         ("E(y_i - a)^2", "(y_i - a)^2", "inside E or outside"),
+        ("E[y_i - a]^2", "[y_i - a]^2", "inside E or outside"),
+        (r"E(\sum y_i)^2", r"(\sum y_i)^2", "inside E or outside"),
         (r"\sqrt[3]{a}", r"\sqrt[3]", "as powers"),
         ("y^{(i)}", "(i)", "subscript"),
         (r"\frac{\partial^2 a}{\partial b}", "b", "order 2"),

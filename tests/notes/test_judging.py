@@ -15,6 +15,12 @@ MODEL = "$$y_i = \\beta_0 + \\beta_1 x_i + \\epsilon_i$$\n\n"
         (r"E[RSS] = (n - 1) \sigma^2", "n - 2"),
         (r"\hat\beta_1 = S_{xy} / S_{yy}", "S_{xx}"),
         (r"R^2 = r_{xy}", "r_{xy}^2"),
+        (r"b_1 = r \frac{s_x}{s_y}", r"\frac{s_y}{s_x}"),
+        (
+            r"\frac{\partial RSS}{\partial \hat\beta_1} = -2 \sum (y_i - \hat y_i)",
+            "(y_i - \\hat y_i) x_i",
+        ),
+        (r"E(\sum (x_i - \bar x) \epsilon_i)^2 = \sigma S_{xx}", r"\sigma^2"),
         (
             r"\frac{d}{d\beta_0} \sum \epsilon_i^2 = 2 \sum (y_i - \beta_0 - \beta_1 x_i)",
             "-2",
@@ -60,6 +66,9 @@ def test_what_has_no_meaning_is_malformed(check, line, hint):
         r"Suppose $\sum c_i = 0$. Then $\sum c_i (x_i - \bar x) = \sum c_i x_i$.",
         r"$$\sigma^2\{b_1\} = \sigma^2 / SXX$$",
         r"$$\frac{5387.4}{1370} = 3.93$$",
+        r"$$Var(\hat\beta_1) = E[\hat\beta_1 - \beta_1]^2$$",
+        r"The squared bias is $E[\hat\beta_1 - \beta_1]^2 = 0$.",
+        r"Weighted least squares gives $\sum w_i e_i = 0$.",
     ],
 )
 def test_what_holds_as_the_author_means_it_is_proved(check, text):
@@ -86,6 +95,11 @@ def test_what_holds_as_the_author_means_it_is_proved(check, text):
         r"$$\beta_0 - \beta_1 = 0$$",
         r"$$y_t = \beta_0 + \beta_1 x_t + \beta_2 x_{t-1} + u_t$$",
         r"$R^2 \in [0, 1)$ and $DW < 2$",
+        r"$$\frac{\partial RSS}{\partial \hat\beta_0} = \bar y \sum (y_i - \hat y_i) x_i$$",
+        r"$y_i = \alpha + \beta (x_i - \bar x) + u_i$ gives $Cov(\hat\alpha, \hat\beta) = 0$",
+        r"With two points, $\hat\beta_1 = (y_2 - y_1)/(x_2 - x_1)$.",
+        r"For a perfect fit, $\sum (\hat y_i - \bar y)^2 = \sum (y_i - \bar y)^2$.",
+        r"Let x be binary. \begin{proof} Then $\sum x_i^2 = \sum x_i$. \end{proof}",
     ],
 )
 def test_what_cannot_be_placed_is_neither_proved_nor_blamed(check, text):
@@ -117,6 +131,7 @@ def test_what_cannot_be_placed_is_neither_proved_nor_blamed(check, text):
             r"E[\hat\alpha] = \alpha",
             r"\hat\alpha = \bar y + \hat\beta \bar x",
         ),
+        ("y = mx + c", r"c = \bar y - m \bar x", r"c = \bar y + m \bar x"),
         (r"y_i = \beta_1 x_i + u_i", r"\sum x_i \hat u_i = 0", r"\sum \hat u_i = 0"),
     ],
 )
@@ -144,6 +159,44 @@ def test_the_one_coefficient_of_a_display_without_its_hat_is_a_slip(check):
     assert [fault.help for fault in report.faults] == [
         r"it holds with \hat{\beta}_1 in place of \beta_1"
     ]
+
+
+def test_a_lone_coefficient_needs_its_hat_if_the_author_has_always_given_one(check):
+    hatted = "".join(rf"$\sum {k} \hat\beta_0 = {k} n \hat\beta_0$. " for k in range(2, 7))
+    lone, unhatted = r"$\beta_1 = S_{xy}/S_{xx}$", r"$\beta_0 + \beta_1 \bar x = \bar y$. "
+    (fault,) = check(hatted + lone).faults
+    assert fault.help == r"it holds with \hat{\beta}_1 in place of \beta_1"
+    assert not check(lone).faults and not check(hatted + unhatted + lone).faults
+    assert not check(f"{hatted} The sum of squares is least at {lone}").faults
+
+
+def test_the_mean_of_a_random_sample_is_not_taken_for_the_sample_mean(check):
+    identity = r"$$\sum (X_i - \mu)^2 = \sum (X_i - \bar X)^2 + %s (\bar X - \mu)^2$$"
+    report = check(r"$E[\bar X] = \mu$ " + identity % "n" + identity % "")
+    assert [each.status for each in report.statements][1] == "proved"
+    assert report.statements[2].status != "proved"
+
+
+def test_a_function_may_be_given_again_but_an_expansion_is_held_to_it(check):
+    report = check(r"""
+        $$Q(a) = \sum (y_i - a)^2$$
+        $$Q(a) = \sum y_i^2 - a \sum y_i + n a^2$$
+        $$Q(a) = \sum (y_i - a)^4$$
+        """)
+    assert [fault.line for fault in report.faults] == [2]
+
+
+@pytest.mark.parametrize(
+    ("opener", "closer"), [(r"\begin{align}", r"\end{align}"), (r"\[", r"\]"), ("$$", "$$")]
+)
+def test_a_macro_may_open_and_close_a_display(check, opener, closer):
+    text = rf"""
+        \def\be{{{opener}}} \newcommand{{\ee}}{{{closer}}} \def\eel{{S_{{yy}}}}
+        \be SST = \eel \ee and
+        \be SST = -\eel {closer}
+        """
+    statements = check(text, "notes.tex").statements
+    assert [(each.line, each.status) for each in statements] == [(2, "proved"), (3, "refuted")]
 
 
 def test_wrong_arithmetic_is_a_fault(check):
