@@ -129,8 +129,6 @@ def with_arguments(
             raise SymregError(f"{key!r} needs a value for each of the fit's {sample.n:,} rows")
     for each in (*further.values(), *constants.values()):
         each.typed = estimation.literal
-    if compiled.needs_rows:
-        estimation.design.check_unchanged()
     sample = dataclasses.replace(sample, columns=sample.columns | further)
     sample.refuse_undefined(list(map(column, further)))
     return sample, constants
@@ -139,12 +137,12 @@ def with_arguments(
 def evaluate(estimation: Estimation, expression: Any, given: Mapping[str, Any]) -> Any:
     compiled = program(expression, estimation.design.model)
     sample, constants = with_arguments(compiled, estimation, given)
-    if any(each.values.ndim > 1 for each in constants.values()):
+    batch = any(each.values.ndim > 1 for each in constants.values())
+    if batch or compiled.needs_rows:
         estimation.design.check_unchanged()
+    if batch or (compiled.needs_rows and not (estimation.literal or estimation.perfect)):
         return over_batch(compiled, sample, constants)
-    if compiled.needs_rows and not (estimation.literal or estimation.perfect):
-        return over_batch(compiled, sample, constants)
-    value = compiled.exactly(sample, constants, compiled.own(estimation.solution.in_fractions.sums))
+    value = compiled.exactly(sample, constants, compiled.own(estimation.fractions))
     if estimation.literal and is_short(value):
         return Fraction(int(value.p), int(value.q))
     return _rounded(value)

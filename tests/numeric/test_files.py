@@ -88,6 +88,16 @@ def test_what_is_passed_over_is_noted():
     assert "Line 7 is not data and was passed over: Total 22" in read(CLEAN + "Total,22\n").notes
 
 
+def test_a_doubling_series_has_no_total():
+    assert read("x,y\n" + "".join(f"{2**k},{3 * 2**k + k % 2}\n" for k in range(15))).nobs == 15
+
+
+def test_clock_times_are_durations():
+    assert_base(read(with_x("22:30:00", "23:30:00", "24:30:00", "25:30:00", "26:30:00")), slope=24)
+    with pytest.raises(SymregError, match="'1:30' is no time"):
+        read(with_x("1:30", "2:30", "3:30", "4:30", "5:30"))
+
+
 def test_an_ambiguous_number_names_the_option():
     content = with_x("1,001", "1,002", "1,003", "1,004", "1,005", separator=";")
     with pytest.raises(SymregError, match=r"line 2, '1,001' .* --decimal"):
@@ -144,7 +154,10 @@ def test_workbooks(tmp_path):
     book.save(path := tmp_path / "data.xlsx")
     assert_base(symreg.fit("y ~ day", path))
     assert_base(symreg.fit("y ~ x", path, decimal=","))
-    assert "The data is from the sheet Trial." in symreg.fit("y ~ x", str(path)).notes
+    assert (
+        "The data is from Trial, the first sheet to have it."
+        in symreg.fit("y ~ x", str(path)).notes
+    )
 
 
 def test_parquet():

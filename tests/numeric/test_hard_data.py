@@ -248,3 +248,29 @@ def test_squared_residuals_that_do_not_vary():
     fit = symreg.fit(x=[1, 1, 2, 2, 3, 3], y=[0.2, 0.4, 0.5, 0.7, 0.8, 1.0])
     assert math.isnan(fit.breusch_pagan.statistic)
     assert "all equal" in " ".join(fit.notes)
+
+
+@pytest.mark.parametrize("n", [7, 300])
+def test_variance_tests_through_the_origin_keep_large_integers(n):
+    k, y = 7 * np.arange(n), np.random.default_rng(n).normal(size=n)
+    fit = symreg.fit("y ~ 0 + x", {"x": k + 17 * 10**17, "y": y})
+    for test, degree in ((fit.breusch_pagan, 1), (fit.white, 2)):
+        squares = fit.resid**2
+        explained = np.polynomial.Polynomial.fit(k, squares, degree)(k)
+        assert test.statistic == pytest.approx(n * explained.var() / squares.var(), rel=1e-9)
+
+
+@pytest.mark.parametrize("n", [3, 10_001, 25_000])
+@pytest.mark.parametrize("weights", [None, "w"])
+def test_durbin_watson_joins_the_blocks(n, weights):
+    data = dict(zip("xyw", np.random.default_rng(n).uniform(1, 2, (3, n)), strict=True))
+    fit = symreg.fit("y ~ x", data, weights=weights)
+    e = fit.resid * np.sqrt(data.get(weights, 1))
+    assert fit.durbin_watson.statistic == pytest.approx(
+        np.sum(np.diff(e) ** 2) / (e @ e), rel=1e-11
+    )
+
+
+def test_a_formula_that_cancels_is_zero():
+    fit = symreg.fit(x=[1, 2, 3, 4, 5], y=[2, 4, 5, 4, 7])
+    assert fit.evaluate(r"\hat\beta_0 - 1.4") == 0

@@ -28,6 +28,7 @@ _UNIT = "[$€£¥%]"
 _SPACE = "\u00a0\u2009\u202f "
 _EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"  # 1,234 is a thousand and more, or a little over one
 _LONG = r"^[-+]?[0-9.]*[1-9](\.?\d){17}[0-9.]*([eE][-+]?\d\d?)?$"  # more digits than a float has
+_CLOCK = r"^(?P<h>\d{1,6}):(?P<m>[0-5]\d):(?P<s>[0-5]\d(?:\.\d+)?)$"
 _NAMES = {".": "point", ",": "comma"}
 
 Place = Callable[[int], str]
@@ -45,11 +46,10 @@ def read_cells(texts: Mapping[str, Any], place: Place, spelling: Spelling) -> di
     bare = {name: _bare(each) for name, each in cells.items() if others[name] is None}
     marks = {name: _evident_mark(each) for name, each in bare.items()}
     evident = set(marks.values()) - {None}
+    shared = evident.pop() if len(evident) == 1 else None
 
     def numbers(name: str) -> Column:
-        mark = (
-            spelling.decimal or marks[name] or (next(iter(evident)) if len(evident) == 1 else None)
-        )
+        mark = spelling.decimal or marks[name] or shared
         mark = mark or _default_mark(name, bare[name], place, spelling)
         column = _numbers(name, _plain(name, cells[name], bare[name], mark, place))
         column.note = _unit_note(name, cells[name], place)
@@ -82,7 +82,7 @@ def _numbers(name: str, cells: Any) -> Column:
 
 
 def _not_numbers(name: str, cells: Any, place: Place, spelling: Spelling) -> Column | None:
-    """Truth values or dates, if that is what the first cell is."""
+    """Truth values, times or dates, if that is what the first cell is."""
     first = next((cell.as_py() for cell in cells if cell.is_valid), "")
     if first.lower() in TRUTHS:
         found = pc.index_in(pc.utf8_lower(cells), pa.array(list(TRUTHS)))
@@ -93,8 +93,20 @@ def _not_numbers(name: str, cells: Any, place: Place, spelling: Spelling) -> Col
         return Column(
             name, pa.array(list(TRUTHS.values()), pa.float64()).take(found).to_numpy(), note=note
         )
+    if re.fullmatch(r"\d+:[\d:.]+", first):
+        return time_column(name, _durations(name, cells, place))
     dates = read_dates(name, cells, first, place, spelling.date_format)
     return None if dates is None else time_column(name, dates)
+
+
+def _durations(name: str, cells: Any, place: Place) -> np.ndarray:
+    parts = pc.extract_regex(cells, _CLOCK)
+    faulty = pc.and_(parts.is_null(), cells.is_valid())
+    _refuse_first(
+        faulty, name, cells, place, "is no time in hours:minutes:seconds: write all three"
+    )
+    h, m, s = (pc.struct_field(parts, key).cast(pa.float64()).to_numpy() for key in "hms")
+    return np.rint((3600 * h + 60 * m + s) * 1e6).astype("timedelta64[us]")
 
 
 def _bare(cells: Any) -> Any:

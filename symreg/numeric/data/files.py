@@ -116,7 +116,7 @@ def _workbook(content: bytes, names: Sequence[str], spelling: Spelling) -> Body:
             if (at := header_among(head, names)) is not None:
                 found = body(head[at][1], chain(head[at + 1 :], lines), names)
                 if len(book.sheet_names) > 1:
-                    found.notes.append(f"The data is from the sheet {title}.")
+                    found.notes.append(f"The data is from {title}, the first sheet to have it.")
                 return found
     except CalamineError as error:
         raise SymregError(
@@ -126,18 +126,18 @@ def _workbook(content: bytes, names: Sequence[str], spelling: Spelling) -> Body:
 
 
 def _text(content: bytes, names: Sequence[str], spelling: Spelling) -> Sample:
-    separator, (header, *rows) = _table_start(content, names)
-    number, headings = header = header[0], over_the_rows(header[1], rows, separator)
+    separator, ((number, header), *rows) = _table_start(content, names)
+    header = over_the_rows(header, rows, separator)
     spelling = spelling._replace(semicolons=separator == ";")
     opened = partial(_with_progress, content)
     if len(content) > LARGE_BYTES:
         from symreg.numeric.data.bulk import read_regular
 
-        if sample := read_regular(content, opened, separator, header, names, spelling):
+        if sample := read_regular(content, opened, separator, (number, header), names, spelling):
             return sample
     with opened(io.BytesIO) as stream:
         lines = dropwhile(lambda line: line[0] <= number, _lines(stream, separator))
-        return _sample(body(headings, lines, names, separator), names, spelling)
+        return _sample(body(header, lines, names, separator), names, spelling)
 
 
 def _table_start(content: bytes, names: Sequence[str]) -> tuple[str, list[Line]]:

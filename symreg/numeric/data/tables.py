@@ -128,11 +128,15 @@ def without_total(sample: Sample) -> Sample:
     """Whatever its label, a last row is a total if it sums each of several columns."""
     if sample.n <= MIN_SUMMED_ROWS or len(sample.columns) < 2:
         return sample
+    doubling = True  # as in a series of dilutions, where each row is nearly such a sum
     for column in sample.columns.values():
         values = column.floats(slice(None))
         above = values[:-1].sum(where=~np.isnan(values[:-1]))
         if not abs(values[-1] - above) < abs(above) / 1000:  # a sheet rounds what it shows
             return sample
+        doubling &= abs(values[-1] / values[-2] - 2) < 0.1
+    if doubling:
+        return sample
     columns = {name: column.select(slice(-1)) for name, column in sample.columns.items()}
     note = "The last row is the total of the others, and was passed over."
     return replace(sample, columns=columns, n=sample.n - 1, notes=(*sample.notes, note))

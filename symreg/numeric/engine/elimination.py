@@ -9,11 +9,7 @@ from flint import fmpq, fmpq_mat
 
 DIGITS = 200
 MAX_EXACT_INVERSE = 12
-NOTHING = Decimal(
-    "1e-100"
-)  # a share of a sum of squares that is within the rounding of a logarithm
-
-
+NOTHING = Decimal("1e-100")  # a share of a sum of squares that rounding a logarithm may make
 _LONG = decimal.Context(DIGITS, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
 
 

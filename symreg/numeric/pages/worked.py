@@ -15,16 +15,17 @@ from symreg.numeric.engine.steps import step
 from symreg.numeric.functions import with_arguments
 from symreg.numeric.pages.workings import Workings
 from symreg.numeric.solving.centred import centred
+from symreg.numeric.solving.estimation import EXACT_ROWS
 from symreg.numeric.solving.evaluation import program
 from symreg.numeric.solving.solution import Solution
 from symreg.numeric.statistics.distributions import t_critical
 from symreg.numeric.statistics.figures import TERMS, Figures, correlation_t
 from symreg.numeric.statistics.formats import DIGITS, percent, probability, typeset
-from symreg.numeric.statistics.heteroskedasticity import original, response, studentised
+from symreg.numeric.statistics.heteroskedasticity import original, studentised
+from symreg.numeric.statistics.residuals import response
 from symreg.report.blocks import Block, Chain, Document, Heading, Paragraph, Row, Text
 from symreg.report.presentable import Presentable
 
-EXACT_ROWS = 10_000  # up to here the page takes exact sums, so that a 0 is shown as 0
 SECTIONS = {
     "Estimates": ("params",),
     "Sums of squares": ("ss_residual", "rsquared", "rsquared_adj", "sigma"),
@@ -58,6 +59,7 @@ def explain(fit: Figures, figure: Any, given: Mapping[str, Any]) -> Worked:
     sample, constants = with_arguments(compiled, estimation, given)
     if compiled.indices or any(each.values.ndim > 1 for each in constants.values()):
         raise SymregError(_ONE_NUMBER + "e_1 or h_{1,1}")
+    estimation.design.check_unchanged()
     values = compiled.values(EXACT, sample, constants, compiled.own(estimation.exact.sums))
     return Worked(tuple(Workings(values, estimation.literal).chains(compiled.term)))
 
@@ -79,9 +81,8 @@ class _Solver:
         self.fit, self.regression = fit, centred(fit.model)
         estimation = fit.estimation
         estimation.design.check_unchanged()
-        solution = estimation.exact if fit.nobs <= EXACT_ROWS else estimation.solution.in_fractions
         read = partial(estimation.design.sample.read, EXACT)
-        values = Solution(self.regression, EXACT, fit.nobs, solution.sums, read)
+        values = Solution(self.regression, EXACT, fit.nobs, estimation.fractions, read)
         self.workings = Workings(values, estimation.literal)
         self.figures: dict[str, Callable[[], Iterable[Block]]] = {
             **{name: partial(self._family, family) for name, family in TERMS.items()},

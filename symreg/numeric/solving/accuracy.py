@@ -64,9 +64,8 @@ def accuracy(design: Design, solution: Solution, refined: bool = False) -> Accur
         noise = in_rows * damping + in_sums * (inflation or 1) * closeness * max(damping, 1 / 8)
         for j, estimate in enumerate(estimates):
             allowed = VARIANCE_ERROR if j < first else SLOPE_ERROR
-            if noise * length * sqrt(variances[j]) + in_means * (j < first) > allowed * abs(
-                estimate
-            ):
+            error = noise * length * sqrt(variances[j]) + in_means * (j < first)
+            if error > allowed * abs(estimate):
                 return False
         return in_rows * damping + in_sums * (inflation**2 + closeness**2) < VARIANCE_ERROR
 

@@ -4,7 +4,7 @@ from symreg.kernel.caching import cached
 from symreg.numeric.engine.arithmetic import FLOATS
 from symreg.numeric.engine.exact import EXACT
 from symreg.numeric.engine.steps import step
-from symreg.numeric.engine.sums import exact_sums, refined_sums
+from symreg.numeric.engine.sums import Sums, exact_sums, refined_sums
 from symreg.numeric.solving.accuracy import POOR, accuracy
 from symreg.numeric.solving.degeneracy import screened
 from symreg.numeric.solving.design import Design
@@ -12,6 +12,7 @@ from symreg.numeric.solving.rows import Restated, moved, reader, uncorrelated
 from symreg.numeric.solving.solution import Solution
 
 FEW_ROWS = 100  # exact sums of so few cost no more than a second pass in floats
+EXACT_ROWS = 10_000  # up to here formulas and pages take exact sums, so that a 0 is 0
 
 
 class Estimation:
@@ -41,6 +42,11 @@ class Estimation:
         if not self.accuracy.rows:
             sums = screened(self.design, sums, self.literal)
         return Solution(self.shape, EXACT, self.n, sums, reader(self.design, EXACT))
+
+    @property
+    def fractions(self) -> Sums:
+        """The best sums that cost no long pass."""
+        return (self.exact if self.n <= EXACT_ROWS else self.solution.in_fractions).sums
 
     @cached
     def perfect(self) -> bool:

@@ -20,13 +20,13 @@ class DurbinWatson:
 
     name = "Durbin-Watson (two-sided)"
 
-    def __init__(self, estimation: Estimation, level: float) -> None:
-        self._estimation, self.level = estimation, level
-        self.statistic, self.undefined = math.nan, "the fit is perfect"
-        if not estimation.perfect:
-            (self.statistic,) = estimation.checked_rows().solution.figures(_statistic)
-            fixed = estimation.n - estimation.shape.p < 2
-            self.undefined = "with one degree of freedom, the data cannot change DW" * fixed
+    def __init__(self, estimation: Estimation, statistic: float, level: float) -> None:
+        self._estimation, self.statistic, self.level = estimation, statistic, level
+        self.undefined = ""
+        if estimation.perfect:
+            self.undefined = "the fit is perfect"
+        elif estimation.n - estimation.shape.p < 2:
+            self.undefined = "with one degree of freedom, the data cannot change DW"
 
     @property
     def p_positive(self) -> float:
@@ -88,10 +88,6 @@ class DurbinWatson:
 
     def __repr__(self) -> str:
         return f"DurbinWatson(statistic={self.statistic!r}, p_two_sided={self.p_two_sided!r})"
-
-
-def _statistic(regression: Centred) -> list[Term]:
-    return [regression.durbin_watson]
 
 
 def _design(regression: Centred) -> list[Term]:

@@ -77,6 +77,11 @@ def _figure(name: str) -> Any:
     return property(lambda self: self.estimation.solution.figures(family)[0])
 
 
+def _by_term(name: str) -> Any:
+    family = TERMS[name]
+    return property(lambda self: Labelled(self._terms, self.estimation.solution.figures(family)))
+
+
 class Figures:
     """An undefined figure is NaN. `confidence` sets the intervals and the level of tests."""
 
@@ -94,17 +99,9 @@ class Figures:
 
     # Coefficients
 
-    @property
-    def params(self) -> Labelled:
-        return Labelled(self._terms, self.estimation.solution.figures(TERMS["params"]))
-
-    @property
-    def bse(self) -> Labelled:
-        return Labelled(self._terms, self.estimation.solution.figures(TERMS["bse"]))
-
-    @property
-    def tvalues(self) -> Labelled:
-        return Labelled(self._terms, self.estimation.solution.figures(TERMS["tvalues"]))
+    params = _by_term("params")
+    bse = _by_term("bse")
+    tvalues = _by_term("tvalues")
 
     @property
     def pvalues(self) -> Labelled:
@@ -212,7 +209,9 @@ class Figures:
 
     @cached
     def durbin_watson(self) -> DurbinWatson:
-        return DurbinWatson(self.estimation, 1 - self.confidence)
+        perfect = self.estimation.perfect
+        statistic = math.nan if perfect else self.auxiliaries.residuals.durbin_watson
+        return DurbinWatson(self.estimation, statistic, 1 - self.confidence)
 
     @cached
     def auxiliaries(self) -> Auxiliaries:

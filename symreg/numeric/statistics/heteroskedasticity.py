@@ -2,33 +2,23 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
 from symreg.kernel.caching import cached
 from symreg.kernel.terms import Term
 from symreg.model import inference
-from symreg.numeric.engine.arithmetic import FLOATS, Arithmetic
+from symreg.numeric.engine.arithmetic import FLOATS
 from symreg.numeric.engine.elimination import eliminate, eliminate_fractions
 from symreg.numeric.engine.exact import EXACT
-from symreg.numeric.engine.sums import (
-    Source,
-    Sums,
-    entry,
-    float_products,
-    refined_sums,
-    square,
-)
-from symreg.numeric.engine.values import Values
-from symreg.numeric.solving.centred import Centred, Family, compiled, shape
+from symreg.numeric.engine.sums import Sums, float_products, refined_sums, square
+from symreg.numeric.solving.centred import Centred, Family, shape
 from symreg.numeric.solving.estimation import Estimation
-from symreg.numeric.solving.rows import ROW
 from symreg.numeric.solving.solution import Solution
 from symreg.numeric.statistics.distributions import chi_squared_tail
 from symreg.numeric.statistics.formats import conclusion
+from symreg.numeric.statistics.residuals import MAX_WHITE_REGRESSORS, ResidualSums
 
-MAX_WHITE_REGRESSORS = 12
 # Shares of a sum of squares: one that a single pass measures well, and one that rounding may make.
 CLEAR, NOISE = 1e-5, 1e-18
 
@@ -82,7 +72,7 @@ class Auxiliaries:
         n = self.estimation.n
         if self.estimation.perfect:
             return "the fit is perfect"
-        sums = self._first_pass
+        sums = self.residuals.auxiliary
         if not wide:
             sums = sums.subset([*range(self.k), len(sums.shifts) - 1])
         count, arithmetic = len(sums.shifts) - 1, FLOATS
@@ -98,64 +88,22 @@ class Auxiliaries:
         return Solution(shape(count), arithmetic, n, sums)
 
     @cached
-    @np.errstate(all="ignore")
-    def _first_pass(self) -> Sums:
-        """One pass serves both tests."""
-        return float_products(self._source(wide=self.k <= MAX_WHITE_REGRESSORS))[0].sums()
+    def residuals(self) -> ResidualSums:
+        return ResidualSums(self.estimation)
 
     @np.errstate(all="ignore")
     def _refined(self, wide: bool) -> Sums:
         """Without the variables that repeat others, as the square of a 0/1 regressor does."""
-        source = self._source(wide)
+        self.estimation.design.check_unchanged()
+        source = self.residuals.source(wide)
         sums = refined_sums(source, float_products(source)[0])
         count = len(sums.shifts) - 1
         return sums.subset([*eliminate_fractions(square(sums.gram, count), NOISE).kept, count])
-
-    def _source(self, wide: bool) -> Source:
-        """Any variables that span the regressors' deviations give the same statistics."""
-        rows = self.estimation.checked_rows()
-        steps = compiled(_wide if wide else _narrow, self.estimation.shape)
-
-        def block(_: Arithmetic, span: slice) -> tuple[list[Any], None]:
-            values = rows.block(span)
-            if not self.estimation.shape.intercept:
-                values = self._centred(values, span)
-            return list(map(values.__getitem__, steps)), None
-
-        return Source(block, self.estimation.n, centred=True)
-
-    def _centred(self, values: Values, span: slice) -> Values:
-        """Without an intercept nothing has centred the regressors, and their squares need it."""
-        estimation, centred = self.estimation, Values(FLOATS, 0)
-        *regressors, squares = compiled(_narrow, estimation.shape)
-        sums, xs = (
-            estimation.solution.in_fractions.sums,
-            estimation.design.source.block(FLOATS, span)[0],
-        )
-        for a, regressor in enumerate(regressors):
-            size = EXACT.rounded(EXACT.sqrt(sums.gram[entry(a, a)] / sums.weight))
-            centred[regressor] = (xs[a] - EXACT.rounded(sums.shifts[a] + sums.drifts[a])) / size
-        centred[squares] = values[squares]
-        return centred
 
 
 def _even(sums: Sums, n: int, share: float) -> bool:
     """Whether the squared residuals, whose mean is 1, hardly vary."""
     return sums.gram[-1] <= share * n
-
-
-def response(regression: Centred) -> Term:
-    """Scaled to have mean 1, so that nothing overflows."""
-    return inference.auxiliary_response(regression) / regression.ml_variance
-
-
-def _narrow(regression: Centred) -> list[Term]:
-    return [term[ROW] for term in (*regression.regressors, response(regression))]
-
-
-def _wide(regression: Centred) -> list[Term]:
-    *regressors, squares = _narrow(regression)
-    return [*inference.white_regressors(regressors), squares]
 
 
 def studentised(auxiliary: Centred) -> list[Term]:

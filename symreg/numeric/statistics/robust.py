@@ -66,9 +66,8 @@ def _in_floats(rows: Restated) -> tuple[list[list[fmpq]], list[int]]:
         remaining += (high + span.start + 1).tolist()
         totals += _part(FLOATS, scaled @ influences, variances[:, None]).sum(-1)
     squares = [(size * rows.unit) ** 2 for size in sizes]
-    return [
-        list(map(mul, map(fraction, np.nan_to_num(each)), squares)) for each in totals
-    ], remaining
+    exact = [list(map(mul, map(fraction, each), squares)) for each in np.nan_to_num(totals)]
+    return exact, remaining
 
 
 def _mixing(rows: Restated) -> list[list[fmpq]]:
