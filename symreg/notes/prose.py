@@ -39,7 +39,8 @@ _CONDITION_AFTER = re.compile(
     r"\W*(?:only |holds )*(?:if|iff|when|whenever|provided|unless|under)\b"
 )
 _CONDITION = _words(
-    r"if|when|suppos\w+|(?-i:Then|With|For an?(?! new))|special case|(?:this|that|which) (?:case|condition)"
+    r"if|when|suppos\w+|(?-i:Then|With|For an?(?! new))",
+    r"special case|(?:this|that|which) (?:case|condition)",
 )
 _OPTIMUM = _words(
     r"(?:min|max|opt)im\w+|(?:least|smallest|best) (?:at|for|when)|solv\w+|solutions?"
