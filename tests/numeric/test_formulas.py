@@ -212,3 +212,9 @@ def test_a_worked_solution_has_the_formula_the_numbers_and_the_result():
     assert "= 3.2/(5 − 2) = 1.06667" in text
     assert text.endswith("= 0.326599")
     assert str(symreg.fit(x=X, y=Y).explain(r"c \bar y", c=2)).endswith("8.8")
+
+
+def test_a_batch_of_long_samples():
+    x, y = np.random.default_rng(0).normal(size=(2, 3, 20_002))
+    slopes = [np.polyfit(*pair, 1)[0] for pair in zip(x, x + y, strict=True)]
+    assert symreg.lambdify(r"\hat\beta_1")(x=x, y=x + y) == pytest.approx(slopes, rel=1e-12)

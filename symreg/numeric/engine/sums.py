@@ -101,7 +101,9 @@ def float_products(source: Source, transform: np.ndarray | None = None) -> tuple
     Also gives each block's own sums, which change if the data does. Call it under np.errstate.
     """
     spans = blocks(source.n)
-    parts: list[np.ndarray] = []
+    ordered = len(spans) > 1
+    parts: list[list[Any]] = []
+    lines: list[np.ndarray] = []
     for rows in spans:
         variables, weights = source.block(FLOATS, rows)
         length = rows.stop - rows.start
@@ -112,19 +114,20 @@ def float_products(source: Source, transform: np.ndarray | None = None) -> tuple
                 for v in variables
             ]
             buffer = _buffer((len(variables) + 1, *batch), length + 1)
-        lines = [buffer[0, ..., :length]]
+        if not parts or lines[0].shape[-1] != length:
+            lines = [buffer[j, ..., :length] for j in range(len(buffer))]
         for j, variable in enumerate(variables):
-            lines.append(np.subtract(variable, shifts[j], buffer[j + 1, ..., :length]))
-        if transform is not None:
-            lines = list(transform @ buffer[:, :length])
-        parts.append(_block_sums(lines, weights, ordered=len(spans) > 1))
-    record = np.stack(parts, -1) if len(spans) > 1 else parts[0]
-    totals = record[:-1].sum(-1) if len(spans) > 1 else record
+            np.subtract(variable, shifts[j], lines[j + 1])
+        final = lines if transform is None else list(transform @ buffer[:, :length])
+        parts.append(_block_sums(final, weights, ordered))
+    record = np.array(parts, float)
+    # NumPy adds pairwise only along the last axis.
+    totals = record.T.copy().sum(-1).T[:-1] if ordered else record[0]
     triangle = list(totals[..., None]) if batch else totals.tolist()
     return Products(shifts, triangle, source.centred), record
 
 
-def _block_sums(lines: list[np.ndarray], weights: np.ndarray | None, ordered: bool) -> np.ndarray:
+def _block_sums(lines: list[np.ndarray], weights: np.ndarray | None, ordered: bool) -> list[Any]:
     """The first line is 1. With `ordered`, a last sum shows an exchange of rows too."""
     batch, length = lines[0].shape[:-1], lines[0].shape[-1]
     dot: Any = np.vecdot if batch else np.ndarray.dot
@@ -135,7 +138,7 @@ def _block_sums(lines: list[np.ndarray], weights: np.ndarray | None, ordered: bo
     sums += [dot(left[a], lines[b]) for a, b in pairs(len(lines))[1:]]
     if ordered:
         sums.append(dot(lines[-1], _ramp()[:length]))
-    return np.array(sums, float)
+    return sums
 
 
 def _buffer(shape: tuple[int, ...], length: int) -> np.ndarray:
