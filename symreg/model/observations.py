@@ -1,7 +1,7 @@
 """Names that vary by observation: x, yᵢ, ε̂ᵢ₋₁, and x₀ and ŷ₀ at a new point."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Sequence
+from functools import cached_property
 
 from symreg.kernel.terms import (
     ONE,
@@ -23,12 +23,6 @@ from symreg.notation.names import Mention, mention, spell, split
 from symreg.notation.syntax import Node
 
 _NEW = "at a new point"
-
-
-@lru_cache(maxsize=256)
-def built(statistic: Callable[..., Term], *terms: Term) -> Term:
-    """A statistic is built once, however often it is read, and is then quick to compare."""
-    return statistic(*terms)
 
 
 class ObservationReader(LetterReader):
@@ -90,7 +84,7 @@ class ObservationReader(LetterReader):
             return self.regression.mean(term)
         if sub and not self.is_size(label) and label:
             raise sub.error("a mean takes no subscript, other than w for the weighted mean")
-        return built(mean, term)
+        return mean(term)
 
     def sampled(self, node: Node) -> Term:
         """An unindexed term of which a statistic is taken. A lone letter there is a sequence."""

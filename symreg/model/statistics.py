@@ -3,6 +3,8 @@
 With a `weight` other than 1 they are the weighted statistics, and are marked with a w.
 """
 
+from functools import lru_cache
+
 from symreg.kernel.terms import (
     ONE,
     Call,
@@ -15,6 +17,8 @@ from symreg.kernel.terms import (
     fresh_index,
     multiply,
 )
+
+_built_once = lru_cache(maxsize=512)  # a term is quickest to compare with itself
 
 
 def total(term: Term, weight: Term = ONE) -> Sum:
@@ -43,6 +47,7 @@ def delta(i: Term, j: Term) -> Named:
     return Named(Name("δ"), Coincide(i, j), (i, j), gloss="1 if the indices are equal, else 0")
 
 
+@_built_once
 def mean(term: Term, weight: Term = ONE) -> Named:
     value = total(term, weight) / total_weight(weight)
     if weight == ONE:
@@ -50,6 +55,7 @@ def mean(term: Term, weight: Term = ONE) -> Named:
     return Named(Name("", sub="w"), value, (term,), "bar", "weighted mean")
 
 
+@_built_once
 def centred_sum(first: Term, second: Term, weight: Term = ONE) -> Named:
     value = total(product(first - mean(first, weight), second - mean(second, weight)), weight)
     if weight == ONE:
@@ -57,11 +63,13 @@ def centred_sum(first: Term, second: Term, weight: Term = ONE) -> Named:
     return Named(Name("S", sup="w"), value, (first, second), gloss="weighted centred sum")
 
 
+@_built_once
 def sample_covariance(first: Term, second: Term) -> Named:
     value = centred_sum(first, second) / (N - 1)
     return Named(Name("s"), value, (first, second), gloss="sample covariance, divisor n − 1")
 
 
+@_built_once
 def sample_variance(term: Term) -> Named:
     value = sample_covariance(term, term).value
     return Named(Name("s", sup="2"), value, (term,), gloss="sample variance, divisor n − 1")
@@ -72,6 +80,7 @@ def sample_deviation(term: Term) -> Named:
     return Named(Name("s"), value, (term,), gloss="sample standard deviation, divisor n − 1")
 
 
+@_built_once
 def correlation(first: Term, second: Term) -> Named:
     spread = sqrt(centred_sum(first, first) * centred_sum(second, second))
     value = centred_sum(first, second) / spread

@@ -20,7 +20,6 @@ from symreg.kernel.terms import (
     as_term,
 )
 from symreg.model import population, statistics
-from symreg.model.observations import built
 from symreg.model.operators import FUNCTIONS, OperatorReader, spellings
 from symreg.model.regression import SIGMA, Regression
 from symreg.notation.errors import CoefficientError, NotationError
@@ -211,7 +210,7 @@ class Vocabulary(OperatorReader):
                 return Named(Name("p"), as_term(model.p), gloss="number of coefficients")
             case "r" | "ρ", "" if len(model.regressors) == 1:
                 correlation = statistics.correlation if word == "r" else population.correlation
-                return built(correlation, model.regressors[0], model.y)
+                return correlation(model.regressors[0], model.y)
         return None
 
     def statistic(self, name: Mention) -> Term | None:
@@ -241,7 +240,7 @@ class Vocabulary(OperatorReader):
             raise name.node.error(
                 "this is not a statistic that symreg knows, such as S_{xy} or s_x"
             )
-        return built(make, *map(self.sampled, pieces), *[model.weight] * bool(name.tag))
+        return make(*map(self.sampled, pieces), *[model.weight] * bool(name.tag))
 
     def _is_centred_sum(self, word: str) -> bool:
         return len(word) == 3 and word[0] == "S" and all(c in "xyXY" for c in word[1:])

@@ -18,7 +18,6 @@ from symreg.kernel.terms import (
     walk,
 )
 from symreg.model import statistics
-from symreg.model.observations import built
 from symreg.model.operators import sequences, spellings
 from symreg.model.regression import SIGMA
 from symreg.model.vocabulary import Vocabulary, root_of
@@ -88,7 +87,7 @@ class Conventions(Vocabulary):
                     self.sampled(Node("word", str(letter), (), name.node.start, name.node.end))
                     for letter in letters
                 )
-                return built(statistics.centred_sum, first, second)
+                return statistics.centred_sum(first, second)
             if word in _WORDS:
                 return self._sum_of_squares(_WORDS[word])
         match name.base, name.accent, name.label.removesuffix(ACCENTS["hat"]) + name.tag:
@@ -156,7 +155,7 @@ class Conventions(Vocabulary):
         first, second = standard.args[0], standard.args[-1]
         paired = len(standard.args) == 2
         divisor = self.choose(name.base + ("_xy" if paired else "_x²"))
-        value = built(statistics.centred_sum, first, second)
+        value = statistics.centred_sum(first, second)
         if divisor != "undivided":
             value /= N if divisor == "over n" else N - 1
         named = Named(Name(name.base, sup="" if paired else "2"), value, standard.args)

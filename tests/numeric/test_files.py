@@ -54,8 +54,6 @@ def assert_base(fit, slope=1):
         '"x" "y"\n"1" 1 2\n"2" 2 4\n"3" 3 5\n"4" 4 4\n"5" 5 7\n',
         "id," + CLEAN.replace("\n", "\nSD,", 5),
         "id," + CLEAN.replace("\n", "\na,", 5) + "\nMean,3.5,4.4\nSD,1.6,1.8\nMax,5.5,7\n",
-        "id," + CLEAN.replace("\n", "\na,", 5) + "Summe,17.5,22\n",
-        CLEAN + "17.5,22\n",
         CLEAN + "6.5,#DIV/0!\n",
         "# " + CLEAN,
         "# " + CLEAN.replace(",", " "),
@@ -86,6 +84,18 @@ def test_gaps_are_counted(gap):
 
 def test_what_is_passed_over_is_noted():
     assert "Line 7 is not data and was passed over: Total 22" in read(CLEAN + "Total,22\n").notes
+
+
+@pytest.mark.parametrize(
+    "content", [CLEAN + "17.5,22\n", "id," + CLEAN.replace("\n", "\na,", 5) + "Summe,17.5,22\n"]
+)
+def test_a_last_row_that_sums_the_others_is_neither_fitted_nor_dropped(content):
+    with pytest.raises(SymregError, match="line 7 is the sum of the rows above"):
+        read(content)
+
+
+def test_a_row_of_na_vouches_for_such_a_row():
+    assert read(CLEAN + "17.5,22\nNA,NA\n").nobs == 6
 
 
 def test_a_doubling_series_has_no_total():

@@ -21,10 +21,10 @@ from symreg.numeric.data.tables import (
     Body,
     Line,
     body,
+    free_of_total,
     header_among,
     no_header,
     over_the_rows,
-    without_total,
 )
 from symreg.numeric.engine.sample import Sample, common_length
 
@@ -40,11 +40,11 @@ def read_file(source: Any, names: Sequence[str], spelling: Spelling) -> Sample:
     if content.startswith(_PARQUET):
         return _parquet(content, names)
     if content.startswith((_ZIP, _OLD_EXCEL)):
-        return without_total(_sample(_workbook(content, names, spelling), names, spelling))
+        return free_of_total(_sample(_workbook(content, names, spelling), names, spelling))
     if (encoding := json.detect_encoding(content)) != "utf-8":
         content = content.decode(encoding, "replace").encode()
     try:
-        return without_total(_text(content, names, spelling))
+        return free_of_total(_text(content, names, spelling))
     except csv.Error as error:
         raise SymregError(
             f"the file is no table of text ({error}): look for an unclosed quote"

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -124,8 +124,8 @@ def places_of(names: Sequence[str], header: list[str]) -> list[int]:
 
 
 @np.errstate(all="ignore")
-def without_total(sample: Sample) -> Sample:
-    """Whatever its label, a last row is a total if it sums each of several columns."""
+def free_of_total(sample: Sample) -> Sample:
+    """A last row that sums each of several columns may be a total, or a far point: refuse it."""
     if sample.n <= MIN_SUMMED_ROWS or len(sample.columns) < 2:
         return sample
     doubling = True  # as in a series of dilutions, where each row is nearly such a sum
@@ -137,9 +137,10 @@ def without_total(sample: Sample) -> Sample:
         doubling &= abs(values[-1] / values[-2] - 2) < 0.1
     if doubling:
         return sample
-    columns = {name: column.select(slice(-1)) for name, column in sample.columns.items()}
-    note = "The last row is the total of the others, and was passed over."
-    return replace(sample, columns=columns, n=sample.n - 1, notes=(*sample.notes, note))
+    raise SymregError(
+        f"{sample.place(sample.n - 1)} is the sum of the rows above, and may be a total: remove it "
+        "or, if it is data, put a row of NA beneath it"
+    )
 
 
 def _shown(cells: list[str]) -> str:
