@@ -44,7 +44,7 @@ class Library:
 
     ring: Ring
     setting: Setting
-    entries: dict[tuple[t.Named, bool], tuple[Ratio, NormalForm]] = field(default_factory=dict)
+    entries: dict[Any, tuple[Ratio, NormalForm]] = field(default_factory=dict)
 
 
 class NormalForm:
@@ -71,8 +71,8 @@ class NormalForm:
             return self._expand(term, scope, random)
         key = (term, random, *[scope.get(index) for index in term.free])
         if (value := self._memo.get(key)) is None:
-            if self.library and isinstance(term, t.Named) and not term.free:
-                value = self._borrow(self.library, term, random)
+            if self.library and isinstance(term, t.Named):
+                value = self._borrow(self.library, key, term, scope, random)
             else:
                 value = self._expand(term, scope, random)
             if not isinstance(term, t.Named) or term.height <= self.unopened:
@@ -80,11 +80,13 @@ class NormalForm:
             self._memo[key] = value
         return value
 
-    def _borrow(self, library: Library, name: t.Named, random: bool) -> Ratio:
-        if (name, random) not in library.entries:
+    def _borrow(
+        self, library: Library, key: Any, name: t.Named, scope: Scope, random: bool
+    ) -> Ratio:
+        if (entry := library.entries.get(key)) is None:
             form = NormalForm(Case(self.ring, self.case.certify), self.setting, library=library)
-            library.entries[name, random] = form.of(name.value, {}, random), form
-        value, form = library.entries[name, random]
+            entry = library.entries[key] = form.of(name.value, scope, random), form
+        value, form = entry
         self.conditions |= form.conditions
         self.errors.used |= form.errors.used
         self.case.bounds = list(dict.fromkeys(self.case.bounds + form.case.bounds))

@@ -20,7 +20,7 @@ MAX_WORK = 30_000_000
 MAX_PRODUCT = 1_000_000
 MAX_DEGREE = 200
 MAX_BITS = 20_000
-_CALL, _GCD, _FACTOR = 100, 10, 300
+_CALL, _GCD, _FACTOR = 100, 30, 300
 
 Powers = tuple[tuple[int, int], ...]  # a monomial, as (variable, exponent) pairs
 

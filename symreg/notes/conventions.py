@@ -155,7 +155,7 @@ class Conventions(Vocabulary):
         first, second = standard.args[0], standard.args[-1]
         paired = len(standard.args) == 2
         divisor = self.choose(name.base + ("_xy" if paired else "_x²"))
-        value = statistics.centred_sum(first, second)
+        value: Term = statistics.centred_sum(first, second)
         if divisor != "undivided":
             value /= N if divisor == "over n" else N - 1
         named = Named(Name(name.base, sup="" if paired else "2"), value, standard.args)

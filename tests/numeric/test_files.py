@@ -90,7 +90,7 @@ def test_what_is_passed_over_is_noted():
     "content", [CLEAN + "17.5,22\n", "id," + CLEAN.replace("\n", "\na,", 5) + "Summe,17.5,22\n"]
 )
 def test_a_last_row_that_sums_the_others_is_neither_fitted_nor_dropped(content):
-    with pytest.raises(SymregError, match="line 7 is the sum of the rows above"):
+    with pytest.raises(SymregError, match="last row is the sum of the rows above"):
         read(content)
 
 

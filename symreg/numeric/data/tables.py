@@ -138,8 +138,8 @@ def free_of_total(sample: Sample) -> Sample:
     if doubling:
         return sample
     raise SymregError(
-        f"{sample.place(sample.n - 1)} is the sum of the rows above, and may be a total: remove it "
-        "or, if it is data, put a row of NA beneath it"
+        "the last row is the sum of the rows above, and may be a total: remove it or, if it is "
+        "data, put a row of NA beneath it"
     )
 
 
