@@ -27,16 +27,16 @@ def beside_the_examples(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "session",
+    "transcript",
     [
-        pytest.param(session, id=f"{page.name}: {session.splitlines()[0]}")
+        pytest.param(transcript, id=f"{page.name}: {transcript.splitlines()[0]}")
         for page in PAGES
         for block in blocks(page, "console")
-        for session in re.split(r"^\$ ", block, flags=re.M)[1:]
+        for transcript in re.split(r"^\$ ", block, flags=re.M)[1:]
     ],
 )
-def test_a_command_prints_what_is_shown(session, capsys, request):
-    command, _, shown = session.partition("\n")
+def test_a_command_prints_what_is_shown(transcript, capsys, request):
+    command, _, shown = transcript.partition("\n")
     program, *arguments = shlex.split(command, comments=True)
     if any(argument.endswith(".pdf") for argument in arguments):
         request.getfixturevalue("pdflatex")

@@ -42,6 +42,7 @@ _SYMPY_NAME = re.compile(
     r"(?P<base>[^\W\d_]+?)_?(?P<accent>hat|bar|tilde)?(?:(?:_|(?=\d))(?P<sub>[^\W_]+?))?"
     r"(?:_?(?P<late>hat|bar|tilde))?"
 )
+_DELIMITED = re.compile(r"\s*(?:\$\$?|\\[\[(])(?P<inside>[^$]*?)(?:\$\$?|\\[\])])\s*")
 _SWAPPED = {"SSE": "SSR", "SSR": "SSE", "MSE": "MSR", "MSR": "MSE"}
 # The statistic of one variable, and of two, that a letter with a subscript stands for.
 _STATISTICS: dict[str, tuple[Callable[..., Term] | None, Callable[..., Term] | None]] = {
@@ -88,6 +89,8 @@ def _reading(
         from symreg.notation.symbolic import from_sympy
 
         return lambda: from_sympy(source, vocabulary.spelt)
+    if pasted := _DELIMITED.fullmatch(source):
+        source = pasted["inside"]
     with _showing(source):
         tree = parse(source)
     return _showing(source)(lambda: read(tree))

@@ -12,10 +12,12 @@ from symreg.report.blocks import (
     Heading,
     Math,
     Reference,
+    Sign,
     Strong,
     Table,
     Text,
 )
+from symreg.report.terminal import plain_text
 from symreg.report.typesetting import PAGE, annotated_lines, formula
 from symreg.report.writer import Writer
 
@@ -24,7 +26,6 @@ _ESCAPES = str.maketrans(
     {mark: f"\\{mark}" for mark in "\\`*_$|#~"} | {mark: f"&#{ord(mark)};" for mark in "&<>[]"}
 )
 _LIST_MARK = re.compile(r"^(\d*)([-+.)])(?= )")
-_LONE_FORMULA = re.compile(r"^\$([^$]+)\$$")
 _WORDS = re.compile(r"((?:[^\W_]|[ .,;:()'/§-])+)")
 
 
@@ -66,9 +67,14 @@ class MarkdownWriter(Writer):
 
     def table(self, table: Table) -> str:
         rule = [":--" if k < table.labels else "--:" for k in range(len(table.header))]
-        header, *rows = ([self.text(cell) for cell in row] for row in (table.header, *table.rows))
-        rows = [[_LONE_FORMULA.sub(r"${\1}$", cell) for cell in row] for row in rows]  # unbroken
+        header, *rows = ([*map(self._cell, row)] for row in (table.header, *table.rows))
         return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+
+    def _cell(self, text: Text) -> str:
+        """A number such as 1.5e−12 stays text, as a notebook would break its formula in two."""
+        if isinstance(text, Math) and all(isinstance(part, Sign) for part in text.parts):
+            return self.plain(plain_text(text))
+        return self.text(text)
 
     def items(self, items: tuple[Text, ...]) -> str:
         return "\n".join(f"- {self.paragraph(item)}" for item in items)

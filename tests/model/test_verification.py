@@ -70,6 +70,11 @@ def test_gauss_markov_holds_for_a_logarithmic_regressor():
     assert symreg.verify(GAUSS_MARKOV, "y ~ log(x)", given=given)
 
 
+@pytest.mark.parametrize("wrapping", ["${}$", " $${}$$", r"\[ {} \]", r"\({}\)"])
+def test_a_claim_may_be_pasted_with_its_delimiters(wrapping):
+    assert symreg.verify(wrapping.format("SST = SSE + SSR"))
+
+
 def test_a_sympy_relation():
     i, n = sympy.symbols("i n", integer=True)
     x = sympy.IndexedBase("x")
