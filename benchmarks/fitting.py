@@ -1,6 +1,5 @@
 """fit and lambdify against SciPy, statsmodels and polars, each with its arrays laid out for it."""
 
-import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -14,14 +13,10 @@ from statsmodels.stats.diagnostic import het_breuschpagan, het_white
 from statsmodels.stats.stattools import durbin_watson
 
 import symreg
-from benchmarks.measure import SYMREG, Row, call_cost, process_cost
+from benchmarks.measure import SYMREG, Row, call_cost, process_cost, statsmodels_cost
 
 SIZES = (30, 1_000, 10_000, 100_000, 1_000_000, 10_000_000)
 CARS = Path(__file__).parents[1] / "examples/cars.csv"
-_SCRIPT = """
-import sys, pandas, statsmodels.formula.api as smf
-print(smf.ols(sys.argv[2], pandas.read_csv(sys.argv[1])).fit().summary())
-"""
 
 
 def rows() -> Iterator[Row]:
@@ -116,7 +111,7 @@ def _durbin_watson(x: np.ndarray, y: np.ndarray) -> Row:
 def _processes() -> Iterator[Row]:
     def row(work: str, path: Path, formula: str, runs: int, target: float | None = None) -> Row:
         ours = process_cost(SYMREG, "fit", path, formula, runs=runs)
-        theirs = process_cost(sys.executable, "-c", _SCRIPT, path, formula, runs=runs)
+        theirs = statsmodels_cost(path, formula, runs)
         return Row(f"symreg fit, {work}", ours, "statsmodels script", theirs, target)
 
     yield row("cars", CARS, "dist ~ speed", 5, 1)

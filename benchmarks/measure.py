@@ -71,3 +71,14 @@ def process_cost(*command: str | os.PathLike[str], runs: int = 5, status: int = 
         unit = 1 if sys.platform == "darwin" else 1024
         costs.append(Cost(float(seconds), resident * unit / MIB))
     return min(costs, key=lambda cost: cost.seconds)
+
+
+_STATSMODELS = """
+import sys, pandas, statsmodels.formula.api as smf
+print(smf.ols(sys.argv[2], pandas.read_csv(sys.argv[1])).fit().summary())
+"""
+
+
+def statsmodels_cost(path: Path, formula: str, runs: int = 5) -> Cost:
+    """Of the script that whole processes are measured against."""
+    return process_cost(sys.executable, "-c", _STATSMODELS, path, formula, runs=runs)

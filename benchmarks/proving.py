@@ -1,7 +1,6 @@
 """verify, derive and check."""
 
 import csv
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -12,13 +11,9 @@ import sympy
 from sympy.core.cache import clear_cache
 
 import symreg
-from benchmarks.measure import SYMREG, Cost, Row, call_cost, process_cost
+from benchmarks.measure import SYMREG, Cost, Row, call_cost, process_cost, statsmodels_cost
 
 ROOT = Path(__file__).parent.parent
-STATSMODELS_SCRIPT = """
-import sys, pandas, statsmodels.formula.api as smf
-print(smf.ols("dist ~ speed", pandas.read_csv(sys.argv[1])).fit().summary())
-"""
 
 n = sympy.Symbol("n", integer=True, positive=True)
 i = sympy.Idx("i")
@@ -83,7 +78,7 @@ def rows() -> Iterator[Row]:
         yield Row(f"verify, {name} identity", call_cost(unseen(claim)), "SymPy, expert", theirs, 50)
     yield slowest_reference_claim()
 
-    script = process_cost(sys.executable, "-c", STATSMODELS_SCRIPT, ROOT / "examples/cars.csv")
+    script = statsmodels_cost(ROOT / "examples/cars.csv", "dist ~ speed")
     ours = process_cost(SYMREG, "verify", "SST = SSE + SSR")
     yield Row("symreg verify", ours, "statsmodels script", script, 2)
 

@@ -21,9 +21,9 @@ from symreg.kernel.numbers import (
     Undefined,
     Value,
     apply,
-    exact,
     parts,
     power,
+    rational,
     sign,
 )
 from symreg.kernel.setting import Setting
@@ -119,7 +119,7 @@ class Evaluator:
     def skew(self, error: int) -> fmpq:
         self.skews_matter = True
         skews = self.example.skews or [Fraction(1)]
-        return exact(skews[0 if self.setting.law == "identical" else (error - 1) % len(skews)])
+        return rational(skews[0 if self.setting.law == "identical" else (error - 1) % len(skews)])
 
     def moment(self, error: int, order: int) -> fmpq:
         """Of one standardised error."""
@@ -185,7 +185,7 @@ class _Walk:
             case t.Named(value=value):
                 return self.of(value, scope)
             case t.Number(value):
-                return exact(value)
+                return rational(value)
             case t.Symbol(name):
                 if term in (t.N, t.PI):
                     return fmpq(self.example.n) if term == t.N else arb.pi()
@@ -216,7 +216,7 @@ class _Walk:
     def _datum(self, name: t.Name, value: Fraction) -> fmpq:
         if name in self.setting.positive and value <= 0:
             raise Undefined
-        return exact(value)
+        return rational(value)
 
     def _element(self, name: t.Name, position: Value) -> Value:
         if self.errors and name in self.setting.random:

@@ -13,6 +13,7 @@ from symreg.kernel.terms import (
     Relation,
     Symbol,
     Term,
+    sequences,
     walk,
 )
 
@@ -22,7 +23,7 @@ def defined_sequence(hypothesis: Relation) -> Element | None:
     left = hypothesis.left
     if hypothesis.operator != "=" or not isinstance(left, Element):
         return None
-    circular = any(isinstance(p, Element) and p.name == left.name for p in walk(hypothesis.right))
+    circular = left.name in sequences(hypothesis.right)
     indexed = left.position != UNIT and hypothesis.free == {left.position}
     return left if indexed and not circular else None
 
@@ -34,7 +35,7 @@ def general_indices(hypothesis: Relation, claim: Relation | None) -> frozenset[I
     unless it defines a sequence. Without a claim this is the strongest reading, which is the
     one that a counterexample must meet.
     """
-    if not any(isinstance(part, Element) for part in walk(*hypothesis.sides)):
+    if not sequences(*hypothesis.sides):
         return frozenset()
     if claim is None or defined_sequence(hypothesis):
         return hypothesis.free

@@ -86,7 +86,7 @@ class Dual(_Arithmetic):
         return Dual(level, a * b, a * db + da * b)
 
 
-def exact(value: Fraction | Decimal | float) -> fmpq:
+def rational(value: Fraction | Decimal | float) -> fmpq:
     return fmpq(*value.as_integer_ratio())
 
 

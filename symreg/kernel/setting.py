@@ -6,7 +6,7 @@ from typing import Literal
 
 from symreg.kernel import terms as t
 from symreg.kernel.caching import cached
-from symreg.kernel.terms import Element, Name, Term, walk
+from symreg.kernel.terms import Element, Name, Term, sequences, walk
 
 
 class Assumption(Enum):
@@ -40,7 +40,7 @@ class Setting:
     @cached
     def random(self) -> frozenset[Name]:
         """The sequences behind the response, less those that the mean holds fixed."""
-        return _sequences(self.response) - _sequences(self.mean) - _sequences(self.variance)
+        return sequences(self.response) - sequences(self.mean) - sequences(self.variance)
 
     def is_random(self, term: Term) -> bool:
         """Whether it involves a response outside E, Var and Cov."""
@@ -71,10 +71,6 @@ class Setting:
         if type(term) is not type(self.response):
             return None
         first = next((part for part in walk(term) if isinstance(part, Element)), None)
-        if first is None or _sequences(term).isdisjoint(self.random):
+        if first is None or sequences(term).isdisjoint(self.random):
             return None
         return first.position if self.response[first.position] == term else None
-
-
-def _sequences(term: Term) -> frozenset[Name]:
-    return frozenset(part.name for part in walk(term) if isinstance(part, Element))

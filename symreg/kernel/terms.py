@@ -337,6 +337,10 @@ def walk(*terms: Term, stop: type | tuple[type, ...] = ()) -> Iterator[Term]:
             pending.extend(() if isinstance(term, stop) else reversed(term.children))
 
 
+def sequences(*terms: Term) -> frozenset[Name]:
+    return frozenset(part.name for part in walk(*terms) if isinstance(part, Element))
+
+
 def fresh_index(*terms: Term) -> Index:
     """The first of i, j, k ... that is free in none of the terms."""
     letters = chain("ijklm", (f"i{number}" for number in count(1)))

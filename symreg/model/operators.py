@@ -11,12 +11,12 @@ from symreg.kernel.terms import (
     Element,
     Moment,
     N,
-    Name,
     Named,
     Number,
     Pow,
     Symbol,
     Term,
+    sequences,
     substitute,
     walk,
 )
@@ -95,7 +95,7 @@ class OperatorReader(ObservationReader):
     def conditioned(self, terms: tuple[Term, ...], condition: Node) -> tuple[Term, ...]:
         """Check that a condition fixes the regressors, and put in the values that it gives them."""
         model = self.regression
-        unfixed, values = sequences(*model.regressors), {}
+        unfixed, values = set(sequences(*model.regressors)), {}
         for part in condition.each("list"):
             left, *rest = part.each("chain")
             if left.unbraced().text == "…" or (left.unbraced().text == "X" and not rest):
@@ -126,10 +126,6 @@ class OperatorReader(ObservationReader):
         raise variable.error(
             "a derivative is by a constant, a coefficient, σ, or an estimate of one"
         )
-
-
-def sequences(*terms: Term) -> set[Name]:
-    return {part.name for part in walk(*terms) if isinstance(part, Element)}
 
 
 def averages_fixed(setting: Setting, *terms: Term) -> bool:

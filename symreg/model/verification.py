@@ -28,8 +28,7 @@ def verify(claim: Any, model: Model | str | None = None, *, given: Any = ()) -> 
     """Prove or refute a claim in LaTeX or SymPy, for every n. `given` are hypotheses."""
     chosen = as_model(model)
     sources = (claim, *(given if isinstance(given, list | tuple) else [given]))
-    links, *premises = read_claims(sources, regression(chosen))
-    hypotheses = tuple(relation for premise in premises for relation in premise)
+    links, hypotheses = _read(sources, chosen)
     refuse_other_models(hypotheses, regression(chosen))
     rulings = []
     for link in links:
@@ -37,6 +36,12 @@ def verify(claim: Any, model: Model | str | None = None, *, given: Any = ()) -> 
         if rulings[-1].status == "refuted":
             break
     return Verdict(chosen, sources, links, hypotheses, tuple(rulings))
+
+
+def _read(sources: Sequence[Any], model: Model) -> tuple[tuple[Relation, ...], ...]:
+    """The links of the claim, which comes first, and those of all its hypotheses."""
+    links, *premises = read_claims(sources, regression(model))
+    return links, tuple(relation for premise in premises for relation in premise)
 
 
 def _ruling(link: Relation, given: Sequence[Relation], model: Model, refute: bool = True) -> Ruling:
@@ -179,9 +184,9 @@ class Verdict(Presentable):
 
     def _holds_for(self, model: Model, more: Sequence[Relation]) -> bool:
         try:
-            links, *premises = read_claims(self.sources, regression(model))
-            given = [*(relation for premise in premises for relation in premise), *more]
-            return all(_ruling(link, given, model, False).status == "proved" for link in links)
+            links, given = _read(self.sources, model)
+            rulings = (_ruling(link, [*given, *more], model, refute=False) for link in links)
+            return all(ruling.status == "proved" for ruling in rulings)
         except SymregError:
             return False
 

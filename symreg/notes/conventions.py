@@ -14,11 +14,12 @@ from symreg.kernel.terms import (
     Named,
     Term,
     as_term,
+    sequences,
     substitute,
     walk,
 )
 from symreg.model import statistics
-from symreg.model.operators import sequences, spellings
+from symreg.model.operators import spellings
 from symreg.model.regression import SIGMA
 from symreg.model.vocabulary import Vocabulary, root_of
 from symreg.notation.characters import ACCENTS

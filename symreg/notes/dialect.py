@@ -20,10 +20,10 @@ from symreg.kernel.terms import (
     Relation,
     Symbol,
     Term,
+    sequences,
     substitute,
     walk,
 )
-from symreg.model.operators import sequences
 from symreg.model.regression import SIGMA
 from symreg.model.statistics import sqrt
 from symreg.model.vocabulary import root_of

@@ -3,12 +3,12 @@
 import dataclasses
 import math
 from collections.abc import Callable, Mapping
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from symreg.errors import SymregError
+from symreg.kernel.numbers import as_fraction
 from symreg.model.formula import column
 from symreg.model.specification import Model, as_model
 from symreg.numeric.data.arrays import as_column
@@ -144,7 +144,7 @@ def evaluate(estimation: Estimation, expression: Any, given: Mapping[str, Any]) 
         return over_batch(compiled, sample, constants)
     value = compiled.exactly(sample, constants, compiled.own(estimation.fractions))
     if estimation.literal and is_short(value):
-        return Fraction(int(value.p), int(value.q))
+        return as_fraction(value)
     return _rounded(value)
 
 

@@ -12,7 +12,7 @@ from flint import fmpq, fmpq_mat
 
 from symreg.kernel import terms as t
 from symreg.kernel.evaluation import Cell, Evaluator, Example
-from symreg.kernel.numbers import Undefined, as_fraction, exact, midpoint
+from symreg.kernel.numbers import Undefined, as_fraction, midpoint, rational
 from symreg.kernel.setting import Setting
 from symreg.kernel.solutions import instances
 
@@ -64,7 +64,7 @@ class Adjuster:
                 after = self.gaps()
             finally:
                 _apply(move, -size)
-            columns.append([(a - b) / exact(size) for a, b in zip(after, before, strict=True)])
+            columns.append([(a - b) / rational(size) for a, b in zip(after, before, strict=True)])
         return fmpq_mat(columns).transpose()
 
     def solve_linear(self, chance: random.Random, count: int) -> bool:

@@ -16,7 +16,7 @@ from symreg.kernel.expectation import Cumulant
 from symreg.kernel.functions import Exp, Log, Root, Sign, simplify
 from symreg.kernel.indices import Delta, Item, Position, Unit
 from symreg.kernel.normal_form import NormalForm
-from symreg.kernel.numbers import Undefined, exact
+from symreg.kernel.numbers import Undefined, rational
 from symreg.kernel.ring import Ratio, Ring, Undecided
 from symreg.kernel.ruling import Problem
 from symreg.kernel.sums import Average, Binder, PowerSum
@@ -77,7 +77,7 @@ class Wording:
         for evaluator, point in self._samples:
             with suppress(Undefined, OverflowError, ValueError):
                 for variable in set(ratio.variables) - set(point):
-                    point[variable] = exact(float(evaluator.value(self.spell(variable))))
+                    point[variable] = rational(float(evaluator.value(self.spell(variable))))
                 values.append(both(*[point.get(v, _ZERO) for v in range(self.ring.width)]))
         return any(value > _ROUNDING for value in values) - any(-v > _ROUNDING for v in values)
 

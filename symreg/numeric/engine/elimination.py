@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from flint import fmpq, fmpq_mat
 
+from symreg.kernel.numbers import rational
+
 DIGITS = 200
 MAX_EXACT_INVERSE = 12
 NOTHING = Decimal("1e-100")  # a share of a sum of squares that rounding a logarithm may make
@@ -74,7 +76,7 @@ def invert_fractions(matrix: Sequence[Sequence[fmpq]]) -> list[list[fmpq]]:
         return fmpq_mat(list(map(list, matrix))).inv().tolist()
     with decimal.localcontext(_LONG):
         inverse = invert([list(map(_decimal, row)) for row in matrix], Decimal)
-    return [[fmpq(*entry.as_integer_ratio()) for entry in row] for row in inverse]
+    return [list(map(rational, row)) for row in inverse]
 
 
 def _decimal(value: fmpq) -> Decimal:

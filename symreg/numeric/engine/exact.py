@@ -134,11 +134,6 @@ def _by_digits(vectors: Sequence[Binary]) -> tuple[fmpz_mat, list[fmpq]]:
     return fmpz_mat(worth) * table * fmpz_mat(worth).transpose(), list(scales)
 
 
-def fraction(value: Any) -> fmpq:
-    """A float, Decimal, Fraction or integer, exactly."""
-    return fmpq(*value.as_integer_ratio())
-
-
 def _decimal(values: np.ndarray) -> Vector:
     """The shortest decimals that round to the floats, which are the ones that were typed."""
     largest = float(np.abs(values).max())

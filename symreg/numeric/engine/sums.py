@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import fmpq, fmpq_mat
 
+from symreg.kernel.numbers import rational
 from symreg.numeric.engine import exact
 from symreg.numeric.engine.arithmetic import FLOATS, Arithmetic
 from symreg.numeric.engine.elimination import eliminate, invert_fractions
@@ -172,12 +173,12 @@ def refined_sums(source: Source, first: Products) -> Sums:
         second, _ = float_products(source, transform)
     undo = fmpq_mat(invert_fractions(_fractions(transform.tolist()).tolist()))
     table = undo * _fractions(square(second.triangle, count)) * undo.transpose()
-    shifts = list(map(exact.fraction, second.shifts))
+    shifts = list(map(rational, second.shifts))
     return Products(shifts, [table[pair] for pair in pairs(count)], source.centred).sums()
 
 
 def _fractions(matrix: list[list[float]]) -> fmpq_mat:
-    return fmpq_mat([list(map(exact.fraction, row)) for row in matrix])
+    return fmpq_mat([list(map(rational, row)) for row in matrix])
 
 
 def exact_sums(source: Source) -> Sums:

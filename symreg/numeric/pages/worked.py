@@ -8,9 +8,10 @@ from functools import partial
 from typing import Any
 
 from symreg.errors import SymregError
+from symreg.kernel.numbers import rational
 from symreg.kernel.terms import Name, Named, Relation, Term, add, multiply
 from symreg.model import inference
-from symreg.numeric.engine.exact import EXACT, fraction
+from symreg.numeric.engine.exact import EXACT
 from symreg.numeric.engine.steps import step
 from symreg.numeric.functions import with_arguments
 from symreg.numeric.pages.workings import Workings
@@ -127,7 +128,7 @@ class _Solver:
         if not fit.df_resid:
             return
         critical = t_critical(fit.confidence, fit.df_resid)
-        self.workings.values[step(inference.CRITICAL_T)] = fraction(critical)
+        self.workings.values[step(inference.CRITICAL_T)] = rational(critical)
         yield from self._family(TERMS["bse"])
         known = Relation(inference.CRITICAL_T, "=", self.workings.number(inference.CRITICAL_T))
         yield Paragraph((f"The ends of the {percent(fit.confidence)} intervals, with ", known, ":"))
@@ -152,7 +153,7 @@ class _Solver:
 
     def _aic(self) -> Iterator[Block]:
         for term, value in self.fit.log_weights.items():
-            self.workings.values[step(term)] = fraction(value)
+            self.workings.values[step(term)] = rational(value)
         return self._family(TERMS["aic"])
 
     def _durbin_watson(self) -> Iterator[Block]:
@@ -161,7 +162,7 @@ class _Solver:
         quantity, values = self.regression.durbin_watson, self.workings.values
         if self.fit.nobs > EXACT_ROWS:  # the fit has the quotient, which saves an exact pass
             above, below = map(step, quantity.value.children)
-            values[above] = fraction(self.fit.durbin_watson.statistic) * values[below]
+            values[above] = rational(self.fit.durbin_watson.statistic) * values[below]
         yield from self._chains(quantity)
 
     def _auxiliary(self, name: str) -> Iterator[Block]:

@@ -8,12 +8,13 @@ import numpy as np
 from flint import fmpq
 
 from symreg.errors import SymregError
+from symreg.kernel.numbers import rational
 from symreg.kernel.terms import Term
 from symreg.model.formula import column_names
 from symreg.numeric.engine.balls import Ball, Balls
 from symreg.numeric.engine.columns import Column, Rows
 from symreg.numeric.engine.elimination import Elimination, eliminate_fractions
-from symreg.numeric.engine.exact import EXACT, fraction
+from symreg.numeric.engine.exact import EXACT
 from symreg.numeric.engine.steps import step
 from symreg.numeric.engine.sums import Sums, entry, square
 from symreg.numeric.engine.values import blocks
@@ -76,7 +77,7 @@ def _noise(design: Design, variable: Term) -> fmpq:
         return fmpq(0)
     errors = (sample.variable(_Coarse(), variable, rows).error for rows in blocks(sample.n))
     typical = sum(float(np.sum(e / sample.n, where=np.isfinite(e))) for e in errors)
-    return (2 * fraction(typical)) ** 2
+    return (2 * rational(typical)) ** 2
 
 
 def _is_exact(column: Column) -> bool:
@@ -90,7 +91,7 @@ def _is_exact(column: Column) -> bool:
 
 def _collinear(design: Design, gram: Gram, found: Elimination) -> SymregError:
     a = next(a for a in range(len(gram)) if a not in found.kept)
-    labels, weights = design.labels, list(map(fraction, found.transform[a]))
+    labels, weights = design.labels, list(map(rational, found.transform[a]))
     others = [b for b in range(a) if weights[b] ** 2 * gram[b][b] * 10**16 > gram[a][a] > 0]
     if not others or found.shares[a] > 0.001:
         fault = "is the same in every row, so it cannot be told from the intercept"

@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import fmpq
 
+from symreg.kernel.numbers import rational
 from symreg.kernel.terms import ONE, Index, Term
 from symreg.numeric.engine.arithmetic import FLOATS, Arithmetic
 from symreg.numeric.engine.columns import Column, Rows
 from symreg.numeric.engine.elimination import eliminate_fractions
-from symreg.numeric.engine.exact import EXACT, fraction, shortened
+from symreg.numeric.engine.exact import EXACT, shortened
 from symreg.numeric.engine.sample import Sample
 from symreg.numeric.engine.sums import Sums, square
 from symreg.numeric.engine.values import Reader, Values, blocks
@@ -66,7 +67,7 @@ def moved(design: Design, solution: Solution) -> Restated:
     origin, sums, rounded = design.products.shifts, solution.sums, solution.arithmetic.rounded
     if solution.arithmetic is EXACT:
         means = sums.known()[1:]
-        drifts = [mean - fraction(at) for mean, at in zip(means, origin, strict=False)]
+        drifts = [mean - rational(at) for mean, at in zip(means, origin, strict=False)]
         sums = sums._replace(drifts=drifts).map(rounded)
     sums = Sums(sums.weight, [0.0] * len(origin), sums.drifts, sums.gram)
     floats = Solution(design.shape, FLOATS, solution.n, sums, reader(design, FLOATS, origin))
@@ -84,10 +85,10 @@ def uncorrelated(design: Design, sums: Sums) -> Restated:
     count, n = len(design.variables), design.sample.n
     gram = square(sums.gram, count)
     found = eliminate_fractions(gram)
-    remains = (gram[a][a] * fraction(found.shares[a]) / sums.weight for a in range(count))
+    remains = (gram[a][a] * rational(found.shares[a]) / sums.weight for a in range(count))
     units = [fmpq(2) ** ((each.p.bit_length() - each.q.bit_length()) // 2) for each in remains]
     transform = [
-        [shortened(fraction(weight)) / unit for weight in row[: a + 1]]
+        [shortened(rational(weight)) / unit for weight in row[: a + 1]]
         for a, (row, unit) in enumerate(zip(found.transform, units, strict=True))
     ]
     origin = [shortened(mean) * design.shape.intercept for mean in sums.known()[1 : count + 1]]

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from symreg.kernel.caching import cached
+from symreg.kernel.numbers import rational
 from symreg.kernel.terms import Term
 from symreg.numeric.engine.arithmetic import Arithmetic
-from symreg.numeric.engine.exact import EXACT, fraction
+from symreg.numeric.engine.exact import EXACT
 from symreg.numeric.engine.sums import Sums
 from symreg.numeric.engine.values import SIZE, Reader, Values, no_rows
 from symreg.numeric.solving.centred import Centred, Family, compiled
@@ -44,7 +45,7 @@ class Solution(Values):
         """Over the same sums, for formulas that would cancel in floats."""
         if self.arithmetic is EXACT:
             return self
-        return Solution(self.regression, EXACT, self.n, self.sums.map(fraction))
+        return Solution(self.regression, EXACT, self.n, self.sums.map(rational))
 
     def with_r_squared(self, family: Family) -> list[float]:
         """Figures that rest on R², which floats lose in 1 − SSR/SST when it is small."""

@@ -7,8 +7,8 @@ from typing import Any
 
 from flint import fmpq
 
+from symreg.kernel.numbers import rational
 from symreg.kernel.terms import Neg, Number, Term, as_term
-from symreg.numeric.engine.exact import fraction
 from symreg.numeric.statistics.distributions import SMALLEST, Tiny
 from symreg.report.blocks import Math, Sign, Text
 
@@ -27,7 +27,7 @@ def _rounded(value: Any, digits: int) -> Decimal:
     whole = abs(int(above)) // int(below)
     context = Context(max(digits, len(str(whole))) if whole < LONGEST_FRACTION else digits)
     number = context.divide(int(above), int(below))
-    ends_here = abs(fraction(number) * below - above) * 10**13 <= abs(above)
+    ends_here = abs(rational(number) * below - above) * 10**13 <= abs(above)
     return number.normalize(context) if ends_here else number
 
 

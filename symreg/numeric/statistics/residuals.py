@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from symreg.kernel.numbers import rational
 from symreg.kernel.terms import Sum, Term
 from symreg.model import inference
 from symreg.numeric.engine.arithmetic import FLOATS, Arithmetic
-from symreg.numeric.engine.exact import EXACT, fraction
+from symreg.numeric.engine.exact import EXACT
 from symreg.numeric.engine.sums import Source, entry, float_products
 from symreg.numeric.engine.values import Values
 from symreg.numeric.solving.accuracy import ROW_ERROR, reading_error
@@ -68,7 +69,7 @@ class ResidualSums:
             mean = EXACT.rounded(sums.shifts[a] + sums.drifts[a])
             deviations = design.sample.variable(FLOATS, x, span) - mean
             if reading_error(design.sample, x, size, 1) > ROW_ERROR * np.abs(deviations).max():
-                deviations = EXACT.rounded(design.sample.variable(EXACT, x, span) - fraction(mean))
+                deviations = EXACT.rounded(design.sample.variable(EXACT, x, span) - rational(mean))
             centred[regressor] = deviations / size
         centred[squares] = values[squares]
         return centred

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpq_mat
 
+from symreg.kernel.numbers import rational
 from symreg.kernel.terms import Name, Symbol, Term
 from symreg.model import inference
 from symreg.numeric.engine.arithmetic import FLOATS, Arithmetic
-from symreg.numeric.engine.exact import EXACT, fraction
+from symreg.numeric.engine.exact import EXACT
 from symreg.numeric.engine.steps import step
 from symreg.numeric.engine.values import Values
 from symreg.numeric.solving.centred import Centred, compiled
@@ -66,7 +67,7 @@ def _in_floats(rows: Restated) -> tuple[list[list[fmpq]], list[int]]:
         remaining += (high + span.start + 1).tolist()
         totals += _part(FLOATS, scaled @ influences, variances[:, None]).sum(-1)
     squares = [(size * rows.unit) ** 2 for size in sizes]
-    exact = [list(map(mul, map(fraction, each), squares)) for each in np.nan_to_num(totals)]
+    exact = [list(map(mul, map(rational, each), squares)) for each in np.nan_to_num(totals)]
     return exact, remaining
 
 
@@ -78,7 +79,7 @@ def _mixing(rows: Restated) -> list[list[fmpq]]:
         for b, weight in enumerate(weights):
             mixing[first + b][first + a] = weight
     if first:
-        origin = [at if isinstance(at, fmpq) else fraction(at) for at in rows.origin[:k]]
+        origin = [at if isinstance(at, fmpq) else rational(at) for at in rows.origin[:k]]
         (mixing[0],) = (fmpq_mat([[1, *(-at for at in origin)]]) * fmpq_mat(mixing)).tolist()
     return mixing
 
