@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 from symreg.errors import SymregError
 
 if TYPE_CHECKING:
+    from symreg.checking.api import check
     from symreg.derivations.catalogue import derive
     from symreg.derivations.derivation import Derivation
+    from symreg.fitting.api import fit
+    from symreg.fitting.functions import lambdify
     from symreg.model.specification import Model
-    from symreg.model.verification import verify
-    from symreg.notes.checking import check
-    from symreg.numeric.fitting import fit
-    from symreg.numeric.functions import lambdify
+    from symreg.verification.api import verify
 
 __all__ = ["Derivation", "Model", "SymregError", "check", "derive", "fit", "lambdify", "verify"]
 
@@ -20,11 +20,11 @@ __all__ = ["Derivation", "Model", "SymregError", "check", "derive", "fit", "lamb
 _HOMES = {
     "Derivation": "derivations.derivation",
     "Model": "model.specification",
-    "check": "notes.checking",
+    "check": "checking.api",
     "derive": "derivations.catalogue",
-    "fit": "numeric.fitting",
-    "lambdify": "numeric.functions",
-    "verify": "model.verification",
+    "fit": "fitting.api",
+    "lambdify": "fitting.functions",
+    "verify": "verification.api",
 }
 
 

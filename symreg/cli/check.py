@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
+from symreg.checking import api
 from symreg.cli.options import ModelOptions
-from symreg.notes import checking
 
 
 def check(
@@ -22,7 +22,7 @@ def check(
     model: ModelOptions = ModelOptions(),
 ) -> int:
     chosen = None if model == ModelOptions() else model.build()
-    report = checking.check(files, preamble=preamble, model=chosen)
+    report = api.check(files, preamble=preamble, model=chosen)
     if format == "json":
         print(json.dumps(report.as_json(), indent=2, ensure_ascii=False))
     else:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from symreg.cli.options import Conventions, Output
-from symreg.numeric import fitting
+from symreg.fitting import api
 
 
 def fit(
@@ -38,7 +38,7 @@ def fit(
     date_format
         Such as %d/%m/%Y, where the dates leave it open.
     """
-    result = fitting.fit(
+    result = api.fit(
         conventions.with_formula(formula),
         sys.stdin.buffer if file == "-" else file,
         confidence=confidence,

@@ -5,7 +5,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from symreg.cli.options import ModelOptions, Output
-from symreg.model import verification
+from symreg.verification import api
 
 _EXIT_STATUS = {"proved": 0, "refuted": 1, "undecided": 3}
 
@@ -21,6 +21,6 @@ def verify(
     model: ModelOptions = ModelOptions(),
     output: Output = Output(),
 ) -> int:
-    verdict = verification.verify(claim, model.build(), given=given)
+    verdict = api.verify(claim, model.build(), given=given)
     output.show(verdict, verdict.as_json)
     return _EXIT_STATUS[verdict.status]

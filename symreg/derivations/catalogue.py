@@ -25,7 +25,7 @@ from symreg.derivations.topics import (
 from symreg.errors import SymregError
 from symreg.model.regression import regression
 from symreg.model.specification import Model, as_model
-from symreg.model.vocabulary import read_term
+from symreg.names.vocabulary import read_term
 
 CHAPTERS = {
     "Least squares": (

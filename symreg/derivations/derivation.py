@@ -21,16 +21,16 @@ from symreg.errors import LimitError, SymregError
 from symreg.kernel.ruling import Ruling
 from symreg.kernel.setting import Assumption, Setting
 from symreg.kernel.terms import Named, Operator, Relation, Term
-from symreg.model.counterexamples import describe
 from symreg.model.regression import regression
-from symreg.model.remarks import in_words
 from symreg.model.specification import Model, as_model
-from symreg.model.vocabulary import read_claim, read_claims, read_term
+from symreg.names.vocabulary import read_claim, read_claims, read_term
 from symreg.notation.unicode import unicode
 from symreg.report.blocks import Block, Chain, Document, Paragraph, Reference, Row, Text
 from symreg.report.presentable import Presentable
 from symreg.report.terminal import plain_text
 from symreg.search.decision import decide
+from symreg.verification.counterexamples import describe
+from symreg.verification.remarks import in_words
 
 _GLANCE = 20_000  # the work that it is worth to drop a repeated condition
 

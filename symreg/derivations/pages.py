@@ -6,13 +6,19 @@ import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from symreg.derivations.steps import Chance, Citation, Conclusion, Independence, Law, Step, Theorem
+from symreg.derivations.steps import (
+    Citation,
+    Conclusion,
+    Distribution,
+    Independence,
+    Probability,
+    Step,
+    Theorem,
+)
 from symreg.kernel.ruling import Counterexample
 from symreg.kernel.setting import Assumption
 from symreg.kernel.terms import ONE, UNIT, Index, N, Named, Relation
-from symreg.model.counterexamples import describe
 from symreg.model.regression import Regression, regression
-from symreg.model.remarks import assuming, written_names
 from symreg.notation.latex import latex
 from symreg.notation.unicode import unicode
 from symreg.report.blocks import (
@@ -33,6 +39,8 @@ from symreg.report.blocks import (
 from symreg.report.layout import OPERATORS
 from symreg.report.terminal import plain_text
 from symreg.report.typesetting import PAGE, formula, width
+from symreg.verification.counterexamples import describe
+from symreg.verification.remarks import assuming, written_names
 
 if TYPE_CHECKING:
     from symreg.derivations.derivation import Derivation
@@ -144,14 +152,14 @@ def citing(theorem: Theorem, again: bool = False) -> Paragraph:
 
 def _statement(conclusion: Conclusion) -> Math:
     match conclusion:
-        case Law(statistic, family, parameters, limiting):
+        case Distribution(statistic, family, parameters, limiting):
             follows = Sign(" → ", r"\xrightarrow{d}") if limiting else Sign(" ∼ ", r"\sim")
             inside = [part for parameter in parameters for part in (_COMMA, parameter)][1:]
             return Math((statistic, follows, _FAMILIES[family], _OPEN, *inside, _CLOSE))
         case Independence(first, second):
             words = " is independent of "
             return Math((first, Sign(words, rf"\text{{{words}}}"), second))
-        case Chance(event, operator, bound):
+        case Probability(event, operator, bound):
             links = [part for link in event for part in (_spaced(link.operator), link.right)]
             chance = (Sign("P(", r"P\bigl("), event[0].left, *links, Sign(")", r"\bigr)"))
             return Math((*chance, _spaced(operator), bound))

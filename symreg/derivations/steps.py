@@ -53,7 +53,7 @@ def combined(operators: Sequence[Operator]) -> Operator:
 
 
 @dataclass(frozen=True)
-class Law:
+class Distribution:
     """A statistic's distribution or, if `limiting`, the one that it tends to as n grows."""
 
     statistic: Term
@@ -69,7 +69,7 @@ class Independence:
 
 
 @dataclass(frozen=True)
-class Chance:
+class Probability:
     """P(event) compared with a bound. The event is one chain, such as a ≤ b ≤ c."""
 
     event: tuple[Relation, ...]
@@ -77,7 +77,7 @@ class Chance:
     bound: Term
 
 
-Conclusion = Law | Independence | Chance
+Conclusion = Distribution | Independence | Probability
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, dataclass_transform
 
-from symreg.kernel.ring import Ratio, Ring
+from symreg.kernel.ring import RationalFunction, Ring
 from symreg.kernel.terms import Name
 
-Moves = Mapping[int, Ratio]  # index variables, and the positions to put in their places
+Moves = Mapping[int, RationalFunction]  # index variables, and the positions to put in their places
 
 
 @dataclass_transform(frozen_default=True)
@@ -32,21 +32,26 @@ class Atom:
         return [getattr(self, field) for field in self.__match_args__]
 
     def depends(self) -> frozenset[int]:
-        return frozenset().union(*[f.depends for f in self.fields if isinstance(f, Ratio)])
+        return frozenset().union(
+            *[f.depends for f in self.fields if isinstance(f, RationalFunction)]
+        )
 
-    def value(self, case: Case) -> Ratio:
+    def value(self, case: Case) -> RationalFunction:
         """The simplest form of this quantity."""
         return case.variable(self)
 
-    def remake(self, case: Case, moves: Moves, afresh: bool) -> Ratio:
-        moved = (case.move(f, moves, afresh) if isinstance(f, Ratio) else f for f in self.fields)
+    def remake(self, case: Case, moves: Moves, afresh: bool) -> RationalFunction:
+        moved = (
+            case.move(f, moves, afresh) if isinstance(f, RationalFunction) else f
+            for f in self.fields
+        )
         return type(self)(*moved).value(case)
 
 
 class Squarable(Atom):
     """An atom whose square has a simpler form."""
 
-    def square(self, case: Case) -> Ratio:
+    def square(self, case: Case) -> RationalFunction:
         raise NotImplementedError
 
 
@@ -64,11 +69,11 @@ class PositiveConstant(Constant):
 class Bound:
     """value ≥ 0, or value > 0 if strict. Only the kernel makes one."""
 
-    value: Ratio
+    value: RationalFunction
     strict: bool
 
 
-Certify = Callable[["Case", Ratio], Bound | None]
+Certify = Callable[["Case", RationalFunction], Bound | None]
 
 
 class Case:
@@ -79,24 +84,24 @@ class Case:
         self.size = ring.variables[ring.number(PositiveConstant(Name("n")))]
         self.least_size = 1
         self.bounds: list[Bound] = []
-        self.nonzero: list[Ratio] = []
+        self.nonzero: list[RationalFunction] = []
         # Equations in force: solved for a variable, solved for a whole sequence, or neither.
-        self.solved: dict[int, Ratio] = {}
-        self.sequences: dict[Name, tuple[int, Ratio]] = {}
-        self.moduli: list[Ratio] = []
+        self.solved: dict[int, RationalFunction] = {}
+        self.sequences: dict[Name, tuple[int, RationalFunction]] = {}
+        self.moduli: list[RationalFunction] = []
         self.memo: dict[Any, Any] = {}
 
     @property
     def has_equations(self) -> bool:
         return bool(self.solved or self.sequences or self.moduli)
 
-    def variable(self, atom: Atom) -> Ratio:
+    def variable(self, atom: Atom) -> RationalFunction:
         number = self.ring.number(atom)
         if number in self.solved:
             return self.refresh(self.solved[number])
         return self.ring.variables[number]
 
-    def move(self, ratio: Ratio, moves: Moves, afresh: bool = False) -> Ratio:
+    def move(self, ratio: RationalFunction, moves: Moves, afresh: bool = False) -> RationalFunction:
         """With positions in the place of indices; `afresh` also remakes the other atoms."""
         ring, values = self.ring, {}
         for v in ratio.variables:
@@ -110,11 +115,11 @@ class Case:
                     values[v] = self.memo[key]
         return ratio.substitute(values)
 
-    def refresh(self, ratio: Ratio) -> Ratio:
+    def refresh(self, ratio: RationalFunction) -> RationalFunction:
         """Simplified by all that this case knows."""
         return self.move(ratio, {}, afresh=True)
 
-    def is_nonzero(self, ratio: Ratio) -> bool:
+    def is_nonzero(self, ratio: RationalFunction) -> bool:
         """Whether each factor of the numerator divides something known not to vanish."""
         ring, rest, variables = self.ring, ratio.num, set(ratio.variables)
         known = [ring.variables[v] for v in variables if ring.atoms[v].sign == "positive"]
@@ -125,7 +130,7 @@ class Case:
                     rest = less
         return bool(rest) and rest.is_constant()
 
-    def bound(self, ratio: Ratio) -> Bound | None:
+    def bound(self, ratio: RationalFunction) -> Bound | None:
         """A proof that `ratio` ≥ 0, if the search finds one."""
         if (known := self.memo.get(("bound", ratio))) and known.strict:
             return known
@@ -137,5 +142,5 @@ class Case:
                 self.memo[key] = self.memo["bound", ratio] = found
         return self.memo[key]
 
-    def is_positive(self, ratio: Ratio) -> bool:
+    def is_positive(self, ratio: RationalFunction) -> bool:
         return (bound := self.bound(ratio)) is not None and bound.strict

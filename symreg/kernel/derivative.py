@@ -10,11 +10,11 @@ from symreg.kernel.terms import (
     ZERO,
     Add,
     Call,
-    Coincide,
     Derivative,
     Div,
     Element,
     Fold,
+    KroneckerDelta,
     Moment,
     Mul,
     N,
@@ -47,7 +47,7 @@ def differentiate(derivative: Derivative, setting: Setting) -> Term:
             return ONE
         match term:
             case Element(name, at) if isinstance(variable, Element) and name == variable.name:
-                return Coincide(at, variable.position)
+                return KroneckerDelta(at, variable.position)
             case Named(value=value) if term not in derivative.held:
                 return slope(value)
             case Derivative():

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from symreg.kernel.case import Atom, Case, atom
 from symreg.kernel.functions import Exp, Log, Root, Sign
-from symreg.kernel.ring import Ratio, Undecided
+from symreg.kernel.ring import RationalFunction, Undecided
 
 
 @atom
@@ -21,14 +21,14 @@ class Hole(Atom):
 
 @atom
 class Edge(Atom):
-    body: Ratio
+    body: RationalFunction
     hole: int
-    position: Ratio
+    position: RationalFunction
 
     def depends(self) -> frozenset[int]:
         return (self.body.depends - {self.hole}) | self.position.depends
 
-    def value(self, case: Case) -> Ratio:
+    def value(self, case: Case) -> RationalFunction:
         with suppress(Undecided):
             moved = case.move(self.body, {self.hole: self.position})
             if all(map(case.is_nonzero, _divisors(moved))):
@@ -36,7 +36,9 @@ class Edge(Atom):
         return case.variable(self)
 
 
-def at_edge(case: Case, body: Ratio, index: int, position: Ratio) -> Ratio:
+def at_edge(
+    case: Case, body: RationalFunction, index: int, position: RationalFunction
+) -> RationalFunction:
     """`body` with `index` at a position where it may not be defined."""
     if not any(index in divisor.depends for divisor in _divisors(body)):
         return case.move(body, {index: position})
@@ -44,7 +46,7 @@ def at_edge(case: Case, body: Ratio, index: int, position: Ratio) -> Ratio:
     return Edge(case.move(body, {index: case.ring.variables[hole]}), hole, position).value(case)
 
 
-def _divisors(ratio: Ratio) -> Iterator[Ratio]:
+def _divisors(ratio: RationalFunction) -> Iterator[RationalFunction]:
     """What must not vanish for it to be defined. Sums and edges always have a value."""
     yield ratio.denominator
     for _, function in ratio.having((Sign, Root, Log, Exp)):

@@ -3,12 +3,12 @@
 from symreg.kernel.case import Bound, Case, Squarable
 from symreg.kernel.functions import Root, Sign, freshest
 from symreg.kernel.indices import Item, Position, is_universal, is_whole
-from symreg.kernel.ring import Ratio, product
+from symreg.kernel.ring import RationalFunction, product
 
 MAX_SMALL_SIZE = 6
 
 
-def impose(case: Case, zero: Ratio) -> bool:
+def impose(case: Case, zero: RationalFunction) -> bool:
     """Put the equation zero = 0 into force. False if it cannot hold."""
     if not (zero := freshest(case, zero)):
         return True
@@ -23,13 +23,13 @@ def impose(case: Case, zero: Ratio) -> bool:
     return True
 
 
-def never_zero(case: Case, value: Ratio) -> bool:
+def never_zero(case: Case, value: RationalFunction) -> bool:
     if isinstance(value.atom, Sign) or case.is_nonzero(value):
         return True
     return case.is_positive(value) or case.is_positive(-value)
 
 
-def _solve(case: Case, zero: Ratio) -> bool:
+def _solve(case: Case, zero: RationalFunction) -> bool:
     """Solve for the variable with the simplest coefficient, of those that occur linearly."""
     options = []
     for variable in reversed(zero.variables):
@@ -44,7 +44,7 @@ def _solve(case: Case, zero: Ratio) -> bool:
     return False
 
 
-def _assign(case: Case, variable: int, solution: Ratio) -> bool:
+def _assign(case: Case, variable: int, solution: RationalFunction) -> bool:
     unknown = case.ring.atoms[variable]
     if case.ring.variables[variable] is case.size:
         allowed = solution.integer in range(MAX_SMALL_SIZE + 1)  # then sums are written out
@@ -57,7 +57,7 @@ def _assign(case: Case, variable: int, solution: Ratio) -> bool:
     return allowed
 
 
-def _define(case: Case, variable: int, solution: Ratio) -> bool:
+def _define(case: Case, variable: int, solution: RationalFunction) -> bool:
     """Read an equation that holds for every i as the definition of a sequence."""
     ring, item = case.ring, case.ring.atoms[variable]
     if not (isinstance(item, Item) and isinstance(item.position.atom, Position)):

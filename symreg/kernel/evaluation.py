@@ -201,7 +201,7 @@ class _Walk:
                 if isinstance(term, t.Sum):
                     return sum(values, fmpq(0))
                 return math.prod(values, start=fmpq(1))
-            case t.Coincide(first, second):
+            case t.KroneckerDelta(first, second):
                 places = {self._place(self.of(at, scope)) for at in (first, second)}
                 return fmpq(2 - len(places))
             case t.Moment():

@@ -9,7 +9,7 @@ from itertools import combinations
 
 from symreg.kernel.case import Atom, Case, atom
 from symreg.kernel.indices import Delta, Item, new_index
-from symreg.kernel.ring import Ratio, Undecided, product
+from symreg.kernel.ring import RationalFunction, Undecided, product
 from symreg.kernel.setting import Assumption, Setting
 from symreg.kernel.sums import PowerSum, linear, total_over
 from symreg.kernel.terms import Name
@@ -18,7 +18,7 @@ MAX_ORDER = 8
 
 
 @atom
-class Chance(Atom):
+class Randomness(Atom):
     """What every random atom depends on."""
 
 
@@ -27,7 +27,7 @@ class Noise(Item):
     """An observation less its mean."""
 
     def depends(self) -> frozenset[int]:
-        return self.position.depends | {self.position.ring.number(Chance())}
+        return self.position.depends | {self.position.ring.number(Randomness())}
 
 
 @atom
@@ -35,26 +35,28 @@ class Cumulant(Atom):
     """Of the error at a position, or of every error."""
 
     order: int
-    position: Ratio | None
+    position: RationalFunction | None
 
 
 class Errors:
     """The law of the errors, which notes each assumption as it is used."""
 
-    def __init__(self, case: Case, setting: Setting, variance: Callable[[Ratio], Ratio]) -> None:
+    def __init__(
+        self, case: Case, setting: Setting, variance: Callable[[RationalFunction], RationalFunction]
+    ) -> None:
         self.case, self.setting, self.variance = case, setting, variance
         self.used: set[Assumption] = set()
-        self._moments: dict[Ratio, Ratio] = {}
+        self._moments: dict[RationalFunction, RationalFunction] = {}
 
-    def noise(self, position: Ratio) -> Ratio:
+    def noise(self, position: RationalFunction) -> RationalFunction:
         self.used.add(Assumption.ZERO_MEAN)
-        self.case.ring.number(Chance())
+        self.case.ring.number(Randomness())
         return self.case.variable(Noise(Name(""), position))
 
-    def expect(self, ratio: Ratio) -> Ratio:
-        return linear(self.case, ratio, self.case.ring.number(Chance()), self._moment)
+    def expect(self, ratio: RationalFunction) -> RationalFunction:
+        return linear(self.case, ratio, self.case.ring.number(Randomness()), self._moment)
 
-    def _moment(self, monomial: Ratio) -> Ratio:
+    def _moment(self, monomial: RationalFunction) -> RationalFunction:
         if not monomial.den.is_one():
             raise Undecided("a denominator inside an expectation is random")
         if monomial not in self._moments:
@@ -63,13 +65,15 @@ class Errors:
             self._moments[monomial] = found
         return self._moments[monomial]
 
-    def _through_sum(self, monomial: Ratio, variable: int, power_sum: PowerSum) -> Ratio:
+    def _through_sum(
+        self, monomial: RationalFunction, variable: int, power_sum: PowerSum
+    ) -> RationalFunction:
         case, ring = self.case, self.case.ring
         index = new_index(case, monomial.depends, ring.one, power_sum.upper)
         summand = case.move(power_sum.body, {power_sum.index: ring.variables[index]})
         return total_over(case, self.expect(monomial / ring.variables[variable] * summand), index)
 
-    def _of_errors(self, monomial: Ratio) -> Ratio:
+    def _of_errors(self, monomial: RationalFunction) -> RationalFunction:
         errors, degrees = monomial.having(Noise), monomial.num.degrees()
         if len(errors) < len(monomial.variables):
             raise Undecided("what is inside an expectation is not a polynomial in the errors")
@@ -84,7 +88,7 @@ class Errors:
         moment = ring.sum(product(ring, map(self._joint, way)) for way in _groupings(positions))
         return moment * monomial.num.leading_coefficient()
 
-    def _joint(self, group: list[Ratio]) -> Ratio:
+    def _joint(self, group: list[RationalFunction]) -> RationalFunction:
         """The joint cumulant of the errors at these positions."""
         case, (first, *others) = self.case, group
         together = product(
@@ -104,7 +108,7 @@ class Errors:
         return together * case.variable(Cumulant(len(group), first))
 
 
-def _groupings(items: list[Ratio]) -> Iterator[list[list[Ratio]]]:
+def _groupings(items: list[RationalFunction]) -> Iterator[list[list[RationalFunction]]]:
     """The partitions into groups of two or more; a lone error has mean zero."""
     if not items:
         yield []

@@ -10,7 +10,7 @@ from typing import cast
 from flint import fmpq, fmpz
 
 from symreg.kernel.case import Atom, Case, Squarable, atom
-from symreg.kernel.ring import Powers, Ratio, Undecided, product
+from symreg.kernel.ring import Powers, RationalFunction, Undecided, product
 
 _FACTORABLE_BITS = 64
 
@@ -18,7 +18,7 @@ _FACTORABLE_BITS = 64
 class Multiplicative(Atom):
     """An atom whose magnitude has a simpler logarithm."""
 
-    def logarithm(self, case: Case) -> Ratio:
+    def logarithm(self, case: Case) -> RationalFunction:
         raise NotImplementedError
 
 
@@ -26,9 +26,9 @@ class Multiplicative(Atom):
 class Sign(Multiplicative, Squarable):
     """1 or −1, such that Sign(f) · f = |f|. Where f is 0 either will do."""
 
-    operand: Ratio
+    operand: RationalFunction
 
-    def value(self, case: Case) -> Ratio:
+    def value(self, case: Case) -> RationalFunction:
         signs = []
         scale, factors = simplify(case, self.operand).factors
         for factor in (factor for factor, exponent in factors if exponent % 2):
@@ -38,10 +38,10 @@ class Sign(Multiplicative, Squarable):
                 signs.append(-case.ring.one if case.bound(-factor) else case.variable(Sign(factor)))
         return product(case.ring, signs) * (-1 if scale < 0 else 1)
 
-    def square(self, case: Case) -> Ratio:
+    def square(self, case: Case) -> RationalFunction:
         return case.ring.one
 
-    def logarithm(self, case: Case) -> Ratio:
+    def logarithm(self, case: Case) -> RationalFunction:
         return case.ring.zero
 
 
@@ -49,11 +49,11 @@ class Sign(Multiplicative, Squarable):
 class Root(Multiplicative, Squarable):
     """√|operand|"""
 
-    operand: Ratio
+    operand: RationalFunction
     sign = "nonnegative"
 
-    def value(self, case: Case) -> Ratio:
-        def root(factor: Ratio) -> Ratio:
+    def value(self, case: Case) -> RationalFunction:
+        def root(factor: RationalFunction) -> RationalFunction:
             if isinstance(inner := factor.atom, Exp):
                 return Exp(inner.operand / 2).value(case)
             return case.ring.one if isinstance(inner, Sign) else case.variable(Root(factor))
@@ -62,10 +62,10 @@ class Root(Multiplicative, Squarable):
             return operand
         return product(case.ring, (root(factor) ** k for factor, k in _magnitudes(operand)))
 
-    def square(self, case: Case) -> Ratio:
+    def square(self, case: Case) -> RationalFunction:
         return magnitude(case, self.operand)
 
-    def logarithm(self, case: Case) -> Ratio:
+    def logarithm(self, case: Case) -> RationalFunction:
         return Log(self.operand).value(case) / 2
 
 
@@ -73,10 +73,10 @@ class Root(Multiplicative, Squarable):
 class Log(Atom):
     """ln |operand|"""
 
-    operand: Ratio
+    operand: RationalFunction
 
-    def value(self, case: Case) -> Ratio:
-        def log(factor: Ratio) -> Ratio:
+    def value(self, case: Case) -> RationalFunction:
+        def log(factor: RationalFunction) -> RationalFunction:
             if isinstance(inner := factor.atom, Multiplicative):
                 return inner.logarithm(case)
             return case.variable(Log(factor))
@@ -87,10 +87,10 @@ class Log(Atom):
 
 @atom
 class Exp(Multiplicative):
-    operand: Ratio
+    operand: RationalFunction
     sign = "positive"
 
-    def value(self, case: Case) -> Ratio:
+    def value(self, case: Case) -> RationalFunction:
         ring, operand = case.ring, simplify(case, self.operand)
         whole, result = operand.num // operand.den, ring.one
         for variable, log in operand.having(Log):
@@ -99,15 +99,15 @@ class Exp(Multiplicative):
             operand -= ring.variables[variable] * fmpq(halves.floor(), 2)
         return result * case.variable(Exp(operand)) if operand else result
 
-    def logarithm(self, case: Case) -> Ratio:
+    def logarithm(self, case: Case) -> RationalFunction:
         return self.operand
 
 
-def magnitude(case: Case, ratio: Ratio) -> Ratio:
+def magnitude(case: Case, ratio: RationalFunction) -> RationalFunction:
     return Sign(ratio).value(case) * ratio
 
 
-def _magnitudes(ratio: Ratio) -> list[tuple[Ratio, int]]:
+def _magnitudes(ratio: RationalFunction) -> list[tuple[RationalFunction, int]]:
     """The irreducible factors of |ratio|, its primes included."""
     scale, factors = (ratio**-1).factors  # inverting refuses 0, which has no factors
 
@@ -119,7 +119,7 @@ def _magnitudes(ratio: Ratio) -> list[tuple[Ratio, int]]:
     return constants + [(factor, -exponent) for factor, exponent in factors]
 
 
-def simplify(case: Case, ratio: Ratio) -> Ratio:
+def simplify(case: Case, ratio: RationalFunction) -> RationalFunction:
     """Apply the ties between atoms: squares of roots and signs, products of exponentials."""
     ring = case.ring
     for modulus in case.moduli:
@@ -131,7 +131,7 @@ def simplify(case: Case, ratio: Ratio) -> Ratio:
     return ratio
 
 
-def freshest(case: Case, ratio: Ratio) -> Ratio:
+def freshest(case: Case, ratio: RationalFunction) -> RationalFunction:
     """Simplified by all that the case knows, where that can be done."""
     try:
         return simplify(case, case.refresh(ratio))
@@ -139,16 +139,18 @@ def freshest(case: Case, ratio: Ratio) -> Ratio:
         return ratio
 
 
-def _is_reducible(ratio: Ratio, variable: int) -> bool:
+def _is_reducible(ratio: RationalFunction, variable: int) -> bool:
     degree = max(ratio.num.degrees()[variable], ratio.den.degrees()[variable])
     return degree > 1 or not ratio.den % ratio.ring.variables[variable].num
 
 
-def _lower_powers(case: Case, ratio: Ratio, variable: int, atom: Squarable) -> Ratio:
+def _lower_powers(
+    case: Case, ratio: RationalFunction, variable: int, atom: Squarable
+) -> RationalFunction:
     """Leave at most a first power of the atom, and none as a factor of the denominator."""
     generator, square = case.ring.variables[variable], atom.square(case)
 
-    def lowered(powers: Powers) -> Ratio:
+    def lowered(powers: Powers) -> RationalFunction:
         exponent = powers[0][1] if powers else 0
         return square ** (exponent // 2) * generator ** (exponent % 2)
 
@@ -158,11 +160,13 @@ def _lower_powers(case: Case, ratio: Ratio, variable: int, atom: Squarable) -> R
     return top.rewrite([variable], lowered) / bottom
 
 
-def _merge_exponentials(case: Case, ratio: Ratio, variables: list[int]) -> Ratio:
+def _merge_exponentials(
+    case: Case, ratio: RationalFunction, variables: list[int]
+) -> RationalFunction:
     """Leave one exponential in each monomial, and none in the denominator's first."""
     ring = case.ring
 
-    def exponent(powers: Powers) -> Ratio:
+    def exponent(powers: Powers) -> RationalFunction:
         return ring.sum(cast(Exp, ring.atoms[v]).operand * k for v, k in powers)
 
     shift = exponent(ring.split(ratio.den, variables)[0][0])

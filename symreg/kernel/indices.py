@@ -7,7 +7,7 @@ from itertools import count
 from flint import fmpq
 
 from symreg.kernel.case import Atom, Case, Moves, Squarable, atom
-from symreg.kernel.ring import Ratio, Undecided
+from symreg.kernel.ring import RationalFunction, Undecided
 from symreg.kernel.terms import Name
 
 MAX_OVERHANG = 8
@@ -21,11 +21,11 @@ class Position(Atom):
     """
 
     label: str | int
-    lower: Ratio
-    upper: Ratio
-    skip: Ratio | None = None
+    lower: RationalFunction
+    upper: RationalFunction
+    skip: RationalFunction | None = None
 
-    def remake(self, case: Case, moves: Moves, afresh: bool) -> Ratio:
+    def remake(self, case: Case, moves: Moves, afresh: bool) -> RationalFunction:
         return case.variable(self)
 
 
@@ -39,9 +39,9 @@ class Unit(Atom):
 @atom
 class Item(Atom):
     name: Name
-    position: Ratio
+    position: RationalFunction
 
-    def value(self, case: Case) -> Ratio:
+    def value(self, case: Case) -> RationalFunction:
         if self.name in case.sequences and not self.position.having(Unit):
             index, definition = case.sequences[self.name]
             return case.move(definition, {index: self.position}, afresh=True)
@@ -57,10 +57,10 @@ class PositiveItem(Item):
 class Delta(Squarable):
     """1 where `gap` is 0, and 0 elsewhere."""
 
-    gap: Ratio
+    gap: RationalFunction
     sign = "nonnegative"
 
-    def value(self, case: Case) -> Ratio:
+    def value(self, case: Case) -> RationalFunction:
         if not self.gap:
             return case.ring.one
         apart = any((least(case, side) or 0) > 0 for side in (self.gap, -self.gap))
@@ -68,12 +68,16 @@ class Delta(Squarable):
             return case.ring.zero
         return case.variable(Delta(self.gap / self.gap.num.leading_coefficient()))
 
-    def square(self, case: Case) -> Ratio:
+    def square(self, case: Case) -> RationalFunction:
         return case.variable(self)
 
 
 def new_index(
-    case: Case, taken: frozenset[int], lower: Ratio, upper: Ratio, skip: Ratio | None = None
+    case: Case,
+    taken: frozenset[int],
+    lower: RationalFunction,
+    upper: RationalFunction,
+    skip: RationalFunction | None = None,
 ) -> int:
     """The variable of the first bound index over this range that is not taken."""
     numbers = (case.ring.number(Position(depth, lower, upper, skip)) for depth in count())
@@ -84,19 +88,19 @@ def is_bound(atom: Atom) -> bool:
     return atom == Unit(bound=True) or (isinstance(atom, Position) and isinstance(atom.label, int))
 
 
-def is_universal(ratio: Ratio, apart_from: int | None = None) -> bool:
+def is_universal(ratio: RationalFunction, apart_from: int | None = None) -> bool:
     """Whether it mentions a bound index, and so speaks of every value of that index."""
     return any(is_bound(ratio.ring.atoms[variable]) for variable in ratio.depends - {apart_from})
 
 
-def is_whole(case: Case, ratio: Ratio) -> bool:
+def is_whole(case: Case, ratio: RationalFunction) -> bool:
     """Whether it is a combination of 1, n and indices with integer coefficients."""
     integers = {*case.size.variables, *(variable for variable, _ in ratio.having(Position))}
     linear = ratio.den.is_one() and ratio.degree <= 1 and integers.issuperset(ratio.variables)
     return linear and all(coefficient.q == 1 for coefficient in ratio.num.coeffs())
 
 
-def least(case: Case, ratio: Ratio) -> fmpq | None:
+def least(case: Case, ratio: RationalFunction) -> fmpq | None:
     """A lower bound for a linear function of indices and n, from their ranges."""
     ring = case.ring
     while (value := ratio.constant) is None:
@@ -114,7 +118,9 @@ def least(case: Case, ratio: Ratio) -> fmpq | None:
     return value
 
 
-def within(case: Case, position: Ratio, lower: Ratio, upper: Ratio) -> Ratio:
+def within(
+    case: Case, position: RationalFunction, lower: RationalFunction, upper: RationalFunction
+) -> RationalFunction:
     """1 if lower ≤ position ≤ upper and otherwise 0, given that lower ≤ upper + 1."""
     inside = case.ring.one
     for margin in (position - lower, upper - position):

@@ -27,11 +27,11 @@ from symreg.kernel.indices import (
 )
 from symreg.kernel.opaque import Opaque, template
 from symreg.kernel.products import PowerProduct
-from symreg.kernel.ring import Ratio, Ring, Undecided, product
+from symreg.kernel.ring import RationalFunction, Ring, Undecided, product
 from symreg.kernel.setting import Setting
 from symreg.kernel.sums import Average, total_over
 
-Scope = Mapping[t.Index, Ratio]
+Scope = Mapping[t.Index, RationalFunction]
 _COSTLY = (t.Named, t.Fold, t.Moment)
 
 
@@ -44,7 +44,7 @@ class Library:
 
     ring: Ring
     setting: Setting
-    entries: dict[Any, tuple[Ratio, NormalForm]] = field(default_factory=dict)
+    entries: dict[Any, tuple[RationalFunction, NormalForm]] = field(default_factory=dict)
 
 
 class NormalForm:
@@ -60,10 +60,10 @@ class NormalForm:
         self.case, self.ring, self.setting = case, case.ring, setting
         self.unopened, self.library = unopened, library
         self.errors = Errors(case, setting, lambda at: self.of(setting.variance, {t.UNIT: at}))
-        self.conditions: dict[t.Relation, Ratio] = {}
-        self._memo: dict[Any, Ratio] = {}
+        self.conditions: dict[t.Relation, RationalFunction] = {}
+        self._memo: dict[Any, RationalFunction] = {}
 
-    def of(self, term: t.Term, scope: Scope, random: bool = False) -> Ratio:
+    def of(self, term: t.Term, scope: Scope, random: bool = False) -> RationalFunction:
         if random and (at := self.setting.observed_at(term)) is not None:
             position = self._position(at, scope)
             return self.of(self.setting.mean, {t.UNIT: position}) + self.errors.noise(position)
@@ -82,7 +82,7 @@ class NormalForm:
 
     def _borrow(
         self, library: Library, key: Any, name: t.Named, scope: Scope, random: bool
-    ) -> Ratio:
+    ) -> RationalFunction:
         if (entry := library.entries.get(key)) is None:
             form = NormalForm(Case(self.ring, self.case.certify), self.setting, library=library)
             entry = library.entries[key] = form.of(name.value, scope, random), form
@@ -93,11 +93,11 @@ class NormalForm:
         self.case.nonzero = list(dict.fromkeys(self.case.nonzero + form.case.nonzero))
         return value
 
-    def note_sign(self, term: t.Term, value: Ratio) -> None:
+    def note_sign(self, term: t.Term, value: RationalFunction) -> None:
         if self.setting.is_nonnegative(term):
             self.case.bounds.append(Bound(value, strict=False))
 
-    def _expand(self, term: t.Term, scope: Scope, random: bool) -> Ratio:
+    def _expand(self, term: t.Term, scope: Scope, random: bool) -> RationalFunction:
         case, ring = self.case, self.ring
         match term:
             case t.Add(terms):
@@ -146,7 +146,7 @@ class NormalForm:
             case t.Derivative(body):
                 self.of(body, scope, random)  # for its conditions
                 return self.of(differentiate(term, self.setting), scope, random)
-            case t.Coincide(first, second):
+            case t.KroneckerDelta(first, second):
                 return Delta(self._position(first, scope) - self._position(second, scope)).value(
                     case
                 )
@@ -157,7 +157,9 @@ class NormalForm:
             return None
         return template(named)
 
-    def _require(self, term: t.Term, sign: t.Operator, scope: Scope, random: bool) -> Ratio:
+    def _require(
+        self, term: t.Term, sign: t.Operator, scope: Scope, random: bool
+    ) -> RationalFunction:
         """The value of a term that must be nonzero, positive or not negative."""
         value = simplify(self.case, self.of(term, scope, random))
         if not value and sign != ">=":
@@ -170,7 +172,7 @@ class NormalForm:
             raise MalformedError("a root or a logarithm is taken of what is always negative")
         return value
 
-    def assume(self, value: Ratio, sign: t.Operator) -> None:
+    def assume(self, value: RationalFunction, sign: t.Operator) -> None:
         if sign != "!=":
             self.case.bounds.append(Bound(value, strict=sign == ">"))
         elif value not in self.case.nonzero:
@@ -179,7 +181,7 @@ class NormalForm:
                 if not value.num % self.ring.variables[variable].num:
                     self.assume(root.operand, sign)
 
-    def _position(self, term: t.Term, scope: Scope) -> Ratio:
+    def _position(self, term: t.Term, scope: Scope) -> RationalFunction:
         position = self.of(term, scope)
         if not isinstance(term, t.Index):
             self._check_whole(position)
@@ -188,7 +190,7 @@ class NormalForm:
                 self._require_order(term, t.N, scope)
         return position
 
-    def _check_whole(self, value: Ratio) -> None:
+    def _check_whole(self, value: RationalFunction) -> None:
         if not is_whole(self.case, value):
             raise Undecided("a subscript or a limit is not a whole combination of indices and n")
 
@@ -200,7 +202,9 @@ class NormalForm:
             self.conditions[t.Relation(high, ">=", low)] = margin
             self.assume(margin, ">=")
 
-    def _power(self, base: t.Term, exponent: Ratio, scope: Scope, random: bool) -> Ratio:
+    def _power(
+        self, base: t.Term, exponent: RationalFunction, scope: Scope, random: bool
+    ) -> RationalFunction:
         case, halves = self.case, (exponent * 2).integer
         if halves is not None:
             base, power = (t.Call("sqrt", base), halves) if halves % 2 else (base, halves // 2)
@@ -217,7 +221,7 @@ class NormalForm:
         index = new_index(case, value.depends, self.ring.one, case.size)
         return PowerProduct(value, index, case.size).value(case)
 
-    def _square(self, term: t.Term, scope: Scope, random: bool) -> Ratio:
+    def _square(self, term: t.Term, scope: Scope, random: bool) -> RationalFunction:
         """Squaring a root as it is written spares the search for the signs of its factors."""
         match None if term.free and random else term:
             case t.Call("sqrt", operand):
@@ -230,7 +234,7 @@ class NormalForm:
                 )
         return self.of(term, scope, random) ** 2
 
-    def _fold(self, term: t.Fold, scope: Scope, random: bool) -> Ratio:
+    def _fold(self, term: t.Fold, scope: Scope, random: bool) -> RationalFunction:
         case, ring = self.case, self.ring
         lower, upper = self.of(term.lower, scope), self.of(term.upper, scope)
         skip = None if term.skip is None else self.of(term.skip, scope)
@@ -248,13 +252,13 @@ class NormalForm:
             raise Undecided("a product runs over other limits than 1..n")
         return PowerProduct(body, index, upper).value(case)
 
-    def _moment(self, term: t.Moment, scope: Scope) -> Ratio:
+    def _moment(self, term: t.Moment, scope: Scope) -> RationalFunction:
         case = self.case
         population = any(t.UNIT in part.free for part in term.operands) and not term.conditional
         if population:
             scope = {**scope, t.UNIT: case.variable(Unit(bound=True))}
 
-        def expect(value: Ratio) -> Ratio:
+        def expect(value: RationalFunction) -> RationalFunction:
             value = self.errors.expect(value)
             return Average(value).value(case) if population else value
 

@@ -1,7 +1,7 @@
 """Names left unopened. What holds for any sequence e holds for the residuals."""
 
 from symreg.kernel.case import Atom, Case, Moves, atom
-from symreg.kernel.ring import Ratio
+from symreg.kernel.ring import RationalFunction
 from symreg.kernel.terms import Index, Named, Term, substitute
 
 
@@ -10,13 +10,13 @@ class Opaque(Atom):
     """The value of `template` with these positions in the place of its holes."""
 
     template: Term
-    positions: tuple[Ratio, ...]
+    positions: tuple[RationalFunction, ...]
 
     @property
-    def fields(self) -> list[Ratio]:
+    def fields(self) -> list[RationalFunction]:
         return list(self.positions)
 
-    def remake(self, case: Case, moves: Moves, afresh: bool) -> Ratio:
+    def remake(self, case: Case, moves: Moves, afresh: bool) -> RationalFunction:
         moved = tuple(case.move(position, moves, afresh) for position in self.positions)
         return case.variable(Opaque(self.template, moved))
 

@@ -46,9 +46,9 @@ class Ring:
         self.unit = self.context.constant(1)
         self.atoms: list[Atom] = []
         self.depends: list[frozenset[int]] = []  # the variables inside each atom, and itself
-        self.variables: list[Ratio] = []
+        self.variables: list[RationalFunction] = []
         self.numbers: dict[Atom, int] = {}
-        self.memo: dict[Any, Ratio] = {}
+        self.memo: dict[Any, RationalFunction] = {}
         self.zero, self.one = self.constant(0), self.constant(1)
 
     def number(self, atom: Atom) -> int:
@@ -63,13 +63,13 @@ class Ring:
             self.variables[number].variables = (number,)
         return number
 
-    def constant(self, value: int | fmpq) -> Ratio:
-        return Ratio(self, self.context.constant(value), self.unit)
+    def constant(self, value: int | fmpq) -> RationalFunction:
+        return RationalFunction(self, self.context.constant(value), self.unit)
 
-    def polynomial(self, value: fmpq_mpoly) -> Ratio:
-        return Ratio(self, value, self.unit)
+    def polynomial(self, value: fmpq_mpoly) -> RationalFunction:
+        return RationalFunction(self, value, self.unit)
 
-    def monomial(self, powers: Powers) -> Ratio:
+    def monomial(self, powers: Powers) -> RationalFunction:
         value = self.unit
         for variable, exponent in powers:
             value = value * self.variables[variable].num ** exponent
@@ -77,7 +77,7 @@ class Ring:
         monomial.variables = tuple([variable for variable, _ in powers])
         return monomial
 
-    def sum(self, ratios: Iterable[Ratio]) -> Ratio:
+    def sum(self, ratios: Iterable[RationalFunction]) -> RationalFunction:
         return sum(ratios, self.zero)
 
     def spend(self, work: int) -> None:
@@ -117,7 +117,7 @@ class Ring:
         return parts
 
 
-class Ratio:
+class RationalFunction:
     """num / den in lowest terms with den monic, so that equal functions look the same."""
 
     def __init__(self, ring: Ring, num: fmpq_mpoly, den: fmpq_mpoly) -> None:
@@ -155,11 +155,11 @@ class Ratio:
         return self.ring.atoms[self.variables[0]] if lone else None
 
     @property
-    def numerator(self) -> Ratio:
+    def numerator(self) -> RationalFunction:
         return self if self.den.is_one() else self.ring.polynomial(self.num)
 
     @property
-    def denominator(self) -> Ratio:
+    def denominator(self) -> RationalFunction:
         return self.ring.polynomial(self.den)
 
     def having(self, kind: type | tuple[type, ...]) -> list[tuple[int, Any]]:
@@ -167,7 +167,7 @@ class Ratio:
         atoms = self.ring.atoms
         return [(v, atoms[v]) for v in self.variables if isinstance(atoms[v], kind)]
 
-    def coefficients(self, variable: int) -> list[Ratio]:
+    def coefficients(self, variable: int) -> list[RationalFunction]:
         """Of the numerator, as a polynomial in one variable, from the constant term up."""
         parts = self.ring.split(self.num, [variable])
         found = {powers[0][1] if powers else 0: part for powers, part in parts}
@@ -175,7 +175,7 @@ class Ratio:
         return [self.ring.polynomial(found.get(k, self.ring.zero.num)) for k in exponents]
 
     @cached
-    def factors(self) -> tuple[fmpq, list[tuple[Ratio, int]]]:
+    def factors(self) -> tuple[fmpq, list[tuple[RationalFunction, int]]]:
         """A rational, and irreducible polynomials with their exponents, which may be negative."""
         if self.atom:
             return fmpq(1), [(self, 1)]
@@ -196,11 +196,13 @@ class Ratio:
     def degree(self) -> int:
         return int(max(self.num.total_degree(), self.den.total_degree()))
 
-    def rewrite(self, variables: Sequence[int], image: Callable[[Powers], Ratio]) -> Ratio:
+    def rewrite(
+        self, variables: Sequence[int], image: Callable[[Powers], RationalFunction]
+    ) -> RationalFunction:
         """With each monomial in these variables replaced by its image."""
         ring = self.ring
 
-        def rewritten(value: fmpq_mpoly) -> Ratio:
+        def rewritten(value: fmpq_mpoly) -> RationalFunction:
             parts = ring.split(value, variables)
             return ring.sum(ring.polynomial(part) * image(powers) for powers, part in parts)
 
@@ -208,50 +210,50 @@ class Ratio:
             return rewritten(self.num)
         return rewritten(self.num) / rewritten(self.den)
 
-    def substitute(self, values: dict[int, Ratio]) -> Ratio:
-        def image(powers: Powers) -> Ratio:
+    def substitute(self, values: dict[int, RationalFunction]) -> RationalFunction:
+        def image(powers: Powers) -> RationalFunction:
             return product(self.ring, (values[variable] ** k for variable, k in powers))
 
         return self.rewrite(list(values), image) if values else self
 
-    def _lift(self, other: Ratio | int | fmpq) -> Ratio:
-        return other if isinstance(other, Ratio) else self.ring.constant(other)
+    def _lift(self, other: RationalFunction | int | fmpq) -> RationalFunction:
+        return other if isinstance(other, RationalFunction) else self.ring.constant(other)
 
-    def __add__(self, other: Ratio | int | fmpq) -> Ratio:
+    def __add__(self, other: RationalFunction | int | fmpq) -> RationalFunction:
         ring, other = self.ring, self._lift(other)
         if not (self.num and other.num):
             return self if self.num else other
         if self.den == other.den:
             ring.spend(len(self.num) + len(other.num))
-            return Ratio(ring, *ring.cancel(self.num + other.num, self.den))
+            return RationalFunction(ring, *ring.cancel(self.num + other.num, self.den))
         mine, theirs = ring.cancel(self.den, other.den)
         num = ring.times(self.num, theirs) + ring.times(other.num, mine)
-        return Ratio(ring, *ring.cancel(num, ring.times(self.den, theirs)))
+        return RationalFunction(ring, *ring.cancel(num, ring.times(self.den, theirs)))
 
-    def __mul__(self, other: Ratio | int | fmpq) -> Ratio:
+    def __mul__(self, other: RationalFunction | int | fmpq) -> RationalFunction:
         ring, other = self.ring, self._lift(other)
         if self.den.is_one() and other.den.is_one():
-            return Ratio(ring, ring.times(self.num, other.num), ring.unit)
+            return RationalFunction(ring, ring.times(self.num, other.num), ring.unit)
         (a, d), (c, b) = ring.cancel(self.num, other.den), ring.cancel(other.num, self.den)
-        return Ratio(ring, ring.times(a, c), ring.times(b, d))
+        return RationalFunction(ring, ring.times(a, c), ring.times(b, d))
 
-    def __neg__(self) -> Ratio:
-        return Ratio(self.ring, -self.num, self.den)
+    def __neg__(self) -> RationalFunction:
+        return RationalFunction(self.ring, -self.num, self.den)
 
-    def __sub__(self, other: Ratio | int | fmpq) -> Ratio:
+    def __sub__(self, other: RationalFunction | int | fmpq) -> RationalFunction:
         return self + -other
 
-    def __truediv__(self, other: Ratio | int | fmpq) -> Ratio:
+    def __truediv__(self, other: RationalFunction | int | fmpq) -> RationalFunction:
         return self * self._lift(other) ** -1
 
-    def __pow__(self, exponent: int) -> Ratio:
+    def __pow__(self, exponent: int) -> RationalFunction:
         if exponent == 1:
             return self
         if exponent < 0:
             if not self.num:
                 raise Undecided("a denominator vanishes at the edge of a sum or in a special case")
             lead = self.num.leading_coefficient()
-            return Ratio(self.ring, self.den / lead, self.num / lead) ** -exponent
+            return RationalFunction(self.ring, self.den / lead, self.num / lead) ** -exponent
         bits = max((value.height_bits() for value in self.num.coeffs()), default=0)
         if self.degree * exponent > MAX_DEGREE or bits * exponent > MAX_BITS:
             raise LimitError(
@@ -260,13 +262,15 @@ class Ratio:
         num, den = self.ring.unit, self.ring.unit
         for _ in range(exponent if self.num else min(exponent, 1)):
             num, den = self.ring.times(num, self.num), self.ring.times(den, self.den)
-        return Ratio(self.ring, num, den)
+        return RationalFunction(self.ring, num, den)
 
     def __bool__(self) -> bool:
         return bool(self.num)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Ratio) and self.num == other.num and self.den == other.den
+        return (
+            isinstance(other, RationalFunction) and self.num == other.num and self.den == other.den
+        )
 
     @cached
     def _hash(self) -> int:
@@ -280,7 +284,7 @@ class Ratio:
         return f"({self.num})/({self.den})"
 
 
-def product(ring: Ring, factors: Iterable[Ratio]) -> Ratio:
+def product(ring: Ring, factors: Iterable[RationalFunction]) -> RationalFunction:
     result = ring.one
     for factor in factors:
         result = factor if result is ring.one else result * factor

@@ -15,14 +15,14 @@ from symreg.errors import LimitError
 from symreg.kernel import terms as t
 from symreg.kernel.caching import cached
 from symreg.kernel.case import Bound, Case, Certify
-from symreg.kernel.cases import Premises, holds, is_plain
+from symreg.kernel.case_splits import Premises, holds, is_plain
 from symreg.kernel.evaluation import MAX_STEPS, Evaluator, Example
 from symreg.kernel.functions import simplify
 from symreg.kernel.hypotheses import ambiguity, general_indices
 from symreg.kernel.indices import Unit, new_index
 from symreg.kernel.normal_form import Library, NormalForm
 from symreg.kernel.numbers import Undefined, as_fraction
-from symreg.kernel.ring import MAX_WORK, Ratio, Ring, RingFull, Undecided
+from symreg.kernel.ring import MAX_WORK, RationalFunction, Ring, RingFull, Undecided
 from symreg.kernel.setting import Assumption, Setting
 from symreg.kernel.solutions import meeting
 
@@ -73,7 +73,7 @@ class Tactics:
     certify: Certify
     hints: Sequence[t.Term]
     examples: Iterator[Example]
-    worth_cases: Callable[[Case, Ratio], bool]
+    worth_cases: Callable[[Case, RationalFunction], bool]
 
 
 def refute(problem: Problem, evaluator: Evaluator) -> Ruling | None:
@@ -170,10 +170,10 @@ def _prove(problem: Problem, tactics: Tactics, form: NormalForm) -> Ruling:
 
 def _against_zero(
     form: NormalForm, relation: t.Relation, general: frozenset[t.Index]
-) -> tuple[Ratio, t.Operator]:
+) -> tuple[RationalFunction, t.Operator]:
     """The relation as value = 0, value ≠ 0, value ≥ 0 or value > 0."""
     case, ring = form.case, form.ring
-    scope: dict[t.Index, Ratio] = {}
+    scope: dict[t.Index, RationalFunction] = {}
     for index in sorted(general, key=lambda index: index.letter):
         taken = frozenset().union(*[position.depends for position in scope.values()])
         number = new_index(case, taken, ring.one, case.size)

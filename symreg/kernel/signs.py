@@ -9,16 +9,16 @@ from itertools import combinations
 from symreg.kernel.case import Bound, Case
 from symreg.kernel.functions import Root, Sign, simplify
 from symreg.kernel.indices import Position, is_bound, least
-from symreg.kernel.ring import Ratio
+from symreg.kernel.ring import RationalFunction
 from symreg.kernel.sums import total_over
 
 
-def _bound(case: Case, value: Ratio, strict: bool) -> Bound:
+def _bound(case: Case, value: RationalFunction, strict: bool) -> Bound:
     value = simplify(case, value)
     return Bound(value, strict or case.is_nonzero(value))
 
 
-def evident(case: Case, value: Ratio) -> Bound | None:
+def evident(case: Case, value: RationalFunction) -> Bound | None:
     """A number, an atom such as σ or a root, or what the ranges of n and the indices bound."""
     if (smallest := least(case, value)) is not None and smallest >= 0:
         return _bound(case, value, smallest > 0)
@@ -27,7 +27,7 @@ def evident(case: Case, value: Ratio) -> Bound | None:
     return None
 
 
-def facts(case: Case, positions: Sequence[Ratio]) -> Iterator[Bound]:
+def facts(case: Case, positions: Sequence[RationalFunction]) -> Iterator[Bound]:
     """What the case knows, with each fact about every index also at these positions."""
     ring = case.ring
     for fact in case.bounds:
@@ -45,11 +45,11 @@ def sharpen(case: Case, bound: Bound) -> Bound:
     return _bound(case, bound.value, bound.strict)
 
 
-def square(case: Case, value: Ratio) -> Bound | None:
+def square(case: Case, value: RationalFunction) -> Bound | None:
     return _bound(case, value**2, case.is_nonzero(value)) if value.den.is_one() else None
 
 
-def magnitude(case: Case, operand: Ratio) -> Bound | None:
+def magnitude(case: Case, operand: RationalFunction) -> Bound | None:
     """|f|, for a polynomial f."""
     return (
         _bound(case, Sign(operand).value(case) * operand, False) if operand.den.is_one() else None
@@ -68,7 +68,7 @@ def divide(case: Case, first: Bound, second: Bound) -> Bound | None:
     return _bound(case, first.value / second.value, first.strict) if second.strict else None
 
 
-def dominate(case: Case, large: Bound, small: Ratio, gap: Bound) -> Bound | None:
+def dominate(case: Case, large: Bound, small: RationalFunction, gap: Bound) -> Bound | None:
     """a + b ≥ 0 if a ≥ 0 and a² − b² ≥ 0."""
     if not small.den.is_one() or gap.value != simplify(case, large.value**2 - small**2):
         return None
@@ -84,7 +84,9 @@ def total(case: Case, summand: Bound, index: int) -> Bound | None:
     return count and _bound(case, total_over(case, summand.value, index), strict)
 
 
-def gram(case: Case, columns: Sequence[Ratio], weight: Bound, index: int) -> Bound | None:
+def gram(
+    case: Case, columns: Sequence[RationalFunction], weight: Bound, index: int
+) -> Bound | None:
     """The determinant of the matrix Σ w aⱼaₖ, a sum of squares by the Cauchy-Binet formula."""
     defined = all(case.is_nonzero(column.denominator) for column in columns)
     if not (defined and total(case, weight, index)):
@@ -106,7 +108,7 @@ def learn_nonzero(case: Case, bound: Bound) -> None:
         case.nonzero.append(bound.value)
 
 
-def _determinant(rows: list[list[Ratio]]) -> Ratio:
+def _determinant(rows: list[list[RationalFunction]]) -> RationalFunction:
     first, *others = rows
     if not others:
         return first[0]

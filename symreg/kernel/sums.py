@@ -12,21 +12,21 @@ from symreg.kernel.edges import Edge, at_edge
 from symreg.kernel.functions import simplify
 from symreg.kernel.indices import Delta, Item, Position, Unit, is_whole, least, new_index, within
 from symreg.kernel.opaque import Opaque
-from symreg.kernel.ring import Ratio, Undecided
+from symreg.kernel.ring import RationalFunction, Undecided
 
 
 @atom
 class Binder(Atom):
     """`body` folded over the variable `index`, from 1 to `upper`."""
 
-    body: Ratio
+    body: RationalFunction
     index: int
-    upper: Ratio
+    upper: RationalFunction
 
     def depends(self) -> frozenset[int]:
         return (self.body.depends - {self.index}) | self.upper.depends
 
-    def remake(self, case: Case, moves: Moves, afresh: bool) -> Ratio:
+    def remake(self, case: Case, moves: Moves, afresh: bool) -> RationalFunction:
         upper = case.move(self.upper, moves, afresh)
         taken = self.depends().union(*[position.depends for position in moves.values()])
         index = new_index(case, taken, case.ring.one, upper)
@@ -36,7 +36,7 @@ class Binder(Atom):
 
 @atom
 class PowerSum(Binder):
-    def value(self, case: Case) -> Ratio:
+    def value(self, case: Case) -> RationalFunction:
         return total(case, self.body, self.index, case.ring.one, self.upper)
 
 
@@ -44,19 +44,24 @@ class PowerSum(Binder):
 class Average(Atom):
     """The mean of `body` over the population."""
 
-    body: Ratio
+    body: RationalFunction
 
     def depends(self) -> frozenset[int]:
         return self.body.depends - {self.body.ring.number(Unit(bound=True))}
 
-    def value(self, case: Case) -> Ratio:
-        def average(monomial: Ratio) -> Ratio:
+    def value(self, case: Case) -> RationalFunction:
+        def average(monomial: RationalFunction) -> RationalFunction:
             return case.variable(Average(monomial)) if monomial.variables else monomial
 
         return linear(case, self.body, case.ring.number(Unit(bound=True)), average)
 
 
-def linear(case: Case, ratio: Ratio, marker: int, image: Callable[[Ratio], Ratio]) -> Ratio:
+def linear(
+    case: Case,
+    ratio: RationalFunction,
+    marker: int,
+    image: Callable[[RationalFunction], RationalFunction],
+) -> RationalFunction:
     """Apply a linear operator, known by its image of each monomial that varies with `marker`."""
     ring, ratio = case.ring, simplify(case, ratio)
     varying = [variable for variable in ratio.variables if marker in ring.depends[variable]]
@@ -72,7 +77,7 @@ def linear(case: Case, ratio: Ratio, marker: int, image: Callable[[Ratio], Ratio
     return ring.sum(images) / ring.polynomial(fixed)
 
 
-def total_over(case: Case, summand: Ratio, index: int) -> Ratio:
+def total_over(case: Case, summand: RationalFunction, index: int) -> RationalFunction:
     """The sum over an index's own range, or the average over the population."""
     over = case.ring.atoms[index]
     if not isinstance(over, Position):
@@ -80,17 +85,23 @@ def total_over(case: Case, summand: Ratio, index: int) -> Ratio:
     if (skip := over.skip) is None:
         return total(case, summand, index, over.lower, over.upper)
 
-    def total_of(monomial: Ratio) -> Ratio:
+    def total_of(monomial: RationalFunction) -> RationalFunction:
         skipped = at_edge(case, monomial, index, skip) * within(case, skip, over.lower, over.upper)
         return _total_of_monomial(case, monomial, index, over.lower, over.upper) - skipped
 
     return linear(case, summand, index, total_of)
 
 
-def total(case: Case, summand: Ratio, index: int, lower: Ratio, upper: Ratio) -> Ratio:
+def total(
+    case: Case,
+    summand: RationalFunction,
+    index: int,
+    lower: RationalFunction,
+    upper: RationalFunction,
+) -> RationalFunction:
     """The sum from lower to upper, given that lower ≤ upper + 1."""
 
-    def total_of(monomial: Ratio) -> Ratio:
+    def total_of(monomial: RationalFunction) -> RationalFunction:
         # No fact bears on a sum of bare elements, so what is found for one serves the whole ring.
         bare = len(monomial.having(Item)) == len(monomial.variables) and monomial.den.is_one()
         memo, key = case.memo, ("total", monomial, index, lower, upper)
@@ -103,7 +114,9 @@ def total(case: Case, summand: Ratio, index: int, lower: Ratio, upper: Ratio) ->
     return linear(case, summand, index, total_of)
 
 
-def _total_of_monomial(case: Case, body: Ratio, index: int, lower: Ratio, upper: Ratio) -> Ratio:
+def _total_of_monomial(
+    case: Case, body: RationalFunction, index: int, lower: RationalFunction, upper: RationalFunction
+) -> RationalFunction:
     ring = case.ring
     if not body.variables:
         return body * (upper - lower + 1)
@@ -124,14 +137,16 @@ def _total_of_monomial(case: Case, body: Ratio, index: int, lower: Ratio, upper:
     return _up_to(case, body, index, upper) - _up_to(case, body, index, lower - 1)
 
 
-def _runs_backwards(body: Ratio, index: int) -> bool:
+def _runs_backwards(body: RationalFunction, index: int) -> bool:
     """Whether it is a product of elements such as x at n + 1 − i."""
     here, items = body.ring.variables[index], body.having(Item)
     bare = items and len(items) == len(body.variables) and body.den.is_one()
     return bool(bare) and all(index not in (item.position + here).depends for _, item in items)
 
 
-def _up_to(case: Case, body: Ratio, index: int, end: Ratio) -> Ratio:
+def _up_to(
+    case: Case, body: RationalFunction, index: int, end: RationalFunction
+) -> RationalFunction:
     """A function of `end` that grows by body(end) at each step.
 
     `end` is a base, such as n, and a few steps more or fewer. Those become terms of their own.
@@ -153,12 +168,12 @@ def _up_to(case: Case, body: Ratio, index: int, end: Ratio) -> Ratio:
     return _power_sum(case, body, index, shift, base) + (edge if overhang > 0 else -edge)
 
 
-def _offsets(ratio: Ratio, index: int) -> Iterator[int]:
+def _offsets(ratio: RationalFunction, index: int) -> Iterator[int]:
     """How far from the index each element that moves with it lies."""
     ring = ratio.ring
     for inner in (ring.atoms[v] for v in ratio.variables if index in ring.depends[v]):
         for field in () if isinstance(inner, Binder | Edge | Position) else inner.fields:
-            if isinstance(field, Ratio):
+            if isinstance(field, RationalFunction):
                 offset = (field - ring.variables[index]).integer
                 if isinstance(inner, Item | Opaque) and offset is not None:
                     yield offset
@@ -166,7 +181,9 @@ def _offsets(ratio: Ratio, index: int) -> Iterator[int]:
                     yield from _offsets(field, index)
 
 
-def _power_sum(case: Case, body: Ratio, index: int, shift: int, upper: Ratio) -> Ratio:
+def _power_sum(
+    case: Case, body: RationalFunction, index: int, shift: int, upper: RationalFunction
+) -> RationalFunction:
     """The sum of body(index − shift) from 1 to upper."""
     ring = case.ring
     if not upper:
@@ -179,7 +196,9 @@ def _power_sum(case: Case, body: Ratio, index: int, shift: int, upper: Ratio) ->
     return case.variable(PowerSum(body, index, upper)) if by_parts is None else by_parts
 
 
-def _by_parts(case: Case, body: Ratio, index: int, upper: Ratio) -> Ratio | None:
+def _by_parts(
+    case: Case, body: RationalFunction, index: int, upper: RationalFunction
+) -> RationalFunction | None:
     """Σ aᵢBᵢ + Σ bᵢAᵢ = AB + Σ aᵢbᵢ, for the running sums A and B. Keep one of the two."""
     ring, here = case.ring, case.ring.variables[index]
     for variable, running in body.having(PowerSum):

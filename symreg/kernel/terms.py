@@ -265,7 +265,7 @@ class Derivative(Term):
 
 
 @node
-class Coincide(Term):
+class KroneckerDelta(Term):
     """The Kronecker delta: 1 if two positions are the same, and otherwise 0."""
 
     first: Term

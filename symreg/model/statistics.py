@@ -8,7 +8,7 @@ from functools import lru_cache
 from symreg.kernel.terms import (
     ONE,
     Call,
-    Coincide,
+    KroneckerDelta,
     N,
     Name,
     Named,
@@ -44,7 +44,9 @@ def ln(term: Term) -> Term:
 
 
 def delta(i: Term, j: Term) -> Named:
-    return Named(Name("δ"), Coincide(i, j), (i, j), gloss="1 if the indices are equal, else 0")
+    return Named(
+        Name("δ"), KroneckerDelta(i, j), (i, j), gloss="1 if the indices are equal, else 0"
+    )
 
 
 @_built_once

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from symreg.notation.names import scripts, split, stem
+from symreg.notation.identifiers import scripts, split, stem
 from symreg.notation.syntax import Node, join
 
 MAX_ORDER = 4

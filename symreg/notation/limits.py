@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from symreg.kernel.terms import ONE, Index, N, Term
-from symreg.notation.names import mention, scripts
+from symreg.notation.identifiers import identifier, scripts
 from symreg.notation.syntax import Node
 
 
@@ -72,7 +72,7 @@ def _after_equals(limit: Node) -> Node:
 
 
 def _index(node: Node) -> Index:
-    name = mention(node)
+    name = identifier(node)
     letter = name.base + name.label if name and not (name.accent or name.tag or name.power) else ""
     if not (letter[:1].isalpha() and letter[0] != "n" and (letter[1:] or "0").isdecimal()):
         raise node.error("an index is one letter, other than n")

@@ -9,12 +9,12 @@ from symreg.kernel.terms import (
     UNIT,
     Add,
     Call,
-    Coincide,
     Derivative,
     Div,
     Element,
     Fold,
     Index,
+    KroneckerDelta,
     Moment,
     Mul,
     N,
@@ -156,7 +156,7 @@ class Printer(ABC):
                 return self.name(name, sup=sup)
             case Index(letter):
                 return self.name(Name(letter[:1], sub=letter[1:]), sup=sup)
-            case Coincide(first, second):
+            case KroneckerDelta(first, second):
                 return self.name(Name("δ"), self._subscript([first, second]), sup)
             case Element(name, position):
                 return self.name(name, self._subscript([position]), sup)

@@ -26,8 +26,8 @@ from symreg.kernel.terms import (
     substitute,
 )
 from symreg.notation.calculus import Rate, rate
+from symreg.notation.identifiers import Identifier, identifier, scripts, spell, split, stem
 from symreg.notation.limits import Range, ranges
-from symreg.notation.names import Mention, mention, scripts, spell, split, stem
 from symreg.notation.syntax import MAX_NESTING, Node, join
 
 MAX_DIGITS = 1000
@@ -48,15 +48,15 @@ class Reader(ABC):
         """The names in a run of letters, such as n and SSR in nSSR."""
 
     @abstractmethod
-    def name(self, name: Mention) -> Term:
+    def name(self, name: Identifier) -> Term:
         """What a name stands for, apart from its power."""
 
     @abstractmethod
-    def function(self, name: Mention, following: Node | None) -> str | None:
+    def function(self, name: Identifier, following: Node | None) -> str | None:
         """The standard name of the function that this is, if it is one."""
 
     @abstractmethod
-    def apply(self, kind: str, function: Mention, argument: Node) -> Term:
+    def apply(self, kind: str, function: Identifier, argument: Node) -> Term:
         """A function's value. The argument may be a list, and may have a condition."""
 
     @abstractmethod
@@ -155,7 +155,7 @@ class Reader(ABC):
             return self._fold(item, items)
         if derivative := rate(item):
             return self._derivative(item, derivative, items)
-        if (name := mention(item)) is None:
+        if (name := identifier(item)) is None:
             return self._shape(item)
         if kind := self.function(name, items[0] if items else None):
             return self._call(kind, name, items)
@@ -200,7 +200,7 @@ class Reader(ABC):
                 return self.term(node.parts[0])
         raise node.error("a hat or tilde goes over one name")
 
-    def _call(self, kind: str, function: Mention, items: Items) -> Term:
+    def _call(self, kind: str, function: Identifier, items: Items) -> Term:
         if not items or items[0].kind == "operator":
             raise function.node.error(
                 f"{function.base} needs an argument, as in {function.base}(x)"
@@ -223,14 +223,14 @@ class Reader(ABC):
             value = self.apply(kind, function, inside)
         return self._raised(self._raised(value, function.power), marks.get("sup"))
 
-    def power_of_call(self, function: Mention, power: Node) -> Term:
+    def power_of_call(self, function: Identifier, power: Node) -> Term:
         """E(x - μ)², which books use for both E[(x - μ)²] and (E[x - μ])²."""
         raise power.error(f"is the power inside {function.base} or outside it? Add brackets")
 
     def _unbracketed(self, items: Items) -> Node:
         """The argument in ln x, in ln 2πσ², or in E Σ xᵢ."""
         taken = [items.popleft()]
-        while items and (name := mention(taken[-1])) and self.function(name, items[0]):
+        while items and (name := identifier(taken[-1])) and self.function(name, items[0]):
             taken.append(items.popleft())
         whole = stem(taken[-1]).kind == "fold"
         while items and (whole or not self._stands_apart(items[0])):
@@ -240,7 +240,7 @@ class Reader(ABC):
         return join("product", taken)
 
     def _stands_apart(self, item: Node) -> bool:
-        name = mention(item)
+        name = identifier(item)
         return stem(item).kind in ("operator", "fold") or bool(name and self.function(name, None))
 
     def _derivative(self, node: Node, derivative: Rate, items: Items) -> Term:

@@ -13,12 +13,12 @@ from symreg.kernel.terms import (
     UNIT,
     Add,
     Call,
-    Coincide,
     Derivative,
     Div,
     Element,
     Fold,
     Index,
+    KroneckerDelta,
     Moment,
     Mul,
     Name,
@@ -170,7 +170,7 @@ class Bridge:
                 return out(base) ** out(exponent)
             case Call(function, operand):
                 return _FUNCTIONS[function](out(operand))
-            case Coincide(first, second):
+            case KroneckerDelta(first, second):
                 return sympy.KroneckerDelta(out(first), out(second))
             case Moment(kind, operands, conditional):
                 return sympy.Function(kind + _GIVEN * conditional)(*map(out, operands))
@@ -230,7 +230,7 @@ class Bridge:
             return self._fold(expression, expression.limits, indices)
         if isinstance(expression, sympy.KroneckerDelta):
             pair = tuple(map(read, args[:2]))
-            return Named(Name("δ"), Coincide(*pair), pair)
+            return Named(Name("δ"), KroneckerDelta(*pair), pair)
         if isinstance(expression, sympy.Derivative):
             term = read(expression.expr)
             for variable in expression.variables:

@@ -13,7 +13,7 @@ from symreg.kernel import signs
 from symreg.kernel.case import Bound, Case
 from symreg.kernel.functions import Root, Sign, simplify
 from symreg.kernel.indices import Item, Position, is_universal
-from symreg.kernel.ring import Ratio, Undecided
+from symreg.kernel.ring import RationalFunction, Undecided
 from symreg.search.probes import looks_negative
 from symreg.search.squares import grams, summands
 
@@ -21,16 +21,16 @@ MAX_DEPTH = 8
 MAX_GOALS = 150
 
 
-def certify(case: Case, goal: Ratio) -> Bound | None:
+def certify(case: Case, goal: RationalFunction) -> Bound | None:
     return _Search(case).nonnegative(goal, MAX_DEPTH)
 
 
 class _Search:
     def __init__(self, case: Case) -> None:
         self.case, self.ring, self.goals = case, case.ring, MAX_GOALS
-        self.known: dict[Ratio, Bound | None] = {}
+        self.known: dict[RationalFunction, Bound | None] = {}
 
-    def nonnegative(self, goal: Ratio, depth: int) -> Bound | None:
+    def nonnegative(self, goal: RationalFunction, depth: int) -> Bound | None:
         """By the signs of the factors."""
         case, goal = self.case, simplify(self.case, goal)
         if (evident := signs.evident(case, goal)) or goal.constant is not None:
@@ -46,7 +46,7 @@ class _Search:
             return found if found and found.value == goal else self.as_fact(goal)
         return None
 
-    def by_factors(self, goal: Ratio, depth: int) -> Bound | None:
+    def by_factors(self, goal: RationalFunction, depth: int) -> Bound | None:
         case, (scale, factors) = self.case, goal.factors
         for sign in (factor.atom for factor, _ in factors):
             if isinstance(sign, Sign) and depth and (size := signs.magnitude(case, sign.operand)):
@@ -72,14 +72,14 @@ class _Search:
                 break
         return result
 
-    def as_fact(self, goal: Ratio) -> Bound | None:
+    def as_fact(self, goal: RationalFunction) -> Bound | None:
         """As a fact times a positive number, when the signs of its factors are not known."""
         for fact in self.facts(goal):
             if (scale := signs.evident(self.case, goal / fact.value)) is not None:
                 return signs.multiply(self.case, scale, fact)
         return None
 
-    def nonvanishing(self, part: Bound, factor: Ratio, depth: int) -> Bound:
+    def nonvanishing(self, part: Bound, factor: RationalFunction, depth: int) -> Bound:
         """Sharpen the bound on a denominator: it may be positive, or a minor of what is."""
         case = self.case
         if known := self.irreducible(factor, depth) or self.irreducible(-factor, depth):
@@ -89,7 +89,7 @@ class _Search:
                 next(grams(case, value), None)
         return signs.sharpen(case, part)
 
-    def irreducible(self, goal: Ratio, depth: int) -> Bound | None:
+    def irreducible(self, goal: RationalFunction, depth: int) -> Bound | None:
         if goal not in self.known:
             self.known[goal] = signs.evident(self.case, goal)
             hopeful = self.known[goal] is None and not looks_negative(self.case, goal)
@@ -99,11 +99,11 @@ class _Search:
                     self.known[goal] = self.best(goal, depth - 1)
         return self.known[goal]
 
-    def best(self, goal: Ratio, depth: int) -> Bound | None:
+    def best(self, goal: RationalFunction, depth: int) -> Bound | None:
         found = (bound for bound in self.attempts(goal, depth) if bound and bound.value == goal)
         return next(found, None)
 
-    def attempts(self, goal: Ratio, depth: int) -> Iterator[Bound | None]:
+    def attempts(self, goal: RationalFunction, depth: int) -> Iterator[Bound | None]:
         if goal.having(Sign):
             return
         case, facts = self.case, self.facts(goal)
@@ -129,7 +129,9 @@ class _Search:
                 if goal.num.degrees()[variable] > 2 and rest != goal:
                     yield self.combine(goal, square, rest, depth)
 
-    def combine(self, goal: Ratio, known: Bound, rest: Ratio, depth: int) -> Bound | None:
+    def combine(
+        self, goal: RationalFunction, known: Bound, rest: RationalFunction, depth: int
+    ) -> Bound | None:
         """goal = q · known + rest"""
         if not (remainder := self.nonnegative(rest, depth)):
             return None
@@ -138,14 +140,14 @@ class _Search:
             self.case, signs.multiply(self.case, multiple, known), remainder
         )
 
-    def facts(self, goal: Ratio) -> list[Bound]:
+    def facts(self, goal: RationalFunction) -> list[Bound]:
         inside = (self.ring.atoms[variable] for variable in sorted(goal.depends))
         positions = dict.fromkeys(item.position for item in inside if isinstance(item, Item))
         facts = dict.fromkeys(signs.facts(self.case, list(positions)))
         related = [fact for fact in facts if set(fact.value.variables) & set(goal.variables)]
         return sorted(related, key=lambda fact: not fact.strict)
 
-    def by_squaring(self, goal: Ratio, variable: int, depth: int) -> Bound | None:
+    def by_squaring(self, goal: RationalFunction, variable: int, depth: int) -> Bound | None:
         """a + b√c ≥ 0 if the larger of the two parts is."""
         plain = goal.coefficients(variable)[0]
         for large, small in ((plain, goal - plain), (goal - plain, plain)):
@@ -156,7 +158,7 @@ class _Search:
                     return signs.dominate(self.case, first, small, gap)
         return None
 
-    def as_one_sum(self, goal: Ratio, depth: int) -> Iterator[Bound | None]:
+    def as_one_sum(self, goal: RationalFunction, depth: int) -> Iterator[Bound | None]:
         """Put the part that is linear in sums back under one sign, and look at the summand."""
         for summand, index in summands(self.case, goal):
             if (bound := self.nonnegative(summand, depth)) and (
@@ -165,7 +167,9 @@ class _Search:
                 rest = self.nonnegative(goal - whole.value, depth)
                 yield rest and signs.add(self.case, whole, rest)
 
-    def eliminators(self, goal: Ratio, facts: list[Bound]) -> Iterator[tuple[Bound | None, int]]:
+    def eliminators(
+        self, goal: RationalFunction, facts: list[Bound]
+    ) -> Iterator[tuple[Bound | None, int]]:
         """What is not negative, each with a variable that it can take out of the goal."""
         case, ring = self.case, self.ring
         yield from grams(case, goal)
@@ -184,7 +188,9 @@ class _Search:
             yield from ((signs.evident(case, margin), variable) for margin in margins)
 
 
-def _remainder(goal: Ratio, divisor: Ratio, variable: int) -> Ratio | None:
+def _remainder(
+    goal: RationalFunction, divisor: RationalFunction, variable: int
+) -> RationalFunction | None:
     """The goal where the divisor vanishes, if the divisor is linear in the variable."""
     coefficients = divisor.coefficients(variable)
     if len(coefficients) != 2 or variable not in goal.variables:

@@ -10,7 +10,7 @@ from symreg.kernel import terms as t
 from symreg.kernel.case import Case
 from symreg.kernel.evaluation import Evaluator, Example
 from symreg.kernel.normal_form import Library
-from symreg.kernel.ring import MAX_WORK, OutOfWork, Ratio, Ring, RingFull
+from symreg.kernel.ring import MAX_WORK, OutOfWork, RationalFunction, Ring, RingFull
 from symreg.kernel.ruling import Problem, Ruling, Tactics, prove
 from symreg.kernel.ruling import refute as check_counterexample
 from symreg.kernel.setting import Setting
@@ -45,7 +45,7 @@ def decide(
     def hunt(tries: int) -> Ruling | None:
         return _counterexample(problem, islice(stream, tries), steps)
 
-    def worth_cases(case: Case, value: Ratio) -> bool:
+    def worth_cases(case: Case, value: RationalFunction) -> bool:
         """Proof by cases is slowest on what is false, so look for signs of that first."""
         goals = {"=": [value, -value], "!=": []}.get(claim.operator, [value])
         if not given and any(looks_negative(case, goal, AMPLE_SIZES) for goal in goals):

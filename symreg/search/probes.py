@@ -15,7 +15,7 @@ from symreg.kernel.functions import Exp, Log, Root, Sign
 from symreg.kernel.indices import Delta, Item, Position, Unit, is_bound
 from symreg.kernel.numbers import midpoint
 from symreg.kernel.opaque import Opaque
-from symreg.kernel.ring import Ratio
+from symreg.kernel.ring import RationalFunction
 from symreg.kernel.sums import Average, Binder, PowerSum
 
 EXTRA_SIZES = (5, 0, 4, 1, 5, 3)  # beyond the least n of the case
@@ -24,7 +24,9 @@ _POPULATION = (-1, -2, -3, -4)  # positions that no sample has
 _ROUNDING = fmpq(1, 10**25)
 
 
-def looks_negative(case: Case, goal: Ratio, extra_sizes: Sequence[int] = EXTRA_SIZES) -> bool:
+def looks_negative(
+    case: Case, goal: RationalFunction, extra_sizes: Sequence[int] = EXTRA_SIZES
+) -> bool:
     """Whether the goal is negative at a point where the facts of the case hold."""
     size = case.refresh(case.size)
     if case.sequences or case.moduli or set(case.solved) - set(case.size.variables):
@@ -44,7 +46,7 @@ class _Probe:
         self.memo: dict[Any, fmpq] = {}
         self.templates: dict[Any, int] = {}
 
-    def is_negative(self, ratio: Ratio) -> bool:
+    def is_negative(self, ratio: RationalFunction) -> bool:
         try:
             return self.value(ratio, {}) < -_ROUNDING
         except (ArithmeticError, ValueError):
@@ -65,7 +67,7 @@ class _Probe:
             return list(_POPULATION)
         return list(range(int(self.value(over.lower, at)), int(self.value(over.upper, at)) + 1))
 
-    def value(self, ratio: Ratio, at: Mapping[int, int]) -> fmpq:
+    def value(self, ratio: RationalFunction, at: Mapping[int, int]) -> fmpq:
         self.ring.spend(self.ring.width * (len(ratio.num) + 4) // 4)
         point = [fmpq(0)] * self.ring.width
         for v in ratio.variables:

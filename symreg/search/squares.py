@@ -7,13 +7,13 @@ from symreg.kernel.case import Bound, Case
 from symreg.kernel.functions import simplify
 from symreg.kernel.indices import Delta, Item, Position, Unit, new_index
 from symreg.kernel.opaque import Opaque
-from symreg.kernel.ring import Ratio, product
+from symreg.kernel.ring import RationalFunction, product
 from symreg.kernel.sums import Average, PowerSum, total_over
 
 MAX_COLUMNS = 6
 
 
-def summands(case: Case, goal: Ratio) -> Iterator[tuple[Ratio, int]]:
+def summands(case: Case, goal: RationalFunction) -> Iterator[tuple[RationalFunction, int]]:
     """What the goal is a sum of, if it is linear in its sums; else its centred quadratic part."""
     ring, (bodies, index) = case.ring, _sums(case, goal)
     if not bodies:
@@ -30,7 +30,7 @@ def summands(case: Case, goal: Ratio) -> Iterator[tuple[Ratio, int]]:
         yield quadratic.substitute(centred), index
 
 
-def grams(case: Case, goal: Ratio) -> Iterator[tuple[Bound, int]]:
+def grams(case: Case, goal: RationalFunction) -> Iterator[tuple[Bound, int]]:
     """For each sum Σwc² in the goal, Gram determinants of c with what the goal multiplies c by."""
     ring, (bodies, index) = case.ring, _sums(case, goal, *case.solved)
     degrees = goal.num.degrees()
@@ -53,11 +53,13 @@ def grams(case: Case, goal: Ratio) -> Iterator[tuple[Bound, int]]:
                 yield found, variable
 
 
-def _is_positive_atom(factor: Ratio) -> bool:
+def _is_positive_atom(factor: RationalFunction) -> bool:
     return factor.atom is not None and factor.atom.sign == "positive"
 
 
-def _points(case: Case, goal: Ratio, root: Ratio, index: int) -> Iterator[Ratio]:
+def _points(
+    case: Case, goal: RationalFunction, root: RationalFunction, index: int
+) -> Iterator[RationalFunction]:
     """A lone cᵢ in the goal is the sum of c times a delta."""
     ring = case.ring
     if isinstance(ring.atoms[index], Position):
@@ -68,7 +70,9 @@ def _points(case: Case, goal: Ratio, root: Ratio, index: int) -> Iterator[Ratio]
                 yield Delta(ring.variables[index] - at).value(case)
 
 
-def _sums(case: Case, goal: Ratio, *more: int) -> tuple[dict[int, Ratio], int]:
+def _sums(
+    case: Case, goal: RationalFunction, *more: int
+) -> tuple[dict[int, RationalFunction], int]:
     """The summand of each sum over the population or, if there is none, over the sample."""
     ring = case.ring
     if averages := goal.having(Average):

@@ -9,7 +9,7 @@ from scipy import stats
 from symreg import Model
 from symreg.derivations import theorems
 from symreg.derivations.catalogue import derive
-from symreg.derivations.steps import Chance, Independence, Law, Theorem
+from symreg.derivations.steps import Distribution, Independence, Probability, Theorem
 from symreg.kernel import terms as t
 from symreg.kernel.setting import Assumption
 from symreg.model.regression import regression
@@ -107,7 +107,7 @@ class Simulation:
 
     def agrees_with(self, conclusion):
         match conclusion:
-            case Law(statistic, family, parameters, limiting):
+            case Distribution(statistic, family, parameters, limiting):
                 law = FAMILIES[family](*map(self.value, parameters))
                 distance = stats.kstest(self.value(statistic), law.cdf).statistic
                 return distance < (0.04 if limiting else 0.03)
@@ -119,7 +119,7 @@ class Simulation:
                 return (
                     stats.chi2_contingency(stats.contingency.crosstab(*sides).count).pvalue > 1e-4
                 )
-            case Chance(event, relation, bound):
+            case Probability(event, relation, bound):
                 happens = [
                     COMPARISONS[link.operator](self.value(link.left), self.value(link.right))
                     for link in event
@@ -151,7 +151,7 @@ def test_the_simulation_rejects_a_wrong_law():
     law = citation.conclusions[-1]
     simulation = Simulation(Model(), citation, SMALL, normal=True)
     assert simulation.agrees_with(law)
-    assert not simulation.agrees_with(Law(law.statistic, "t", (t.as_term(2),)))
+    assert not simulation.agrees_with(Distribution(law.statistic, "t", (t.as_term(2),)))
     assert not simulation.agrees_with(Independence(*regression(Model()).estimates))
 
 

@@ -12,7 +12,7 @@ from symreg.kernel.numbers import Undefined
 from symreg.kernel.terms import Name
 from symreg.model.regression import regression
 from symreg.model.specification import Model
-from symreg.model.vocabulary import read_term
+from symreg.names.vocabulary import read_term
 
 X, Y = np.array([1, 2, 4, 7]), np.array([3, 1, 4, 9])
 EXAMPLE = Example(

@@ -10,7 +10,7 @@ from symreg.kernel.ruling import Problem, Tactics, prove, refute
 from symreg.kernel.terms import Name, Symbol
 from symreg.model.regression import regression
 from symreg.model.specification import Model
-from symreg.model.vocabulary import read_claims
+from symreg.names.vocabulary import read_claims
 from symreg.search.certificates import certify
 
 MODEL = regression(Model())

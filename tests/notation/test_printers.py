@@ -8,7 +8,7 @@ from symreg.kernel import terms as t
 from symreg.model import statistics
 from symreg.model.regression import SIGMA, regression
 from symreg.model.specification import Model
-from symreg.model.vocabulary import read_term
+from symreg.names.vocabulary import read_term
 from symreg.notation.characters import escape, escape_name, restore_glyphs, unescape_name
 from symreg.notation.latex import latex
 from symreg.notation.printer import arrange

@@ -8,7 +8,7 @@ from symreg.errors import LimitError, SymregError
 from symreg.kernel.terms import Named, Relation, Sum
 from symreg.model.regression import regression
 from symreg.model.specification import Model
-from symreg.model.vocabulary import read_claim, read_term
+from symreg.names.vocabulary import read_claim, read_term
 from symreg.notation.symbolic import Bridge, to_sympy
 from symreg.notation.unicode import unicode
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from symreg.errors import LimitError, MalformedError, SymregError
 from symreg.model.regression import regression
 from symreg.model.specification import Model
-from symreg.model.vocabulary import read_claim, read_term
+from symreg.names.vocabulary import read_claim, read_term
 from symreg.notation.latex import latex
 from symreg.notation.unicode import unicode
 

@@ -5,7 +5,7 @@ from symreg.kernel import terms as t
 from symreg.kernel.terms import Relation
 from symreg.model.regression import regression
 from symreg.model.specification import Model
-from symreg.model.vocabulary import read_term
+from symreg.names.vocabulary import read_term
 from symreg.report.blocks import Chain, Row
 from symreg.report.layout import Layout
 from symreg.report.typesetting import formula, width

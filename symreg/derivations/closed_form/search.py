@@ -11,7 +11,7 @@ from symreg.errors import LimitError
 from symreg.kernel import terms as t
 from symreg.kernel.functions import Root
 from symreg.kernel.indices import Delta, Item, Position
-from symreg.kernel.ring import Ratio, Ring, Undecided, product
+from symreg.kernel.ring import RationalFunction, Ring, Undecided, product
 from symreg.kernel.ruling import in_ring
 from symreg.kernel.sums import PowerSum
 from symreg.model.formula import column, column_names
@@ -73,13 +73,13 @@ def _candidates(
     return [split, -split, whole, -whole]
 
 
-def _written(ratio: Ratio, wording: Wording) -> t.Term:
+def _written(ratio: RationalFunction, wording: Wording) -> t.Term:
     if len(ratio.num) + len(ratio.den) > MAX_MONOMIALS:
         raise Undecided("too long to be a closed form")
     return wording.writer.term(ratio)
 
 
-def _with_words(ratio: Ratio, term: t.Term, wording: Wording) -> Ratio:
+def _with_words(ratio: RationalFunction, term: t.Term, wording: Wording) -> RationalFunction:
     """Bring in the model's names, one trade at a time, for as long as that shortens it."""
     if len(ratio.num) == len(ratio.den) == 1 and not wording.regression.setting.is_random(term):
         return ratio
@@ -87,7 +87,7 @@ def _with_words(ratio: Ratio, term: t.Term, wording: Wording) -> Ratio:
         raise Undecided("too long to be a closed form")
     words = [(group, [wording.value(word) for word in group]) for group in _words(term, wording)]
 
-    def size(ratio: Ratio) -> float:
+    def size(ratio: RationalFunction) -> float:
         short = len(ratio.num) + len(ratio.den) <= MAX_MONOMIALS // 4
         return length(wording.writer.term(ratio)) if short else 100 + len(ratio.num)
 
@@ -102,8 +102,11 @@ def _with_words(ratio: Ratio, term: t.Term, wording: Wording) -> Ratio:
 
 
 def _trades(
-    ratio: Ratio, words: Sequence[t.Term], values: Sequence[Ratio], wording: Wording
-) -> Iterator[Ratio]:
+    ratio: RationalFunction,
+    words: Sequence[t.Term],
+    values: Sequence[RationalFunction],
+    wording: Wording,
+) -> Iterator[RationalFunction]:
     """The ratio with each of the words in the place of one of its variables."""
     if not words:
         yield ratio

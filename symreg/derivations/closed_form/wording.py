@@ -17,7 +17,7 @@ from symreg.kernel.functions import Exp, Log, Root, Sign, simplify
 from symreg.kernel.indices import Delta, Item, Position, Unit
 from symreg.kernel.normal_form import NormalForm
 from symreg.kernel.numbers import Undefined, rational
-from symreg.kernel.ring import Ratio, Ring, Undecided
+from symreg.kernel.ring import RationalFunction, Ring, Undecided
 from symreg.kernel.ruling import Problem
 from symreg.kernel.sums import Average, Binder, PowerSum
 from symreg.model import statistics
@@ -50,7 +50,7 @@ class Wording:
             (Evaluator(example, regression.setting), {}) for example in islice(ample, 8)
         ]
 
-    def value(self, term: t.Term) -> Ratio:
+    def value(self, term: t.Term) -> RationalFunction:
         """The normal form of a term, with each power sum traded for a centred one."""
         ratio, done = self._raw(term), set()
         while pending := [
@@ -62,7 +62,9 @@ class Wording:
                 ratio = self.introduce(ratio, word, self._raw(word), variable) or ratio
         return ratio
 
-    def introduce(self, ratio: Ratio, word: t.Term, value: Ratio, variable: int) -> Ratio | None:
+    def introduce(
+        self, ratio: RationalFunction, word: t.Term, value: RationalFunction, variable: int
+    ) -> RationalFunction | None:
         """Trade a variable for a word, if the word's value can be solved for it."""
         equation = value - self.form.case.variable(Word(word))
         match equation.coefficients(variable):
@@ -70,7 +72,7 @@ class Wording:
                 return ratio.substitute({variable: -rest / slope})
         return None
 
-    def _usual_sign(self, ratio: Ratio) -> int:
+    def _usual_sign(self, ratio: RationalFunction) -> int:
         if len(ratio.num) == len(ratio.den) == 1:
             return 0
         both, values = ratio.num * ratio.den, []
@@ -81,7 +83,7 @@ class Wording:
                 values.append(both(*[point.get(v, _ZERO) for v in range(self.ring.width)]))
         return any(value > _ROUNDING for value in values) - any(-v > _ROUNDING for v in values)
 
-    def _raw(self, term: t.Term) -> Ratio:
+    def _raw(self, term: t.Term) -> RationalFunction:
         return simplify(self.form.case, self.form.of(term, {}))
 
     def _centred(self, fold: PowerSum | Average) -> t.Term | None:
@@ -110,7 +112,7 @@ class Wording:
             return None
         return t.Moment("Var" if len(powers) == 1 else "Cov", tuple(powers))
 
-    def _powers(self, monomial: Ratio) -> dict[t.Term, int]:
+    def _powers(self, monomial: RationalFunction) -> dict[t.Term, int]:
         return {self.writer.term(factor): k for factor, k in monomial.factors[1]}
 
     def spell(self, variable: int) -> t.Term:
@@ -156,11 +158,11 @@ class Wording:
 def _cumulant(error: t.Term, order: int, wording: Wording) -> t.Term:
     """In terms of moments: κ₃ = E[ε³], κ₄ = E[ε⁴] − 3σ⁴ and so on."""
 
-    def moment(power: int) -> Ratio:
+    def moment(power: int) -> RationalFunction:
         term = t.Moment("E", (error**power,))
         return wording.value(term) if power < 3 else wording.form.case.variable(Word(term))
 
-    def cumulant(r: int) -> Ratio:
+    def cumulant(r: int) -> RationalFunction:
         lower = (cumulant(k) * moment(r - k) * math.comb(r - 1, k - 1) for k in range(2, r - 1))
         return moment(r) - wording.ring.sum(lower)
 

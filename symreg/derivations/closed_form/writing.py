@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from symreg.kernel import terms as t
-from symreg.kernel.ring import Ratio, product
+from symreg.kernel.ring import RationalFunction, product
 from symreg.notation.unicode import unicode
 
 _EXHAUSTIVE = 8  # up to this many monomials, several ways to split a sum are compared
@@ -37,7 +37,7 @@ def length(term: t.Term) -> float:
     return inside + 0.2 + 1.2 * sum(isinstance(part, t.Add) for part in term.children)
 
 
-def bulk(ratio: Ratio) -> float:
+def bulk(ratio: RationalFunction) -> float:
     """A quick guess at the length of a ratio's shortest form."""
     factors = ratio.factors[1] if ratio else []
     return sum(len(f.num) * f.degree if not f.atom else 0.5 for f, _ in factors)
@@ -49,19 +49,21 @@ class Writer:
     `usual_sign` is 1 or −1 for a polynomial that seems never to change its sign, and else 0.
     """
 
-    def __init__(self, spell: Callable[[int], t.Term], usual_sign: Callable[[Ratio], int]) -> None:
+    def __init__(
+        self, spell: Callable[[int], t.Term], usual_sign: Callable[[RationalFunction], int]
+    ) -> None:
         self.spell, self.usual_sign = spell, usual_sign
-        self._memo: dict[Ratio, Summands] = {}
+        self._memo: dict[RationalFunction, Summands] = {}
 
-    def term(self, ratio: Ratio) -> t.Term:
+    def term(self, ratio: RationalFunction) -> t.Term:
         return _joined(self._summands(ratio))
 
-    def _summands(self, ratio: Ratio) -> Summands:
+    def _summands(self, ratio: RationalFunction) -> Summands:
         if ratio not in self._memo:
             self._memo[ratio] = min(self._forms(ratio), key=lambda form: length(_joined(form)))
         return self._memo[ratio]
 
-    def _forms(self, ratio: Ratio) -> Iterator[Summands]:
+    def _forms(self, ratio: RationalFunction) -> Iterator[Summands]:
         if not ratio:
             yield ()
             return
@@ -78,7 +80,7 @@ class Writer:
             inner = self._summands(first) + self._summands(second)
             yield inner if outer.constant else (self._product(outer, ratio / outer, inner),)
 
-    def _splits(self, ratio: Ratio) -> list[tuple[Ratio, Ratio]]:
+    def _splits(self, ratio: RationalFunction) -> list[tuple[RationalFunction, RationalFunction]]:
         """The likeliest ways to part the numerator into what something divides, and the rest."""
         ring, splits = ratio.ring, {}
         divisors = [factor for factor, k in ratio.factors[1] if k < 0]
@@ -92,7 +94,9 @@ class Writer:
         shorter = [pair for pair in splits if max(len(part.num) for part in pair) < len(ratio.num)]
         return sorted(shorter, key=splits.__getitem__)[: 4 if len(ratio.num) <= _EXHAUSTIVE else 1]
 
-    def _product(self, ratio: Ratio, whole: Ratio | None = None, inner: Summands = ()) -> Signed:
+    def _product(
+        self, ratio: RationalFunction, whole: RationalFunction | None = None, inner: Summands = ()
+    ) -> Signed:
         """Factor by factor, times a last factor `whole` that is already written as `inner`."""
         scale, factors = ratio.factors
         negative = scale < 0
@@ -107,7 +111,7 @@ class Writer:
         bottom = t.multiply(t.as_term(int(scale.q)), *sorted(below, key=_order))
         return Signed(negative, top if bottom == t.ONE else top / bottom)
 
-    def _factor(self, factor: Ratio) -> Summands:
+    def _factor(self, factor: RationalFunction) -> Summands:
         if factor.atom:
             return (Signed(False, self.spell(factor.variables[0])),)
         return self._summands(factor)

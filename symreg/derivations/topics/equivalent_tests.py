@@ -1,7 +1,7 @@
 """Three tests of one slope that always agree: t, F and the test of the correlation."""
 
 from symreg.derivations.derivation import Derivation
-from symreg.derivations.steps import Law
+from symreg.derivations.steps import Distribution
 from symreg.derivations.theorems import STUDENT
 from symreg.derivations.topic import require, topic
 from symreg.derivations.topics.common import (
@@ -111,7 +111,7 @@ def correlation_test(proof: Derivation) -> None:
     ).conclude()
     proof.say("This is the t test of the slope", t_test.used_by(proof), " under another name.")
     with proof.supposing(equal(m.coefficients[place], ZERO)):
-        proof.cite(STUDENT, Law(statistic, "t", (m.df_residual,)))
+        proof.cite(STUDENT, Distribution(statistic, "t", (m.df_residual,)))
 
 
 def _per(m: Regression, spread: Term) -> Term:

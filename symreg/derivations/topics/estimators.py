@@ -3,7 +3,7 @@
 from itertools import combinations
 
 from symreg.derivations.derivation import Derivation
-from symreg.derivations.steps import Chance
+from symreg.derivations.steps import Probability
 from symreg.derivations.theorems import CHEBYSHEV
 from symreg.derivations.topic import topic
 from symreg.derivations.topics.common import (
@@ -165,7 +165,7 @@ def consistency(proof: Derivation) -> None:
         proof.step(Var(estimate), ("there is no bias", by_mean))
         proof.step(variance, ("its variance", by_variance)).conclude()
         miss = Relation(Call("abs", estimate - coefficient), ">=", distance)
-        chances.append(Chance((miss,), "<=", Var(estimate) / distance**2))
+        chances.append(Probability((miss,), "<=", Var(estimate) / distance**2))
     proof.say("Take any positive distance ", distance, ".")
     proof.cite(CHEBYSHEV, *chances)
     proof.say(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from symreg.derivations.derivation import Derivation
-from symreg.derivations.steps import Law
+from symreg.derivations.steps import Distribution
 from symreg.derivations.theorems import BREUSCH_PAGAN, KOENKER
 from symreg.derivations.topic import require, topic
 from symreg.derivations.topics.common import (
@@ -105,8 +105,8 @@ def _auxiliary_test(proof: Derivation, regressors: Sequence[Term]) -> tuple[Auxi
     return aux, response
 
 
-def _chi_squared(statistic: Term, aux: Auxiliary) -> Law:
-    return Law(statistic, "chi-squared", (as_term(aux.df_explained),), limiting=True)
+def _chi_squared(statistic: Term, aux: Auxiliary) -> Distribution:
+    return Distribution(statistic, "chi-squared", (as_term(aux.df_explained),), limiting=True)
 
 
 @topic("The Breusch-Pagan test")

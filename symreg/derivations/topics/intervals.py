@@ -4,7 +4,7 @@ from functools import partial
 from itertools import combinations
 
 from symreg.derivations.derivation import Derivation
-from symreg.derivations.steps import Chance, Law
+from symreg.derivations.steps import Distribution, Probability
 from symreg.derivations.theorems import STUDENT
 from symreg.derivations.topic import topic
 from symreg.derivations.topics.common import (
@@ -47,9 +47,9 @@ def level(m: Regression) -> Symbol:
     return Symbol(Name(letter(m, "α")))
 
 
-def _coverage(m: Regression, target: Term, ends: tuple[Term, Term]) -> Chance:
+def _coverage(m: Regression, target: Term, ends: tuple[Term, Term]) -> Probability:
     event = Relation(ends[0], "<=", target), Relation(target, "<=", ends[1])
-    return Chance(event, "=", 1 - level(m))
+    return Probability(event, "=", 1 - level(m))
 
 
 @topic("Confidence intervals for the coefficients")
@@ -127,7 +127,7 @@ def _interval(proof: Derivation, target: Term, factor: Term, error: Term) -> Non
         (sampling_distributions.used_by(proof), ". The interval follows as for a coefficient"),
         (confidence_intervals.used_by(proof), ", with the critical value ", CRITICAL_T, "."),
     )
-    law = Law((fitted - target) / error, "t", (m.df_residual,))
+    law = Distribution((fitted - target) / error, "t", (m.df_residual,))
     proof.cite(STUDENT, law, _coverage(m, target, inference.interval(fitted, error)))
 
 

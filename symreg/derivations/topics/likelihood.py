@@ -2,7 +2,7 @@
 
 from symreg.derivations import calculus
 from symreg.derivations.derivation import Derivation
-from symreg.derivations.steps import Law
+from symreg.derivations.steps import Distribution
 from symreg.derivations.theorems import NORMAL_COMBINATION
 from symreg.derivations.topic import topic
 from symreg.derivations.topics.common import (
@@ -44,7 +44,7 @@ def mle_equivalence(proof: Derivation) -> None:
         "Let the errors be independent and normal. The model gives the mean and the variance."
     )
     proof.start(E(m.y[i])).step(true_line(m)[i]).start(Var(m.y[i])).step(variance[i])
-    proof.cite(NORMAL_COMBINATION, Law(m.y[i], "normal", (true_line(m)[i], variance[i])))
+    proof.cite(NORMAL_COMBINATION, Distribution(m.y[i], "normal", (true_line(m)[i], variance[i])))
     exponent = multiply(m.weight, m.deviation(b) ** 2) / (2 * SIGMA2)
     spread = over(multiply(2 * PI, SIGMA2), m.weight)
     density = 1 / sqrt(spread) * Call("exp", -exponent)

@@ -1,7 +1,7 @@
 """What the residuals can reveal: by eye, and through the Durbin-Watson statistic."""
 
 from symreg.derivations.derivation import Derivation
-from symreg.derivations.steps import Chance
+from symreg.derivations.steps import Probability
 from symreg.derivations.theorems import DURBIN_WATSON
 from symreg.derivations.topic import topic
 from symreg.derivations.topics.common import (
@@ -129,8 +129,8 @@ def _decision_rule(proof: Derivation) -> None:
     )
     proof.cite(
         DURBIN_WATSON,
-        Chance((Relation(dw, "<", lower),), "<=", level(m)),
-        Chance((Relation(dw, "<", upper),), ">=", level(m)),
+        Probability((Relation(dw, "<", lower),), "<=", level(m)),
+        Probability((Relation(dw, "<", upper),), ">=", level(m)),
     )
     proof.say(
         ("Below ", lower, ", reject independence in favour of positive autocorrelation. Above "),

@@ -1,7 +1,7 @@
 """Sampling distributions, and the t, F and correlation tests that rest on them."""
 
 from symreg.derivations.derivation import Derivation
-from symreg.derivations.steps import Independence, Law
+from symreg.derivations.steps import Distribution, Independence
 from symreg.derivations.theorems import COCHRAN, FISHER, NORMAL_COMBINATION, STUDENT
 from symreg.derivations.topic import require, topic
 from symreg.derivations.topics.common import (
@@ -44,7 +44,9 @@ def sampling_distributions(proof: Derivation) -> None:
         (" and its variance", variances.used_by(proof), "."),
     )
     laws = [
-        Law(m.estimates[p], "normal", (m.coefficients[p], times(SIGMA2, variance_factor(m, p))))
+        Distribution(
+            m.estimates[p], "normal", (m.coefficients[p], times(SIGMA2, variance_factor(m, p)))
+        )
         for p in range(m.p)
     ]
     proof.cite(NORMAL_COMBINATION, *laws)
@@ -62,7 +64,9 @@ def sampling_distributions(proof: Derivation) -> None:
         proof.step(SIGMA2 * (own - fitted), "both are sums of uncorrelated errors")
         proof.step(ZERO, "a combination of the columns is fitted exactly").conclude()
     apart = [Independence(m.ss_residual, estimate) for estimate in m.estimates]
-    proof.cite(COCHRAN, Law(m.ss_residual / SIGMA2, "chi-squared", (m.df_residual,)), *apart)
+    proof.cite(
+        COCHRAN, Distribution(m.ss_residual / SIGMA2, "chi-squared", (m.df_residual,)), *apart
+    )
 
 
 @topic("The t tests of the coefficients")
@@ -78,7 +82,7 @@ def t_test(proof: Derivation) -> None:
         proof.step(sqrt(times(m.error_variance, factor))).conclude()
     _students_ratio(proof, focus(m))
     pivots = [m.t_statistic(place, m.coefficients[place]) for place in range(m.p)]
-    proof.cite(STUDENT, *(Law(pivot, "t", (m.df_residual,)) for pivot in pivots))
+    proof.cite(STUDENT, *(Distribution(pivot, "t", (m.df_residual,)) for pivot in pivots))
     for place in in_full(m):
         null = hypothesis(equal(m.coefficients[place], ZERO))
         proof.say("To test ", null, ", compute ", m.t_statistic(place), ".")
@@ -127,10 +131,10 @@ def f_test(proof: Derivation) -> None:
         proof.step(ZERO, ("no residual is correlated with an estimate", by))
         proof.cite(
             COCHRAN,
-            Law(m.ss_explained / SIGMA2, "chi-squared", (count,)),
+            Distribution(m.ss_explained / SIGMA2, "chi-squared", (count,)),
             Independence(m.ss_explained, m.ss_residual),
         )
-        proof.cite(FISHER, Law(m.f, "F", (count, m.df_residual)))
+        proof.cite(FISHER, Distribution(m.f, "F", (count, m.df_residual)))
     proof.say(
         "A slope raises the explained part on average, so reject the hypothesis if ",
         m.f,

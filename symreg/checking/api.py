@@ -1,0 +1,128 @@
+"""The verb check: every link of every chain in some documents."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from os import PathLike
+from pathlib import Path
+
+from symreg.checking import prose
+from symreg.checking.context import Context
+from symreg.checking.documents.chains import Chain, Side, chains
+from symreg.checking.documents.pages import Page, documents
+from symreg.checking.documents.scanning import Comment, Event, Formula, Heading, Missing, Scanner
+from symreg.checking.findings import Finding, Report, Statement
+from symreg.checking.judging import judge
+from symreg.errors import SymregError
+from symreg.model.specification import Model, as_model
+
+Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
+Item = Chain | Heading | Comment | Missing
+_EXPLANATIONS = 6  # the most definitions that one "where" can bring
+
+
+def check(paths: Paths, *, preamble: Paths = (), model: Model | str | None = None) -> Report:
+    """Check files and folders. `preamble` files hold macros, and `model` is the one to start in."""
+    start = None if model is None else as_model(model)
+    files = list(dict.fromkeys(documents(_listed(paths))))
+    if not files:
+        raise SymregError("name a file or a folder to check")
+    scanned = {file: _scan(file, _listed(preamble)) for file in files}
+    # A file that another one takes in is checked there, where its macros and its model are known.
+    inputs = {part for file, (_, parts) in scanned.items() for part in parts - {file.resolve()}}
+    roots = [events for file, (events, _) in scanned.items() if file.resolve() not in inputs]
+    return Report(tuple(each for events in roots for each in _statements(events, Context(start))))
+
+
+def _listed(paths: Paths) -> list[Path]:
+    try:
+        return [Path(paths)] if isinstance(paths, str | PathLike) else list(map(Path, paths))
+    except TypeError:
+        raise SymregError(
+            "check takes the path of a file or a folder, or a list of paths"
+        ) from None
+
+
+def _scan(file: Path, preambles: Sequence[Path]) -> tuple[list[Event], set[Path]]:
+    scanner = Scanner()
+    declared = [
+        event for path in preambles for event in scanner.scan(path) if isinstance(event, Comment)
+    ]
+    scanner.seen.clear()
+    return [*declared, *scanner.scan(file)], scanner.seen
+
+
+def _items(events: Iterable[Event]) -> Iterator[Item]:
+    unfinished = None
+    for event in events:
+        if isinstance(event, Formula):
+            found, unfinished = chains(event, unfinished)
+            yield from found
+        else:
+            yield event
+
+
+def _statements(events: Iterable[Event], context: Context) -> Iterator[Statement]:
+    # A later formula may add to a chain, so all are gathered before any is looked at.
+    items = [
+        item for item in list(_items(events)) if not isinstance(item, Chain) or item.says_something
+    ]
+    skipped = {
+        (item.page, line) for item in items if isinstance(item, Comment) for line in item.skips
+    }
+    judged: dict[Chain, list[Finding]] = {}
+    for place, item in enumerate(items):
+        match item:
+            case Heading(text):
+                context.next_section(text)
+            case Comment():
+                context.obey(item)
+            case Missing(page, start, name):
+                finding = Finding("skipped", "this input cannot be found, so it is not checked")
+                yield _statement(page, start, name, finding)
+            case Chain() if context.is_off:
+                yield from _report(item, [_SKIPPED] * len(item.sides[1:]), set())
+            case Chain():
+                following = items[place + 1 : place + 1 + _EXPLANATIONS]
+                for chain in (*prose.explanations(item, following), item):
+                    if chain not in judged:
+                        context.next_chain(chain.formula)
+                        judged[chain] = list(judge(chain, context))
+                yield from _report(item, judged.pop(item), skipped)
+
+
+_SKIPPED = Finding("skipped", "a comment says to skip it")
+
+
+def _report(
+    chain: Chain, findings: list[Finding], skipped: set[tuple[Page, int]]
+) -> Iterator[Statement]:
+    for (left, right), finding in zip(pairwise(chain.sides), findings, strict=True):
+        page = right.formula.page
+        offset = right.offset() if finding.offset is None else finding.offset
+        places = (offset, right.offset(), right.formula.start)
+        hidden = any((page, page.line(place)) in skipped for place in places)
+        yield _statement(
+            page, offset, _source(left, right, offset), _SKIPPED if hidden else finding
+        )
+
+
+def _source(left: Side, right: Side, offset: int) -> str:
+    """The link as typed, less a left side that has a row of its own and is not at fault."""
+    page = right.formula.page
+    lexemes = [*filter(None, [right.relation]), *right.lexemes]
+    start, end = min(each.start for each in lexemes), max(each.end for each in lexemes)
+    if left.lexemes and left.formula.page is page:
+        beside = (
+            page.line(left.lexemes[-1].start) == page.line(start) and left.formula is right.formula
+        )
+        if beside or offset < start or left.relation is None:
+            start = min(each.start for each in left.lexemes)
+    return " ".join(page.text[start:end].replace("\\\\", " ").replace("&", "").split())
+
+
+def _statement(page: Page, offset: int, source: str, finding: Finding) -> Statement:
+    status, message, _, counterexample, remedy = finding
+    line = page.line(offset)
+    return Statement(
+        str(page.path), page.cell, line, source, status, message, counterexample, remedy
+    )

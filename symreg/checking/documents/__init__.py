@@ -1,0 +1,1 @@
+"""From files to chains of formulas, each with its place."""

@@ -1,0 +1,207 @@
+"""Rows as chains: sides joined by relations. One display may hold several, and one may go on
+through several displays.
+"""
+
+import re
+from bisect import bisect
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from symreg.checking.documents.brackets import brackets
+from symreg.checking.documents.macros import Lexeme
+from symreg.checking.documents.masking import CODE
+from symreg.checking.documents.rows import (
+    GAPS,
+    OPERATORS,
+    PROSE,
+    RELATIONS,
+    Row,
+    content,
+    rows,
+)
+from symreg.checking.documents.scanning import Formula
+from symreg.errors import SymregError
+from symreg.notation.syntax import Node, parse
+
+_ARROW = re.compile(r"\\((long)?(left|right)+arrow|implies|iff|therefore)|[⇒⇔→]", re.IGNORECASE)
+_BREAKS = {",", ";", ":", r"\colon", r"\forall", r"\because", r"\land", r"\wedge", r"\&"}
+_MATRICES = re.compile(
+    r"matrix\b|\\(mathbf|boldsymbol|bm|bf|vec|pmb|top|intercal)\b"
+    r"|\^\s*\{?\s*(\\[a-z]+\s*\{?\s*)?T\s*\}*\s*[A-Za-z(\\]|'"
+)
+_LIMITS = re.compile(r"\\(sum|prod)\s*(_\s*(\{[^{}]*\}|\w))?\s*\^")  # whose T is no transpose
+_MARKUP = re.compile(r"\\[A-Za-z]+|<[^<>]*>")
+_OLD_FONT = re.compile(r"\{\s*\\(?:rm|it|sf|cal)\b\s*")
+_OBJECTIVE = re.compile(r"\\(?:min|max)\s*(?:_\s*(?:\{(?:[^{}]|\{[^{}]*\})*\}|\\?\w+))?")
+_ENOUGH = 5000  # characters of a chain, to tell what kind it is
+_THOUSANDS = re.compile(r"\d,\d{3}(?!\d)")
+
+
+@dataclass(eq=False)
+class Side:
+    formula: Formula
+    lexemes: list[Lexeme]
+    relation: Lexeme | None = None  # to the side before
+    stray: Lexeme | None = None  # a bracket without a partner
+
+    @cached_property
+    def _pieces(self) -> list[str]:
+        """The text of each lexeme. A space keeps a command apart from a letter that follows it."""
+        texts = [lexeme.text for lexeme in self.lexemes]
+        glued = (
+            a[0] == "\\" and a[-1].isalpha() and b[:1].isalpha()
+            for a, b in zip(texts, [*texts[1:], ""], strict=False)
+        )
+        return [text + " " * apart for text, apart in zip(texts, glued, strict=True)]
+
+    @cached_property
+    def text(self) -> str:
+        return _OLD_FONT.sub(r"\\mathrm{", "".join(self._pieces))
+
+    @cached_property
+    def tree(self) -> Node | str:
+        """The syntax, or why there is none."""
+        return _syntax(self.text)
+
+    @property
+    def objective(self) -> Node | str:
+        """The S(a, b) in min S(a, b)."""
+        prefix = _OBJECTIVE.match(self.text)
+        return _syntax(self.text[prefix.end() :]) if prefix else self.tree
+
+    @property
+    def stray_bracket(self) -> Lexeme | None:
+        """Not one whose partner is in the prose, nor one in code between dollar signs."""
+        stray, formula = self.stray, self.formula
+        if stray is None or stray.text not in "()[]" or "bracket" not in str(self.tree):
+            return None
+        outside = formula.after if stray.text in "([" else formula.context.rpartition("\n")[2]
+        is_inside = outside.count("(") == outside.count(")") and re.search(r"[\\^_]", self.text)
+        return stray if formula.display or is_inside else None
+
+    @property
+    def operator(self) -> str:
+        """The relation to the side before, or "" for one such as ≈ that is not judged."""
+        return RELATIONS[self.relation.text] if self.relation else ""
+
+    @property
+    def line(self) -> int:
+        return self.formula.page.line(self.offset())
+
+    def offset(self, at: int = 0) -> int:
+        """The place on the page of a place in `text`."""
+        for lexeme, piece in zip(self.lexemes, self._pieces, strict=True):
+            if (at := at - len(piece)) < 0:
+                return lexeme.start
+        last = self.lexemes[-1] if self.lexemes else self.relation
+        return last.start if last else self.formula.start
+
+
+@dataclass(eq=False)
+class Chain:
+    sides: list[Side]
+    follows: bool  # whether another chain of its formula comes before it
+    lead: str  # the words in the formula, or the arrow, that come just before it
+    trail: str = ""  # those that come just after it
+
+    @property
+    def formula(self) -> Formula:
+        return self.sides[0].formula
+
+    @property
+    def says_something(self) -> bool:
+        """Whether it is more than an expression, or the i = 1 of i = 1, ..., n."""
+        return len(self.sides) > 1 and self.sides[0].text not in ("i", "j")
+
+    @cached_property
+    def text(self) -> str:
+        return " = ".join(side.text for side in self.sides)[:_ENOUGH]
+
+
+def has_matrices(text: str) -> bool:
+    return bool(_MATRICES.search(_LIMITS.sub("", text)))
+
+
+def _syntax(text: str) -> Node | str:
+    if has_matrices(text):
+        return "matrices and definitions by cases are not checked"
+    if CODE in text:
+        return "it holds the result of code"
+    try:
+        return parse(text) if text else "one side is words, or is missing"
+    except SymregError as error:
+        return getattr(error, "reason", str(error))
+
+
+def chains(formula: Formula, unfinished: Chain | None) -> tuple[list[Chain], Chain | None]:
+    """The chains that start in a formula, and the one that a further row would continue."""
+    found: list[Chain] = []
+    main = None if re.search(r"\w", _MARKUP.sub("", formula.before)) else unfinished
+    lead = ""
+    for row in rows(formula.lexemes):
+        first = True  # what comes later in a row is an aside, unless an arrow leads to it
+        for piece in _pieces(formula, row):
+            if isinstance(piece, str):
+                lead += f" {piece} "
+                if found and found[-1].trail.count(" ") < 20:
+                    found[-1].trail += f" {piece} "
+                first = bool(_ARROW.fullmatch(piece)) or (first and row[0].text.startswith(PROSE))
+                continue
+            if len(piece) == 1 and piece[0].text.startswith("H_"):
+                lead += f" {piece[0].text} "
+                continue
+            if main and first and not piece[0].lexemes:
+                main.sides += piece[1:]
+            else:
+                found.append(Chain(piece, bool(found), lead))
+                main = found[-1] if first else main
+            lead, first = "", False
+    if found:
+        found[-1].trail += formula.after
+    return found, main
+
+
+def _pieces(formula: Formula, row: Row) -> Iterator[list[Side] | str]:
+    """The statements of a row, and the words and arrows between them."""
+    depths, strays = brackets(row)
+    marks = [at for at, each in enumerate(row) if content([each])]
+    sides = [Side(formula, [])]
+    for at, lexeme in enumerate(row):
+        text = lexeme.text
+        if text in GAPS and not depths[at]:
+            after = bisect(marks, at)
+            between = 0 < after < len(marks)
+            neighbours = {row[marks[after - 1]].text, row[marks[after]].text} if between else {"="}
+            breaks = not any(each in RELATIONS or each in OPERATORS for each in neighbours)
+        else:
+            breaks = not depths[at] and _breaks(row, at, bool(strays))
+        if breaks:
+            yield from _finished(sides)
+            yield text.removeprefix(PROSE) if text not in GAPS else ""
+            sides = [Side(formula, [])]
+        elif text in RELATIONS and not depths[at]:
+            sides.append(Side(formula, [], lexeme))
+        elif text != "&":
+            sides[-1].lexemes.append(lexeme)
+            sides[-1].stray = lexeme if at in strays else sides[-1].stray
+    yield from _finished(sides)
+
+
+def _breaks(row: Row, at: int, unbalanced: bool) -> bool:
+    text = row[at].text
+    if text == ",":
+        around = "".join(lexeme.text for lexeme in row[max(0, at - 1) : at + 5])
+        return not unbalanced and not _THOUSANDS.match(around)
+    if text == ".":  # a full stop, unless it is in 0.5 or in ...
+        around = "".join(lexeme.text for lexeme in row[max(0, at - 1) : at + 2])
+        return not re.search(r"\.[\d.]", around)
+    return text in _BREAKS or bool(_ARROW.fullmatch(text)) or text.startswith(PROSE)
+
+
+def _finished(sides: list[Side]) -> Iterator[list[Side]]:
+    for side in sides:
+        kept = [at for at, each in enumerate(side.lexemes) if content([each]) and each.text != ","]
+        side.lexemes = side.lexemes[kept[0] : kept[-1] + 1] if kept else []
+    if sides[1:] or sides[0].lexemes:
+        yield sides

@@ -1,0 +1,164 @@
+"""A formula's lexemes as rows: environments opened up, and broken rows joined again."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from symreg.checking.documents.brackets import OPENER_OF
+from symreg.checking.documents.macros import Lexeme, take
+from symreg.checking.documents.scanning import ENVIRONMENTS
+from symreg.names.operators import spellings
+
+Row = list[Lexeme]
+
+MATRIX = r"\matrix"  # stands for a matrix, or for a definition by cases
+PROSE = "\\prose "  # followed by the words
+_SPELLINGS = {
+    "=": r"= \equiv \coloneqq \eqqcolon \triangleq \doteq",
+    "!=": r"\ne \neq ≠",
+    "<": r"< \lt",
+    ">": r"> \gt",
+    "<=": r"<= \le \leq \leqslant ≤",
+    ">=": r">= \ge \geq \geqslant ≥",
+    "": r"\approx \simeq \cong \propto \sim \to \in \ll \gg \asymp ≈ ∼",  # not judged
+}
+RELATIONS = spellings(**_SPELLINGS)
+OPERATORS = {"+", "-", "−", "/", "*", r"\times", r"\cdot", r"\pm"}
+SPACES = {" ", "~", r"\,", r"\;", r"\:", r"\!", "\\ ", "\\\n", r"\enspace", r"\thinspace"}
+GAPS = {r"\quad", r"\qquad", "&"}
+
+_ROWS = re.compile(rf"{ENVIRONMENTS}|aligned(at)?|split|gathered|multlined")
+_SYSTEMS = {"array", "cases", "dcases", "rcases"}  # rows of equations, where they stand alone
+_WITH_COLUMNS = {"array", "alignat", "alignedat", "IEEEeqnarray"}
+_TEXT = re.compile(r"\\(text(rm|it|bf|normal)?|[mh]box|mathrm)")
+_ANNOTATED = {r"\overset", r"\stackrel", r"\underset", r"\xrightarrow"}
+_PAIRS = {
+    ":=": "=",
+    "=:": "=",
+    "==": "=",
+    "<=": "<=",
+    ">=": ">=",
+    "!=": "≠",
+    r"\not=": "≠",
+    "=>": "⇒",
+}
+_CONNECTIVE = re.compile(
+    r"(?i)and|or|where|with|for|if|iff|so|then|thus|hence|since|because|as|when|by|but|given|gives"
+    r"|therefore|implies|under|i\.e\.|s\.t\.|otherwise|.*[ :,].*|\(.*|.*\)|[.;]"
+)
+_SIZES = re.compile(r"\\(left|right|[bB]igg?[lr]?)")
+
+
+def rows(lexemes: Sequence[Lexeme]) -> list[Row]:
+    joined: list[Row] = []
+    depth = 0  # of the brackets that the last row leaves open
+    for row in _physical(list(reversed(lexemes))):
+        if not (marks := content(row)):
+            continue
+        if joined and _continues(joined[-1], marks, depth):
+            joined[-1] += [lexeme for lexeme in row if lexeme.text != "&"]
+        else:
+            joined.append(row)
+            depth = 0
+        depth += sum((mark in OPENER_OF.values()) - (mark in OPENER_OF) for mark in marks)
+    return joined
+
+
+def content(lexemes: Sequence[Lexeme]) -> list[str]:
+    return [each.text for each in lexemes if each.text not in SPACES and each.text not in GAPS]
+
+
+def _continues(row: Row, marks: list[str], depth: int) -> bool:
+    earlier = content(row[-200:])
+    if marks[0] in RELATIONS:
+        return False
+    if depth > 0 or (earlier and (earlier[-1] in OPERATORS or earlier[-1] in RELATIONS)):
+        return True
+    if marks[0] in ("-", "−"):  # it may start an equation of its own
+        return RELATIONS.keys().isdisjoint(marks) or RELATIONS.keys().isdisjoint(content(row))
+    return marks[0] in OPERATORS
+
+
+def _physical(pending: list[Lexeme]) -> Iterator[Row]:
+    """The rows as they are printed. `pending` is in reverse order."""
+    row: Row = []
+    braces = 0
+    while pending:
+        text = pending[-1].text
+        braces += (text == "{") - (text == "}")
+        name = text.partition("{")[2].rstrip("*}") if text.startswith(r"\begin{") else ""
+        if name and not (_ROWS.fullmatch(name) or (name in _SYSTEMS and _ends_statement(row))):
+            row.append(pending[-1]._replace(text=MATRIX))
+            take(pending, text, text.replace("begin", "end", 1))
+        elif name or text.startswith(r"\end{") or (text in (r"\\", r"\newline") and braces <= 0):
+            pending.pop()
+            _drop_layout(name, pending)
+            yield _without_fence(row)
+            row = []
+        else:
+            _extend(row, pending.pop(), pending)
+    yield _without_fence(row)
+
+
+def _extend(row: Row, lexeme: Lexeme, pending: list[Lexeme]) -> None:
+    if lexeme.text in (r"\left", r"\right") and pending and pending[-1].text == ".":
+        pending.pop()
+    elif _TEXT.fullmatch(lexeme.text):
+        row += _text(lexeme, pending)
+    elif lexeme.text in _ANNOTATED:
+        row += _annotated(lexeme, pending)
+    elif row and (pair := _PAIRS.get(row[-1].text + lexeme.text)):
+        row[-1] = row[-1]._replace(text=pair, end=lexeme.end)
+    else:
+        row.append(lexeme)
+
+
+def _ends_statement(row: Row) -> bool:
+    """Whether an array that came next would stand alone, and be no part of a formula."""
+    lead = [mark for mark in content(row[-20:]) if not _SIZES.fullmatch(mark) and mark != r"\{"]
+    return not lead or lead[-1] not in {*RELATIONS, *OPERATORS, *"([|})"}
+
+
+def _drop_layout(name: str, pending: list[Lexeme]) -> None:
+    if name and [each.text for each in pending[-3:]] in (["]", "t", "["], ["]", "b", "["]):
+        del pending[-3:]
+    if name in _WITH_COLUMNS:
+        take(pending)
+
+
+def _without_fence(row: Row) -> Row:
+    """A row less the brace that gathers a system of equations."""
+    marks = content(row[-6:])
+    if marks[-2:] in ([r"\left", r"\{"], [r"\right", r"\}"]) and (
+        marks[-1] == r"\{" or len(marks) == 2
+    ):
+        return row[: max(at for at, each in enumerate(row) if each.text == marks[-2])]
+    return row
+
+
+def _text(command: Lexeme, pending: list[Lexeme]) -> Row:
+    """Words as one lexeme, unless they are a name such as Var."""
+    inside = take(pending)
+    words = "".join(lexeme.text for lexeme in inside).replace("~", " ")
+    end = inside[-1].end + 1 if inside else command.end
+    if not words.strip():
+        return []
+    if _CONNECTIVE.fullmatch(words.strip()) and (
+        command.text != r"\mathrm" or words.strip().isalpha()
+    ):
+        return [Lexeme(PROSE + words.strip(), command.start, end)]
+    braces = [Lexeme(brace, command.start, end) for brace in "{}"]
+    return [command, braces[0], *inside, braces[1]]
+
+
+def _annotated(command: Lexeme, pending: list[Lexeme]) -> Row:
+    """A relation with a remark over it. Some remarks make it another relation."""
+    if pending and pending[-1].text == "[":
+        take(pending, "[", "]")
+    remark = "".join(content(take(pending)))
+    if command.text == r"\xrightarrow":
+        return [command._replace(text=r"\to")]
+    below = take(pending)
+    if len(marks := content(below)) != 1 or marks[0] not in RELATIONS:
+        return [command, *below] if marks[:1] != [r"\min"] else below
+    weaker = re.fullmatch(r"(\\[a-z]+\{)?(H_?\{?0\}?|[dDp?]|a\.?s?\.?)\}?", remark)
+    return [command._replace(text=r"\approx" if weaker else marks[0], end=below[-1].end)]

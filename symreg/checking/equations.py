@@ -1,0 +1,167 @@
+"""Recognising a model in its equation: response = coefficient + coefficient × regressor + error."""
+
+import re
+from dataclasses import dataclass, replace
+
+from symreg.checking.schemes import Letter, Scheme
+from symreg.errors import SymregError
+from symreg.model.regression import MAX_CLOSED_FORM_REGRESSORS
+from symreg.model.specification import Model
+from symreg.notation.identifiers import Identifier, identifier, spell, split, stem
+from symreg.notation.syntax import Node
+
+OTHER = "?"  # a variable of a kind that no formula of ours can hold
+_COEFFICIENTS, _ERRORS = set("αβγδθμπφabcmwAB"), set("εueUEvνηξr")
+_INDICES = ("", "i", "j", "t")
+_REGRESSOR_LABEL = re.compile(r"[ijt]?,?([1-9kKp]?),?[ijt]?")
+
+
+@dataclass(frozen=True)
+class Equation:
+    left: Identifier | None  # where the left side is one name
+    response: str
+    coefficients: tuple[Identifier, ...]
+    regressors: tuple[str, ...]
+    residue: Identifier | None  # the error or the residual
+
+    @property
+    def letters(self) -> tuple[Letter, ...]:
+        return tuple((name.base, name.label) for name in self.coefficients)
+
+    @property
+    def is_fitted(self) -> bool:
+        return bool(self.coefficients[0].accent or (self.left and self.left.accent))
+
+    @property
+    def is_observed(self) -> bool:
+        """Whether its left side is yᵢ itself, and no mean, fitted value or axis."""
+        left = self.left
+        return bool(left and not left.accent and left.base != "μ" and (self.residue or left.sub))
+
+    @property
+    def is_model(self) -> bool:
+        """Whether it only states a model. Other forms may follow from the present one."""
+        return OTHER in (self.response, *self.regressors) or (
+            self.is_observed and not self.is_fitted
+        )
+
+    @property
+    def error(self) -> str:
+        residue = self.residue
+        return residue.base if residue and not residue.accent and not self.is_fitted else ""
+
+    @property
+    def is_line(self) -> bool:
+        """Whether its letters are those of a fitted or trial line, as in ŷ = a + bx."""
+        return self.coefficients[0].base.isascii() and self.error in ("", "e")
+
+    def scheme(self, like: Model) -> Scheme | None:
+        """None for a model that symreg cannot follow."""
+        count = len(self.regressors)
+        if (
+            len({OTHER, self.response, *self.regressors}) < count + 2
+            or count > MAX_CLOSED_FORM_REGRESSORS
+        ):
+            return None
+        terms = ["0"] * (count == len(self.coefficients)) + list(self.regressors)
+        try:
+            model = replace(like, formula=f"{self.response} ~ {' + '.join(terms) or 1}")
+        except SymregError:
+            return None
+        return Scheme(model, self.letters, self.error)
+
+
+def model_equation(left: Node, right: Node) -> Equation | None:
+    summands = [_factors(part) for part in right.each("sum")]
+    residue = _error(summands[-1]) if summands[1:] else None
+    terms = [each for each in summands[: -1 if residue else None] if each[0].text != "…"]
+    response = _response(left)
+    if response == "y" and terms and not terms[0][0].text.isupper():  # y = mx + c, but not Ax + b
+        terms.sort(key=lambda factors: len(factors) > 1)
+    coefficients = [name for each in terms if (name := _coefficient(each[0]))]
+    regressors = [found for each in terms if each[1:] and (found := _regressor(each[1:]))]
+    if not (response and terms) or len({(c.base, c.label) for c in coefficients}) < len(terms):
+        return None
+    intercept = not terms[0][1:]
+    if len(regressors) != len(terms) - intercept or len({c.accent for c in coefficients}) > 1:
+        return None
+    if not residue and len(terms) == 1 and (intercept or response != "y"):
+        return None
+    left_out = [OTHER] * (len(terms) + bool(residue) < len(summands))
+    return Equation(
+        identifier(left), response, tuple(coefficients), (*regressors, *left_out), residue
+    )
+
+
+def normal_mean(distribution: Node) -> Node | None:
+    """The mean in N(β₀ + β₁xᵢ, σ²)."""
+    match distribution.each("product"):
+        case Node(text="N" | "Normal"), Node("group", _, (Node("list", _, (mean, _)),)):
+            return mean
+    return None
+
+
+def _factors(summand: Node) -> list[Node]:
+    if summand.kind == "signed" and summand.text == "+":
+        summand = summand.parts[0]
+    first, *rest = (part for part in summand.each("product") if part.text != "*")
+    word = stem(first)
+    glued = word.kind == "word" and len(word.text) == 2  # bx
+    return [*split(first, list(word.text)), *rest] if glued else [first, *rest]
+
+
+def _coefficient(node: Node) -> Identifier | None:
+    name = identifier(node)
+    if name is None or name.power or name.tag or name.label in _INDICES[1:]:
+        return None
+    return name if name.base in _COEFFICIENTS else None
+
+
+def _error(factors: list[Node]) -> Identifier | None:
+    name = None if factors[1:] else identifier(factors[0])
+    return (
+        name
+        if name and name.base in _ERRORS and not name.power and name.label in _INDICES
+        else None
+    )
+
+
+def _response(left: Node) -> str | None:
+    """The name in yᵢ, ŷᵢ or E[y | x]."""
+    match left.each("product"):
+        case Node(text="E"), Node("group", _, (inside,)):
+            return _response(inside.each("given")[0])
+        case Node(text="ln"), _:
+            return OTHER
+    name = identifier(left)
+    if (
+        name is None
+        or name.label not in _INDICES
+        or name.tag
+        or name.base in _COEFFICIENTS - {*"μw"}
+    ):
+        return None
+    if name.power or name.accent == "tilde":  # an auxiliary regression, perhaps
+        return OTHER
+    return None if name.base in _ERRORS else "y" if name.base == "μ" else _variable(name.base)
+
+
+def _regressor(factors: list[Node]) -> str | None:
+    """A term of a formula."""
+    name = None if factors[1:] else identifier(factors[0])
+    if name is None:
+        words = {part.text for factor in factors for part in factor.walk() if part.text.isalpha()}
+        statistic = factors[0].kind == "accent" or not words.isdisjoint("ΣnSαβε")
+        return OTHER if words and not statistic else None
+    number = _REGRESSOR_LABEL.fullmatch(name.label)
+    if name.accent or name.tag or name.base in {*_ERRORS, *"αβσnSsh"}:
+        return None
+    power = spell(name.power) if name.power else "1"
+    if not number or number[1].isalpha() or not power.isdecimal():
+        return OTHER
+    variable = _variable(name.base + number[1])
+    return f"I({variable}**{power})" if name.power else variable
+
+
+def _variable(word: str) -> str:
+    return word.lower() if re.fullmatch(r"[XYZ]\d?", word) else word

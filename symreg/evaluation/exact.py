@@ -1,0 +1,251 @@
+"""Exact arithmetic: fractions, and vectors of integers that share one fraction as their scale.
+
+Roots, logarithms, and quotients too long to write out are rounded to PRECISION bits.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from decimal import Decimal
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+from flint import fmpq, fmpz_mat
+from mpmath import libmp  # takes its precision as an argument, so threads do not meet
+
+from symreg.data.columns import Column, Rows
+from symreg.errors import LimitError
+from symreg.evaluation.elimination import invert_fractions
+from symreg.kernel.caching import cached
+
+PRECISION = 256
+MAX_BITS = 500_000  # of one number
+_DIGIT_BITS = 19  # twice this, and the 14 bits of a block's length, fit in a float
+_FEW_ROWS = 50
+_SHORT_BITS = 4096  # powers and common denominators up to this length are kept exact
+
+
+class Vector:
+    """integers · scale. The integers are Python's own, so nothing overflows."""
+
+    def __init__(self, integers: np.ndarray, scale: fmpq) -> None:
+        self.integers: np.ndarray = integers if scale else integers * 0
+        self.scale: fmpq = scale or fmpq(1)
+
+    @staticmethod
+    def of(ratios: Iterable[tuple[int, int]]) -> Vector:
+        numerators, denominators = np.array(list(ratios), dtype=object).T
+        common = math.lcm(*set(denominators))
+        return Vector(numerators * (common // denominators), fmpq(1, common))
+
+    def entries(self) -> Iterator[fmpq]:
+        return (self.scale * integer for integer in self.integers)
+
+    def map(self, function: Callable[[fmpq], fmpq]) -> Vector:
+        return Vector.of((int(each.p), int(each.q)) for each in map(function, self.entries()))
+
+    def reciprocal(self) -> Vector:
+        distinct = set(self.integers)
+        if sum(map(int.bit_length, distinct)) > _SHORT_BITS:
+            return self.map(lambda value: shortened(1 / value))
+        return Vector.of((1, integer) for integer in self.integers) / self.scale
+
+    def __neg__(self) -> Vector:
+        return Vector(self.integers, -self.scale)
+
+    def __add__(self, other: Vector | fmpq) -> Vector:
+        if not other:
+            return self
+        integers, scale = (other.integers, other.scale) if isinstance(other, Vector) else (1, other)
+        ratio = self.scale / scale
+        return Vector(self.integers * int(ratio.p) + integers * int(ratio.q), scale / ratio.q)
+
+    def __mul__(self, other: Vector | fmpq) -> Vector:
+        if isinstance(other, Vector):
+            return Vector(self.integers * other.integers, self.scale * other.scale)
+        return Vector(self.integers, self.scale * other)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __sub__(self, other: Vector | fmpq) -> Vector:
+        return self + -other
+
+    def __rsub__(self, other: fmpq) -> Vector:
+        return -self + other
+
+    def __truediv__(self, other: Vector | fmpq) -> Vector:
+        return self * (1 / other)
+
+    def __rtruediv__(self, other: fmpq | int) -> Vector:
+        return self.reciprocal() * fmpq(other)
+
+
+class Binary(Vector):
+    """floats · unit, whose integers are made only if a formula needs them."""
+
+    def __init__(self, floats: np.ndarray, unit: fmpq) -> None:
+        self.floats, self.unit = floats, unit
+        self._lowest = int(np.frexp(floats)[1].min()) - 53
+        self.scale = unit * fmpq(2) ** self._lowest
+
+    @cached
+    def integers(self) -> np.ndarray:
+        mantissas, exponents = np.frexp(self.floats)
+        shifts = (exponents - 53 - self._lowest).astype(object)
+        return np.ldexp(mantissas, 53).astype(np.int64).astype(object) << shifts
+
+    def digits(self) -> tuple[list[np.ndarray], fmpq]:
+        """Ozaki's splitting: whole floats so short that BLAS multiplies and adds them exactly.
+
+        The highest digit comes first, and the fraction is what the lowest one counts.
+        """
+        exponent = math.frexp(np.abs(self.floats).max())[1]
+        rest = np.ldexp(self.floats, -exponent)
+        digits: list[np.ndarray] = []
+        while not digits or rest.any():
+            rest *= 2**_DIGIT_BITS
+            digits.append(np.rint(rest))
+            rest -= digits[-1]
+        return digits, self.unit * fmpq(2) ** (exponent - _DIGIT_BITS * len(digits))
+
+
+def products(vectors: Sequence[Vector], weighted: Sequence[Vector]) -> list[fmpq]:
+    """The dot product of each weighted vector with each vector up to its own place."""
+    binary = [each for each in weighted if isinstance(each, Binary)]
+    if len(binary) == len(vectors) and len(binary[0].floats) > _FEW_ROWS:
+        table, scales = _by_digits(binary)
+        others = scales
+    else:
+        left = fmpz_mat([each.integers.tolist() for each in weighted])
+        right = left if vectors is weighted else fmpz_mat([v.integers.tolist() for v in vectors])
+        table = left * right.transpose()
+        scales, others = ([each.scale for each in side] for side in (weighted, vectors))
+    return [table[a, b] * scales[a] * others[b] for a in range(len(scales)) for b in range(a + 1)]
+
+
+def _by_digits(vectors: Sequence[Binary]) -> tuple[fmpz_mat, list[fmpq]]:
+    groups, scales = zip(*(each.digits() for each in vectors), strict=True)
+    digits = np.array([digit for group in groups for digit in group])
+    places = [(a, len(group) - 1 - j) for a, group in enumerate(groups) for j in range(len(group))]
+    worth = [[(a == b) << _DIGIT_BITS * j for b, j in places] for a in range(len(groups))]
+    table = fmpz_mat((digits @ digits.T).astype(np.int64).tolist())
+    return fmpz_mat(worth) * table * fmpz_mat(worth).transpose(), list(scales)
+
+
+def _decimal(values: np.ndarray) -> Vector:
+    """The shortest decimals that round to the floats, which are the ones that were typed."""
+    largest = float(np.abs(values).max())
+    for power in (10**places for places in range(16) if largest * 10**places < 1e15):
+        integers = np.rint(values * np.float64(power))
+        if np.array_equal((integers / power).astype(values.dtype), values):
+            return Binary(integers, fmpq(1, power))
+    return Vector.of(Decimal(str(value)).as_integer_ratio() for value in values)
+
+
+def _approximately(function: Callable[..., Any], *values: fmpq) -> fmpq:
+    arguments = [libmp.from_rational(int(v.p), int(v.q), 2 * PRECISION) for v in values]
+    try:
+        result = function(*arguments, PRECISION, libmp.round_nearest)
+    except libmp.ComplexResult:
+        raise ArithmeticError from None
+    _, mantissa, exponent, _ = result
+    if exponent and not mantissa:  # the logarithm of zero
+        raise ArithmeticError
+    _limit(abs(exponent))
+    return fmpq(*map(int, libmp.to_rational(result)))
+
+
+def shortened(value: fmpq) -> fmpq:
+    return _approximately(libmp.mpf_pos, value)
+
+
+def _limit(bits: Any) -> None:
+    if bits > MAX_BITS:
+        raise LimitError(f"a number is limited to {MAX_BITS:,} bits: use smaller powers")
+
+
+def _elementwise(function: Callable[[fmpq], fmpq]) -> Callable[[Any], Any]:
+    return lambda value: value.map(function) if isinstance(value, Vector) else function(value)
+
+
+def _sqrt(value: fmpq) -> fmpq:
+    if value >= 0 and value.p.is_square() and value.q.is_square():
+        return fmpq(value.p.isqrt(), value.q.isqrt())
+    return _approximately(libmp.mpf_sqrt, value)
+
+
+def _exp(value: fmpq) -> fmpq:
+    _limit(abs(value))
+    return _approximately(libmp.mpf_exp, value)
+
+
+def _power(base: fmpq, exponent: fmpq) -> fmpq:
+    if exponent.q == 2:
+        return _power(_sqrt(base), exponent * 2)
+    if exponent.q == 1 and abs(exponent) * (base.height_bits() - 1) <= 16 * _SHORT_BITS:
+        return base ** int(exponent)
+    _limit(abs(exponent))
+    return _approximately(libmp.mpf_pow, base, exponent)
+
+
+def _float(numerator: int, denominator: int) -> float:
+    try:
+        return numerator / denominator
+    except OverflowError:
+        return math.inf if numerator > 0 else -math.inf
+
+
+class Exact:
+    sqrt = staticmethod(_elementwise(_sqrt))
+    exp = staticmethod(_elementwise(_exp))
+    log = staticmethod(_elementwise(lambda value: _approximately(libmp.mpf_log, value)))
+
+    def number(self, numerator: int, denominator: int = 1) -> fmpq:
+        return fmpq(numerator, denominator)
+
+    def read(self, column: Column, rows: Rows) -> Vector:
+        values = column.values[rows]
+        if values.dtype.kind in "iu":
+            if values.min() > -(2**53) and values.max() < 2**53:
+                return Binary(values.astype(float), fmpq(1))
+            return Vector(values.astype(object), fmpq(1))
+        if values.dtype.kind == "O" or values.itemsize > 8:
+            return Vector.of(value.as_integer_ratio() for value in values)
+        return _decimal(values) if column.typed else Binary(column.floats(rows), fmpq(1))
+
+    def pi(self) -> fmpq:
+        return _approximately(libmp.mpf_pi)
+
+    def power(self, base: Any, exponent: Any) -> Any:
+        if isinstance(exponent, Vector):
+            bases = base.entries() if isinstance(base, Vector) else repeat(base)
+            return exponent.map(lambda each: _power(next(bases), each))
+        exponent = fmpq(exponent)
+        if isinstance(base, Vector) and exponent.q == 1 and exponent > 0:
+            length = int(np.abs(base.integers).max()).bit_length()
+            if exponent <= 2 or length * exponent <= _SHORT_BITS:
+                _limit(length)
+                return Vector(base.integers ** int(exponent), _power(base.scale, exponent))
+        return _elementwise(lambda each: _power(each, exponent))(base)
+
+    def abs(self, value: Any) -> Any:
+        if isinstance(value, Vector):
+            return Vector(np.abs(value.integers), abs(value.scale))
+        return abs(value)
+
+    def total(self, value: Any, count: int) -> fmpq:
+        return value.scale * value.integers.sum() if isinstance(value, Vector) else value * count
+
+    def inverse(self, matrix: Sequence[Sequence[fmpq]]) -> list[list[fmpq]]:
+        return invert_fractions(matrix)
+
+    def rounded(self, value: Any) -> Any:
+        if not isinstance(value, Vector):
+            return _float(int(value.p), int(value.q))
+        numerator, denominator = int(value.scale.p), int(value.scale.q)
+        return np.array([_float(each * numerator, denominator) for each in value.integers])
+
+
+EXACT = Exact()

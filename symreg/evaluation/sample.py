@@ -1,0 +1,127 @@
+"""The rows that a model is fitted to, with gaps left out and what cannot be used refused."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+
+from symreg.data.columns import Column, Rows, row_number
+from symreg.errors import SymregError
+from symreg.evaluation.arithmetic import FLOATS, Arithmetic
+from symreg.evaluation.steps import step
+from symreg.evaluation.sums import Source
+from symreg.evaluation.values import Values, blocks
+from symreg.kernel.terms import Element, Term
+from symreg.model.formula import column, column_names
+from symreg.notation.unicode import unicode
+
+
+@dataclass(slots=True)
+class Sample:
+    """Columns of one length. `place` says where a row stood in the user's data."""
+
+    columns: dict[str, Column]
+    n: int
+    place: Callable[[int], str] = row_number
+    left_out: int = 0
+    notes: tuple[str, ...] = ()
+    borrowed: bool = False  # the arrays are the user's own, and may change
+
+    def read(self, arithmetic: Arithmetic, name: str, rows: Rows) -> Any:
+        return arithmetic.read(self.columns[name], rows)
+
+    def values(self, arithmetic: Arithmetic) -> Values:
+        return Values(arithmetic, self.n, partial(self.read, arithmetic))
+
+    def variable(self, arithmetic: Arithmetic, term: Term, rows: Rows) -> Any:
+        """An unindexed term, such as log(x), on some rows."""
+        if type(term) is Element:
+            return arithmetic.read(self.columns[term.name.base], rows)
+        data = {part: self.variable(arithmetic, part, rows) for part in _data(term)}
+        try:
+            return self.values(arithmetic).given(data)[step(term)]
+        except (ZeroDivisionError, OverflowError):
+            raise SymregError(f"{unicode(term)} has no finite value: correct the formula") from None
+
+    def source(self, variables: Sequence[Term], weight: Term | None, centred: bool) -> Source:
+        def block(arithmetic: Arithmetic, rows: slice) -> tuple[list[Any], Any]:
+            weights = None if weight is None else self.variable(arithmetic, weight, rows)
+            return [self.variable(arithmetic, term, rows) for term in variables], weights
+
+        return Source(block, self.n, centred)
+
+    def as_typed(self) -> Sample:
+        """With each float read as the decimal that prints as it."""
+        columns = {name: dataclasses.replace(c, typed=True) for name, c in self.columns.items()}
+        return dataclasses.replace(self, columns=columns)
+
+    def resolution(self) -> float:
+        return max([each.resolution for each in self.columns.values()])
+
+    def gaps(self) -> np.ndarray:
+        return np.logical_or.reduce([column.gaps() for column in self.columns.values()])
+
+    def without_gaps(self) -> Sample:
+        """A copy, which the user cannot change."""
+        for name in (name for name, each in self.columns.items() if each.gaps().all()):
+            raise SymregError(f"column {name!r} has no values: fill it in, or use another")
+        gaps = self.gaps()
+        columns = {
+            name: dataclasses.replace(column, values=column.values[~gaps], missing=None)
+            for name, column in self.columns.items()
+        }
+        count = int(gaps.sum())
+        place = partial(_place_among, gaps, self.place)
+        return Sample(columns, self.n - count, place, self.left_out + count, self.notes)
+
+    def refuse_undefined(self, variables: Sequence[Term]) -> None:
+        """Name the first infinity, or the first row on which a variable has no value."""
+        for term in variables:
+            for part in (*_data(term), term):
+                if (row := self._first(part, lambda values: ~np.isfinite(values))) is not None:
+                    fault = "is not finite" if type(part) is Element else "has no finite value"
+                    raise self._refusal(part, row, fault)
+
+    def refuse_weights(self, weight: Term) -> None:
+        if (row := self._first(weight, lambda values: values <= 0)) is not None:
+            raise self._refusal(weight, row, "is a weight and must be positive, but is not")
+
+    def _first(self, term: Term, faulty: Callable[[np.ndarray], np.ndarray]) -> int | None:
+        with np.errstate(all="ignore"):
+            for rows in blocks(self.n):
+                if (found := faulty(self.variable(FLOATS, term, rows))).any():
+                    return rows.start + int(found.argmax())
+        return None
+
+    def _refusal(self, term: Term, row: int, fault: str) -> SymregError:
+        subject = f"column {term.name.base!r}" if isinstance(term, Element) else unicode(term)
+        where = (f"{name!r} is {self.columns[name].values[row]}" for name in column_names(term))
+        return SymregError(
+            f"{subject} {fault} in {self.place(row)}, where {' and '.join(where)}: "
+            "correct that value, or leave the row out"
+        )
+
+
+@lru_cache(maxsize=256)
+def _data(term: Term) -> list[Element]:
+    return list(map(column, column_names(term)))
+
+
+def _place_among(gaps: np.ndarray, place: Callable[[int], str], row: int) -> str:
+    return place(int(np.flatnonzero(~gaps)[row]))
+
+
+def common_length(columns: dict[str, Column]) -> int:
+    lengths = {column.values.shape[-1:] for column in columns.values()}
+    if len(lengths) > 1 or () in lengths:
+        sizes = (
+            f"{name!r} has {column.values.shape[-1] if column.values.ndim else 'a single value'}"
+            for name, column in columns.items()
+        )
+        raise SymregError(f"each column needs one value for each row, but {', '.join(sizes)}")
+    return lengths.pop()[0]

@@ -1,0 +1,1 @@
+"""Data to a solved regression, its inference and diagnostics, and its report."""

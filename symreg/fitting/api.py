@@ -1,0 +1,145 @@
+"""symreg.fit, and the fit that it returns."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, Literal
+
+from symreg.data.gathering import gather
+from symreg.errors import SymregError
+from symreg.evaluation.sample import Sample
+from symreg.fitting.functions import evaluate
+from symreg.fitting.pages import overview, remarks
+from symreg.fitting.pages.worked import Worked, explain
+from symreg.fitting.solving.design import design
+from symreg.fitting.solving.estimation import Estimation
+from symreg.fitting.statistics.distributions import Tiny
+from symreg.fitting.statistics.figures import Figures
+from symreg.fitting.statistics.labelled import Labelled
+from symreg.fitting.statistics.prediction import Prediction, predict
+from symreg.kernel.caching import cached
+from symreg.model.specification import Model, as_model
+from symreg.report.blocks import Document
+from symreg.report.presentable import Presentable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_KEYS = """
+    terms nobs left_out df_model df_resid params bse tvalues pvalues confidence conf_int ss_total
+    ss_explained ss_residual ms_explained ms_residual rsquared rsquared_adj sigma fvalue f_pvalue
+    loglik aic correlation durbin_watson breusch_pagan breusch_pagan_original white robust_bse notes
+""".split()  # noqa: SIM905
+_TEST_KEYS = """
+    name r statistic pvalue df p_positive p_negative p_two_sided d_lower d_upper zone conclusion
+""".split()  # noqa: SIM905
+
+
+def fit(
+    model: Model | str | None = None,
+    data: Any = None,
+    *,
+    weights: Any = None,
+    confidence: float = 0.95,
+    exact: bool = False,
+    decimal: Literal[".", ","] | None = None,
+    date_format: str | None = None,
+    **columns: Any,
+) -> Fit:
+    """Fit a model by least squares: `fit("dist ~ speed", data)` or `fit(x=x, y=y)`.
+
+    `data` is a data frame, a mapping of arrays, or a file or its path. `weights` names a column,
+    or is an array where the columns are keywords. `exact` reads decimals as they were typed and
+    shows fractions. `decimal` and `date_format` settle what a file leaves ambiguous.
+    """
+    if not (isinstance(confidence, float) and 0 < confidence < 1):
+        raise SymregError(f"confidence cannot be {confidence!r}: give a share such as 0.95")
+    if weights is not None and not isinstance(weights, str):
+        columns["weights"], weights = weights, "weights"
+    if not (model is None or isinstance(model, str | Model)):
+        raise SymregError('give a formula first, as in fit("y ~ x", data), or write fit(x=x, y=y)')
+    model, names = _specified(model, weights)
+    if (data is None) == (not columns):
+        raise SymregError(
+            'give the data once: as in fit("y ~ x", data), with any weights as a column of it, '
+            "or as in fit(x=x, y=y)"
+        )
+    if len(columns) > len(names):
+        spare = next(key for key in columns if key not in names)
+        raise SymregError(f"{spare!r} is neither an option nor in {model.formula}: leave it out")
+    sample = gather(columns or data, names, decimal, date_format)
+    return _fit(model, sample.as_typed() if exact else sample, confidence, exact)
+
+
+@lru_cache(maxsize=256)
+def _specified(given: Model | str | None, weights: str | None) -> tuple[Model, tuple[str, ...]]:
+    """The model, and the columns that it reads."""
+    model = as_model(given)
+    if weights is not None:
+        model = dataclasses.replace(model, weights=weights)
+    return model, tuple(dict.fromkeys([*model.parsed.columns, *filter(None, [model.weights])]))
+
+
+def _fit(model: Model, sample: Sample, confidence: float, exact: bool) -> Fit:
+    return Fit(Estimation(design(model, sample), exact), confidence)
+
+
+class Fit(Figures, Presentable):
+    """A fitted model. Printed, it is a summary; `save` writes the whole report."""
+
+    @cached
+    def notes(self) -> list[str]:
+        """How the data was read, and the reason for each undefined figure."""
+        return remarks.notes(self)
+
+    def evaluate(self, expression: Any, /, **given: Any) -> Any:
+        r"""Any formula on this data: `fit.evaluate(r"\hat\beta_0 + \hat\beta_1 c", c=21)`.
+
+        A free index gives an array. An exact fit gives a Fraction where the value is one.
+        """
+        return evaluate(self.estimation, expression, given)
+
+    def explain(self, figure: Any, /, **given: Any) -> Worked:
+        """The worked solution for an attribute, such as "bse", or for any formula."""
+        return explain(self, figure, given)
+
+    def predict(self, data: Any = None, /, **columns: Any) -> Prediction:
+        """The fitted mean and both intervals at new points: `fit.predict(speed=[10, 21])`."""
+        if data is not None and columns:
+            raise SymregError("give the new points once: as a data frame, or as keywords")
+        return predict(self.estimation, columns if data is None else data, self.confidence)
+
+    def plot(self) -> Figure:
+        """The data with the fit, and five views of the residuals, as a matplotlib figure."""
+        from symreg.fitting.pages.plots import panel
+
+        return panel(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The figures as plain data, with None if undefined and a Decimal if below 1e-300."""
+        return {"formula": self.model.formula} | {key: _plain(getattr(self, key)) for key in _KEYS}
+
+    def summary(self) -> Document:
+        return overview.summary(self, self.notes)
+
+    def document(self) -> Document:
+        return overview.report(self, self.notes)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        self.estimation.design.check_unchanged()
+        sample = self.estimation.design.sample
+        return _fit, (self.model, sample, self.confidence, self.estimation.literal)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Tiny):
+        return value.exact
+    if hasattr(value, "statistic"):
+        return {key: _plain(getattr(value, key)) for key in _TEST_KEYS if hasattr(value, key)}
+    if isinstance(value, dict):
+        return {key: _plain(each) for key, each in value.items()}
+    if isinstance(value, Labelled | list | tuple):
+        return list(map(_plain, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value

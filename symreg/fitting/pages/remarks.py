@@ -1,0 +1,65 @@
+"""What a reader of a fit should know: how the data was read, and why a figure is undefined."""
+
+import math
+from collections.abc import Iterator
+
+from symreg.fitting.statistics.distributions import Tiny
+from symreg.fitting.statistics.figures import Figures
+
+
+def notes(fit: Figures) -> list[str]:
+    return [*_on_the_data(fit), *_on_the_model(fit), *_on_undefined_figures(fit)]
+
+
+def rows(count: int) -> str:
+    return f"{count:,} row{'s' * (count != 1)}"
+
+
+def _on_the_data(fit: Figures) -> Iterator[str]:
+    sample = fit.estimation.design.sample
+    if fit.left_out:
+        verb = "was" if fit.left_out == 1 else "were"
+        yield f"{rows(fit.left_out)} with a missing value {verb} left out."
+    yield from sample.notes
+    yield from (column.note for column in sample.columns.values() if column.note)
+
+
+def _on_the_model(fit: Figures) -> Iterator[str]:
+    if not fit.model.parsed.intercept:
+        yield "Without an intercept, the sums of squares, R² and F are uncentred."
+    if fit.model.weights is not None:
+        yield (
+            f"Rows are weighted by {fit.model.weights}. The diagnostics use each residual times "
+            "the root of its weight."
+        )
+    if fit.model.errors == "heteroskedastic":
+        yield (
+            "The usual standard errors, tests and intervals assume equal error variances. "
+            "For heteroskedastic errors, use the robust standard errors."
+        )
+    if any(isinstance(p, Tiny) for p in (*fit.pvalues, fit.f_pvalue)):
+        yield "A p-value is below 1e−300. It is printed in full, but as a float it may be 0."
+
+
+def _on_undefined_figures(fit: Figures) -> Iterator[str]:
+    tests = "t, F, their p-values, the log-likelihood, AIC and the tests on residuals are undefined"
+    if not fit.df_model:
+        yield "With no regressor, F and the tests of equal variances are undefined."
+    if not fit.df_resid:
+        yield (
+            "There are only as many rows as coefficients, so the fit is perfect. Standard errors, "
+            f"intervals, adjusted R², {tests}."
+        )
+    elif math.isnan(fit.rsquared):
+        yield f"{fit.model.parsed.labels[0]} is constant, so the fit is perfect: R², {tests}."
+    elif fit.estimation.perfect:
+        yield f"The fit is perfect, up to the rounding of the data: {tests}."
+    if fit.df_resid and math.isnan(fit.robust_bse["HC2"][0]):
+        yield "A row has leverage 1, so HC2 and HC3 are undefined."
+    if fit.estimation.perfect:
+        return
+    if fit.durbin_watson.undefined:
+        yield f"The Durbin-Watson p-value is undefined: {fit.durbin_watson.undefined}."
+    for name, test in (("The Breusch-Pagan", fit.breusch_pagan), ("White's", fit.white)):
+        if test.undefined and fit.df_model:
+            yield f"{name} test is undefined: {test.undefined}."

@@ -1,0 +1,1 @@
+"""What each name in a formula means."""

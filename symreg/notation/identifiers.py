@@ -1,0 +1,94 @@
+r"""Names as they are typed. \hat{\beta_1}^2, {\hat\beta}_1^2 and β̂₁² are one identifier."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from symreg.notation.characters import ACCENTS
+from symreg.notation.syntax import Node, join
+
+_NUMBERED = re.compile(r"([0-9])([ijkt])|([ijkt]),?([0-9])")
+_TAGS = frozenset({"*", "w", "adj"})  # superscripts that are part of a name, and no power
+
+
+class Identifier(NamedTuple):
+    node: Node
+    base: str
+    accent: str = ""
+    sub: Node | None = None
+    tag: str = ""
+    power: Node | None = None
+
+    @property
+    def label(self) -> str:
+        return spell(self.sub) if self.sub else ""
+
+    def numbered(self) -> tuple[str, Node | None]:
+        """The number and the index in c_{1,i}, x_{1i} or x_{i1}. Otherwise "" and the subscript."""
+        if self.sub and self.sub.kind == "list" and self.sub.parts[0].kind == "number":
+            number, index, *more = self.sub.parts
+            return ("", self.sub) if more else (number.text, index)
+        if self.sub and (found := _NUMBERED.fullmatch(self.label)):
+            letter = found[2] or found[3]
+            return found[1] or found[4], self.sub._replace(kind="word", text=letter, parts=())
+        return "", self.sub
+
+
+def identifier(node: Node) -> Identifier | None:
+    """The node as a name with at most a hat or tilde, a subscript and a superscript."""
+    if node.kind in ("word", "text"):
+        return Identifier(node, node.text)
+    wraps = node.kind in ("sub", "sup") or (node.kind, node.text) in _WRAPPERS
+    inner = identifier(node.parts[0]) if wraps else None
+    if inner is None:
+        return None
+    inner = inner._replace(node=node)
+    if node.kind == "accent":
+        return None if inner.accent else inner._replace(accent=node.text)
+    if node.kind == "sub":
+        return None if inner.sub else inner._replace(sub=node.parts[1].unbraced())
+    if node.kind == "sup":
+        script = node.parts[1].unbraced()
+        if script.text in _TAGS and not script.parts and not inner.tag:
+            return inner._replace(tag=script.text)
+        return None if inner.power else inner._replace(power=script)
+    return inner
+
+
+_WRAPPERS = {("group", "{"), ("accent", "hat"), ("accent", "tilde")}
+
+
+def spell(node: Node) -> str:
+    r"""A subscript as plain text: "α/2,n-2" for \alpha/2, n - 2."""
+    inside = ("," if node.kind == "list" else "").join(map(spell, node.parts))
+    match node.kind:
+        case "accent":
+            return inside + ACCENTS[node.text]
+        case "group":
+            return inside if node.text == "{" else f"({inside})"
+        case "frac":
+            return "/".join(map(spell, node.parts))
+        case "sup":
+            return "^".join(map(spell, node.parts))
+    return node.text + inside
+
+
+def stem(node: Node) -> Node:
+    """What the scripts of a node are attached to."""
+    return stem(node.parts[0]) if node.kind in ("sub", "sup") else node
+
+
+def scripts(node: Node) -> dict[str, Node]:
+    """A node's "sub" and "sup", where it has them."""
+    if node.kind not in ("sub", "sup"):
+        return {}
+    return {**scripts(node.parts[0]), node.kind: node.parts[1].unbraced()}
+
+
+def split(node: Node, words: Sequence[str]) -> list[Node]:
+    """A run of letters as these words. The last one keeps the scripts: nR² is n and R²."""
+    if node.kind == "word":
+        starts = [node.start + len("".join(words[:k])) for k in range(len(words))]
+        return [Node("word", w, (), at, at + len(w)) for w, at in zip(words, starts, strict=True)]
+    *first, last = split(node.parts[0], words)
+    return [*first, join(node.kind, [last, *node.parts[1:]], node.text)]

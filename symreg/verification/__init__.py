@@ -1,0 +1,1 @@
+"""From a claim and its hypotheses to a verdict."""
