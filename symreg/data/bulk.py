@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from symreg.data.cells import read_cells
+from symreg.data.columns import Dataset, common_length
 from symreg.data.spelling import MISSING, Spelling, float_column
 from symreg.data.tables import LABEL_COLUMNS, REMARK, SUMMARY, Line, places_of
 from symreg.errors import SymregError
-from symreg.evaluation.sample import Sample, common_length
 
 
 def read_regular(
@@ -23,7 +23,7 @@ def read_regular(
     header: Line,
     names: Sequence[str],
     spelling: Spelling,
-) -> Sample | None:
+) -> Dataset | None:
     """None unless each line beneath the header is one row of data, and none is refused."""
     skipped, headings = header
     keys = list(map(str, range(len(headings))))
@@ -57,7 +57,7 @@ def read_regular(
             columns = read_cells(read(pa.string()), _data_row, spelling)
     except (pa.ArrowInvalid, SymregError):
         return None
-    sample = Sample(columns, common_length(columns), _data_row)
+    sample = Dataset(columns, common_length(columns), _data_row)
     # A blank line or a footnote is no row with missing values.
     blank = rf"\n[ {separator}]+(?:[\r\n]|\Z)".encode()
     footnote = content[-100:].rstrip(b"\r\n").endswith(2 * separator.encode())

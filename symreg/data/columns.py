@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+
+from symreg.errors import SymregError
 
 Rows = slice | np.ndarray
 _FLOAT = np.dtype(float)
@@ -56,3 +59,25 @@ class Column:
 
 def row_number(row: int) -> str:
     return f"row {row + 1:,}"
+
+
+@dataclass(slots=True)
+class Dataset:
+    """Columns of one length. `place` says where a row stood in the user's data."""
+
+    columns: dict[str, Column]
+    n: int
+    place: Callable[[int], str] = row_number
+    notes: tuple[str, ...] = ()
+    borrowed: bool = False  # the arrays are the user's own, and may change
+
+
+def common_length(columns: dict[str, Column]) -> int:
+    lengths = {column.values.shape[-1:] for column in columns.values()}
+    if len(lengths) > 1 or () in lengths:
+        sizes = (
+            f"{name!r} has {column.values.shape[-1] if column.values.ndim else 'a single value'}"
+            for name, column in columns.items()
+        )
+        raise SymregError(f"each column needs one value for each row, but {', '.join(sizes)}")
+    return lengths.pop()[0]

@@ -13,6 +13,7 @@ from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from symreg.data.columns import Dataset, common_length
 from symreg.data.frames import frame_columns, locate
 from symreg.data.spelling import Spelling, plain_column
 from symreg.data.tables import (
@@ -26,7 +27,6 @@ from symreg.data.tables import (
     over_the_rows,
 )
 from symreg.errors import SymregError
-from symreg.evaluation.sample import Sample, common_length
 
 SEPARATORS = ("\t", ";", ",", "|", " ")
 LARGE_BYTES, PROGRESS_BYTES = 2**20, 32 * 2**20
@@ -34,7 +34,7 @@ _ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
 _WORD = re.compile(r'"([^"]*)"|(\S+)')
 
 
-def read_file(source: Any, names: Sequence[str], spelling: Spelling) -> Sample:
+def read_file(source: Any, names: Sequence[str], spelling: Spelling) -> Dataset:
     """`source` is a path, or an open file."""
     content = _content(source)
     if content.startswith(_PARQUET):
@@ -63,7 +63,7 @@ def _content(source: Any) -> bytes:
     return content.encode() if isinstance(content, str) else content
 
 
-def _sample(found: Body, names: Sequence[str], spelling: Spelling) -> Sample:
+def _sample(found: Body, names: Sequence[str], spelling: Spelling) -> Dataset:
     place = partial(_line, found.lines)
     cells = dict(zip(names, found.cells, strict=True))
     columns: dict[str, Any] = {}
@@ -73,14 +73,14 @@ def _sample(found: Body, names: Sequence[str], spelling: Spelling) -> Sample:
         from symreg.data.cells import read_cells  # Arrow takes long to load
 
         columns = read_cells(cells, place, spelling)
-    return Sample(columns, len(found.lines), place, notes=tuple(found.notes))
+    return Dataset(columns, len(found.lines), place, notes=tuple(found.notes))
 
 
 def _line(lines: list[int], row: int) -> str:
     return f"line {lines[row]:,}"
 
 
-def _parquet(content: bytes, names: Sequence[str]) -> Sample:
+def _parquet(content: bytes, names: Sequence[str]) -> Dataset:
     import pyarrow as pa
     from pyarrow.parquet import ParquetFile
 
@@ -91,7 +91,7 @@ def _parquet(content: bytes, names: Sequence[str]) -> Sample:
     except (pa.ArrowException, OSError) as error:
         raise SymregError(f"the Parquet file is damaged ({error}): save it again") from None
     columns = frame_columns(table, names)
-    return Sample(columns, common_length(columns))
+    return Dataset(columns, common_length(columns))
 
 
 def _workbook(content: bytes, names: Sequence[str], spelling: Spelling) -> Body:
@@ -125,7 +125,7 @@ def _workbook(content: bytes, names: Sequence[str], spelling: Spelling) -> Body:
     raise no_header(heads.values(), names)
 
 
-def _text(content: bytes, names: Sequence[str], spelling: Spelling) -> Sample:
+def _text(content: bytes, names: Sequence[str], spelling: Spelling) -> Dataset:
     separator, ((number, header), *rows) = _table_start(content, names)
     header = over_the_rows(header, rows, separator)
     spelling = spelling._replace(semicolons=separator == ";")

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from symreg.data.columns import Dataset, common_length
 from symreg.data.frames import frame_columns
 from symreg.data.spelling import Spelling
 from symreg.errors import SymregError
-from symreg.evaluation.sample import Sample, common_length
 
 COPIED_BYTES = 2**20  # a fit keeps its own copy of this much data, and only looks at more
 
@@ -18,7 +18,9 @@ def _is_file(data: Any) -> bool:
     return isinstance(data, str | os.PathLike) or hasattr(type(data), "readline")
 
 
-def gather(data: Any, names: Sequence[str], decimal: str | None, date_format: str | None) -> Sample:
+def gather(
+    data: Any, names: Sequence[str], decimal: str | None, date_format: str | None
+) -> Dataset:
     if type(data) is not dict and _is_file(data):
         from symreg.data.files import read_file
 
@@ -39,4 +41,4 @@ def gather(data: Any, names: Sequence[str], decimal: str | None, date_format: st
     if not borrowed:
         for each in columns.values():
             each.values = each.values.copy()
-    return Sample(columns, n, borrowed=borrowed)
+    return Dataset(columns, n, borrowed=borrowed)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from symreg.data.columns import Column
-from symreg.evaluation.values import blocks
 
 _GAPS = "NA N/A n/a na NaN nan NAN null NULL None <NA> NaT . - – — ?"
 _SHEET_ERRORS = "#N/A #DIV/0! #NAME? #NULL! #NUM! #REF! #VALUE!"
@@ -46,6 +45,5 @@ def float_column(name: str, floats: np.ndarray) -> Column | None:
 
 @np.errstate(invalid="ignore")
 def decimal_column(name: str, floats: np.ndarray) -> Column:
-    parts = (floats[rows] for rows in blocks(len(floats)))
-    rounded = any(np.any((part % 1 > 0) | (np.abs(part) >= 2**53)) for part in parts)
-    return Column(name, floats, typed=rounded)
+    rounded = np.any(np.floor(floats) < floats) or np.any(np.abs(floats) >= 2**53)
+    return Column(name, floats, typed=bool(rounded))

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from symreg.data.columns import Dataset
 from symreg.data.frames import locate, plain, unknown_column
 from symreg.data.spelling import MISSING, TRUTHS
 from symreg.errors import SymregError
-from symreg.evaluation.sample import Sample
 
 HEADER_WITHIN = 1000  # rows
 LABEL_COLUMNS = 2  # in which a word such as Total is looked for
@@ -124,7 +124,7 @@ def places_of(names: Sequence[str], header: list[str]) -> list[int]:
 
 
 @np.errstate(all="ignore")
-def free_of_total(sample: Sample) -> Sample:
+def free_of_total(sample: Dataset) -> Dataset:
     """A last row that sums each of several columns may be a total, or a far point: refuse it."""
     if sample.n <= MIN_SUMMED_ROWS or len(sample.columns) < 2:
         return sample

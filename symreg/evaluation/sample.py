@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from symreg.data.columns import Column, Rows, row_number
+from symreg.data.columns import common_length as common_length
 from symreg.errors import SymregError
 from symreg.evaluation.arithmetic import FLOATS, Arithmetic
 from symreg.evaluation.steps import step
@@ -114,14 +115,3 @@ def _data(term: Term) -> list[Element]:
 
 def _place_among(gaps: np.ndarray, place: Callable[[int], str], row: int) -> str:
     return place(int(np.flatnonzero(~gaps)[row]))
-
-
-def common_length(columns: dict[str, Column]) -> int:
-    lengths = {column.values.shape[-1:] for column in columns.values()}
-    if len(lengths) > 1 or () in lengths:
-        sizes = (
-            f"{name!r} has {column.values.shape[-1] if column.values.ndim else 'a single value'}"
-            for name, column in columns.items()
-        )
-        raise SymregError(f"each column needs one value for each row, but {', '.join(sizes)}")
-    return lengths.pop()[0]

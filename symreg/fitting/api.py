@@ -69,7 +69,8 @@ def fit(
     if len(columns) > len(names):
         spare = next(key for key in columns if key not in names)
         raise SymregError(f"{spare!r} is neither an option nor in {model.formula}: leave it out")
-    sample = gather(columns or data, names, decimal, date_format)
+    read = gather(columns or data, names, decimal, date_format)
+    sample = Sample(read.columns, read.n, read.place, notes=read.notes, borrowed=read.borrowed)
     return _fit(model, sample.as_typed() if exact else sample, confidence, exact)
 
 
