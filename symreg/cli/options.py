@@ -75,7 +75,8 @@ class Output:
                 "leave out --format, and the suffix chooses"
             )
         else:
-            replace({self.output: f"{self._render(result, chosen, as_json)}\n".encode()})
+            content = f"{self._render(result, chosen, as_json)}\n".encode()
+            replace({self.output: content}, result.inputs)
 
     @staticmethod
     def _render(result: Presentable, format: str | None, as_json: Callable[[], object]) -> str:

@@ -1,11 +1,12 @@
-"""Saving a page. A file is replaced whole or not at all."""
+"""Saving a page. A file is replaced whole or not at all, and an input never is."""
 
 import os
 import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from symreg.errors import SymregError
@@ -24,21 +25,44 @@ _WRITERS: dict[str, type[Writer]] = {
     ".txt": TerminalWriter,
 }
 
+InputFile = Path | int  # an absolute path, or the descriptor of a stream such as standard input
 
-def save(document: Document, path: Path) -> None:
+
+def input_files(*sources: object) -> tuple[InputFile, ...]:
+    """The files behind paths and open streams. Data in memory has none."""
+    files: list[InputFile] = []
+    for source in sources:
+        name = getattr(source, "name", None) if hasattr(source, "fileno") else source
+        if isinstance(name, str | os.PathLike) and os.path.exists(name):
+            files.append(Path(name).resolve())
+        elif hasattr(source, "fileno"):
+            with suppress(OSError, ValueError):  # it is closed, or has no descriptor
+                files.append(source.fileno())
+    return tuple(files)
+
+
+def save(document: Document, path: Path, inputs: Collection[InputFile] = ()) -> None:
     """Write the page in the format that the suffix names, with any figures beside it."""
     suffix = path.suffix.lower()
     if suffix == ".pdf":
-        replace({path: _typeset(document)})
+        replace({path: _typeset(document)}, inputs)
     elif suffix in _WRITERS:
-        replace(_files(_WRITERS[suffix], document, path))
+        replace(_files(_WRITERS[suffix], document, path), inputs)
     else:
         suffixes = ", ".join(_WRITERS)
         raise SymregError(f"cannot tell the format of {path}: end its name in {suffixes} or .pdf")
 
 
-def replace(files: Mapping[Path, bytes]) -> None:
-    """Write each file under another name beside its place, and then move it there."""
+def replace(files: Mapping[Path, bytes], inputs: Collection[InputFile] = ()) -> None:
+    """Write each file under another name beside its place, and then move it there.
+
+    Nothing is written if any of them is one of the `inputs`, under whatever name.
+    """
+    for path in files:
+        if any(_same_file(path, source) for source in inputs):
+            raise SymregError(
+                f"cannot write {path}: the input was read from it. Choose another name"
+            )
     for path, content in files.items():
         try:
             target = Path(os.path.realpath(path))
@@ -53,6 +77,13 @@ def replace(files: Mapping[Path, bytes]) -> None:
                 f"cannot write {path}: {error.strerror}. Choose a file in a folder that exists "
                 "and that you may write to"
             ) from None
+
+
+def _same_file(path: Path, source: InputFile) -> bool:
+    try:
+        return os.path.samefile(os.path.realpath(path), source)
+    except OSError:  # one of them does not exist
+        return False
 
 
 def _files(kind: type[Writer], document: Document, path: Path) -> dict[Path, bytes]:

@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 
 from symreg.report.blocks import Document
-from symreg.report.files import save
+from symreg.report.files import InputFile, save
 from symreg.report.html import HtmlWriter
 from symreg.report.latex import LatexWriter
 from symreg.report.markdown import MarkdownWriter
@@ -14,6 +14,11 @@ from symreg.report.terminal import TerminalWriter
 
 class Presentable(ABC):
     """Give `document()`, and get every format."""
+
+    @property
+    def inputs(self) -> tuple[InputFile, ...]:
+        """The files that this was read from, which `save` refuses to write over."""
+        return ()
 
     @abstractmethod
     def document(self) -> Document:
@@ -36,7 +41,7 @@ class Presentable(ABC):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the page as .tex, .md, .html, .pdf or .txt. A failure leaves an old file whole."""
-        save(self.document(), Path(path))
+        save(self.document(), Path(path), self.inputs)
 
     def __repr__(self) -> str:
         return TerminalWriter(self.summary()).page().rstrip()
