@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
 from symreg.kernel import terms as t
 from symreg.kernel.numbers import (
@@ -23,6 +23,7 @@ from symreg.kernel.numbers import (
     apply,
     parts,
     power,
+    precision,
     rational,
     sign,
 )
@@ -92,7 +93,7 @@ class Evaluator:
         if not all(1 <= place <= self.extent(index) for index, place in places.items()):
             raise Undefined
         scope = {i: Member(at - 1) if i == t.UNIT else fmpq(at) for i, at in places.items()}
-        with ctx.workprec(PRECISION):
+        with precision(PRECISION):
             return self._outside.of(term, scope)
 
     def gap(self, relation: t.Relation, indices: Mapping[t.Index, int] | None = None) -> Value:

@@ -1,20 +1,31 @@
 """The evaluator's numbers: exact where they can be, and otherwise intervals that hold the truth.
 
+A comparison of intervals is true only where it is certain, so `not a != b` never stands for a == b.
 Two more kinds are built on those: polynomials in the errors, and pairs that carry a derivative.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from flint import arb, fmpq
+from flint import arb, ctx, fmpq
 
 Value = Any  # fmpq, arb, Random or Dual
 MAX_BITS = 100_000
+_PRECISION_LOCK = threading.RLock()
+
+
+@contextmanager
+def precision(bits: int) -> Iterator[None]:
+    """Compute intervals with this many bits. FLINT has one precision for all threads."""
+    with _PRECISION_LOCK, ctx.workprec(bits):
+        yield
 
 
 class Undefined(Exception):
@@ -123,13 +134,13 @@ def apply(function: str, value: Value) -> Value:
     if function == "abs":
         return abs(value)
     if function == "exp":
-        return arb(value).exp() if value != 0 else fmpq(1)
+        return fmpq(1) if value == 0 else arb(value).exp()
     if sign(value) not in _DOMAINS[function]:
         raise Undefined
     if function == "inverse":
         return 1 / value
     if function == "ln":
-        return arb(value).log() if value != 1 else fmpq(0)
+        return fmpq(0) if value == 1 else arb(value).log()
     square = isinstance(value, fmpq) and value.p.is_square() and value.q.is_square()
     return value.sqrt() if square else arb(value).sqrt()
 

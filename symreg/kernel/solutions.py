@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from flint import arb, arb_mat, ctx, fmpq
+from flint import arb, arb_mat, fmpq
 
 from symreg.kernel.evaluation import PRECISION, Cell, Evaluator, Scope
 from symreg.kernel.hypotheses import general_indices
-from symreg.kernel.numbers import Dual, parts
+from symreg.kernel.numbers import Dual, parts, precision
 from symreg.kernel.terms import Relation
 
 RADIUS = fmpq(1, 10**25)
@@ -30,7 +30,7 @@ def meeting(
     """An evaluator whose values enclose those on some data that meet the hypotheses."""
     wanted = instances(evaluator, given, claim)
     if cells := evaluator.example.rounded:
-        with ctx.workprec(PRECISION):
+        with precision(PRECISION):
             box = {cell: arb(evaluator.datum(cell), RADIUS) for cell in cells}
             around = evaluator.varied(box)
             loose = [

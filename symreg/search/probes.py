@@ -7,13 +7,13 @@ import random
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
 from symreg.kernel.case import Atom, Bound, Case, Constant
 from symreg.kernel.edges import Edge
 from symreg.kernel.functions import Exp, Log, Root, Sign
 from symreg.kernel.indices import Delta, Item, Position, Unit, is_bound
-from symreg.kernel.numbers import midpoint
+from symreg.kernel.numbers import midpoint, precision
 from symreg.kernel.opaque import Opaque
 from symreg.kernel.ring import RationalFunction
 from symreg.kernel.sums import Average, Binder, PowerSum
@@ -126,7 +126,7 @@ class _Probe:
 
 
 def _approximate(function: Atom, operand: fmpq) -> fmpq:
-    with ctx.workprec(200):
+    with precision(200):
         if isinstance(function, Exp):
             value = arb(operand).max(-100).min(100).exp()
         else:
