@@ -21,6 +21,7 @@ from symreg.errors import LimitError, SymregError
 from symreg.kernel.ruling import Ruling
 from symreg.kernel.setting import Assumption, Setting
 from symreg.kernel.terms import Named, Operator, Relation, Term
+from symreg.model.process import Process
 from symreg.model.regression import regression
 from symreg.model.specification import Model, as_model
 from symreg.names.vocabulary import read_claim, read_claims, read_term
@@ -134,6 +135,13 @@ class Derivation(Presentable):
     def switch(self, model: Model) -> Self:
         """Judge the steps that follow in another model."""
         self.regression, self._last, self._chain = regression(model), None, []
+        return self
+
+    def assume(self, process: Process) -> Self:
+        """Judge the steps that follow with another process as the truth, and display it."""
+        self.regression = regression(self.regression.model, process)
+        self._last, self._chain = None, []
+        self.blocks += pages.model_equation(process)
         return self
 
     def refute(self, claim: Any, *introduction: Text) -> Self:

@@ -49,10 +49,10 @@ class Handout(Derivation):
 
     def _introduce(self) -> None:
         m = self.regression
-        self.blocks += [Heading("The model"), *pages.model_equation(m)]
+        self.blocks += [Heading("The model"), *pages.model_equation(m.process)]
         self.say(
             "The regressors are held fixed. We assume that the errors are independent",
-            " and normal" * (m.model.errors == "normal"),
+            " and normal" if m.process.errors == "normal" else "",
             (", with ", equal(E(m.error[i]), ZERO), " and "),
             (equal(Var(m.error[i]), m.setting.variance[i]), ". Each section ends with the "),
             "assumptions that it really uses.",

@@ -18,7 +18,8 @@ from symreg.derivations.steps import (
 from symreg.kernel.ruling import Counterexample
 from symreg.kernel.setting import Assumption
 from symreg.kernel.terms import ONE, UNIT, Index, N, Named, Relation
-from symreg.model.regression import Regression, regression
+from symreg.model.process import Process
+from symreg.model.regression import regression
 from symreg.notation.latex import latex
 from symreg.notation.unicode import unicode
 from symreg.report.blocks import (
@@ -57,14 +58,14 @@ _OPEN, _CLOSE, _COMMA = Sign("(", r"\left("), Sign(")", r"\right)"), Sign(", ", 
 
 def page(proof: Derivation) -> Document:
     """A derivation that stands alone."""
-    blocks = [*model_equation(regression(proof.model)), *proof.blocks, *_results(proof)]
+    blocks = [*model_equation(regression(proof.model).process), *proof.blocks, *_results(proof)]
     notes = [*grounds(proof), *_sources(proof), *_glossary(proof.blocks)]
     return Document(proof.title, (*blocks, Note(tuple(notes))))
 
 
-def model_equation(m: Regression) -> list[Block]:
-    weights = (" with weights ", m.weight[_I]) if m.weight != ONE else ""
-    model = Relation(m.y, "=", m.line(m.coefficients) + m.error)
+def model_equation(process: Process) -> list[Block]:
+    weights = (" with weights ", process.weight[_I]) if process.weight != ONE else ""
+    model = Relation(process.formula.response, "=", process.line + process.error)
     return [
         Paragraph(("For ", N, " observations", weights, ", the model is")),
         equation(model.map(lambda side: side[_I])),

@@ -1,1 +1,1 @@
-"""A regression model: its formula, its quantities, their names, and claims about them."""
+"""A regression in terms: what is true (process), what is computed (estimators), and notation."""

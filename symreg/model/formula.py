@@ -1,7 +1,7 @@
 """Model formulas, such as "log(y) ~ x + I(x**2)". They are parsed and never executed."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property, lru_cache
@@ -9,7 +9,19 @@ from itertools import combinations
 from typing import NamedTuple
 
 from symreg.errors import LimitError, SymregError
-from symreg.kernel.terms import UNIT, Call, Element, Name, Number, Term, as_term, multiply, walk
+from symreg.kernel.terms import (
+    ONE,
+    UNIT,
+    Call,
+    Element,
+    Name,
+    Number,
+    Term,
+    add,
+    as_term,
+    multiply,
+    walk,
+)
 
 MAX_LENGTH = 10_000
 MAX_REGRESSORS = 100
@@ -17,21 +29,87 @@ MAX_TERM_TOKENS = 100  # which also bounds how deeply a term nests
 MAX_EXPONENT = 50
 
 
+class Instruments(NamedTuple):
+    """All the exogenous variables: what follows the bar in "y ~ x + w | z + w"."""
+
+    terms: tuple[Term, ...]
+    intercept: bool = True
+
+
 @dataclass(frozen=True)
 class Formula:
-    """The response and the regressors, as unindexed terms over the columns.
+    """The response and the regressors, as unindexed terms.
 
-    `labels` spells them as the author did, the response first.
+    `labels` spells them as the author did, the response first. `dot` marks "y ~ .", whose
+    regressors have no names.
     """
 
     response: Term
     regressors: tuple[Term, ...]
-    intercept: bool
+    intercept: bool = True
     labels: tuple[str, ...] = field(default=(), compare=False)
+    instruments: Instruments | None = None
+    dot: bool = False
+
+    def __post_init__(self) -> None:
+        if self.intercept and not self.exogenous.intercept:
+            raise SymregError(
+                "the intercept is its own instrument: keep it after the |, or remove it before too"
+            )
+        if self._spare_instruments < 0:
+            raise SymregError(
+                "there are fewer instruments than regressors: list every exogenous variable "
+                'after the |, as in "y ~ x + w | z + w"'
+            )
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
-        return column_names(self.response, *self.regressors)
+        """The names of the data's columns that it reads."""
+        self.require_named_regressors()
+        return column_names(self.response, *self.regressors, *self.exogenous.terms)
+
+    @property
+    def variables(self) -> tuple[Term, ...]:
+        return *self.regressors, self.response
+
+    @property
+    def exogenous(self) -> Instruments:
+        """Without instruments, each regressor is its own."""
+        return self.instruments or Instruments(self.regressors, self.intercept)
+
+    @property
+    def endogenous(self) -> tuple[Term, ...]:
+        return tuple(x for x in self.regressors if x not in self.exogenous.terms)
+
+    @property
+    def overidentified(self) -> bool:
+        return self._spare_instruments > 0
+
+    @property
+    def _spare_instruments(self) -> int:
+        terms, intercept = self.exogenous
+        spare = len(terms) - len(self.regressors)
+        return spare + 1 if intercept and not self.intercept else spare
+
+    def row(self, point: Sequence[Term]) -> tuple[Term, ...]:
+        """What the coefficients multiply, where the regressors have these values."""
+        return (ONE, *point) if self.intercept else tuple(point)
+
+    def line(self, coefficients: Sequence[Term]) -> Term:
+        return add(map(multiply, coefficients, self.row(self.regressors)))
+
+    def deviation(self, coefficients: Sequence[Term]) -> Term:
+        """How far the response lies from the line with these coefficients."""
+        parts = map(multiply, coefficients, self.row(self.regressors))
+        return add([self.response, *(-part for part in parts)])
+
+    def require_named_regressors(self) -> None:
+        if self.dot:
+            raise SymregError(f"the dot in a formula is not supported here: {_NAME_THEM}")
+
+    def require_no_instruments(self) -> None:
+        if self.instruments is not None:
+            raise SymregError("instruments, after a | in a formula, are not supported here")
 
 
 def column(name: str) -> Element:
@@ -73,6 +151,7 @@ _TOKEN = re.compile(
     | (?P<sign>\*\*|\S)""",
     re.VERBOSE,
 )
+_NAME_THEM = 'name each regressor, as in "y ~ x + z"'
 _BACKQUOTES = "put a name with other signs in backquotes, as in `speed (mph)`"
 
 
@@ -86,6 +165,18 @@ class _Token(NamedTuple):
 class _Labelled(NamedTuple):
     term: Term
     label: str
+
+
+class _Side(NamedTuple):
+    """The terms before the bar, or those after it."""
+
+    intercept: bool
+    parts: list[_Labelled]
+    dot: bool
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        return tuple(part.term for part in self.parts)
 
 
 def _token(match: re.Match[str]) -> _Token:
@@ -107,17 +198,27 @@ class _Parser:
             raise self.refusal('write the response, a ~ and the regressors, as in "y ~ x"')
         response = self.labelled(self.sum)
         self.expect("~", f"expected ~ after the response; {_BACKQUOTES}")
-        intercept, regressors = self.right_side()
-        if not intercept and not regressors:
+        products: dict[frozenset[Term], Term] = {}  # x:z and z:x are one term, on either side
+        right = self.side(products)
+        after = self.side(products) if self.take("|") else None
+        self.expect(
+            "end", f"join terms with +, and compute inside I(), as in I(x/z); {_BACKQUOTES}"
+        )
+        if not (right.intercept or right.parts or right.dot):
             raise self.refusal('there is nothing to fit; "y ~ 1" fits the mean alone')
-        if any(regressor.term == response.term for regressor in regressors):
+        if (right.dot and (right.parts or after)) or (after and after.dot):
+            raise self.refusal(f'the dot stands alone, as in "y ~ ."; or {_NAME_THEM}')
+        if response.term in right.terms:
             raise self.refusal("the response is also a regressor; remove it from the right side")
-        labels = tuple(part.label for part in (response, *regressors))
-        return Formula(response.term, tuple(part.term for part in regressors), intercept, labels)
+        if after and response.term in after.terms:
+            raise self.refusal("the response is also an instrument; remove it from the right side")
+        labels = tuple(part.label for part in (response, *right.parts))
+        instruments = Instruments(after.terms, after.intercept) if after else None
+        return Formula(response.term, right.terms, right.intercept, labels, instruments, right.dot)
 
-    def right_side(self) -> tuple[bool, list[_Labelled]]:
-        intercept = True
-        found: dict[frozenset[Term], _Labelled] = {}  # x:z and z:x are one regressor
+    def side(self, products: dict[frozenset[Term], Term]) -> _Side:
+        intercept, dot = True, False
+        found: dict[frozenset[Term], _Labelled] = {}
         sign = self.take("+", "-") or "+"
         while sign:
             if self.next.kind == "number" and self.next.text in ("0", "1"):
@@ -125,17 +226,16 @@ class _Parser:
                 self.take("number")
             elif sign == "-":
                 raise self.refusal("only 1 can be removed; for a difference write I(x - z)")
+            elif self.take("."):
+                dot = True
             else:
                 for factors in self.crossing():
                     terms, labels = zip(*factors, strict=True)
-                    product = _Labelled(multiply(*terms), ":".join(labels))
-                    found.setdefault(frozenset(terms), product)
+                    term = products.setdefault(frozenset(terms), multiply(*terms))
+                    found.setdefault(frozenset(terms), _Labelled(term, ":".join(labels)))
                 _limit_regressors(len(found))
             sign = self.take("+", "-")
-        self.expect(
-            "end", f"join terms with +, and compute inside I(), as in I(x/z); {_BACKQUOTES}"
-        )
-        return intercept, list(found.values())
+        return _Side(intercept, list(found.values()), dot)
 
     def crossing(self) -> list[list[_Labelled]]:
         """The factors of each regressor that x*z stands for: x, z and x:z."""
@@ -156,7 +256,7 @@ class _Parser:
         if self.next.kind == "(":
             raise self.refusal("write each term out, or compute inside I(), as in I(x + z)")
         if self.next.kind == ".":
-            raise self.refusal('name each regressor, as in "y ~ x + z"')
+            raise self.refusal(_NAME_THEM)
         return self.labelled(self.power)
 
     def labelled(self, read: Callable[[], Term]) -> _Labelled:
@@ -219,13 +319,16 @@ class _Parser:
     def take(self, *kinds: str) -> str:
         """Step over the next token and give its kind, if that is one of these."""
         kind = self.next.kind
-        self.at += kind in kinds
-        return kind if kind in kinds else ""
+        if kind not in kinds:
+            return ""
+        self.at += 1
+        return kind
 
     def expect(self, kind: str, advice: str) -> None:
         if self.next.kind != kind:
             raise self.refusal(advice)
-        self.at += kind != "end"
+        if kind != "end":
+            self.at += 1
 
     def refusal(self, advice: str, place: int | None = None) -> SymregError:
         place = self.next.start if place is None else place

@@ -3,21 +3,9 @@
 from collections.abc import Callable, Sequence
 from itertools import combinations_with_replacement
 
-from symreg.kernel.terms import (
-    ONE,
-    UNIT,
-    ZERO,
-    Element,
-    N,
-    Name,
-    Named,
-    Symbol,
-    Term,
-    add,
-    multiply,
-)
-from symreg.model.regression import Regression
-from symreg.model.statistics import correlation, product, sqrt, total, total_weight
+from symreg.kernel.terms import ONE, UNIT, Element, N, Name, Named, Symbol, Term, add, multiply
+from symreg.model.estimators import Estimator
+from symreg.model.statistics import product, sqrt, total
 
 CRITICAL_T = Symbol(Name("t", sub="c"))  # the quantile of t with n − p degrees of freedom
 NEW_WEIGHT = Symbol(Name("w", sub="0"))
@@ -30,59 +18,48 @@ def interval(centre: Term, standard_error: Term, critical: Term = CRITICAL_T) ->
     return add([centre, -margin]), add([centre, margin])
 
 
-def coefficient_interval(model: Regression, j: int) -> tuple[Term, Term]:
-    return interval(model.estimates[j], model.standard_error(model.estimates[j]))
+def coefficient_interval(fit: Estimator, j: int) -> tuple[Term, Term]:
+    return interval(fit.estimates[j], fit.standard_error(fit.estimates[j]))
 
 
-def new_point(model: Regression) -> tuple[Symbol, ...]:
+def new_point(fit: Estimator) -> tuple[Symbol, ...]:
     """The regressors' values at a new observation: x₀, z₀ and so on."""
     return tuple(
         Symbol(Name(x.name.base if isinstance(x, Element) else f"x{j}", sub="0"))
-        for j, x in enumerate(model.regressors, 1)
+        for j, x in enumerate(fit.regressors, 1)
     )
 
 
-def prediction(model: Regression, point: Sequence[Term]) -> Named:
-    value = add(map(multiply, model.estimates, [ONE] * model.intercept + [*point]))
-    return Named(model.fitted.name._replace(sub="0"), value, gloss="prediction at a new point")
+def prediction(fit: Estimator, point: Sequence[Term]) -> Named:
+    value = add(map(multiply, fit.estimates, fit.formula.row(point)))
+    return fit.named(fit.fitted.name._replace(sub="0"), value, "prediction at a new point")
 
 
-def mean_standard_error(model: Regression, point: Sequence[Term]) -> Named:
-    value = sqrt(model.error_variance * model.line_covariance(point, point))
-    return Named(Name("SE", sub="mean"), value, gloss="standard error of the estimated mean")
+def mean_standard_error(fit: Estimator, point: Sequence[Term]) -> Named:
+    value = sqrt(fit.error_variance * fit.line_covariance(point, point))
+    return fit.named(Name("SE", sub="mean"), value, "standard error of the estimated mean")
 
 
-def prediction_standard_error(model: Regression, point: Sequence[Term]) -> Named:
-    own = ONE if model.weight == ONE else 1 / NEW_WEIGHT
-    value = sqrt(model.error_variance * (own + model.line_covariance(point, point)))
-    return Named(Name("SE", sub="pred"), value, gloss="standard error of a new observation")
+def prediction_standard_error(fit: Estimator, point: Sequence[Term]) -> Named:
+    own = 1 / NEW_WEIGHT if fit.weighted else ONE
+    value = sqrt(fit.error_variance * (own + fit.line_covariance(point, point)))
+    return fit.named(Name("SE", sub="pred"), value, "standard error of a new observation")
 
 
 # Robust variances
 
 
-def leverage(model: Regression) -> Named:
-    """Unindexed, as the residual is: leverage(model)[i] is hᵢᵢ."""
-    return model.hat(UNIT, UNIT)
-
-
-def influence(model: Regression, j: int) -> Term:
-    """The unindexed c for which estimate j is Σ cᵢyᵢ."""
-    offsets = [model.centred(x) for x in model.regressors]
-    if j >= model.intercept:
-        selector = [ONE if k == j else ZERO for k in range(model.intercept, model.p)]
-        return multiply(model.weight, model.inverse_form(selector, offsets))
-    shift = model.inverse_form([model.mean(x) for x in model.regressors], offsets)
-    level = 1 / total_weight(model.weight)
-    return multiply(model.weight, level if shift == ZERO else level - shift)
+def leverage(fit: Estimator) -> Named:
+    """Unindexed, as the residual is: leverage(fit)[i] is hᵢᵢ."""
+    return fit.hat(UNIT, UNIT)
 
 
 # What each variant puts in the place of an observation's error variance.
-SANDWICH: dict[str, Callable[[Regression], Term]] = {
-    "HC0": lambda model: model.residual**2,
-    "HC1": lambda model: N / model.df_residual * model.residual**2,
-    "HC2": lambda model: model.residual**2 / (1 - leverage(model)),
-    "HC3": lambda model: model.residual**2 / (1 - leverage(model)) ** 2,
+SANDWICH: dict[str, Callable[[Estimator], Term]] = {
+    "HC0": lambda fit: fit.residual**2,
+    "HC1": lambda fit: fit.size / fit.df_residual * fit.residual**2,
+    "HC2": lambda fit: fit.residual**2 / (1 - leverage(fit)),
+    "HC3": lambda fit: fit.residual**2 / (1 - leverage(fit)) ** 2,
 }
 
 
@@ -90,55 +67,54 @@ def sandwich_part(influence: Term, variance: Term) -> Term:
     return multiply(influence**2, variance)
 
 
-def sandwich(influence: Term, variance: Term) -> Term:
+def sandwich(fit: Estimator, influence: Term, variance: Term) -> Term:
     """The variance of Σ cᵢyᵢ, given each observation's own."""
-    return total(sandwich_part(influence, variance))
+    return total(sandwich_part(influence, variance), without=fit.without)
 
 
-def robust_variance(model: Regression, j: int, kind: str = "HC0") -> Named:
-    value = sandwich(influence(model, j), SANDWICH[kind](model))
+def robust_variance(fit: Estimator, j: int, kind: str = "HC0") -> Named:
+    value = sandwich(fit, fit.influence(j), SANDWICH[kind](fit))
     gloss = f"heteroskedasticity-consistent variance, {kind}"
-    return Named(Name("V", "hat", kind), value, (model.estimates[j],), "call", gloss)
+    return Named(Name("V", "hat", kind), value, (fit.estimates[j],), "call", gloss)
 
 
-def robust_standard_error(model: Regression, j: int, kind: str = "HC0") -> Named:
-    value = sqrt(robust_variance(model, j, kind))
+def robust_standard_error(fit: Estimator, j: int, kind: str = "HC0") -> Named:
+    value = sqrt(robust_variance(fit, j, kind))
     gloss = f"robust standard error, {kind}"
-    return Named(Name("SE", sub=kind), value, (model.estimates[j],), "call", gloss)
+    return Named(Name("SE", sub=kind), value, (fit.estimates[j],), "call", gloss)
 
 
 # Correlation and likelihood
 
 
-def regressor_correlation(model: Regression) -> Named:
-    """Of the first regressor with the response."""
-    x, y = model.regressors[0], model.y
-    if model.weight == ONE:
-        return correlation(x, y)
-    value = model.cross(x, y) / sqrt(model.cross(x, x) * model.cross(y, y))
-    return Named(Name("r", sup="w"), value, (x, y), gloss="weighted correlation")
+def cosine(fit: Estimator, first: Term, second: Term) -> Term:
+    """A correlation that is weighted and centred as the model's own sums are."""
+    spread = sqrt(fit.cross(first, first) * fit.cross(second, second))
+    return fit.cross(first, second) / spread
 
 
-def correlation_t(r: Term) -> Named:
-    value = r * sqrt(N - 2) / sqrt(1 - r**2)
+def regressor_correlation(fit: Estimator) -> Named:
+    """Of the regressor with the response, in a model with an intercept and one regressor."""
+    x, y = fit.regressors[0], fit.y
+    mark, gloss = ("w", "weighted correlation") if fit.weighted else ("", "sample correlation")
+    return fit.named(Name("r", sup=mark), cosine(fit, x, y), gloss, x, y)
+
+
+def correlation_t(r: Term, df: Term = N - 2) -> Named:
+    value = r * sqrt(df) / sqrt(1 - r**2)
     return Named(Name("t", sub="r"), value, gloss="t statistic of the correlation")
 
 
-def maximised_log_likelihood(model: Regression) -> Named:
-    value = model.log_likelihood(model.ss_residual, model.ml_variance)
-    return Named(Name("ℓ", "hat"), value, gloss="maximised log-likelihood")
-
-
-def aic(model: Regression) -> Named:
-    value = 2 * (model.p + 1) - 2 * maximised_log_likelihood(model)
-    return Named(Name("AIC"), value, gloss="Akaike's criterion, counting σ as a parameter")
+def aic(fit: Estimator) -> Named:
+    value = 2 * (fit.p + 1) - 2 * fit.maximum_likelihood.log_likelihood
+    return fit.named(Name("AIC"), value, "Akaike's criterion, counting σ as a parameter")
 
 
 # Heteroskedasticity. An auxiliary regression always has a constant, and no weights.
 
 
-def auxiliary_response(model: Regression) -> Term:
-    return multiply(model.weight, model.residual**2)
+def auxiliary_response(fit: Estimator) -> Term:
+    return multiply(fit.weight, fit.residual**2)
 
 
 def white_regressors(regressors: Sequence[Term]) -> tuple[Term, ...]:
@@ -146,12 +122,12 @@ def white_regressors(regressors: Sequence[Term]) -> tuple[Term, ...]:
     return *regressors, *(product(*pair) for pair in combinations_with_replacement(regressors, 2))
 
 
-def lagrange_multiplier(auxiliary: Regression) -> Named:
+def lagrange_multiplier(r_squared: Term) -> Named:
     """nR²: White's statistic, and Koenker's form of Breusch and Pagan's."""
-    return Named(Name("LM"), N * auxiliary.r_squared, gloss="Lagrange multiplier statistic, nR²")
+    return Named(Name("LM"), N * r_squared, gloss="Lagrange multiplier statistic, nR²")
 
 
-def original_breusch_pagan(auxiliary: Regression) -> Named:
+def original_breusch_pagan(auxiliary: Estimator) -> Named:
     """The form that needs normal errors. The mean of the auxiliary response is σ̃²."""
     value = auxiliary.ss_explained / (2 * auxiliary.mean(auxiliary.y) ** 2)
     return Named(Name("BP"), value, gloss="Breusch-Pagan statistic, original form")

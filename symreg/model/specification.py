@@ -2,15 +2,13 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, get_args
+from typing import get_args
 
 from symreg.errors import SymregError
-from symreg.model.formula import Formula, column_names, parse_formula
-
-Errors = Literal["iid", "normal", "heteroskedastic"]
-SumNames = Literal["SSE/SSR", "SSR/SSE", "ESS/RSS"]
-ErrorName = Literal["epsilon", "u"]
-CoefficientNames = Literal["beta", "alpha-beta"]
+from symreg.kernel.terms import ONE, Term
+from symreg.model.formula import Formula, column, column_names, parse_formula
+from symreg.model.notation import CoefficientNames, ErrorName, Notation, SumNames
+from symreg.model.process import Errors
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,7 @@ class Model:
                 raise SymregError(f"{option} cannot be {value!r}: choose {', '.join(choices)}")
         if self.weights is not None and not isinstance(self.weights, str):
             raise SymregError('weights is the name of a column, such as weights="w"')
-        fixed = {*column_names(*self.parsed.regressors), self.weights}
+        fixed = {*column_names(*self.parsed.exogenous.terms, *self.parsed.regressors), self.weights}
         if fixed.issuperset(response := column_names(self.parsed.response)):
             raise SymregError(
                 f"the response {response[0]} is also a weight or in a regressor, which are held "
@@ -43,6 +41,14 @@ class Model:
     @cached_property
     def parsed(self) -> Formula:
         return parse_formula(self.formula)
+
+    @property
+    def weight(self) -> Term:
+        return column(self.weights) if self.weights else ONE
+
+    @property
+    def notation(self) -> Notation:
+        return Notation(self.sums, self.error_name, self.coefficients)
 
 
 _CHOICES = {

@@ -1,10 +1,12 @@
 """Descriptive statistics of any unindexed terms: mean(x), centred_sum(x, y) and so on.
 
 With a `weight` other than 1 they are the weighted statistics, and are marked with a w.
+`without` is the position of an observation that is left out.
 """
 
 from functools import lru_cache
 
+from symreg.kernel.linear import product as product
 from symreg.kernel.terms import (
     ONE,
     Call,
@@ -17,22 +19,21 @@ from symreg.kernel.terms import (
     fresh_index,
     multiply,
 )
+from symreg.model.notation import qualified
 
 _built_once = lru_cache(maxsize=512)  # a term is quickest to compare with itself
 
 
-def total(term: Term, weight: Term = ONE) -> Sum:
+def total(term: Term, weight: Term = ONE, without: Term | None = None) -> Sum:
     """The sum over the sample of an unindexed term."""
-    i = fresh_index(term)
-    return Sum(i, multiply(weight, term)[i])
+    i = fresh_index(term, weight, without or ONE)
+    return Sum(i, multiply(weight, term)[i], skip=without)
 
 
-def total_weight(weight: Term) -> Term:
-    return N if weight == ONE else total(weight)
-
-
-def product(first: Term, second: Term) -> Term:
-    return first**2 if first == second != ONE else multiply(first, second)
+def total_weight(weight: Term, without: Term | None = None) -> Term:
+    if weight != ONE:
+        return total(weight, without=without)
+    return N if without is None else N - 1
 
 
 def sqrt(term: Term) -> Term:
@@ -49,20 +50,30 @@ def delta(i: Term, j: Term) -> Named:
     )
 
 
-@_built_once
-def mean(term: Term, weight: Term = ONE) -> Named:
-    value = total(term, weight) / total_weight(weight)
-    if weight == ONE:
-        return Named(Name(""), value, (term,), "bar", "mean")
-    return Named(Name("", sub="w"), value, (term,), "bar", "weighted mean")
+def mean(term: Term, weight: Term = ONE, without: Term | None = None) -> Named:
+    return _mean(term, weight, without)
 
 
 @_built_once
-def centred_sum(first: Term, second: Term, weight: Term = ONE) -> Named:
-    value = total(product(first - mean(first, weight), second - mean(second, weight)), weight)
-    if weight == ONE:
-        return Named(Name("S"), value, (first, second), gloss="centred sum")
-    return Named(Name("S", sup="w"), value, (first, second), gloss="weighted centred sum")
+def _mean(term: Term, weight: Term, without: Term | None) -> Named:
+    value = total(term, weight, without) / total_weight(weight, without)
+    mark, gloss = ("", "mean") if weight == ONE else ("w", "weighted mean")
+    return qualified(Named(Name("", sub=mark), value, (term,), "bar", gloss), without=without)
+
+
+def centred_sum(
+    first: Term, second: Term, weight: Term = ONE, without: Term | None = None
+) -> Named:
+    return _centred_sum(first, second, weight, without)
+
+
+@_built_once
+def _centred_sum(first: Term, second: Term, weight: Term, without: Term | None) -> Named:
+    deviations = (term - mean(term, weight, without) for term in (first, second))
+    value = total(product(*deviations), weight, without)
+    mark, gloss = ("", "centred sum") if weight == ONE else ("w", "weighted centred sum")
+    named = Named(Name("S", sup=mark), value, (first, second), gloss=gloss)
+    return qualified(named, without=without)
 
 
 @_built_once

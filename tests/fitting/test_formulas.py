@@ -16,7 +16,7 @@ from scipy import stats
 import symreg
 from symreg import SymregError
 from symreg.errors import LimitError
-from symreg.fitting.solving.centred import centred
+from symreg.evaluation.formulas import over_sums
 from symreg.fitting.solving.evaluation import program
 from symreg.kernel.terms import Relation
 from symreg.model.regression import regression
@@ -29,9 +29,9 @@ E = Y - 1.4 - X
 def test_a_changed_formula_changes_the_number():
     script = """
 import symreg
-from symreg.model.regression import Regression
-original = Regression.inverse_form
-Regression.inverse_form = lambda *arguments: original(*arguments) / 4
+from symreg.model.estimators import Solver
+original = Solver.slopes
+Solver.slopes = lambda *arguments: [b / 4 for b in original(*arguments)]
 print(symreg.fit(x=[1, 2, 3, 4, 5], y=[2, 4, 5, 4, 7]).params["x"])
 """
     assert symreg.fit(x=X, y=Y).params["x"] == 1
@@ -43,7 +43,7 @@ print(symreg.fit(x=[1, 2, 3, 4, 5], y=[2, 4, 5, 4, 7]).params["x"])
 @pytest.mark.parametrize("name", ["ss_total", "ss_explained", "ss_residual"])
 def test_the_kernel_proves_the_centred_forms(formula, weights, name):
     model = symreg.Model(formula, weights=weights)
-    claim = Relation(getattr(centred(model), name), "=", getattr(regression(model), name))
+    claim = Relation(getattr(over_sums(model), name), "=", getattr(regression(model), name))
     assert decide(claim, regression(model).setting).status == "proved"
 
 

@@ -13,7 +13,7 @@ from pytest import approx
 
 import symreg
 from symreg import SymregError
-from symreg.fitting.solving.centred import centred
+from symreg.evaluation.formulas import over_sums
 from symreg.model import inference
 
 X, Y = np.arange(1, 6), np.array([2.0, 4, 5, 4, 7])
@@ -233,7 +233,7 @@ def test_figures_of_the_rows_are_their_definitions(formula, weights, offset, out
     x, z, y, w = np.random.default_rng(0).uniform(1, 2, (4, 12))
     x[3] += outlier
     fit = symreg.fit(formula, {"x": x + offset, "z": z, "y": y, "w": w}, weights=weights)
-    model = centred(fit.model)
+    model = over_sums(fit.model)
     for kind, errors in fit.robust_bse.items():
         terms = [inference.robust_standard_error(model, j, kind) for j in range(model.p)]
         assert errors.tolist() == digits(list(map(fit.evaluate, terms)), 8)

@@ -55,7 +55,15 @@ def test_labels_and_columns_are_the_authors():
         ("y ~ x*x", r"I\(x\*\*2\)"),
         ("y ~ (x + z)^2", "each term out"),
         ("y ~ 2*x", "needs a column"),
-        ("y ~ .", "name each regressor"),
+        ("y ~ . + x", "dot stands alone"),
+        ("y ~ . | z", "dot stands alone"),
+        ("y ~ x | .", "dot stands alone"),
+        ("y ~ x:.", "name each regressor"),
+        ("y ~ x |", "expected a column"),
+        ("y ~ x | z | w", "join terms"),
+        ("y ~ x | y", "also an instrument"),
+        ("y ~ x + w | z", "fewer instruments"),
+        ("y ~ x | 0 + z + w", "its own instrument"),
         ("y ~ speed (mph)", "backquotes"),
         ("y ~ log(x", "closing bracket"),
         ("y ~ __import__('os').getcwd()", "the functions are"),
@@ -85,7 +93,7 @@ def test_limits(right):
         parse_formula(f"y ~ {right}")
 
 
-PIECES = [*"xyz01~+-*/:^().` '\n", "I(", "log(", "**", "2.5", "Q('", "1e9", "²"]
+PIECES = [*"xyz01~+-*/:^().|` '\n", "I(", "log(", "**", "2.5", "Q('", "1e9", "²"]
 
 
 @settings(max_examples=500)

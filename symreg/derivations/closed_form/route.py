@@ -206,7 +206,7 @@ class _Route:
         """E[SSE] is easier as E[β̂₁² S_xx]."""
         if self._nonlinear_operand(term) != self.model.ss_explained:
             return None
-        slopes, gram = self.model.estimates[self.model.intercept :], self.model.gram
+        slopes, gram = self.model.slopes, self.model.gram
         parts = [
             t.multiply(t.as_term(1 + (j < k)), product(slopes[j], slopes[k]), gram[j][k])
             for j in range(len(slopes))

@@ -134,7 +134,7 @@ def _words(term: t.Term, wording: Wording) -> Iterator[Sequence[t.Term]]:
             if model.model.errors == "heteroskedastic":
                 yield [total((1 - leverage) * model.setting.variance)]
         return
-    slopes = model.estimates[model.intercept :]
+    slopes = model.slopes
     groups: list[Sequence[t.Term]] = [slopes, model.estimates[::-1]]
     groups += [[each[i]] for each in (model.residual, model.fitted, model.error) for i in indices]
     if any(coefficient in t.walk(term) for coefficient in model.coefficients):

@@ -23,10 +23,9 @@ from symreg.kernel.terms import (
     substitute,
     walk,
 )
-from symreg.model.inference import influence
-from symreg.model.regression import SIGMA, Regression
-from symreg.model.specification import Errors
-from symreg.model.statistics import total, total_weight
+from symreg.model.estimators import Estimator
+from symreg.model.process import SIGMA, Errors
+from symreg.model.regression import Regression
 from symreg.report.blocks import Math, Sign
 
 i, j, k = map(Index, "ijk")
@@ -78,43 +77,43 @@ def dot(first: Sequence[Term], second: Sequence[Term]) -> Term:
     return add(map(multiply, first, second))
 
 
-def summed(m: Regression, *factors: Term) -> Term:
+def summed(m: Estimator, *factors: Term) -> Term:
     """The sum of a product over the sample, with the model's weights. The sum of 1 is n."""
     term = multiply(*factors)
-    return total_weight(m.weight) if term == ONE else total(term, m.weight)
+    return m.total_weight if term == ONE else m.total(term)
 
 
 # Letters
 
 
-def letter(m: Regression, choices: str) -> str:
+def letter(m: Estimator, choices: str) -> str:
     """The first of the letters that the user's model has not taken."""
     parts = walk(m.y, m.weight, *m.columns, *m.coefficients)
     taken = {part.name.base for part in parts if isinstance(part, Element | Symbol)}
     return next(each for each in (*choices, *"τφωηυχ") if each not in taken)
 
 
-def number(m: Regression, place: int) -> str:
+def number(m: Estimator, place: int) -> str:
     """The subscript of a coefficient: the first slope is 1, with or without an intercept."""
-    return str(place + 1 - m.intercept)
+    return str(place + 1 - m.slope_places.start)
 
 
-def trial_values(m: Regression) -> list[Symbol]:
+def trial_values(m: Estimator) -> list[Symbol]:
     return [Symbol(Name(letter(m, "bθ"), sub=number(m, place))) for place in range(m.p)]
 
 
-def objective(m: Regression, coefficients: Sequence[Term]) -> Named:
+def objective(m: Estimator, coefficients: Sequence[Term]) -> Named:
     value, gloss = m.objective(coefficients), "sum of squared deviations"
     return Named(Name(letter(m, "Q")), value, tuple(coefficients), "call", gloss)
 
 
-def multiplier(m: Regression, place: int) -> Named:
+def multiplier(m: Estimator, place: int) -> Named:
     """The c for which an estimate is Σ cᵢyᵢ."""
     name = Name(letter(m, "cκ"), sub=number(m, place))
-    return Named(name, influence(m, place), (UNIT,), gloss="multiplier of an observation")
+    return Named(name, m.influence(place), (UNIT,), gloss="multiplier of an observation")
 
 
-def variance_factor(m: Regression, place: int) -> Term:
+def variance_factor(m: Estimator, place: int) -> Term:
     """Var/σ² of an estimate. It is long with several regressors, and so gets a name."""
     value = m.estimate_covariance(place, place)
     if len(m.regressors) <= 1:
@@ -128,8 +127,8 @@ def abbreviated(term: Term, factor: Term) -> Term:
     return substitute(term, {factor.value: factor}) if isinstance(factor, Named) else term
 
 
-def true_line(m: Regression) -> Term:
-    return m.line(m.coefficients)
+def true_slopes(m: Estimator) -> tuple[Symbol, ...]:
+    return m.coefficients[m.slope_places.start :]
 
 
 def kronecker(first: int, second: int) -> Term:
@@ -139,17 +138,17 @@ def kronecker(first: int, second: int) -> Term:
 # Which coefficients a page works through
 
 
-def focus(m: Regression) -> int:
+def focus(m: Estimator) -> int:
     """The place of the first slope, or of the intercept if it stands alone."""
-    return int(m.intercept and bool(m.regressors))
+    return m.slope_places[0] if m.regressors else 0
 
 
-def in_full(m: Regression) -> list[int]:
+def in_full(m: Estimator) -> list[int]:
     """Both coefficients of a straight line. In a larger model one stands for all."""
     return sorted(range(m.p), key=lambda place: place != focus(m))[: 2 if m.p == 2 else 1]
 
 
-def in_brief(m: Regression) -> list[int]:
+def in_brief(m: Estimator) -> list[int]:
     return [place for place in range(m.p) if place not in in_full(m)]
 
 
@@ -171,9 +170,9 @@ def with_errors(proof: Derivation, errors: Errors) -> Regression:
 def with_equal_variances(proof: Derivation, failing: Relation | None = None) -> Regression:
     """For a result that heteroskedastic errors break: show how, and go on without them."""
     m = proof.regression
-    if m.model.errors != "heteroskedastic":
+    if m.process.errors != "heteroskedastic":
         return m
-    if failing and (m.regressors or m.weight != ONE):  # a plain mean escapes the damage
+    if failing and (m.regressors or m.weighted):  # a plain mean escapes the damage
         proof.refute(failing, "With unequal variances the usual formula fails.")
     m = with_errors(proof, "iid")
     proof.say(

@@ -2,18 +2,12 @@
 
 from symreg.derivations.derivation import Derivation
 from symreg.derivations.topic import require, topic
-from symreg.derivations.topics.common import Cov, Var, dot, equal, true_line
+from symreg.derivations.topics.common import Cov, Var, dot, equal, true_slopes
 from symreg.derivations.topics.goodness_of_fit import explained_sum, r_squared
-from symreg.kernel.terms import Call, Name, Named, Term
+from symreg.kernel.terms import Call, Name, Named
 from symreg.model import population
-from symreg.model.inference import regressor_correlation
-from symreg.model.regression import Regression
+from symreg.model.inference import cosine, regressor_correlation
 from symreg.model.statistics import correlation, sqrt
-
-
-def cosine(m: Regression, first: Term, second: Term) -> Term:
-    """A correlation that is weighted and centred as the model's own sums are."""
-    return m.cross(first, second) / sqrt(m.cross(first, first) * m.cross(second, second))
 
 
 @topic("The coefficient of determination is a squared correlation")
@@ -22,7 +16,7 @@ def r_squared_correlation(proof: Derivation) -> None:
     require(m.regressors, "a regressor")
     x, y = m.regressors[0], m.y
     by_share, by_slopes = r_squared.used_by(proof), explained_sum.used_by(proof)
-    if m.intercept and len(m.regressors) == 1:
+    if m.is_simple:
         r = regressor_correlation(m)
         proof.define(r)
         proof.start(m.r_squared).step(
@@ -53,8 +47,8 @@ def r_squared_correlation(proof: Derivation) -> None:
 def population_correlation(proof: Derivation) -> None:
     m = proof.regression
     require(m.regressors, "a regressor")
-    x, y, error, line = m.regressors[0], m.y, m.error, true_line(m)
-    slopes, rho = m.coefficients[m.intercept :], population.correlation(x, y)
+    x, y, error, line = m.regressors[0], m.y, m.error, m.process.line
+    slopes, rho = true_slopes(m), population.correlation(x, y)
     proof.say(
         ("Here ", x, ", ", y, " and ", error, " belong to one unit drawn from the population. "),
         "The error has mean zero whatever the regressors are, so it is uncorrelated with them.",

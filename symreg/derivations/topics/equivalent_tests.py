@@ -82,9 +82,8 @@ def correlation_test(proof: Derivation) -> None:
     m = with_equal_variances(proof)
     place = focus(m)
     x = m.regressors[0]
-    if m.intercept and len(m.regressors) == 1:
+    if m.is_simple:
         r, baseline = regressor_correlation(m), m.ss_total
-        statistic = correlation_t(r)
         null = hypothesis(equal(population.correlation(x, m.y), ZERO))
         proof.say(
             ("The hypothesis ", null, " is about the population, where it says that the slope "),
@@ -96,8 +95,7 @@ def correlation_test(proof: Derivation) -> None:
         )
     else:
         r, baseline = _partial_correlation(proof, m)
-        value = r * sqrt(m.df_residual) / sqrt(1 - r**2)
-        statistic = Named(Name("t", sub="r"), value, gloss="t statistic of the correlation")
+    statistic = correlation_t(r, m.df_residual)
     proof.define(statistic)
     proof.say("Write both parts in terms of the fit.")
     scaled = _per(m, baseline)

@@ -16,6 +16,7 @@ from symreg.derivations.topics.common import (
     over,
     summed,
     times,
+    true_slopes,
     with_equal_variances,
 )
 from symreg.derivations.topics.estimators import linear_estimator
@@ -87,7 +88,7 @@ def error_variance(proof: Derivation) -> None:
 
 def signal(m: Regression) -> Term:
     """How far the true line lies from its own mean."""
-    return dot(m.coefficients[m.intercept :], [*map(m.centred, m.regressors)])
+    return dot(true_slopes(m), [*map(m.centred, m.regressors)])
 
 
 def signal_squares(m: Regression) -> Term:
@@ -99,7 +100,7 @@ def signal_squares(m: Regression) -> Term:
 @topic("The bias in the total sum of squares")
 def sst_bias(proof: Derivation) -> None:
     m = with_equal_variances(proof)
-    noise, freedom = m.centred(m.error), N - 1 if m.intercept else N
+    noise, freedom = m.centred(m.error), m.df_total
     squares = summed(m, noise**2)
     proof.say("The total sum of squares holds the variation of both the true line and the errors.")
     proof.start(E(m.ss_total))

@@ -24,7 +24,6 @@ from symreg.derivations.topics.common import (
     over,
     summed,
     times,
-    true_line,
     variance_factor,
     with_equal_variances,
 )
@@ -75,7 +74,7 @@ def linear_estimator(proof: Derivation) -> None:
         c = multiplier(m, place)
         sums = [total(multiply(c, x)) for x in m.columns]
         proof.start(m.estimates[place])
-        proof.step(total(c * (true_line(m) + m.error)), "put in the model")
+        proof.step(total(c * (m.process.line + m.error)), "put in the model")
         proof.step(dot(m.coefficients, sums) + noise(m, place), "sum term by term")
         proof.step(m.coefficients[place] + noise(m, place), "by the sums above").conclude()
     likewise(proof, (equal(m.estimates[p], m.coefficients[p] + noise(m, p)) for p in in_brief(m)))
@@ -98,7 +97,7 @@ def unbiasedness(proof: Derivation) -> None:
 
 @topic("Variances and covariances of the estimates")
 def variances(proof: Derivation) -> None:
-    if proof.regression.model.errors == "heteroskedastic":
+    if proof.regression.process.errors == "heteroskedastic":
         for place in in_full(proof.regression):
             weigh_error_variances(proof, place, place)
             proof.conclude()

@@ -1,6 +1,6 @@
 """No linear unbiased estimator has a smaller variance than least squares."""
 
-import dataclasses
+from dataclasses import replace
 
 from symreg.derivations.derivation import Derivation
 from symreg.derivations.topic import topic
@@ -27,7 +27,7 @@ from symreg.model.statistics import total
 
 @topic("The Gauss-Markov theorem")
 def gauss_markov(proof: Derivation) -> None:
-    if proof.regression.model.errors == "heteroskedastic":
+    if proof.regression.process.errors == "heteroskedastic":
         _better_rival(proof)
     m = with_equal_variances(proof)
     a, place = Element(Name(letter(m, "aλ")), UNIT), focus(m)
@@ -68,10 +68,8 @@ def gauss_markov(proof: Derivation) -> None:
 
 def _better_rival(proof: Derivation) -> None:
     m = proof.regression
-    efficient = Regression(m.model)
-    efficient.weight = 1 / m.setting.variance
+    efficient = m.but(weight=1 / m.setting.variance, notation=replace(m.notation, accent="tilde"))
     estimate, rival = m.estimates[focus(m)], efficient.estimates[focus(m)]
-    rival = dataclasses.replace(rival, name=rival.name._replace(accent="tilde"))
     proof.refute(
         Relation(Var(rival), ">=", Var(estimate)),
         ("With unequal variances the theorem fails. The estimate ", rival, " with weights "),

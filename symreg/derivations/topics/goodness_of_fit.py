@@ -4,23 +4,19 @@ from symreg.derivations.derivation import Derivation
 from symreg.derivations.topic import require, topic
 from symreg.derivations.topics.common import dot, equal, i, summed
 from symreg.derivations.topics.least_squares import normal_equations
-from symreg.kernel.terms import ONE, ZERO, Add, N, Term, add, multiply
-from symreg.model.regression import Regression
-
-
-def explained_part(m: Regression) -> Term:
-    return m.fitted - m.mean(m.y) if m.intercept else m.fitted
+from symreg.kernel.terms import ONE, ZERO, Add, Term, add, multiply
+from symreg.model.estimators import Estimator
 
 
 @topic("The decomposition of the total sum of squares")
 def sst_decomposition(proof: Derivation) -> None:
     m = proof.regression
-    e, explained = m.residual, explained_part(m)
+    e, explained = m.residual, m.explained
     proof.say("Three sums measure the variation in the response.")
     proof.define(m.ss_total, m.ss_explained, m.ss_residual)
     proof.say("We shall need the sum of products of the explained part and the residual.")
     cross, sums = summed(m, explained, e), [summed(m, x, e) for x in m.columns]
-    level = [m.mean(m.y) * sums[0]] * m.intercept
+    level = [m.mean(m.y) * sums[0]] if m.intercept else []
     proof.start(cross)
     proof.step(
         add([*map(multiply, m.estimates, sums), *(-term for term in level)]),
@@ -41,16 +37,16 @@ def sst_decomposition(proof: Derivation) -> None:
         )
 
 
-def explained_by_slopes(m: Regression) -> Term:
+def explained_by_slopes(m: Estimator) -> Term:
     """The explained sum of squares as Σ slope × S_xy."""
-    return dot(m.estimates[m.intercept :], [m.cross(x, m.y) for x in m.regressors])
+    return dot(m.slopes, [m.cross(x, m.y) for x in m.regressors])
 
 
 @topic("The explained sum of squares from the slopes")
 def explained_sum(proof: Derivation) -> None:
     m = proof.regression
     require(m.regressors, "a regressor")
-    slopes, explained = m.estimates[m.intercept :], explained_part(m)
+    slopes, explained = m.slopes, m.explained
     by = sst_decomposition.used_by(proof)
     proof.say("The explained part of an observation depends on the slopes alone.")
     proof.start(explained[i]).step(
@@ -82,7 +78,6 @@ def r_squared(proof: Derivation) -> None:
     proof.step(ONE, "the fraction is not negative", "<=").conclude()
     proof.say("Another regressor can never lower it. The adjusted form charges for each one:")
     proof.define(m.adjusted_r_squared)
-    freedom = N - 1 if m.intercept else N
-    ratio = freedom * m.ss_residual / (m.df_residual * m.ss_total)
+    ratio = m.df_total * m.ss_residual / (m.df_residual * m.ss_total)
     proof.start(m.adjusted_r_squared)
     proof.step(1 - ratio, "each sum is divided by its degrees of freedom").conclude()

@@ -2,8 +2,6 @@
 
 import dataclasses
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
 
 from symreg.derivations.derivation import Derivation
 from symreg.derivations.steps import Distribution
@@ -23,63 +21,45 @@ from symreg.derivations.topics.estimators import usual_variance_is_right, weigh_
 from symreg.derivations.topics.goodness_of_fit import explained_by_slopes, explained_sum
 from symreg.derivations.topics.least_squares import normal_equations, solve_normal_equations
 from symreg.derivations.topics.residual_checks import null_of_equal_variances
-from symreg.kernel.terms import ONE, N, Name, Named, Relation, Symbol, Term, as_term, multiply
+from symreg.kernel.terms import N, Name, Named, Relation, Term, as_term, multiply, substitute
 from symreg.model import inference
+from symreg.model.estimators import Estimator, Solver
 from symreg.model.formula import Formula, column
-from symreg.model.regression import Regression
-from symreg.model.specification import Model
-from symreg.model.statistics import centred_sum, total
+from symreg.model.notation import Notation
 from symreg.report.blocks import listed
 from symreg.search.decision import decide
 
 MAX_SOLVED_REGRESSORS = 3  # past this, a closed form fills pages
 
 
-@dataclass(frozen=True)
-class _Specification(Model):
-    """A model that is given in terms, not as a formula's text."""
+class _Unsolved(Solver):
+    """Leaves each estimate as a bare letter."""
 
-    terms: Formula = field(kw_only=True)
-
-    @cached_property
-    def parsed(self) -> Formula:
-        return self.terms
-
-
-class Auxiliary(Regression):
-    """The regression of the squared residuals. Its algebra holds for any response."""
-
-    def __init__(self, m: Regression, regressors: Sequence[Term]) -> None:
-        response = column(letter(m, "qψ"))
-        super().__init__(_Specification(terms=Formula(response, tuple(regressors), True)))
-        self.greek = letter(m, "γ")
-
-    @cached_property
-    def coefficients(self) -> tuple[Symbol, ...]:
-        return tuple(Symbol(Name(self.greek, sub=str(place))) for place in range(self.p))
-
-    @cached_property
-    def estimates(self) -> tuple[Named, ...]:
-        if len(self.regressors) <= MAX_SOLVED_REGRESSORS:
-            return super().estimates
+    def estimates(self, fit: Estimator) -> tuple[Named, ...]:
         return tuple(
-            Named(each.name._replace(accent="hat"), each, gloss="auxiliary estimate")
-            for each in self.coefficients
+            fit.named(fit.notation.estimate(each), each, "auxiliary estimate")
+            for each in fit.coefficients
         )
 
-    @cached_property
-    def ss_total(self) -> Named:
-        return centred_sum(self.y, self.y)  # SST stays the name of the main regression's
 
-    @cached_property
-    def r_squared(self) -> Named:
-        return Named(Name("R", sub="aux", sup="2"), super().r_squared.value, gloss="auxiliary R²")
+def _auxiliary(m: Estimator, regressors: Sequence[Term]) -> Estimator:
+    """The regression of the squared residuals. Its algebra holds for any response."""
+    formula = Formula(column(letter(m, "qψ")), tuple(regressors))
+    solver = Solver() if len(regressors) <= MAX_SOLVED_REGRESSORS else _Unsolved()
+    return Estimator(formula, notation=Notation(letter=letter(m, "γ")), solver=solver)
 
 
-def _auxiliary_test(proof: Derivation, regressors: Sequence[Term]) -> tuple[Auxiliary, Relation]:
+def _statistic(aux: Estimator) -> Named:
+    """nR². The total is written as a centred sum, since SST names the main regression's."""
+    share = substitute(aux.r_squared.value, {aux.ss_total: aux.cross(aux.y, aux.y)})
+    r_squared = Named(Name("R", sub="aux", sup="2"), share, gloss="auxiliary R²")
+    return inference.lagrange_multiplier(r_squared)
+
+
+def _auxiliary_test(proof: Derivation, regressors: Sequence[Term]) -> tuple[Estimator, Relation]:
     """Fit the auxiliary regression and give nR². Returns it, and what its response stands for."""
     m = proof.regression
-    aux = Auxiliary(m, regressors)
+    aux = _auxiliary(m, regressors)
     response = equal(aux.y[i], inference.auxiliary_response(m)[i])
     columns = listed(["a constant", *(x[i] for x in regressors)])
     proof.say(
@@ -90,22 +70,22 @@ def _auxiliary_test(proof: Derivation, regressors: Sequence[Term]) -> tuple[Auxi
         else ("slope ", aux.coefficients[1], " of this auxiliary regression is zero. "),
         ("The normal equations", normal_equations.used_by(proof), " apply to it as to any other."),
     )
-    statistic = inference.lagrange_multiplier(aux)
+    statistic, squares = _statistic(aux), aux.cross(aux.y, aux.y)
     solved = len(regressors) <= MAX_SOLVED_REGRESSORS
     if solved:
         solve_normal_equations(proof, aux)
     proof.say("The statistic is ", N, " times the share that this regression explains.")
     proof.start(statistic).step(statistic.value, "by definition")
-    unexplained = aux.objective(aux.estimates) / aux.ss_total
+    unexplained = aux.objective(aux.estimates) / squares
     proof.step(N * (1 - unexplained), "one less the unexplained share")
     if solved:
-        explained = times(N, explained_by_slopes(aux) / aux.ss_total)
+        explained = times(N, explained_by_slopes(aux) / squares)
         proof.step(explained, ("the explained sum from the slopes", explained_sum.used_by(proof)))
     proof.conclude()
     return aux, response
 
 
-def _chi_squared(statistic: Term, aux: Auxiliary) -> Distribution:
+def _chi_squared(statistic: Term, aux: Estimator) -> Distribution:
     return Distribution(statistic, "chi-squared", (as_term(aux.df_explained),), limiting=True)
 
 
@@ -118,10 +98,10 @@ def breusch_pagan(proof: Derivation) -> None:
     if len(aux.regressors) <= MAX_SOLVED_REGRESSORS:
         explained = explained_by_slopes(aux)
     else:
-        explained = total((aux.line(aux.estimates) - aux.mean(aux.y)) ** 2)
+        explained = aux.total((aux.line(aux.estimates) - aux.mean(aux.y)) ** 2)
     proof.start(original).step(explained / (2 * aux.mean(aux.y) ** 2)).conclude()
     null_of_equal_variances(proof)
-    proof.cite(KOENKER, _chi_squared(inference.lagrange_multiplier(aux), aux), where=[response])
+    proof.cite(KOENKER, _chi_squared(_statistic(aux), aux), where=[response])
     proof.cite(BREUSCH_PAGAN, _chi_squared(original, aux), where=[response])
     proof.say("A large value is evidence that the variance changes with the regressors.")
 
@@ -139,7 +119,7 @@ def white_test(proof: Derivation) -> None:
     proof.say("Squares and products of the regressors let the variance rise and fall again.")
     aux, response = _auxiliary_test(proof, distinct)
     null_of_equal_variances(proof)
-    proof.cite(KOENKER, _chi_squared(inference.lagrange_multiplier(aux), aux), where=[response])
+    proof.cite(KOENKER, _chi_squared(_statistic(aux), aux), where=[response])
     proof.say("A large value is evidence of unequal variances, or of a misspecified line.")
 
 
@@ -153,10 +133,10 @@ def heteroskedastic_variance(proof: Derivation) -> None:
         "variance. The estimates are still unbiased, but their variances change.",
     )
     weigh_error_variances(proof, place, place)
-    proof.step(inference.sandwich(c, own), "put in each error variance").conclude()
+    proof.step(inference.sandwich(m, c, own), "put in each error variance").conclude()
     if len(m.regressors) == 1:
         proof.step(_written_out(m, own), "write out the multipliers").conclude()
-    if m.regressors or m.weight != ONE:
+    if m.regressors or m.weighted:
         small = "On average, the square of the usual standard error can now be too small."
         proof.refute(usual_variance_is_right(m, ">="), small)
         proof.refute(usual_variance_is_right(m, "<="), "It can also be too large.")
@@ -166,7 +146,7 @@ def heteroskedastic_variance(proof: Derivation) -> None:
     )
     for kind, stand_in in inference.SANDWICH.items():
         robust = inference.robust_variance(m, place, kind)
-        proof.define(dataclasses.replace(robust, value=inference.sandwich(c, stand_in(m))))
+        proof.define(dataclasses.replace(robust, value=inference.sandwich(m, c, stand_in(m))))
     if len(m.regressors) == 1:
         proof.say("Written out, the first is")
         proof.start(inference.robust_variance(m, place)).step(
@@ -175,7 +155,7 @@ def heteroskedastic_variance(proof: Derivation) -> None:
     proof.say("A robust standard error is the root of one of these.")
 
 
-def _written_out(m: Regression, variance: Term) -> Term:
+def _written_out(m: Estimator, variance: Term) -> Term:
     """The variance of a lone slope, given each observation's."""
     deviation = multiply(m.weight, m.centred(m.regressors[0]))
-    return inference.sandwich(deviation, variance) / m.gram[0][0] ** 2
+    return inference.sandwich(m, deviation, variance) / m.gram[0][0] ** 2

@@ -76,7 +76,7 @@ def confidence_intervals(proof: Derivation) -> None:
 
 
 def _true_mean(m: Regression) -> Named:
-    value = dot(m.coefficients, [ONE] * m.intercept + [*inference.new_point(m)])
+    value = dot(m.coefficients, m.formula.row(inference.new_point(m)))
     return Named(Name(letter(m, "μ"), sub="0"), value, gloss="true mean at the new point")
 
 
@@ -94,7 +94,7 @@ def mean_interval(proof: Derivation) -> None:
     m = with_equal_variances(proof)
     point = inference.new_point(m)
     fitted, mean = inference.prediction(m, point), _true_mean(m)
-    row = [ONE] * m.intercept + [*point]
+    row = m.formula.row(point)
     values = [(x, " takes the value ", at) for x, at in zip(m.regressors, point, strict=True)]
     where = (" at a new point, where ", listed(values)) if point else ""
     proof.say("We estimate the mean response", where, ".")
@@ -106,7 +106,7 @@ def mean_interval(proof: Derivation) -> None:
     mixed = [multiply(2 * ONE, x, z, Cov(b, c)) for (x, b), (z, c) in combinations(pairs, 2)]
     proof.start(Var(fitted)).step(add(own + mixed), "the variance of a sum")
     by = variances.used_by(proof)
-    if m.intercept and len(point) == 1:
+    if m.is_simple:
         scales = {(0, 0): ONE, (1, 1): point[0] ** 2, (0, 1): 2 * point[0]}
         parts = [times(scale, m.estimate_covariance(*pair)) for pair, scale in scales.items()]
         proof.step(SIGMA2 * (parts[0] + parts[1] + parts[2]), ("put in each", by))
@@ -139,10 +139,11 @@ def prediction_interval(proof: Derivation) -> None:
     # The unindexed error is that of a unit from outside the sample.
     error = Named(m.error.name._replace(sub="0"), m.error, gloss="error of the new observation")
     new = Named(fitted.name._replace(accent=""), mean + error, gloss="new observation")
-    by, weighted = mean_interval.used_by(proof), m.weight != ONE
+    by, weighted = mean_interval.used_by(proof), m.weighted
+    its_weight = (" and has weight ", NEW_WEIGHT) if weighted else ()
     proof.say(
         ("A new observation misses the true mean ", mean, by, " by an error of its own, "),
-        ("which is independent of the sample", (" and has weight ", NEW_WEIGHT) * weighted, "."),
+        ("which is independent of the sample", its_weight, "."),
     )
     proof.define(new)
     proof.start(E(new - fitted)).step(ZERO, ("both have mean ", mean)).conclude()

@@ -23,7 +23,7 @@ from symreg.kernel.terms import (
     Term,
     multiply,
 )
-from symreg.model.regression import Regression
+from symreg.model.estimators import Estimator
 from symreg.model.statistics import centred_sum, product, sample_covariance, sample_variance, total
 from symreg.report.blocks import listed
 
@@ -73,7 +73,7 @@ def why_squares(proof: Derivation) -> None:
     _absolute_against_squared(proof, m)
 
 
-def _absolute_against_squared(proof: Derivation, m: Regression) -> None:
+def _absolute_against_squared(proof: Derivation, m: Estimator) -> None:
     low, fit, high = (Symbol(Name(letter(m, "aλ"), sub=sub)) for sub in "102")
     proof.say(
         "Absolute deviations do not cancel. But they have no derivative at zero, so calculus "
@@ -111,7 +111,7 @@ def normal_equations(proof: Derivation) -> None:
     for x in m.columns:
         sums = [summed(m, product(x, column)) for column in (m.y, *m.columns)]
         proof.start(less(sums[0], map(_scaled, m.estimates, sums[1:]))).step(ZERO)
-    if m.intercept and m.weight == ONE and len(m.regressors) == 1:
+    if m.is_simple and not m.weighted:
         proof.say("Each sum is ", N, " times a mean:")
         for x in m.columns:
             sums = [_as_mean(m, product(x, column)) for column in (m.y, *m.columns)]
@@ -122,7 +122,7 @@ def _scaled(estimate: Term, size: Term) -> Term:
     return N * estimate if size == N else estimate * size
 
 
-def _as_mean(m: Regression, term: Term) -> Term:
+def _as_mean(m: Estimator, term: Term) -> Term:
     return N if term == ONE else N * m.mean(term)
 
 
@@ -131,13 +131,13 @@ def ols_estimates(proof: Derivation) -> None:
     m = proof.regression
     proof.say("We solve the normal equations", normal_equations.used_by(proof), ".")
     solve_normal_equations(proof, m)
-    if m.intercept and len(m.regressors) == 1:
+    if m.is_simple:
         _forms_of_the_slope(proof, m)
 
 
-def solve_normal_equations(proof: Derivation, m: Regression) -> None:
+def solve_normal_equations(proof: Derivation, m: Estimator) -> None:
     """Eliminate the intercept and solve for the slopes. `m` may be an auxiliary regression."""
-    slopes = m.estimates[m.intercept :]
+    slopes = m.slopes
     if m.intercept:
         first = less(m.mean(m.y), map(multiply, m.estimates, [ONE, *map(m.mean, m.regressors)]))
         proof.start(first).step(ZERO, ("the first normal equation, over ", summed(m)))
@@ -167,13 +167,13 @@ def solve_normal_equations(proof: Derivation, m: Regression) -> None:
         proof.start(slope).step(solution).conclude()
 
 
-def _forms_of_the_slope(proof: Derivation, m: Regression) -> None:
+def _forms_of_the_slope(proof: Derivation, m: Estimator) -> None:
     (x,), y, slope = m.regressors, m.y, m.estimates[1]
     proof.say("The slope has other usual forms.")
     centred = summed(m, m.centred(x), m.centred(y)) / summed(m, m.centred(x) ** 2)
     proof.start(slope).step(centred, "write out the centred sums")
     above, below = (m.mean(product(x, z)) - product(m.mean(x), m.mean(z)) for z in (y, x))
     proof.step(above / below, ("multiply out, and divide both by ", summed(m))).conclude()
-    if m.weight == ONE:
+    if not m.weighted:
         proof.say("Divided by ", N - 1, ", the centred sums are the covariance and the variance:")
         proof.start(slope).step(sample_covariance(x, y) / sample_variance(x)).conclude()

@@ -13,7 +13,6 @@ from symreg.derivations.topics.common import (
     letter,
     over,
     trial_values,
-    true_line,
     with_equal_variances,
 )
 from symreg.derivations.topics.error_variance import error_variance
@@ -43,8 +42,8 @@ def mle_equivalence(proof: Derivation) -> None:
     proof.say(
         "Let the errors be independent and normal. The model gives the mean and the variance."
     )
-    proof.start(E(m.y[i])).step(true_line(m)[i]).start(Var(m.y[i])).step(variance[i])
-    proof.cite(NORMAL_COMBINATION, Distribution(m.y[i], "normal", (true_line(m)[i], variance[i])))
+    proof.start(E(m.y[i])).step(m.process.line[i]).start(Var(m.y[i])).step(variance[i])
+    proof.cite(NORMAL_COMBINATION, Distribution(m.y[i], "normal", (m.process.line[i], variance[i])))
     exponent = multiply(m.weight, m.deviation(b) ** 2) / (2 * SIGMA2)
     spread = over(multiply(2 * PI, SIGMA2), m.weight)
     density = 1 / sqrt(spread) * Call("exp", -exponent)
@@ -85,9 +84,9 @@ def ml_variance_bias(proof: Derivation) -> None:
 @topic("The maximised likelihood and Akaike's criterion")
 def aic(proof: Derivation) -> None:
     m = with_equal_variances(proof)
-    best, criterion = inference.maximised_log_likelihood(m), inference.aic(m)
+    best, criterion = m.maximum_likelihood.log_likelihood, inference.aic(m)
     spread = ln(2 * PI * m.ml_variance)
-    weights = [total(ln(m.weight))] * (m.weight != ONE)
+    weights = [m.log_weights] if m.weighted else []
     proof.say("Put the estimates into the log-likelihood", mle_equivalence.used_by(proof), ".")
     proof.start(best).step(best.value)
     closed = add([-(N / 2 * (spread + 1)), *(ONE / 2 * each for each in weights)])

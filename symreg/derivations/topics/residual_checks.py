@@ -21,17 +21,14 @@ from symreg.derivations.topics.error_variance import residual_variance
 from symreg.derivations.topics.intervals import level
 from symreg.derivations.topics.residuals import residual_properties
 from symreg.kernel.terms import ONE, ZERO, N, Name, Named, Relation, Sum, Symbol, Term, add, as_term
-from symreg.model.statistics import sqrt
 
 
 @topic("Reading the residual plots")
 def residual_plots(proof: Derivation) -> None:
     m = with_equal_variances(proof)
     e = m.residual
-    if m.weight != ONE:
-        proof.say(
-            "With weights, plot each residual in the scaled form ", (sqrt(m.weight) * e)[i], "."
-        )
+    if m.weighted:
+        proof.say("With weights, plot each residual in the scaled form ", m.scaled(e)[i], ".")
     proof.say(
         ("The residuals satisfy the normal equations", residual_properties.used_by(proof)),
         " even if the model is wrong, so a zero mean or a zero trend among them is no evidence "
@@ -62,7 +59,7 @@ def residual_plots(proof: Derivation) -> None:
 @topic("The Durbin-Watson test")
 def durbin_watson(proof: Derivation) -> None:
     m = proof.regression
-    e = m.residual if m.weight == ONE else sqrt(m.weight) * m.residual
+    e = m.scaled(m.residual)
     dw, squares = m.durbin_watson, m.ss_residual
     now, before, ends = e[i], e[i - 1], [e[1] ** 2, e[N] ** 2]
     products = _from_second(now * before)
@@ -94,7 +91,7 @@ def durbin_watson(proof: Derivation) -> None:
 def null_of_equal_variances(proof: Derivation) -> None:
     """A test's law is that under its null hypothesis, whatever the model says of the errors."""
     m = proof.regression
-    if m.model.errors == "heteroskedastic":
+    if m.process.errors == "heteroskedastic":
         m = with_errors(proof, "iid")
     premise = equal(Var(m.error[i]), m.setting.variance[i])
     proof.check(premise, "the null hypothesis")

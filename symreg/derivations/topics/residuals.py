@@ -6,7 +6,7 @@ from symreg.derivations.derivation import Derivation
 from symreg.derivations.topic import topic
 from symreg.derivations.topics.common import dot, equal, i, objective, summed, trial_values
 from symreg.derivations.topics.least_squares import normal_equations, ols_estimates
-from symreg.kernel.terms import ONE, ZERO, Term, add, multiply
+from symreg.kernel.terms import ZERO, Term, add, multiply
 from symreg.model.regression import Regression
 
 
@@ -41,7 +41,7 @@ def residual_properties(proof: Derivation) -> None:
 @topic("The line through the means")
 def line_through_means(proof: Derivation) -> None:
     m = proof.regression
-    means = [ONE] * m.intercept + [*map(m.mean, m.regressors)]
+    means = m.formula.row([*map(m.mean, m.regressors)])
     height = dot(m.estimates, means)
     proof.say("Take the height of the fitted line where each regressor is at its mean.")
     proof.start(height).step(m.mean(m.fitted), "average the fitted values")

@@ -20,6 +20,7 @@ from symreg.derivations.topics.common import (
     multiplier,
     over,
     times,
+    true_slopes,
     variance_factor,
     with_equal_variances,
 )
@@ -30,7 +31,7 @@ from symreg.derivations.topics.estimators import (
     usual_variance_is_right,
     variances,
 )
-from symreg.derivations.topics.goodness_of_fit import explained_part, r_squared
+from symreg.derivations.topics.goodness_of_fit import r_squared
 from symreg.kernel.terms import ZERO, Name, Named, Sum, as_term, multiply
 from symreg.model.statistics import sqrt
 
@@ -112,7 +113,7 @@ def _students_ratio(proof: Derivation, place: int) -> None:
 def f_test(proof: Derivation) -> None:
     require(proof.regression.regressors, "a regressor")
     m = with_equal_variances(proof)
-    null = [equal(slope, ZERO) for slope in m.coefficients[m.intercept :]]
+    null = [equal(slope, ZERO) for slope in true_slopes(m)]
     count = as_term(m.df_explained)
     proof.say("To test ", hypothesis(*null), ", compare two mean squares.")
     proof.define(m.ms_explained, m.ms_residual, m.f)
@@ -126,7 +127,7 @@ def f_test(proof: Derivation) -> None:
         )
         proof.start(E(m.ss_explained / SIGMA2))
         proof.step(count, ("the true line is flat", sst_bias.used_by(proof)))
-        proof.start(Cov(explained_part(m)[i], m.residual[j]))
+        proof.start(Cov(m.explained[i], m.residual[j]))
         by = sampling_distributions.used_by(proof)
         proof.step(ZERO, ("no residual is correlated with an estimate", by))
         proof.cite(

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from symreg.evaluation.formulas import compiled, over_sums
 from symreg.fitting.pages import worked
 from symreg.fitting.pages.remarks import rows
-from symreg.fitting.solving.centred import centred, compiled
 from symreg.fitting.statistics.figures import TERMS, Figures
 from symreg.fitting.statistics.formats import (
     DIGITS,
@@ -74,7 +74,7 @@ def _notes(notes: Sequence[str]) -> list[Block]:
 
 class _Page:
     def __init__(self, fit: Figures) -> None:
-        self.fit, self.regression = fit, centred(fit.model)
+        self.fit, self.regression = fit, over_sums(fit.model)
         self.fractions = fit.estimation.literal
 
     def values(self, name: str) -> list[Any]:

@@ -9,10 +9,10 @@ from typing import Any
 
 from symreg.errors import SymregError
 from symreg.evaluation.exact import EXACT
+from symreg.evaluation.formulas import NUMERICAL, over_sums
 from symreg.evaluation.steps import step
 from symreg.fitting.functions import with_arguments
 from symreg.fitting.pages.workings import Workings
-from symreg.fitting.solving.centred import centred
 from symreg.fitting.solving.estimation import EXACT_ROWS
 from symreg.fitting.solving.evaluation import program
 from symreg.fitting.solving.solution import Solution
@@ -79,7 +79,7 @@ class _Solver:
     """`figures` gives the blocks for each attribute of the fit."""
 
     def __init__(self, fit: Figures) -> None:
-        self.fit, self.regression = fit, centred(fit.model)
+        self.fit, self.regression = fit, over_sums(fit.model)
         estimation = fit.estimation
         estimation.design.check_unchanged()
         read = partial(estimation.design.sample.read, EXACT)
@@ -107,8 +107,8 @@ class _Solver:
 
     def _estimates(self) -> Iterator[Block]:
         regression, number = self.regression, self.workings.number
-        if not regression.expanded:
-            sums = [regression.cross(x, regression.y) for x in regression.regressors]
+        if regression.solver is NUMERICAL:
+            sums = regression.response_sums
             yield from self._chains(*(entry for row in regression.gram for entry in row), *sums)
             yield Paragraph("The slopes solve the normal equations:")
             for row, total in zip(regression.gram, sums, strict=True):
@@ -170,7 +170,9 @@ class _Solver:
         if test.undefined:
             return
         solved = getattr(self.fit.auxiliaries, regression).in_fractions
-        auxiliary = centred(dataclasses.replace(solved.regression.model, sums=self.fit.model.sums))
+        auxiliary = over_sums(
+            dataclasses.replace(solved.regression.model, sums=self.fit.model.sums)
+        )
         workings = Workings(Solution(auxiliary, EXACT, solved.n, solved.sums), fractions=False)
         squares = Relation(auxiliary.y, "=", response(self.regression))
         yield Paragraph((f"{test.name}. In the regression of ", squares, f" on {regressors}:"))

@@ -9,10 +9,10 @@ from symreg.evaluation.arithmetic import ROUNDING
 from symreg.evaluation.balls import BALLS
 from symreg.evaluation.sample import Sample
 from symreg.evaluation.values import BLOCK
-from symreg.fitting.solving.centred import Centred
 from symreg.fitting.solving.design import Design
 from symreg.fitting.solving.solution import Solution
 from symreg.kernel.terms import Element, Term
+from symreg.model.regression import Regression
 
 # The largest relative errors that are let pass.
 SLOPE_ERROR = 3e-13
@@ -31,7 +31,7 @@ class Accuracy(NamedTuple):
 POOR = Accuracy(False, False, False)
 
 
-def _gauges(regression: Centred) -> list[Term]:
+def _gauges(regression: Regression) -> list[Term]:
     variances = [regression.estimate_covariance(j, j) for j in range(regression.p)]
     return [regression.ss_residual, *regression.estimates, *variances]
 

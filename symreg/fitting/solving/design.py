@@ -7,9 +7,9 @@ import math
 import numpy as np
 
 from symreg.errors import SymregError
+from symreg.evaluation.formulas import shape
 from symreg.evaluation.sample import Sample
 from symreg.evaluation.sums import Products, float_products
-from symreg.fitting.solving.centred import shape
 from symreg.model.formula import column
 from symreg.model.specification import Model
 
@@ -19,8 +19,9 @@ class Design:
 
     def __init__(self, model: Model, sample: Sample) -> None:
         formula = model.parsed
+        formula.require_no_instruments()
         self.model, self.sample = model, sample
-        self.variables = (*formula.regressors, formula.response)
+        self.variables = formula.variables
         self.weight = None if model.weights is None else column(model.weights)
         self.shape = shape(len(formula.regressors), formula.intercept, self.weight is not None)
         if sample.n < self.shape.p:

@@ -12,16 +12,17 @@ from symreg.errors import LimitError, SymregError
 from symreg.evaluation.arithmetic import Arithmetic
 from symreg.evaluation.balls import BALLS, SUM_ROUNDING, Ball
 from symreg.evaluation.exact import EXACT
+from symreg.evaluation.formulas import over_sums, sums_of
 from symreg.evaluation.sample import Sample
 from symreg.evaluation.separation import separate
 from symreg.evaluation.steps import Step, keyword, step
 from symreg.evaluation.sums import Source, Sums, exact_sums, float_products, pairs
 from symreg.evaluation.values import BLOCK, MAX_TERMS, Values
 from symreg.fitting.solving.accuracy import reading_error
-from symreg.fitting.solving.centred import centred
 from symreg.kernel.caching import cached
-from symreg.kernel.terms import ONE, PI, Derivative, Element, Index, Moment, N, Symbol, Term, walk
-from symreg.model.regression import SIGMA, regression
+from symreg.kernel.terms import PI, Derivative, Element, Index, Moment, N, Symbol, Term, walk
+from symreg.model.process import SIGMA
+from symreg.model.regression import regression
 from symreg.model.specification import Model
 from symreg.names.vocabulary import read_term
 from symreg.notation.characters import GREEK
@@ -34,7 +35,7 @@ class Program:
     """A formula of a model, compiled. It reads `sequences` and `constants`, by their keywords."""
 
     def __init__(self, term: Term, model: Model) -> None:
-        self.term, self.regression = term, centred(model)
+        self.term, self.regression = term, over_sums(model)
         self.step = step(separate(term))
         self.indices = sorted(term.free, key=lambda index: index.letter)
         parts = list(walk(term))
@@ -46,23 +47,20 @@ class Program:
     @cached
     def variables(self) -> list[Term]:
         """Those of the model whose means or centred sums the formula uses."""
-        model = self.regression
-        used = set(_reached(self.step, frozenset(model.leaves)))
-        count = len(model.variables)
-        owners = [(), *((a,) for a in range(count)), *pairs(count)]
-        places = {
-            a for leaf, own in zip(model.leaves, owners, strict=True) if leaf in used for a in own
-        }
-        return [model.variables[a] for a in sorted(places)]
+        variables, leaves = self.regression.formula.variables, sums_of(self.regression)
+        used = set(_reached(self.step, frozenset(leaves)))
+        owners = [(), *((a,) for a in range(len(variables))), *pairs(len(variables))]
+        places = {a for leaf, own in zip(leaves, owners, strict=True) if leaf in used for a in own}
+        return [variables[a] for a in sorted(places)]
 
     @cached
     def leaves(self) -> list[Step]:
-        return self.regression.leaves_of(self.variables)
+        return sums_of(self.regression, tuple(self.variables))
 
     @cached
     def needs_rows(self) -> bool:
         """Whether the model's means and centred sums are not enough."""
-        reached = _reached(self.step, frozenset(self.regression.leaves))
+        reached = _reached(self.step, frozenset(sums_of(self.regression)))
         return any(each.free for each in reached)
 
     def bind(self, given: Mapping[str, Any], present: Sequence[str] = ()) -> dict[str, Any]:
@@ -124,7 +122,7 @@ class Program:
 
     def own(self, sums: Sums) -> Sums:
         """This formula's part of all the model's sums."""
-        return sums.subset(list(map(self.regression.variables.index, self.variables)))
+        return sums.subset(list(map(self.regression.formula.variables.index, self.variables)))
 
     def shape(self, n: int) -> tuple[int, ...]:
         if len(self.indices) > 1 and n ** len(self.indices) > MAX_TERMS:
@@ -160,7 +158,7 @@ class Program:
                 yield (slice(rows.start - 1, rows.stop - 1),), block[self.step]
 
     def _source(self, sample: Sample) -> Source:
-        weight = None if self.regression.weight == ONE else self.regression.weight
+        weight = self.regression.weight if self.regression.weighted else None
         return sample.source(self.variables, weight, self.regression.intercept)
 
     def _ball_sums(self, sample: Sample) -> Sums:
@@ -177,7 +175,7 @@ class Program:
             for value, (a, b) in zip(sums.gram, pairs(len(spreads)), strict=True)
         ]
         drifts = [Ball(d, error / root) for d, error in zip(sums.drifts, errors, strict=True)]
-        weight = Ball(sums.weight, SUM_ROUNDING * sums.weight * (self.regression.weight != ONE))
+        weight = Ball(sums.weight, SUM_ROUNDING * sums.weight if self.regression.weighted else 0.0)
         return Sums(weight, list(map(Ball, sums.shifts)), drifts, gram)
 
 
@@ -186,7 +184,7 @@ def program(source: Any, model: Model) -> Program:
 
 
 def _read(source: Any, model: Model) -> Program:
-    term = read_term(source, centred(model))
+    term = read_term(source, over_sums(model))
     if _is_abstract(term):
         from symreg.derivations.closed_form import closed_form
 

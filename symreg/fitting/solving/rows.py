@@ -15,14 +15,15 @@ from symreg.data.columns import Column, Rows
 from symreg.evaluation.arithmetic import FLOATS, Arithmetic
 from symreg.evaluation.elimination import eliminate_fractions
 from symreg.evaluation.exact import EXACT, shortened
+from symreg.evaluation.formulas import Family, compiled
 from symreg.evaluation.sample import Sample
 from symreg.evaluation.sums import Sums, square
 from symreg.evaluation.values import Reader, Values, blocks
-from symreg.fitting.solving.centred import Centred, Family, compiled
 from symreg.fitting.solving.design import Design
 from symreg.fitting.solving.solution import Solution
 from symreg.kernel.numbers import rational
 from symreg.kernel.terms import ONE, Index, Term
+from symreg.model.regression import Regression
 
 ROW = Index("i")
 
@@ -53,14 +54,19 @@ class Restated(NamedTuple):
 
 def reader(design: Design, arithmetic: Arithmetic, origin: Sequence[float] = ()) -> Reader:
     """Reads the design's variables, less an origin, under the names that its shape has for them."""
-    terms = dict(zip(design.shape.names, design.variables, strict=True), w=design.weight or ONE)
-    shifts = dict(zip(design.shape.names, origin, strict=False))
+    terms = dict(zip(_names(design), design.variables, strict=True), w=design.weight or ONE)
+    shifts = dict(zip(_names(design), origin, strict=False))
 
     def read(name: str, rows: Rows) -> Any:
         values = design.sample.variable(arithmetic, terms[name], rows)
         return values - shifts[name] if shifts.get(name) else values
 
     return read
+
+
+def _names(design: Design) -> tuple[str, ...]:
+    response, *regressors = design.shape.formula.columns
+    return *regressors, response
 
 
 def moved(design: Design, solution: Solution) -> Restated:
@@ -75,7 +81,7 @@ def moved(design: Design, solution: Solution) -> Restated:
     return Restated(floats, origin)
 
 
-def _delicate(regression: Centred) -> list[Term]:
+def _delicate(regression: Regression) -> list[Term]:
     """What rounded sums would give less well than the solution has."""
     return [*regression.slopes, regression.ss_residual]
 
@@ -100,9 +106,7 @@ def uncorrelated(design: Design, sums: Sums) -> Restated:
         for line, weights in zip(table, transform, strict=True):
             line[span] = EXACT.rounded(sum(map(mul, variables, weights)))
 
-    columns = {
-        name: Column(name, line) for name, line in zip(design.shape.names, table, strict=True)
-    }
+    columns = {name: Column(name, line) for name, line in zip(_names(design), table, strict=True)}
     if design.weight is not None:
         columns["w"] = Column(
             "w", design.sample.variable(FLOATS, design.weight, slice(None)).copy()

@@ -6,18 +6,19 @@ from typing import Any
 
 from symreg.evaluation.arithmetic import Arithmetic
 from symreg.evaluation.exact import EXACT
+from symreg.evaluation.formulas import Family, compiled, sums_of
 from symreg.evaluation.sums import Sums
 from symreg.evaluation.values import SIZE, Reader, Values, no_rows
-from symreg.fitting.solving.centred import Centred, Family, compiled
 from symreg.kernel.caching import cached
 from symreg.kernel.numbers import rational
 from symreg.kernel.terms import Term
+from symreg.model.regression import Regression
 
 
 class Solution(Values):
     def __init__(
         self,
-        regression: Centred,
+        regression: Regression,
         arithmetic: Arithmetic,
         n: int,
         sums: Sums,
@@ -26,10 +27,10 @@ class Solution(Values):
         self.regression, self.sums = regression, sums
         self.arithmetic, self.n, self.read = arithmetic, n, read
         self[SIZE] = arithmetic.number(n)
-        self.update(zip(regression.leaves, sums.known(), strict=True))
+        self.update(zip(sums_of(regression), sums.known(), strict=True))
 
     def figures(self, family: Family, constants: Mapping[Any, float] | None = None) -> list[float]:
-        """Figures that stand or fall together, as floats. Undefined ones are NaN."""
+        """The values of a family's terms, as floats. If one is undefined, all are NaN."""
         steps = compiled(family, self.regression)
         values: Values = self
         if constants is not None:
@@ -55,5 +56,5 @@ class Solution(Values):
         return found if family is r_squared else self.figures(family)
 
 
-def r_squared(regression: Centred) -> list[Term]:
+def r_squared(regression: Regression) -> list[Term]:
     return [regression.r_squared]

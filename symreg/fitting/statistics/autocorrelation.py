@@ -4,15 +4,14 @@ import math
 
 import numpy as np
 
-from symreg.fitting.solving.centred import Centred
 from symreg.fitting.solving.estimation import Estimation
 from symreg.fitting.solving.rows import ROW, Restated
 from symreg.fitting.statistics import durbin_watson
 from symreg.fitting.statistics.distributions import SMALLEST
 from symreg.fitting.statistics.formats import conclusion
 from symreg.kernel.caching import cached
-from symreg.kernel.terms import ONE, Term, multiply
-from symreg.model.statistics import sqrt
+from symreg.kernel.terms import Term
+from symreg.model.regression import Regression
 
 
 class DurbinWatson:
@@ -83,17 +82,16 @@ class DurbinWatson:
         n, regression = self._estimation.n, self._estimation.shape
         if n - regression.p < 2:
             return math.nan, math.nan
-        constant = regression.intercept and regression.weight == ONE
+        constant = regression.intercept and not regression.weighted
         return durbin_watson.bounds(n, regression.p, constant, self.level)
 
     def __repr__(self) -> str:
         return f"DurbinWatson(statistic={self.statistic!r}, p_two_sided={self.p_two_sided!r})"
 
 
-def _design(regression: Centred) -> list[Term]:
-    columns = [ONE] * regression.intercept + list(map(regression.centred, regression.regressors))
-    scale = ONE if regression.weight == ONE else sqrt(regression.weight)
-    return [multiply(scale, column)[ROW] for column in columns]
+def _design(regression: Regression) -> list[Term]:
+    columns = regression.formula.row(list(map(regression.centred, regression.regressors)))
+    return [regression.scaled(column)[ROW] for column in columns]
 
 
 def _basis(rows: Restated) -> np.ndarray:

@@ -9,8 +9,8 @@ import numpy as np
 from symreg.errors import SymregError
 from symreg.evaluation.arithmetic import FLOATS
 from symreg.evaluation.exact import EXACT
+from symreg.evaluation.formulas import Family
 from symreg.evaluation.steps import step
-from symreg.fitting.solving.centred import Centred, Family
 from symreg.fitting.solving.estimation import Estimation
 from symreg.fitting.solving.rows import ROW
 from symreg.fitting.solving.solution import r_squared
@@ -27,6 +27,7 @@ from symreg.fitting.statistics.robust import leverages, robust_errors
 from symreg.kernel.caching import cached
 from symreg.kernel.terms import Name, Symbol, Term
 from symreg.model import inference
+from symreg.model.regression import Regression
 from symreg.model.statistics import ln, total
 
 NULL = Symbol(Name("b"))
@@ -46,7 +47,7 @@ TERMS: dict[str, Family] = {
     "rsquared_adj": lambda r: [r.adjusted_r_squared],
     "sigma": lambda r: [r.error_deviation],
     "fvalue": lambda r: [r.f],
-    "loglik": lambda r: [inference.maximised_log_likelihood(r)],
+    "loglik": lambda r: [r.maximum_likelihood.log_likelihood],
     "aic": lambda r: [inference.aic(r)],
 }
 
@@ -182,7 +183,7 @@ class Figures:
     @cached
     def correlation(self) -> CorrelationTest | None:
         """Of the regressor with the response, in a model with an intercept and one regressor."""
-        if self.df_model != 1 or not self.estimation.shape.intercept:
+        if not self.estimation.shape.is_simple:
             return None
         solution = self.estimation.solution.in_fractions
         (r,), (t,) = solution.figures(_correlation), solution.figures(correlation_t)
@@ -237,17 +238,17 @@ class Figures:
         return self.breusch_pagan, self.breusch_pagan_original, self.white
 
 
-def _against_null(regression: Centred) -> list[Term]:
+def _against_null(regression: Regression) -> list[Term]:
     return [regression.t_statistic(j, NULL) for j in range(regression.p)]
 
 
-def _correlation(regression: Centred) -> list[Term]:
+def _correlation(regression: Regression) -> list[Term]:
     return [inference.regressor_correlation(regression)]
 
 
-def correlation_t(regression: Centred) -> list[Term]:
+def correlation_t(regression: Regression) -> list[Term]:
     return [inference.correlation_t(inference.regressor_correlation(regression))]
 
 
-def _residual(regression: Centred) -> list[Term]:
+def _residual(regression: Regression) -> list[Term]:
     return [regression.residual[ROW]]

@@ -8,8 +8,8 @@ import numpy as np
 from symreg.evaluation.arithmetic import FLOATS
 from symreg.evaluation.elimination import eliminate, eliminate_fractions
 from symreg.evaluation.exact import EXACT
+from symreg.evaluation.formulas import Family, shape
 from symreg.evaluation.sums import Sums, float_products, refined_sums, square
-from symreg.fitting.solving.centred import Centred, Family, shape
 from symreg.fitting.solving.estimation import Estimation
 from symreg.fitting.solving.solution import Solution
 from symreg.fitting.statistics.distributions import chi_squared_tail
@@ -18,6 +18,7 @@ from symreg.fitting.statistics.residuals import MAX_WHITE_REGRESSORS, ResidualSu
 from symreg.kernel.caching import cached
 from symreg.kernel.terms import Term
 from symreg.model import inference
+from symreg.model.regression import Regression
 
 # Shares of a sum of squares: one that a single pass measures well, and one that rounding may make.
 CLEAR, NOISE = 1e-5, 1e-18
@@ -106,9 +107,9 @@ def _even(sums: Sums, n: int, share: float) -> bool:
     return sums.gram[-1] <= share * n
 
 
-def studentised(auxiliary: Centred) -> list[Term]:
-    return [inference.lagrange_multiplier(auxiliary)]
+def studentised(auxiliary: Regression) -> list[Term]:
+    return [inference.lagrange_multiplier(auxiliary.r_squared)]
 
 
-def original(auxiliary: Centred) -> list[Term]:
+def original(auxiliary: Regression) -> list[Term]:
     return [inference.original_breusch_pagan(auxiliary)]

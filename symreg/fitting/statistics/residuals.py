@@ -7,15 +7,16 @@ import numpy as np
 
 from symreg.evaluation.arithmetic import FLOATS, Arithmetic
 from symreg.evaluation.exact import EXACT
+from symreg.evaluation.formulas import compiled
 from symreg.evaluation.sums import Source, entry, float_products
 from symreg.evaluation.values import Values
 from symreg.fitting.solving.accuracy import ROW_ERROR, reading_error
-from symreg.fitting.solving.centred import Centred, compiled
 from symreg.fitting.solving.estimation import Estimation
 from symreg.fitting.solving.rows import ROW
 from symreg.kernel.numbers import rational
 from symreg.kernel.terms import Sum, Term
 from symreg.model import inference
+from symreg.model.regression import Regression
 
 MAX_WHITE_REGRESSORS = 12
 
@@ -75,21 +76,21 @@ class ResidualSums:
         return centred
 
 
-def _serial(regression: Centred) -> list[Term]:
+def _serial(regression: Regression) -> list[Term]:
     statistic, residual = regression.durbin_watson, regression.residual
     changes = next(part for part in statistic.value.children if isinstance(part, Sum))
     return [residual[ROW], residual[ROW - 1], changes.body, changes, statistic]
 
 
-def response(regression: Centred) -> Term:
+def response(regression: Regression) -> Term:
     """Scaled to have mean 1, so that nothing overflows."""
     return inference.auxiliary_response(regression) / regression.ml_variance
 
 
-def _narrow(regression: Centred) -> list[Term]:
+def _narrow(regression: Regression) -> list[Term]:
     return [term[ROW] for term in (*regression.regressors, response(regression))]
 
 
-def _wide(regression: Centred) -> list[Term]:
+def _wide(regression: Regression) -> list[Term]:
     *regressors, squares = _narrow(regression)
     return [*inference.white_regressors(regressors), squares]

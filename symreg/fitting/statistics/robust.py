@@ -9,14 +9,15 @@ from flint import fmpq, fmpq_mat
 
 from symreg.evaluation.arithmetic import FLOATS, Arithmetic
 from symreg.evaluation.exact import EXACT
+from symreg.evaluation.formulas import compiled
 from symreg.evaluation.steps import step
 from symreg.evaluation.values import Values
-from symreg.fitting.solving.centred import Centred, compiled
 from symreg.fitting.solving.estimation import Estimation
 from symreg.fitting.solving.rows import ROW, Restated
 from symreg.kernel.numbers import rational
 from symreg.kernel.terms import Name, Symbol, Term
 from symreg.model import inference
+from symreg.model.regression import Regression
 
 NEARLY_ONE = 1 - 1e-4  # a row of more leverage is computed exactly, since 1 − h cancels
 
@@ -89,13 +90,13 @@ def _part(arithmetic: Arithmetic, influence: Any, variance: Any) -> Any:
     return values[step(inference.sandwich_part(_INFLUENCE, _VARIANCE))]
 
 
-def _influences(regression: Centred) -> list[Term]:
-    return [inference.influence(regression, j)[ROW] for j in range(regression.p)]
+def _influences(regression: Regression) -> list[Term]:
+    return [regression.influence(j)[ROW] for j in range(regression.p)]
 
 
-def _variances(regression: Centred) -> list[Term]:
+def _variances(regression: Regression) -> list[Term]:
     return [variance(regression)[ROW] for variance in inference.SANDWICH.values()]
 
 
-def leverages(regression: Centred) -> list[Term]:
+def leverages(regression: Regression) -> list[Term]:
     return [inference.leverage(regression)[ROW]]
