@@ -1,262 +1,287 @@
-"""The standard names as other authors use them. Where usage differs, a reading makes a choice."""
+"""The layer of standard names as other authors use them. Where usage differs, a reading chooses."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from functools import partial
 
+from symreg.checking.glossary import AT_ESTIMATES, CONVENTIONS, Glossary
 from symreg.checking.schemes import Scheme
-from symreg.kernel.terms import (
-    UNIT,
-    Call,
-    Element,
-    Fold,
-    Moment,
-    N,
-    Name,
-    Named,
-    Term,
-    as_term,
-    sequences,
-    substitute,
-    walk,
-)
+from symreg.kernel.terms import N, Name, Named, Symbol, Term, as_term, substitute
 from symreg.model import statistics
 from symreg.model.regression import SIGMA
-from symreg.names.operators import spellings
-from symreg.names.vocabulary import Vocabulary, root_of
+from symreg.names import calls, functions, quantities
+from symreg.names.observations import observed, sampled
+from symreg.names.quantities import quantity, root_of
+from symreg.names.resolver import ANY, Function, Layer, Meaning, Resolver, Variable, table
 from symreg.notation.characters import ACCENTS
-from symreg.notation.identifiers import Identifier, identifier, scripts, spell, stem
+from symreg.notation.errors import CoefficientError, NotationError
+from symreg.notation.identifiers import Identifier, identifier, spell, stem
+from symreg.notation.reader import Application
 from symreg.notation.syntax import Node
 
-Options = Callable[[str], tuple[str, ...]]
+_EXPLAINED = "the explained sum of squares"
+_ABBREVIATION = re.compile(r"[A-Za-z]{2}\w*")
+_HAT = ACCENTS["hat"]
+
+
+def _folded(key: str) -> str:
+    """SS_Reg, SSReg and SSREG are one name."""
+    return key.lower().replace("_", "") if _ABBREVIATION.fullmatch(key) else key
+
 
 # In lower case, with any subscript run on.
-_WORDS = spellings(
-    ss_total="sst tss ssto sstot sstotal totalss",
-    ss_explained="ssreg regss ssm mss ssmodel ssregression ssexp ssexplained",
-    ss_residual="ssres ssresid ssresidual ssresiduals sserr sserror resss",
-    ms_explained="msreg msm msmodel msregression",
-    ms_residual="msres msresid msresidual mserror mserr",
-    df_total="dft dfto dftot dftotal",
-    df_explained="dfreg dfm dfmodel dfregression",
-    df_residual="dfres dfresid dfresidual dferror",
-    dfE="dfe", dfR="dfr",
-    deviation="ser rse rmse",
-    SSE="sse", SSR="ssr", ESS="ess", RSS="rss", MSE="mse", MSR="msr",
-)  # fmt: skip
-_CENTRED = re.compile(r"ss?([xy])([xy])|ss([xy])")
+_ABBREVIATIONS: dict[str, Meaning] = table(
+    {
+        "sst tss ssto sstot sstotal totalss": quantity(lambda fit: fit.ss_total),
+        "ssreg regss ssm mss ssmodel ssregression ssexp ssexplained": quantity(
+            lambda fit: fit.ss_explained
+        ),
+        "ssres ssresid ssresidual ssresiduals sserr sserror resss": quantity(
+            lambda fit: fit.ss_residual
+        ),
+        "msreg msm msmodel msregression": quantity(lambda fit: fit.ms_explained),
+        "msres msresid msresidual mserror mserr": quantity(lambda fit: fit.ms_residual),
+    }
+)
 
 
-class Conventions(Vocabulary):
-    """`consulted` collects the choices that this reading met, with the options for each."""
+class Conventions:
+    """One reading's meanings for the standard names.
 
-    def __init__(self, scheme: Scheme, options: Options, choices: Mapping[str, str]) -> None:
-        super().__init__(scheme.regression)
-        self.scheme, self._options, self._choices = scheme, options, choices
+    `consulted` collects the topics on which it had to choose, with the options for each. For the
+    `loose` topics, every meaning is an option.
+    """
+
+    def __init__(
+        self, scheme: Scheme, glossary: Glossary, loose: frozenset[str], choices: Mapping[str, str]
+    ) -> None:
+        self.scheme, self.glossary, self.model = scheme, glossary, scheme.regression
+        self._loose, self._choices = loose, choices
         self.consulted: dict[str, tuple[str, ...]] = {}
 
     def choose(self, topic: str) -> str:
         if topic not in self.consulted:
-            self.consulted[topic] = self._options(topic)
+            convention = CONVENTIONS[topic]
+            more = (*convention.usual, *convention.rare) if topic in self._loose else ()
+            self.consulted[topic] = tuple(dict.fromkeys([*self.glossary.options(topic), *more]))
         return self._choices.get(topic, self.consulted[topic][0])
 
-    def is_word(self, word: str) -> bool:
-        lower = word.lower()
-        known = word[0].isupper() and (lower in _WORDS or bool(_CENTRED.fullmatch(lower)))
-        return known or word == "df" or super().is_word(word)
+    def layer(self) -> Layer:
+        values: dict[str, Meaning] = {
+            "sse ssr ess rss": self._sum_of_squares,
+            "mse msr": self._mean_square,
+            "ser rse rmse": self._regression_error,
+            "dft dfto dftot dftotal": lambda name, names: self._degrees("total"),
+            "dfreg dfm dfmodel dfregression": lambda name, names: self._degrees("explained"),
+            "dfres dfresid dfresidual dferror": lambda name, names: self._degrees("residual"),
+            "dfe dfr": self._degrees_by_letter,
+            "ssx ssy sxx sxy syx syy ssxx ssxy ssyx ssyy": self._centred_sum,
+            "σ": self._sigma,
+            "σ̂… σ̃…": self._error_deviation,
+            "s… S…": self._s,
+            "t": self._t,
+            "p k K": self._count,
+            "μ̂…": self._fitted_mean,
+            "ε… u… e…": Variable(self._error),
+            "Z…": Variable(self._capital, lambda names: names.is_variable("z")),
+        }
+        applied = {
+            "E": Function(functions.expectation, calls.is_called, self._encloses_power),
+            "ln": Function(functions.elementary("ln"), calls.is_called, self._encloses_power),
+            "Var var VAR": Function(self._variance_of, calls.is_called),
+            "V": Function(self._variance_of, calls.has_brackets),
+            "SE se Se s.e.": Function(self._standard_error, calls.is_called),
+            "σ": Function(functions.sigma_of, _is_spread),
+            "s S": Function(functions.estimated_deviation, _is_spread),
+            "SS MS": Function(_by_source, _has_source),
+            "SSE SSR RSS": Function(self._objective, self._is_objective),
+        }
+        own = self._own_letters(table(values))
+        return Layer(_ABBREVIATIONS | own, table(applied), frozenset({"ss", "ms", "df"}), _folded)
 
-    def variable(self, base: str, accent: str = "") -> Term | None:
-        model = self.regression
-        if accent == "hat" and base in ("μ", self.scheme.error or "μ"):
-            return model.fitted if base == "μ" else model.residual
-        if not accent and base not in self.columns and base in (*"εue", self.scheme.error):
-            meaning = self.choose("e" if base == "e" else "ε")
-            return model.error if meaning == "the error" else model.residual
-        return super().variable(
-            base.lower() if base in "XYZ" and base.lower() in self.columns else base, accent
-        )
+    def _own_letters(self, values: dict[str, Meaning]) -> dict[str, Meaning]:
+        """The table with the author's letters for the coefficients and the error."""
+        for base in {"β", *(base for base, _ in (*self.scheme.letters, *self.glossary.trial))}:
+            for key in (base + ANY, base + _HAT + ANY):
+                values[key] = partial(self._coefficient, values.get(key))
+        if error := self.scheme.error:
+            values[error + ANY] = Variable(self._error)
+            values[error + _HAT + ANY] = lambda *place: observed(self.model.residual, *place)
+        return values
 
-    def observed(self, name: Identifier) -> Term | None:
+    # The model's letters
+
+    def _coefficient(
+        self, otherwise: Meaning | None, name: Identifier, names: Resolver
+    ) -> Term | None:
+        model, letter = self.model, (name.base, name.label)
+        if letter in self.scheme.letters and not name.tag:
+            place = self.scheme.letters.index(letter)
+            estimated = name.accent or self.choose("coefficients") == AT_ESTIMATES
+            return model.estimates[place] if estimated else model.coefficients[place]
+        if letter in self.glossary.trial and not name.tag:
+            place = self.glossary.trial[letter] - (not model.intercept)
+            is_placed = 0 <= place < model.p
+            if is_placed and (name.accent or self.choose("trial values") == AT_ESTIMATES):
+                return model.estimates[place]
+            if not name.accent:
+                return Symbol(Name(name.base, sub=name.label))
+        elif name.base == "β" and re.fullmatch(r"\d?", name.label) and not name.tag:
+            raise self._no_such_coefficient(name)
+        if name.base in ("α", "β"):  # and not as symreg numbers them
+            return names.free_letter(name)
+        return otherwise(name, names) if otherwise else None
+
+    def _no_such_coefficient(self, name: Identifier) -> NotationError:
+        known = ", ".join(f"{base}_{sub}".rstrip("_") for base, sub in self.scheme.letters)
+        written = f"β_{name.label}".rstrip("_")
+        reason = f"{written} is not a coefficient of the model, which has {known}"
+        kind = CoefficientError if name.label else NotationError
+        return kind(reason, name.node.start, name.node.end)
+
+    def _error(self, name: Identifier, names: Resolver) -> Term:
+        is_error = self.choose("e" if name.base == "e" else "ε") == "the error"
+        return observed(self.model.error if is_error else self.model.residual, name, names)
+
+    def _fitted_mean(self, name: Identifier, names: Resolver) -> Term | None:
         """μ̂ᵢ is a fitted value, but μ̂ is a mean."""
-        return None if name.base == "μ" and not name.sub else super().observed(name)
+        return observed(self.model.fitted, name, names) if name.sub else None
 
-    def quantity(self, name: Identifier) -> Term | None:
-        model, word = self.regression, (name.base + name.label).lower()
-        if len(name.base) > 1 and not name.accent and not name.tag:
-            if found := _CENTRED.fullmatch(word):
-                letters = [found[3]] * 2 if found[3] else found.groups()[:2]
-                first, second = (
-                    self.sampled(Node("word", str(letter), (), name.node.start, name.node.end))
-                    for letter in letters
-                )
-                return statistics.centred_sum(first, second)
-            if word in _WORDS:
-                return self._sum_of_squares(_WORDS[word])
-        match name.base, name.accent, name.label.removesuffix(ACCENTS["hat"]) + name.tag:
-            case "σ", "hat" | "tilde", "" | "ε" | "u" | "e":
-                return self._deviation("σ̂²" if name.accent == "hat" else "σ̃²", name)
-            case "s" | "S", "", "" | "ε" | "u" | "e" if name.base == "s" or name.sub or name.power:
-                return self._deviation("s²", name)
-            case "t", "", "" if self.choose("t") == "about β":
-                return (
-                    model.t_statistic(model.intercept, model.coefficients[model.intercept])
-                    if model.regressors
-                    else None
-                )
-        return super().quantity(name)
+    def _capital(self, name: Identifier, names: Resolver) -> Term | None:
+        small = name.base.lower()
+        return names.look_up(name._replace(base=small)) if names.is_variable(small) else None
 
-    def count(self, topic: str) -> Term:
-        whole = self.choose(topic) == "the number of coefficients"
-        return Named(
-            Name(topic), as_term(self.regression.p if whole else self.regression.df_explained)
-        )
+    def _count(self, name: Identifier, names: Resolver) -> Term:
+        if "counts" not in self._loose:
+            return names.free_letter(name)
+        topic = name.base.lower()
+        counts_all = self.choose(topic) == "the number of coefficients"
+        return Named(Name(topic), as_term(self.model.p if counts_all else self.model.df_explained))
 
-    def _sum_of_squares(self, kind: str) -> Term:
-        model = self.regression
-        if kind in ("SSE", "SSR", "ESS", "RSS"):
-            topic = "SSE" if kind.startswith("SS") else "ESS"
-            explained = (self.choose(topic) == "the explained sum of squares") == (kind == topic)
-            return Named(Name(kind), model.ss_explained if explained else model.ss_residual)
-        if kind in ("dfE", "dfR"):
-            explained = (self.choose("SSE") == "the explained sum of squares") == (kind == "dfE")
-            kind = "df_explained" if explained else "df_residual"
-        if kind.startswith("df"):
-            count = (
-                N - int(model.intercept) if kind == "df_total" else as_term(getattr(model, kind))
-            )
-            return Named(Name("df", sub=kind[3:]), count)
-        if kind in ("MSE", "MSR"):
-            return Named(Name(kind), self._variance(kind))
-        if kind == "deviation":
-            return root_of(Named(Name("s", sup="2"), self._variance("s²")))
-        return getattr(model, kind)
+    # Sums of squares
+
+    def _sum_of_squares(self, name: Identifier, names: Resolver) -> Term:
+        word = (name.base + name.label).upper()
+        topic = "SSE" if word.startswith("SS") else "ESS"
+        explained = (self.choose(topic) == _EXPLAINED) == (word == topic)
+        return Named(Name(word), self.model.ss_explained if explained else self.model.ss_residual)
+
+    def _mean_square(self, name: Identifier, names: Resolver) -> Term:
+        word = (name.base + name.label).upper()
+        return Named(Name(word), self._variance(word))
+
+    def _degrees(self, source: str) -> Term:
+        explained, residual = as_term(self.model.df_explained), self.model.df_residual
+        total = N - int(self.model.intercept)
+        counts = {"total": total, "explained": explained, "residual": residual}
+        return Named(Name("df", sub=source), counts[source])
+
+    def _degrees_by_letter(self, name: Identifier, names: Resolver) -> Term:
+        """df_E goes with SSE, and df_R with SSR."""
+        is_e = (name.base + name.label).lower() == "dfe"
+        explained = (self.choose("SSE") == _EXPLAINED) == is_e
+        return self._degrees("explained" if explained else "residual")
+
+    def _centred_sum(self, name: Identifier, names: Resolver) -> Term:
+        """SSx, SXY and SS_xy."""
+        letters = (name.base + name.label).lower().lstrip("s")
+        nodes = [name.node._replace(kind="word", text=letter, parts=()) for letter in letters]
+        return statistics.centred_sum(sampled(nodes[0], names), sampled(nodes[-1], names))
+
+    def _is_objective(self, name: Identifier, following: Node | None, names: Resolver) -> bool:
+        """SSE(a, b)"""
+        inside = calls.bracketed(following)
+        return inside is not None and not name.sub and len(inside.each("list")) == self.model.p > 1
+
+    def _objective(self, call: Application, names: Resolver) -> Term:
+        return self.model.objective(list(map(names.read, call.argument.each("list"))))
+
+    # Variances
 
     def _variance(self, topic: str) -> Term:
-        model = self.regression
         match self.choose(topic):
             case "SSres/n":
-                return model.ml_variance
+                return self.model.ml_variance
             case "SSres/(n − 1)":
-                return model.ss_residual / (N - 1)
+                return self.model.ss_residual / (N - 1)
             case "the explained mean square":
-                return model.ms_explained
+                return self.model.ms_explained
             case "σ²":
                 return SIGMA**2
-        return model.error_variance
+        return self.model.error_variance
 
-    def _deviation(self, topic: str, name: Identifier) -> Term:
+    def _sigma(self, name: Identifier, names: Resolver) -> Term:
+        meaning, model = self.choose("σ"), self.model
+        if meaning == "free":
+            return SIGMA
+        return root_of(model.ml_variance if meaning == AT_ESTIMATES else model.error_variance)
+
+    def _regression_error(self, name: Identifier, names: Resolver) -> Term:
+        return root_of(Named(Name("s", sup="2"), self._variance("s²")))
+
+    def _error_deviation(self, name: Identifier, names: Resolver) -> Term | None:
+        """σ̂, σ̃ or s, with or without the error as a subscript."""
+        if name.label.removesuffix(_HAT) + name.tag not in ("", "ε", "u", "e"):
+            return None
+        topic = {"hat": "σ̂²", "tilde": "σ̃²", "": "s²"}[name.accent]
         square = Name(name.base, name.accent, sup="2")  # type: ignore[arg-type]
         return root_of(Named(square, self._variance(topic)))
 
-    def statistic(self, name: Identifier) -> Term | None:
-        if name.base not in ("s", "S") or name.sub is None or name.tag or name.accent:
-            return super().statistic(name)
-        standard = super().statistic(name._replace(base="s"))
+    def _s(self, name: Identifier, names: Resolver) -> Term | None:
+        """s² and S², and s_xy or S_xy with any of their divisors."""
+        if name.tag or (name.base == "S" and not (name.sub or name.power)):
+            return None
+        if deviation := self._error_deviation(name, names):
+            return deviation
+        standard = quantities.sample_deviation(name, names)
         if not isinstance(standard, Named) or standard.form == "call":
             return standard
-        first, second = standard.args[0], standard.args[-1]
         paired = len(standard.args) == 2
         divisor = self.choose(name.base + ("_xy" if paired else "_x²"))
-        value: Term = statistics.centred_sum(first, second)
+        value: Term = statistics.centred_sum(standard.args[0], standard.args[-1])
         if divisor != "undivided":
             value /= N if divisor == "over n" else N - 1
         named = Named(Name(name.base, sup="" if paired else "2"), value, standard.args)
         return named if paired else root_of(named)
 
-    def standard_error(self, term: Term) -> Term:
-        error = self.regression.standard_error(term)
-        value = substitute(error.value, {self.regression.error_variance: self._variance("SE²")})
+    def _t(self, name: Identifier, names: Resolver) -> Term | None:
+        model = self.model
+        if self.choose("t") == "about β" and model.regressors:
+            return model.t_statistic(model.intercept, model.coefficients[model.intercept])
+        return None
+
+    def _standard_error(self, call: Application, names: Resolver) -> Term:
+        error = functions.standard_error(call, names)
+        value = substitute(error.value, {self.model.error_variance: self._variance("SE²")})
         return Named(error.name, value, error.args, error.form)
 
-    def function(self, name: Identifier, following: Node | None) -> str | None:
-        """SS(Res), SSE(a, b), and σ²{b₁} and s(b₁) for a variance and a standard error."""
-        if following is None or following.kind != "group" or name.sub:
-            return super().function(name, following)
-        inside = following.parts[0]
-        if name.base in ("σ", "s", "S") and _is_random(inside):
-            exact = name.base == "σ" and not name.accent
-            return "SE" if not exact else "Cov" if inside.kind == "list" else "SD"
-        if name.base in ("SS", "MS") and (name.base + spell(inside)).lower() in _WORDS:
-            return "SS"
-        if name.base in ("SSE", "SSR", "RSS") and len(inside.each("list")) == self.regression.p > 1:
-            return "objective"
-        return super().function(name, following)
+    def _variance_of(self, call: Application, names: Resolver) -> Term:
+        """Some write Var(β̂₁) for its estimate."""
+        of_estimate = identifier(call.argument) and calls.is_random(call.argument)
+        if of_estimate and not call.function.accent and self.choose("Var") == "its estimate":
+            call = call._replace(function=call.function._replace(accent="hat"))
+        return functions.variance(call, names)
 
-    def apply(self, kind: str, function: Identifier, argument: Node) -> Term:
-        if kind == "SS":
-            return self._sum_of_squares(_WORDS[(function.base + spell(argument)).lower()])
-        of_estimate = (
-            kind == "Var" and not function.accent and identifier(argument) and _is_random(argument)
-        )
-        if of_estimate and self.choose("Var") == "its estimate":
-            return super().apply(kind, function._replace(accent="hat"), argument)
-        if kind == "objective":
-            return self.regression.objective(list(map(self.term, argument.each("list"))))
-        return super().apply(kind, function, argument)
-
-    def power(self, base: Term, exponent: Term) -> Term:
-        match base:
-            case Call("sqrt", Moment("Var") as variance) if exponent == as_term(2):
-                return variance
-        return super().power(base, exponent)
-
-    def _raised(self, base: Term, power: Node | None) -> Term:
-        if power and power.text == "0":
-            raise power.error("a superscript 0 marks a hypothesised value")
-        return super()._raised(base, power)
-
-    def power_of_call(self, function: Identifier, power: Node) -> Term:
-        """In notes, E(x − μ)² is the expectation of the square, and E[x − μ]² may be."""
-        group = stem(power.unbraced())
-        if group.text == "[" and self.choose("E[…]²") == "the square of the mean":
-            value = self.apply(function.base, function, group.parts[0])
-            return self._raised(value, scripts(power.unbraced())["sup"])
-        return self.apply(function.base, function, power)
-
-    def with_moments(self, term: Term) -> Term:
-        """Var(x) and Cov(xᵢ, yᵢ) are moments of the population to some, of the sample to others."""
-        loose = [
-            part
-            for part in walk(term, stop=Fold)
-            if isinstance(part, Moment) and self._is_loose(part)
-        ]
-        if not loose or (meaning := self.choose("moments")) == "as written":
-            return term
-
-        def change(part: Term) -> Term:
-            if part not in done:
-                inner = part.map(change)
-                done[part] = (
-                    self._moment(inner, meaning)
-                    if part in loose and isinstance(inner, Moment)
-                    else inner
-                )
-            return done[part]
-
-        done: dict[Term, Term] = {}
-        return change(term)
-
-    def _is_loose(self, moment: Moment) -> bool:
-        indices = frozenset().union(*[operand.free for operand in moment.operands])
-        regressors = sequences(*self.regression.regressors)
-        plain = any(
-            isinstance(each, Element) and each.name in regressors for each in moment.operands
-        )
-        return not moment.conditional and (indices == {UNIT} or (len(indices) == 1 and plain))
-
-    def _moment(self, moment: Moment, meaning: str) -> Term:
-        if meaning == "given x":
-            return Moment(moment.kind, moment.operands, True)
-        terms = [substitute(each, dict.fromkeys(each.free, UNIT)) for each in moment.operands]
-        if meaning == "of the population":
-            return Moment(moment.kind, tuple(terms))
-        if moment.kind == "E":
-            return statistics.mean(terms[0])
-        return statistics.centred_sum(terms[0], terms[-1]) / (N if meaning.endswith("n") else N - 1)
+    def _encloses_power(self, call: Application, names: Resolver) -> bool:
+        """In notes, E(x − μ)² is the expectation of the square, and E[x − μ]² or E(u)² may be."""
+        if call.brackets is None or not functions.has_unclear_power(call, names):
+            return False
+        if functions.is_sum(call.argument) and stem(call.brackets.unbraced()).text != "[":
+            return True
+        return self.choose("E[…]²") == "the mean of the square"
 
 
-def _is_random(node: Node) -> bool:
-    """Whether it is written with the response, an error or an estimate."""
-    if node.kind == "accent" and node.text == "hat":
-        return True
-    parts = node.parts[:1] if node.kind in ("sub", "sup") else node.parts
-    return node.text in list("yYεueb") or any(map(_is_random, parts))
+def _is_spread(name: Identifier, following: Node | None, names: Resolver) -> bool:
+    """σ²{b₁} and s(Y − Ŷ): in notes, anything random in brackets."""
+    is_group = following is not None and following.kind == "group" and not name.sub
+    return following is not None and is_group and calls.is_random(following.parts[0])
+
+
+def _has_source(name: Identifier, following: Node | None, names: Resolver) -> bool:
+    """SS(Res)"""
+    inside = calls.bracketed(following)
+    return inside is not None and not name.sub and names.is_word(name.base + spell(inside))
+
+
+def _by_source(call: Application, names: Resolver) -> Term:
+    return names.value(Identifier(call.function.node, call.function.base + spell(call.argument)))

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from symreg.checking.schemes import Letter
-from symreg.notation.identifiers import Identifier, identifier, spell
+from symreg.names.definitions import Definition, Key
+from symreg.names.definitions import head as head
+from symreg.notation.identifiers import spell
 from symreg.notation.syntax import Node
 
 _DEVIATION = re.compile(r"[yY][it]-\(?([a-dw]\d?)[-+]([a-dmw]\d?)[xX][it]")
@@ -64,80 +66,28 @@ CONVENTIONS = {
 }
 
 
-class Key(NamedTuple):
-    """A symbol that can be defined."""
+@dataclass(frozen=True)
+class Entry(Definition):
+    """A definition at its place in a document."""
 
-    base: str
-    accent: str
-    label: str
-    tag: str
-    kind: str  # a value, a sequence or a function
-
-
-class Head(NamedTuple):
-    """The left side of a definition: Q, cᵢ, τ², S(a, b) or ln L(β)."""
-
-    name: Identifier
-    parameters: tuple[Node, ...] = ()
-    logged: bool = False
-
-    @property
-    def position(self) -> str:
-        """The i of cᵢ and of c₁ᵢ."""
-        _, sub = self.name.numbered()
-        return sub.text if sub and sub.text in ("i", "j", "k", "t") and not self.parameters else ""
-
-    @property
-    def key(self) -> Key:
-        name = self.name
-        kind = "function" if self.parameters else "sequence" if self.position else "value"
-        label = name.numbered()[0] if self.position else name.label
-        return Key(name.base, name.accent, label, name.tag, kind)
-
-
-class Entry(NamedTuple):
-    head: Head
-    body: Node | None  # None where it cannot be read
     formula: float  # how far into the document it is; one that a comment declares never ages
-
-
-def head(side: Node) -> Head | None:
-    """The side as something that a definition could name."""
-    first, *rest = side.each("product")
-    logged = first.text == "ln" and bool(rest)
-    if logged:
-        first, *rest = rest
-    name = identifier(first)
-    if name is None or (name.power and name.power.text != "2") or len(rest) > 1:
-        return None
-    if not rest:
-        return Head(name, (), logged)
-    if (rest[0].kind, rest[0].text) != ("group", "("):
-        return None
-    parameters = arguments(rest[0].parts[0])
-    return Head(name, parameters, logged) if all(map(identifier, parameters)) else None
-
-
-def arguments(inside: Node) -> tuple[Node, ...]:
-    """Those of a call, less the data in L(β | y)."""
-    return inside.each("given")[0].each("list")
 
 
 @dataclass
 class Glossary:
+    """What a document has defined so far, and which meanings of the standard names it uses."""
+
     entries: dict[Key, Entry] = field(default_factory=dict)
     meanings: dict[str, tuple[str, ...]] = field(default_factory=dict)
     # The letters of a trial line, by place. They are free or, failing that, the estimates.
     trial: dict[Letter, int] = field(default_factory=lambda: {("b", "0"): 0, ("b", "1"): 1})
     constants: set[str] = field(default_factory=set)  # declared to be arbitrary
     sizes: set[str] = field(default_factory=lambda: {"n", "N"})
-    words: set[str] = field(default_factory=set)
     _limits: set[str] = field(default_factory=set)
     _passing: set[Key] = field(default_factory=set)
 
     def define(self, entry: Entry, lasting: bool = True) -> None:
         self.entries[entry.head.key] = entry
-        self.words.add(entry.head.name.base)
         if not lasting:
             self._passing.add(entry.head.key)
 

@@ -1,172 +1,188 @@
 """Names that vary by observation: x, yᵢ, ε̂ᵢ₋₁, and x₀ and ŷ₀ at a new point."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 from symreg.kernel.terms import (
     ONE,
     UNIT,
     Element,
-    Index,
+    Fold,
     Name,
     Named,
     Symbol,
     Term,
     add,
+    sequences,
     substitute,
     walk,
 )
 from symreg.model.regression import Regression
-from symreg.model.statistics import mean
-from symreg.names.letters import LetterReader
-from symreg.notation.identifiers import Identifier, identifier, spell, split
+from symreg.names.resolver import Resolver, Variable
+from symreg.notation.identifiers import Identifier, identifier
+from symreg.notation.reader import new_draws, unindexed
 from symreg.notation.syntax import Node
 
-_NEW = "at a new point"
+_NEW_POINTS = ("0", "*", "n+1", "new", "h", "o", "p", "f")
 
 
-class ObservationReader(LetterReader):
-    def __init__(self, regression: Regression) -> None:
-        super().__init__()
-        self.regression = regression
-        self._draws: set[str] = set()  # the labels of the observations outside the sample
+def variable(find: Callable[[Resolver], Term | None]) -> Variable:
+    """The entry for a variable, from a function that gives it unindexed, or None."""
 
-    @cached_property
-    def columns(self) -> dict[str, Element]:
-        parts = walk(self.regression.y, *self.regression.regressors, self.regression.weight)
-        return {part.name.base: part for part in parts if isinstance(part, Element)}
+    def meaning(name: Identifier, names: Resolver) -> Term | None:
+        term = find(names)
+        return term and observed(term, name, names)
 
-    def variable(self, base: str, accent: str = "") -> Term | None:
-        """The unindexed quantity of the model that has this name."""
-        model = self.regression
-        if not accent and base in self.columns:
-            return self.columns[base]
-        match base, accent:
-            case "y" | "Y" | "x" | "X" | "w", "" if base.lower() in self.columns:
-                return self.columns[base.lower()]
-            case "y" | "Y", "":
-                return model.y
-            case "x" | "X", "" if len(model.regressors) == 1:
-                return model.regressors[0]
-            case "w", "" if model.weight != ONE:
-                return model.weight
-            case "ε" | "u", "":
-                return model.error
-            case ("e", "") | ("ε" | "u" | "e", "hat"):
-                return model.residual
-            case _, "hat" if base in ("y", "Y", model.fitted.name.base):
-                return model.fitted
-        return None
+    return Variable(meaning, lambda names: find(names) is not None)
 
-    def observed(self, name: Identifier) -> Term | None:
-        """A variable of the model: unindexed, at an observation, or at a new point."""
-        variable = self.variable(name.base, name.accent)
-        if variable is None:
-            numbered = name.base in ("x", "X") and not name.accent and self.regression.regressors
-            return self._numbered(name) if numbered else None
-        if name.sub is None and not name.tag:
-            if not self.averaging and self._is_random(variable):
-                self._draw("", name)
-            return variable
-        position = self.position(name.sub) if name.sub else None
-        if position is not None and not name.tag:
-            return variable[position]
-        if position is None and (not name.sub or self._is_point(name.sub)):
-            return self._at_new_point(variable, name)
-        raise name.node.error(f"{name.base} takes an index such as i, or a new point such as 0")
 
-    def mean(self, operand: Node, sub: Node | None) -> Term:
-        label = spell(sub) if sub else ""
-        if sub and label.isdecimal() and len(self.regression.regressors) > 1:  # x̄₁
-            operand, label = operand._replace(kind="sub", parts=(operand, sub)), ""
-        term = self.sampled(operand)
-        if label == "w":
-            return self.regression.mean(term)
-        if sub and not self.is_size(label) and label:
-            raise sub.error("a mean takes no subscript, other than w for the weighted mean")
-        return mean(term)
-
-    def sampled(self, node: Node) -> Term:
-        """An unindexed term of which a statistic is taken. A lone letter there is a sequence."""
-        if (name := identifier(node)) and name.sub is None:
-            self.variables.add(name.base)
-        with self.averaged():
-            term = self.term(node)
-        if len(term.free) == 1:  # the mean of xᵢyᵢ is that of xy
-            term = substitute(term, dict.fromkeys(term.free, UNIT))
-        if not any(isinstance(part, Element) and UNIT in part.free for part in walk(term)):
-            raise node.error("this does not vary by observation, so it has no sample statistics")
+def observed(term: Term, name: Identifier, names: Resolver) -> Term:
+    """A variable as a name's scripts have it: unindexed, at an observation, or at a new point."""
+    if name.sub is None and not name.tag:
+        if not names.scope.averaging and _is_random(term, names.regression):
+            _draw("", name, names)
         return term
+    position = names.position(name.sub) if name.sub else None
+    if position and not name.tag:
+        return term[position]
+    if position is None and (not name.sub or name.label in _NEW_POINTS):
+        return _at_new_point(term, name, names)
+    raise name.node.error(f"{name.base} takes an index such as i, or a new point such as 0")
 
-    def pieces(self, sub: Node) -> Sequence[Node]:
-        """The variables or indices that a subscript lists: two in xy, xε, ij and speed,dist."""
-        if sub.kind == "list":
-            return sub.parts
-        pieces: list[Node] = []
-        for part in sub.each("product"):
-            word = part.parts[0] if part.kind in ("sub", "sup", "accent") else part
-            glued = word.kind == "word" and len(word.text) == 2 and word.text not in self.columns
-            pieces += split(part, list(word.text)) if glued else [part]
-        return pieces
 
-    def at_index(self, body: Term, index: Index) -> Term:
-        outside = any(isinstance(part, Named) and part.gloss.endswith(_NEW) for part in walk(body))
-        return body if outside else super().at_index(body, index)
+def numbered_regressor(name: Identifier, names: Resolver) -> Term | None:
+    """x₁ and x₁ᵢ, where there are several regressors and none is called x."""
+    model = names.regression
+    if not model.regressors:
+        return None
+    regressors = {str(number): x for number, x in enumerate(model.regressors, start=1)}
+    number, index = name.numbered()
+    position = names.position(index) if number and index else UNIT
+    label = number or name.label
+    if label in regressors and position and not name.tag:
+        return regressors[label][position]
+    raise name.node.error(f"which regressor is this? The model is {model.model.formula}")
 
-    def _numbered(self, name: Identifier) -> Term:
-        """x₁ and x₁ᵢ, where there are several regressors and none is called x."""
-        regressors = dict(enumerate(self.regression.regressors, start=1))
-        number, index = name.numbered()
-        position = self.position(index) if number and index else UNIT
-        label = number or name.label
-        if label in map(str, regressors) and position and not name.tag:
-            return regressors[int(label)][position]
-        raise name.node.error(
-            f"which regressor is this? The model is {self.regression.model.formula}"
+
+def sampled(node: Node, names: Resolver) -> Term:
+    """The unindexed term of which a statistic is taken. A lone letter there is a variable."""
+    roles = names.roles
+    if (name := identifier(node)) and name.sub is None:
+        roles = replace(roles, variables=roles.variables | {name.base})
+    term = replace(names, roles=roles, scope=names.scope._replace(averaging=True)).read(node)
+    if len(term.free) == 1:  # the mean of xᵢyᵢ is that of xy
+        term = substitute(term, dict.fromkeys(term.free, UNIT))
+    if not any(isinstance(part, Element) and UNIT in part.free for part in walk(term)):
+        raise node.error("this does not vary by observation, so it has no sample statistics")
+    return term
+
+
+def operand(node: Node, names: Resolver) -> Term:
+    """An argument of a moment. A lone column there is the column, whatever it is called."""
+    name = identifier(node)
+    if name and name.is_bare and not name.power and names.is_variable(name.base):
+        term = sampled(node, names) if name.base not in names.scope.bound else names.read(node)
+        if _is_random(term, names.regression) and not names.scope.averaging:
+            _draw("", name, names)
+        return term
+    return names.read(node)
+
+
+# New points
+
+
+def _is_random(term: Term, model: Regression) -> bool:
+    if isinstance(term, Named):
+        return term in (model.error, model.residual)
+    return term == model.y
+
+
+def _draw(label: str, name: Identifier, names: Resolver) -> None:
+    names.draws.add(label)
+    if len(names.draws) > 1:
+        raise name.node.error("a claim can speak of only one observation outside the sample")
+
+
+def _at_new_point(term: Term, name: Identifier, names: Resolver) -> Term:
+    """The regressors there are constants, and the error is one more draw."""
+    model = names.regression
+
+    def renamed(old: Name) -> Name:
+        return old._replace(sub=name.label, sup=name.tag)
+
+    def named(old: Name, value: Term, gloss: str) -> Named:
+        return Named(renamed(old), value, gloss=f"{gloss} at a new point")
+
+    fixed = (part for part in walk(*model.regressors) if isinstance(part, Element))
+    point = {part: Symbol(renamed(part.name)) for part in fixed}
+
+    def fitted() -> Named:
+        line = substitute(model.line(model.estimates), point)
+        return named(model.fitted.name, line, "fitted value")
+
+    if name.accent and term == model.fitted:
+        return fitted()
+    if not _is_random(term, model):
+        if (value := substitute(term, point)).free:
+            raise name.node.error(f"{name.base} has no value at a new point")
+        return value
+    if model.weight != ONE or model.model.errors == "heteroskedastic":
+        raise name.node.error("this model gives no variance to a new observation")
+    _draw(name.label + name.tag, name, names)
+    error = named(model.error.name, model.error.value, "error")
+    if term == model.error:
+        return error
+    line = substitute(model.line(model.coefficients), point)
+    response = named(model.fitted.name._replace(accent=""), add([line, error]), "response")
+    if term == model.y:
+        return response
+    return named(model.residual.name, response - fitted(), "prediction error")
+
+
+# Conditions
+
+
+def conditioned(terms: Sequence[Term], condition: Node, names: Resolver) -> tuple[Term, ...]:
+    """Check that a condition fixes the regressors, and put in the values that it gives them."""
+    model = names.regression
+    unfixed, values = set(sequences(*model.regressors)), {}
+    for part in condition.each("list"):
+        left, *rest = part.each("chain")
+        if left.unbraced().text == "…" or (left.unbraced().text == "X" and not rest):
+            unfixed.clear()
+            continue
+        fixed = operand(left, names)
+        unfixed -= sequences(fixed)
+        random = sequences(fixed) & model.setting.random
+        if random or [relation.text for relation in rest[::2]] not in ([], ["="]):
+            raise part.error("a moment can be conditional only on the regressors")
+        if rest and (value := names.read(rest[1])) != fixed:
+            if not isinstance(fixed, Element) or fixed.name in sequences(model.weight):
+                raise part.error("only a regressor that is no weight can be given a value")
+            values[fixed] = value
+    if unfixed and any(UNIT in term.free for term in terms):
+        raise condition.error("condition on all of the regressors, or write X for them")
+    return _with_values(terms, values, condition, model) if values else tuple(terms)
+
+
+def _with_values(
+    terms: Sequence[Term], values: Mapping[Element, Term], condition: Node, model: Regression
+) -> tuple[Term, ...]:
+    """The values are those of the one observation that the terms speak of."""
+    places = {index for term in terms for index in term.free if index != UNIT or unindexed(term)}
+    if not places and set(values.values()) <= set(walk(*terms)):
+        return tuple(terms)  # E[ŷ₀ | x = x₀] says nothing new
+    at = places.pop() if len(places) == 1 else None
+    parts = list(walk(*terms, stop=Fold))
+    in_sample = at != UNIT and any(isinstance(part, Fold) for part in parts)
+    elsewhere = any(fixed.position not in (UNIT, at) for fixed in values)
+    others = any(isinstance(part, Element) and part.position != at for part in parts)
+    if at is None or in_sample or elsewhere or (others and at != UNIT) or new_draws(add(terms)):
+        raise condition.error(
+            r"a regressor's value can be given only for one observation, as in E[y_i \mid x_i = c]"
         )
-
-    def _is_point(self, sub: Node) -> bool:
-        label = spell(sub)
-        return label in ("0", "*", "n+1", "new", "h", "o", "p", "f")
-
-    def _is_random(self, variable: Term) -> bool:
-        return variable in (self.regression.y, self.regression.error, self.regression.residual)
-
-    def _draw(self, label: str, name: Identifier) -> None:
-        self._draws.add(label)
-        if len(self._draws) > 1:
-            raise name.node.error("a claim can speak of only one observation outside the sample")
-
-    def _at_new_point(self, variable: Term, name: Identifier) -> Term:
-        """The regressors there are constants, and the error is one more draw."""
-        model = self.regression
-
-        def renamed(old: Name) -> Name:
-            return old._replace(sub=name.label, sup=name.tag)
-
-        fixed = [part for part in walk(*model.regressors) if isinstance(part, Element)]
-        point: dict[Term, Term] = {part: Symbol(renamed(part.name)) for part in fixed}
-
-        def line(old: Name, coefficients: Sequence[Term], gloss: str, *error: Term) -> Named:
-            value = add([substitute(model.line(coefficients), point), *error])
-            return Named(renamed(old), value, gloss=f"{gloss} {_NEW}")
-
-        if variable == model.fitted:
-            return line(model.fitted.name, model.estimates, "fitted value")
-        if not self._is_random(variable):
-            if (value := substitute(variable, point)).free:
-                raise name.node.error(f"{name.base} has no value at a new point")
-            return value
-        if model.weight != ONE or model.model.errors == "heteroskedastic":
-            raise name.node.error("this model gives no variance to a new observation")
-        self._draw(name.label + name.tag, name)
-        error = Named(renamed(model.error.name), model.error.value, gloss=f"error {_NEW}")
-        if variable == model.error:
-            return error
-        response = line(
-            model.fitted.name._replace(accent=""), model.coefficients, "response", error
-        )
-        if variable == model.y:
-            return response
-        miss = response - self._at_new_point(model.fitted, name)
-        return Named(renamed(model.residual.name), miss, gloss=f"prediction error {_NEW}")
+    changes: dict[Any, Term] = {Element(x.name, at): value for x, value in values.items()}
+    error, line = model.error[at], model.line(model.coefficients)[at]
+    changes |= {model.y[at]: substitute(line, changes) + error, error: error}
+    return tuple(substitute(term, changes) for term in terms)

@@ -1,8 +1,11 @@
 """The shapes of a derivative: ∂/∂β, ∂S/∂β, d²S/db² and ∂²/∂a∂b."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
+from symreg.errors import LimitError
+from symreg.kernel.terms import Derivative, Term
 from symreg.notation.identifiers import scripts, split, stem
 from symreg.notation.syntax import Node, join
 
@@ -10,6 +13,8 @@ MAX_ORDER = 4
 
 
 class Rate(NamedTuple):
+    """A derivative as it is written. A variable is repeated for each order."""
+
     body: Sequence[Node]  # the factors in the numerator; without any, those that follow
     variables: Sequence[Node]
 
@@ -34,6 +39,18 @@ def rate(node: Node) -> Rate | None:
     if len(variables) != int(order):
         raise node.error("the order of this derivative differs above and below the line")
     return Rate(top[1:], variables)
+
+
+def check_order(term: Term) -> None:
+    """Derivatives inside each other add up, however they are written."""
+
+    @cache
+    def order(part: Term) -> int:
+        inner = max(map(order, part.children), default=0)
+        return inner + 1 if isinstance(part, Derivative) else inner
+
+    if order(term) > MAX_ORDER:
+        raise LimitError(f"derivatives inside each other are limited to order {MAX_ORDER} in all")
 
 
 def _halves(node: Node) -> tuple[Sequence[Node], Sequence[Node]] | None:

@@ -1,7 +1,7 @@
 r"""Names as they are typed. \hat{\beta_1}^2, {\hat\beta}_1^2 and β̂₁² are one identifier."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from symreg.notation.characters import ACCENTS
@@ -12,6 +12,8 @@ _TAGS = frozenset({"*", "w", "adj"})  # superscripts that are part of a name, an
 
 
 class Identifier(NamedTuple):
+    """A name with its marks. A `tag` is a superscript that is no power, such as the * of x*."""
+
     node: Node
     base: str
     accent: str = ""
@@ -22,6 +24,17 @@ class Identifier(NamedTuple):
     @property
     def label(self) -> str:
         return spell(self.sub) if self.sub else ""
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether it has no mark, other than a power."""
+        return not (self.accent or self.sub or self.tag)
+
+    @property
+    def is_quoted(self) -> bool:
+        """Whether it is in backticks, which are all that its letters have around them."""
+        word = stem(self.node)
+        return word.kind == "text" and word.end - word.start == len(word.text) + 2
 
     def numbered(self) -> tuple[str, Node | None]:
         """The number and the index in c_{1,i}, x_{1i} or x_{i1}. Otherwise "" and the subscript."""
@@ -58,6 +71,13 @@ def identifier(node: Node) -> Identifier | None:
 _WRAPPERS = {("group", "{"), ("accent", "hat"), ("accent", "tilde")}
 
 
+def barred(node: Node) -> Identifier | None:
+    """The node as one name under a bar."""
+    bar = stem(node)
+    inner = identifier(bar.parts[0]) if (bar.kind, bar.text) == ("accent", "bar") else None
+    return inner and inner._replace(node=node, accent="bar", power=scripts(node).get("sup"))
+
+
 def spell(node: Node) -> str:
     r"""A subscript as plain text: "α/2,n-2" for \alpha/2, n - 2."""
     inside = ("," if node.kind == "list" else "").join(map(spell, node.parts))
@@ -83,6 +103,18 @@ def scripts(node: Node) -> dict[str, Node]:
     if node.kind not in ("sub", "sup"):
         return {}
     return {**scripts(node.parts[0]), node.kind: node.parts[1].unbraced()}
+
+
+def listed(sub: Node, is_word: Callable[[str], bool]) -> Sequence[Node]:
+    """The variables or indices that a subscript lists: two in xy, xε, ij and speed,dist."""
+    if sub.kind == "list":
+        return sub.parts
+    pieces: list[Node] = []
+    for part in sub.each("product"):
+        word = part.parts[0] if part.kind in ("sub", "sup", "accent") else part
+        glued = word.kind == "word" and len(word.text) == 2 and not is_word(word.text)
+        pieces += split(part, list(word.text)) if glued else [part]
+    return pieces
 
 
 def split(node: Node, words: Sequence[str]) -> list[Node]:

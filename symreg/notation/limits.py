@@ -1,14 +1,19 @@
 r"""The limits of a sum or product: \sum_{i=2}^n, \sum_{j \ne i}, \sum_{i<j} and so on."""
 
 from collections.abc import Callable, Collection
+from decimal import Decimal
 from typing import NamedTuple
 
-from symreg.kernel.terms import ONE, Index, N, Term
+from symreg.kernel.terms import ONE, Add, Index, N, Neg, Number, Term
 from symreg.notation.identifiers import identifier, scripts
 from symreg.notation.syntax import Node
 
+INDICES = frozenset("ijklmt")  # the letters that are indices with no sum to bind them
+
 
 class Range(NamedTuple):
+    """The values of one index."""
+
     over: Index | None  # None where the sign does not name it
     lower: Term = ONE
     upper: Term = N
@@ -42,6 +47,25 @@ def ranges(sign: Node, read: Callable[[Node], Term], taken: Collection[str]) -> 
             case _:
                 raise part.error(r"these limits cannot be read: write them as in \sum_{i=1}^n")
     return found
+
+
+def whole_number(node: Node, bound: Collection[str], sizes: Collection[str]) -> Term | None:
+    """A subscript or limit that is made of indices, whole numbers and n: i, i − 1, n."""
+    match node.kind:
+        case "number" if node.text.isdecimal() and len(node.text) < 10:
+            return Number(Decimal(node.text))
+        case "word" if node.text in sizes:
+            return N
+        case "word" if node.text in bound or node.text in INDICES:
+            return Index(node.text)
+        case "sub" if (letter := "".join(part.text for part in node.parts)) in bound:
+            return Index(letter)
+        case "signed" if operand := whole_number(node.parts[0], bound, sizes):
+            return Neg(operand) if node.text == "-" else operand
+        case "sum":
+            parts = [whole_number(part, bound, sizes) for part in node.parts]
+            return None if None in parts else Add(tuple(filter(None, parts)))
+    return None
 
 
 def _compared(

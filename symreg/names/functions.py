@@ -1,0 +1,206 @@
+"""What the functions do: E, Var, Cov, SE, means, derivatives and the elementary functions."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from symreg.kernel.terms import (
+    PI,
+    Call,
+    Derivative,
+    Element,
+    Moment,
+    N,
+    Named,
+    Number,
+    Pow,
+    Symbol,
+    Term,
+    sequences,
+    substitute,
+)
+from symreg.model import statistics
+from symreg.names.observations import conditioned, operand, sampled
+from symreg.names.quantities import root_of
+from symreg.names.resolver import Resolver
+from symreg.notation.calculus import check_order
+from symreg.notation.identifiers import identifier, spell, stem
+from symreg.notation.reader import Application, raised
+from symreg.notation.syntax import Node, join
+
+_COUNTS = {1: "one argument", 2: "two arguments"}
+
+
+def operands(call: Application, count: int, names: Resolver) -> tuple[tuple[Term, ...], bool]:
+    """The arguments of a moment, and whether they have a condition."""
+    listed, *condition = call.argument.each("given")
+    terms = tuple(operand(each, names) for each in listed.each("list"))
+    if len(terms) != count:
+        raise call.argument.error(f"{call.function.base} takes {_COUNTS[count]}")
+    return (conditioned(terms, condition[0], names), True) if condition else (terms, False)
+
+
+def _refuse_accent(call: Application) -> None:
+    if call.function.accent:
+        raise call.function.node.error("the model has no quantity with this accent")
+
+
+# Moments
+
+
+def expectation(call: Application, names: Resolver) -> Term:
+    _refuse_accent(call)
+    return Moment("E", *operands(call, 1, names))
+
+
+def variance(call: Application, names: Resolver) -> Term:
+    """Under a hat it is the estimate."""
+    if call.function.accent == "hat":
+        return estimated_deviation(call, names) ** 2
+    _refuse_accent(call)
+    return Moment("Var", *operands(call, 1, names))
+
+
+def deviation(call: Application, names: Resolver) -> Term:
+    if call.function.accent == "hat":
+        return estimated_deviation(call, names)
+    return statistics.sqrt(variance(call, names))
+
+
+def covariance(call: Application, names: Resolver) -> Moment:
+    _refuse_accent(call)
+    return Moment("Cov", *operands(call, 2, names))
+
+
+def correlation(call: Application, names: Resolver) -> Term:
+    joint = covariance(call, names)
+    first, second = (Moment("Var", (term,), joint.conditional) for term in joint.operands)
+    return joint / statistics.sqrt(first * second)
+
+
+def standard_error(call: Application, names: Resolver) -> Named:
+    (term,), _ = operands(call, 1, names)
+    if sequences(term).isdisjoint(names.regression.setting.random):
+        raise call.argument.error(r"SE takes an estimate, as in SE(\hat\beta_1)")
+    return names.regression.standard_error(term)
+
+
+def estimated_deviation(call: Application, names: Resolver) -> Term:
+    """Whatever SE means, under another name."""
+    return names.operator("SE", Application(call.function._replace(power=None), call.argument))
+
+
+def sigma_of(call: Application, names: Resolver) -> Term:
+    """σ{β̂₁} is a standard deviation, and σ{β̂₀, β̂₁} a covariance."""
+    if call.argument.kind != "list":
+        return deviation(call, names)
+    if call.function.power:
+        raise call.function.node.error("write Cov(...) for a covariance")
+    return covariance(call, names)
+
+
+def has_unclear_power(call: Application, names: Resolver) -> bool:
+    """Books write E(a)² for both E[a²] and (E[a])².
+
+    It is the second if a is no sum and the author also writes E(a²), or if it is E[a]² and the
+    mean is not an error's, which is 0.
+    """
+    if is_sum(call.argument):
+        return True
+    if call.function.base != "E" or names.roles.squares_inside:
+        return False
+    name = identifier(call.argument)
+    is_square = call.brackets is not None and stem(call.brackets.unbraced()).text == "["
+    return not is_square or (name is not None and name.base in ("ε", "u", "e"))
+
+
+def is_sum(node: Node) -> bool:
+    return node.kind == "sum" or stem(node.each("product")[0]).kind == "fold"
+
+
+def refuse_unclear_power(call: Application, names: Resolver) -> bool:
+    if call.brackets and has_unclear_power(call, names):
+        base = call.function.base
+        raise call.brackets.error(
+            f"is the power inside {base} or outside it? Write {base}[(a)^2] or ({base}[a])^2"
+        )
+    return False
+
+
+# The sample and the line
+
+
+def mean(call: Application, names: Resolver) -> Term:
+    """x̄, the weighted x̄_w, x̄₁ among several regressors, and the adjusted R̄."""
+    _refuse_accent(call)
+    model, node, sub = names.regression, call.argument, call.sub
+    name, label = identifier(node), spell(sub) if sub else ""
+    if name and name.base == "R" and not (sub or name.sub or name.is_quoted):
+        if not names.is_variable("R"):
+            return raised(root_of(model.adjusted_r_squared), name.power, names)
+        if name.power or call.power:
+            raise node.error("write `R` for the column, or R^2_{adj} for the adjusted R²")
+    if sub and label.isdecimal() and len(model.regressors) > 1:
+        node, label = join("sub", [node, sub]), ""
+    term = sampled(node, names)
+    if label == "w":
+        return model.mean(term)
+    if sub and label and label not in names.sizes:
+        raise sub.error("a mean takes no subscript, other than w for the weighted mean")
+    return statistics.mean(term)
+
+
+def hat(call: Application, names: Resolver) -> Term:
+    """hat(y_i), as it is typed without LaTeX."""
+    if (name := identifier(call.argument)) is None:
+        raise call.argument.error("a hat goes over one name")
+    return raised(names.value(name._replace(accent="hat")), name.power, names)
+
+
+def fitted_at(call: Application, names: Resolver) -> Term:
+    """ŷ(x₀): the fitted line at a value of each regressor."""
+    model = names.regression
+    point = [names.read(each) for each in call.argument.each("list")]
+    if len(point) != len(model.regressors) or not all(type(x) is Element for x in model.regressors):
+        raise call.argument.error("ŷ(...) takes a value for each regressor, where all are columns")
+    line = model.line(model.estimates)
+    return substitute(line, dict(zip(model.regressors, point, strict=True)))
+
+
+# Calculus
+
+
+def elementary(function: Literal["ln", "exp", "abs"]) -> Callable[[Application, Resolver], Term]:
+    def apply(call: Application, names: Resolver) -> Term:
+        _refuse_accent(call)
+        if call.argument.kind in ("list", "given"):
+            raise call.argument.error(f"{function} takes one argument, and no condition")
+        if (function, call.argument.text) == ("ln", "e"):
+            raise call.argument.error(r"a lone e is the residual: write \exp(1) for the number")
+        return Call(function, names.read(call.argument))
+
+    return apply
+
+
+def differentiated(body: Term, variable: Node, names: Resolver) -> Derivative:
+    """By an estimate, the other estimates are held fixed."""
+    by = names.read(variable)
+    match by:
+        case Symbol() | Pow(Symbol(), Number()) | Element() if by not in (N, PI):
+            return Derivative(body, by)
+        case Named(name, _, ()) if name.base in ("s", "σ") or by in names.regression.estimates:
+            held = tuple(each for each in names.regression.estimates if each != by)
+            return Derivative(body, by, held)
+    raise variable.error("a derivative is by a constant, a coefficient, σ, or an estimate of one")
+
+
+def derivative(
+    call: Application,
+    names: Resolver,
+    once: Callable[[Term, Node, Resolver], Term] = differentiated,
+) -> Term:
+    body, *variables = call.argument.parts
+    term = names.read(body)
+    for variable in reversed(variables):
+        term = once(term, variable, names)
+    check_order(term)
+    return term
