@@ -9,7 +9,7 @@ _GREEK_NAMES = (
 )
 GREEK = dict(zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩℓ", _GREEK_NAMES.split(), strict=True))
 SUBSCRIPTS = dict(zip("0123456789+−=hijklmnt", "₀₁₂₃₄₅₆₇₈₉₊₋₌ₕᵢⱼₖₗₘₙₜ", strict=True))
-SUPERSCRIPTS = dict(zip("0123456789+−ijknw", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁱʲᵏⁿʷ", strict=True))
+SUPERSCRIPTS = dict(zip("0123456789+−ijknwT", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁱʲᵏⁿʷᵀ", strict=True))
 ACCENTS = {"hat": "\u0302", "tilde": "\u0303", "bar": "\u0304"}
 # Two letters that are one subscript without braces, as people type it: S_xy.
 PAIR = re.compile(r"[Ssrhσρ]_(?:[a-z]{2}|[a-z]ε|ε[a-zε])(?![A-Za-z_])")
