@@ -1,13 +1,12 @@
 """symreg check"""
 
-import json
 from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
 from symreg.checking import api
-from symreg.cli.options import ModelOptions
+from symreg.cli.options import ModelOptions, json_text
 
 
 def check(
@@ -24,7 +23,7 @@ def check(
     chosen = None if model == ModelOptions() else model.build()
     report = api.check(files, preamble=preamble, model=chosen)
     if format == "json":
-        print(json.dumps(report.as_json(), indent=2, ensure_ascii=False))
+        print(json_text(report.as_json()))
     else:
         print(report.annotations() if format == "github" else report.text(verbose))
     return 1 if report.faults else 0

@@ -7,7 +7,6 @@ from cyclopts import Parameter
 from symreg.cli.options import ModelOptions, Output
 from symreg.derivations import catalogue
 from symreg.errors import SymregError
-from symreg.notation.characters import printable
 from symreg.report.blocks import Code, Document, Table
 from symreg.report.presentable import Presentable
 
@@ -27,8 +26,6 @@ def derive(
     model: ModelOptions = ModelOptions(),
     output: Output = Output(),
 ) -> int:
-    if what is not None and what.startswith("--"):  # an expression may start with one minus sign
-        raise SymregError(f"there is no option {printable(what)}: see symreg derive --help")
     if all and what is not None:
         raise SymregError("give a name, an expression or --all, and only one of them")
     if what is None and not all:

@@ -4,6 +4,7 @@ import dataclasses
 import json
 import os
 import re
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
@@ -14,6 +15,7 @@ from cyclopts import Parameter
 
 from symreg.errors import SymregError
 from symreg.model.specification import CoefficientNames, ErrorName, Errors, Model, SumNames
+from symreg.notation.characters import printable
 from symreg.report.files import replace
 from symreg.report.presentable import Presentable
 
@@ -81,20 +83,30 @@ class Output:
     @staticmethod
     def _render(result: Presentable, format: str | None, as_json: Callable[[], object]) -> str:
         if format == "json":
-            return _json(as_json())
+            return json_text(as_json())
         writers = {"latex": result.latex, "markdown": result.markdown}
         return writers.get(format or "text", result.__str__)().rstrip()
 
 
-def _json(data: object) -> str:
-    """A Decimal is written as a bare number: a p-value of 1e-549 is no float, and is not 0."""
+def json_text(data: object) -> str:
+    """JSON that is valid UTF-8 and safe in a terminal.
+
+    A Decimal is written as a bare number: a p-value of 1e-549 is no float, and is not 0.
+    """
     mark = os.urandom(16).hex()
 
     def marked(value: Decimal) -> str:
         return f"{mark}{value:e}"
 
     text = json.dumps(data, indent=2, ensure_ascii=False, allow_nan=False, default=marked)
-    return re.sub(f'"{mark}([^"]*)"', r"\1", text)
+    return re.sub("[^\n -~]", _escaped, re.sub(f'"{mark}([^"]*)"', r"\1", text))
+
+
+def _escaped(match: re.Match[str]) -> str:
+    character = match[0]
+    if unicodedata.category(character) == "Cs":  # a byte of a file's name that is not UTF-8
+        return printable(character)
+    return character if character.isprintable() else json.dumps(character).strip('"')
 
 
 _SUFFIXES = {"text": ".txt", "json": ".json", "latex": ".tex", "markdown": ".md"}
