@@ -1,73 +1,125 @@
-"""Worked numbers, in which each decimal is good to half a unit in its last place."""
+"""Worked numbers. Whole numbers are exact, and a decimal may have been rounded."""
 
 import math
 from collections.abc import Callable
+from decimal import Context, Decimal
 
-from flint import arb
+from flint import arb, fmpq
 
 from symreg.checking.findings import Finding
-from symreg.kernel.terms import Add, Call, Div, Mul, Neg, Number, Pow, Relation, Term, walk
+from symreg.kernel.evaluation import PRECISION
+from symreg.kernel.numbers import (
+    MAX_BITS,
+    Undefined,
+    Value,
+    apply,
+    midpoint,
+    power,
+    precision,
+    rational,
+)
+from symreg.kernel.terms import Add, Call, Div, Mul, Neg, Number, Pow, Relation, Term
 from symreg.notation.syntax import Node
 
-_FUNCTIONS: dict[str, Callable[[arb], arb]] = {"sqrt": arb.sqrt, "abs": abs}
+_LARGEST = fmpq(2) ** MAX_BITS
+_DIGITS = 6  # of each side in a message, unless more are needed to tell them apart
 
 
 def is_numeric(side: Node) -> bool:
     return all(part.kind not in ("word", "text", "fold") for part in side.walk())
 
 
-def judge(claim: Relation) -> Finding:
-    """A result that was cut off instead of rounded is no fault."""
+def judge(claim: Relation, is_exact: bool) -> Finding:
+    """`is_exact` says that the kernel has proved the claim, with every number taken as typed."""
     if claim.operator != "=" or not (claim.left.children or claim.right.children):
         return Finding("skipped", "it only compares numbers")
-    left, right = (_Rounded(claim, 0).side(side) for side in (claim.left, claim.right))
-    if not (left.is_finite() and right.is_finite()):
-        return Finding("skipped", "the arithmetic has no finite value")
-    values = f"the left side is {float(left):.6g} and the right side is {float(right):.6g}"
-    if _Rounded(claim, 0.5).agrees():
-        return Finding("proved", "the arithmetic is right, to the digits shown")
-    if _Rounded(claim, 1).agrees():
-        return Finding("skipped", f"only the last digit is off: {values}")
-    return Finding("refuted", "the arithmetic is wrong", counterexample=values)
+    if is_exact:
+        return Finding("proved", "the arithmetic is right")
+    with precision(PRECISION):
+        try:
+            left, right = (_value(side, _as_typed) for side in claim.sides)
+        except Undefined:
+            return Finding("skipped", "the arithmetic has no value, or one that is too large")
+        if abs(left - right) <= max(map(_rounding_error, claim.sides)):
+            return Finding("proved", "the arithmetic is right, to the digits shown")
+        if not _surely_differ(left, right):
+            return Finding("undecided", "the sides are too close to tell apart")
+        values = _sides(left, right)
+        if _may_agree(claim):
+            return Finding("skipped", f"it holds only if the operands were rounded too: {values}")
+        return Finding("refuted", "the arithmetic is wrong", counterexample=values)
 
 
-class _Rounded:
-    def __init__(self, claim: Relation, slack: float) -> None:
-        self.claim, self.slack = claim, slack
-        parts = walk(claim.left, claim.right)
-        self.inexact = any(
-            _places(part) if isinstance(part, Number) else isinstance(part, Call | Div)
-            for part in parts
-        )
-
-    def agrees(self) -> bool:
-        return bool(self.side(self.claim.left).overlaps(self.side(self.claim.right)))
-
-    def side(self, term: Term) -> arb:
-        result = term.operand if isinstance(term, Neg) else term
-        rounded = (
-            isinstance(result, Number) and self.inexact and result.value > 1 and not _places(result)
-        )
-        return self.value(term) + arb(0, self.slack * rounded)
-
-    def value(self, term: Term) -> arb:
-        match term:
-            case Number(value):
-                rounded = _places(term) or (self.inexact and value > 100)
-                return arb(str(value)) + arb(0, self.slack * 10.0 ** -_places(term) * bool(rounded))
-            case Add(terms):
-                return sum(map(self.value, terms), arb(0))
-            case Mul(factors):
-                return math.prod(map(self.value, factors), start=arb(1))
-            case Neg(operand):
-                return -self.value(operand)
-            case Div(numerator, denominator):
-                return self.value(numerator) / self.value(denominator)
-            case Pow(base, exponent):
-                return self.value(base) ** _Rounded(self.claim, 0).value(exponent)
-        assert isinstance(term, Call)
-        return _FUNCTIONS[term.function](self.value(term.operand))
+def _rounding_error(side: Term) -> Value:
+    """How far off a side may be, if it is a result such as −0.67 or 6.7 × 10⁻³."""
+    match side:
+        case Number():
+            return _half_unit(side)
+        case Neg(result):
+            return _rounding_error(result)
+        case Mul((result, Pow(Number(base)) as scale)) if base == 10:
+            return _rounding_error(result) * _value(scale, _as_typed)
+    return fmpq(0)
 
 
-def _places(number: Number) -> int:
-    return max(0, -int(number.value.as_tuple().exponent))
+def _may_agree(claim: Relation) -> bool:
+    """Whether the sides could be equal, had every decimal been rounded from another number."""
+    try:
+        return not _surely_differ(*(_value(side, _as_rounded) for side in claim.sides))
+    except Undefined:  # a denominator may be 0, so a side may be anything
+        return True
+
+
+def _surely_differ(left: Value, right: Value) -> bool:
+    return bool(left - right > 0 or left - right < 0)
+
+
+def _as_typed(number: Number) -> fmpq:
+    return rational(number.value)
+
+
+def _as_rounded(number: Number) -> Value:
+    error = _half_unit(number)
+    return _as_typed(number) + arb(0, error) if error else _as_typed(number)
+
+
+def _half_unit(number: Number) -> fmpq:
+    places = -int(number.value.as_tuple().exponent)
+    return fmpq(1, 2 * 10**places) if places > 0 else fmpq(0)
+
+
+def _value(term: Term, read: Callable[[Number], Value]) -> Value:
+    """A rational number or, where that is not possible, an interval that holds the value."""
+    if isinstance(term, Number):
+        return read(term)
+    if isinstance(term, Pow):  # an exponent such as 0.5 is no measurement
+        value = power(_value(term.base, read), _value(term.exponent, _as_typed))
+        if isinstance(value, arb) and not 1 / _LARGEST < value.abs_upper() < _LARGEST:
+            raise Undefined
+        return value
+    operands = [_value(child, read) for child in term.children]
+    match term:
+        case Add():
+            return sum(operands)
+        case Mul():
+            return math.prod(operands)
+        case Neg():
+            return -operands[0]
+        case Div():
+            return operands[0] * apply("inverse", operands[1])
+    assert isinstance(term, Call)
+    return apply(term.function, operands[0])
+
+
+def _sides(left: Value, right: Value) -> str:
+    digits = _DIGITS
+    while _written(left, digits) == _written(right, digits):
+        digits *= 2
+    return (
+        f"the left side is {_written(left, digits)} and the right side is {_written(right, digits)}"
+    )
+
+
+def _written(value: Value, digits: int) -> str:
+    exact = midpoint(value) if isinstance(value, arb) else value
+    return format(Context(prec=digits).divide(Decimal(int(exact.p)), Decimal(int(exact.q))), "g")

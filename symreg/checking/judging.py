@@ -112,7 +112,7 @@ def _by_proving(step: Step, diagnosis: Diagnosis) -> Finding:
     if outcome.first is None:
         return _unreadable(step)
     if arithmetic.is_numeric(link.left) and arithmetic.is_numeric(link.right):
-        return arithmetic.judge(outcome.first.claim)
+        return arithmetic.judge(outcome.first.claim, outcome.proof is not None)
     if outcome.proof:
         return diagnosis.of_coincidence(outcome.proof) or _proved(step, outcome.proof)
     return _wrong_index(outcome.first.claim) or diagnosis.of_failure()
