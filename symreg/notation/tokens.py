@@ -52,7 +52,7 @@ _TOKEN = re.compile(
       (?P<fence>\\(?:left|right|[bB]igg?[lr])\s*(?P<bar>\\?\||‖|\\[vV]ert(?![A-Za-z])))
     | (?P<space>\s+|\{{\}}|\\[,;:!>\s]|\\(?:q?quad|(?:no)?limits|(?:display|text)style|substack
         |(?:left|right)(?!\s*\.)|middle|[bB]igg?[lmr]?)(?![A-Za-z]))
-    | (?P<tie>~)
+    | (?P<tie>~[\s~]*)
     | (?P<number>{_NUMBER})
     | (?P<plim>(?:\\?plim(?![^\W_]|_[^{{\\])|p\\lim|{_FONT}\s*\{{plim\}})
         (?:(?:\\limits)?_\{{{_AS_N_GROWS}\}})?)
@@ -78,14 +78,14 @@ _TOKEN = re.compile(
 )
 # After one of these a ~ says "is distributed as": N(m, v), F(a, b), F_{a, b}, t_{n-2}, t(n-2), χ².
 _LAW = re.compile(
-    rf"""[\s~]*+(?:\\[,;:]\s*)*(?:{_FONT}\s*)?\{{?
-    (?: (?:N|Normal|F|𝒩)\}}?(?:_\w)?\s*(?:\\left|\\big)?[(\[][^,=]*,
+    rf"""(?:\\[,;:]\s*)*+(?:{_FONT}\s*)?\{{?
+    (?: (?:N|Normal|F|𝒩)\}}?(?:_\w)?\s*(?:\\left|\\big)?[(\[][^,=~]*+,
       | [tF]\}}?\s*(?:_(?!\{{?[ij])|[{"".join(SUBSCRIPTS[c] for c in "0123456789nk")}])
       | t\}}?\s*(?:\\left)?\( | \\?chi | χ )""",
     re.VERBOSE,
 )
 _FORMULA = re.compile(
-    r"""\[\s*(?P<response>[^\[\]~]*?[\w)}`])(?:\s|\\[,;:])*+(?:~|∼|\\sim(?![A-Za-z]))
+    r"""\[\s*+(?P<response>[^\[\]~]*?[\w)}`])(?:\s|\\[,;:])*+(?:~|∼|\\sim(?![A-Za-z]))
         (?P<terms>(?!\s*[+*/|=])[^\[\]~]+?)(?:\\right\s*)?\]""",
     re.VERBOSE,
 )

@@ -1,13 +1,14 @@
 """TeX's macros: reading their definitions, and expanding them. Nothing is executed."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from symreg.errors import LimitError
 
 MAX_EXPANSION = 100_000  # lexemes that the macros of one formula may produce
+GROWTH = 200  # lexemes that macros may produce for each that is typed, over a whole document
 MAX_DEFINITION = 5000  # characters
 
 
@@ -48,6 +49,7 @@ _DEFINITION = re.compile(
             | let\s*(?P<copy>\\[A-Za-z]+)\s*=?\s*(?P<original>\\[A-Za-z]+))""",
     re.VERBOSE,
 )
+_DELIMITER = re.compile(r"\$\$?|\\[\[\]()]|\\(?:begin|end)\{[A-Za-z]+\*?\}")
 # What only decorates a formula, as macros that leave the mathematics.
 _DECORATIONS = {
     (0, ""): "nonumber notag pause displaystyle textstyle scriptstyle limits nolimits hfill qed "
@@ -72,48 +74,60 @@ def lex(text: str, start: int = 0, end: int | None = None) -> Iterator[Lexeme]:
 
 
 def definitions(text: str) -> Iterator[Definition]:
-    at = 0
+    at, closers = 0, _closing_braces(text)
     while match := _DEFINITION.search(text, at):
         if match["copy"]:
             at = match.end()
             yield Definition(match["copy"], match["original"], match.start(), at)
             continue
-        body, at = _group(text, match.end())
+        body, at = _group(text, match.end(), closers)
         count = int(match["count"] or 0) + len(match["parameters"] or "") // 2
         if match["kind"] == "DeclareMathOperator":
             body = [*lex(r"\operatorname{"), *body, *lex("}")]
         elif match["kind"] == "DeclarePairedDelimiter":
-            closer, at = _group(text, at)
+            closer, at = _group(text, at, closers)
             body, count = [*lex(r"\left"), *body, *lex(r"#1\right"), *closer], 1
         default = None if match["default"] is None else list(lex(match["default"]))
         name = match["braced"] or match["bare"] or match["defined"]
         yield Definition(name, Macro(body, count, default), match.start(), at)
 
 
-def _group(text: str, at: int) -> tuple[list[Lexeme], int]:
+def _closing_braces(text: str) -> dict[int, int]:
+    """The place of each brace's partner. They are found in one pass, since many may have none."""
+    closers, unclosed = {}, []
+    for match in re.finditer(r"\\.|[{}]", text):
+        if match[0] == "{":
+            unclosed.append(match.start())
+        elif match[0] == "}" and unclosed:
+            closers[unclosed.pop()] = match.start()
+    return closers
+
+
+def _group(text: str, at: int, closers: Mapping[int, int]) -> tuple[list[Lexeme], int]:
     """The argument that starts here, and where it ends."""
-    taken: list[Lexeme] = []
-    depth = 0
-    for lexeme in lex(text, at, at + MAX_DEFINITION):
-        if lexeme.text != " " or depth:
-            taken.append(lexeme)
-            depth += (lexeme.text == "{") - (lexeme.text == "}")
-            if depth <= 0:
-                return taken[1:-1] if len(taken) > 1 else taken, lexeme.end
+    first = next((each for each in lex(text, at, at + MAX_DEFINITION) if each.text != " "), None)
+    if first and first.text != "{":
+        return [first], first.end
+    if first and first.start in closers and closers[first.start] < at + MAX_DEFINITION:
+        return list(lex(text, first.end, closers[first.start])), closers[first.start] + 1
     return [], at
 
 
 class Macros:
     def __init__(self) -> None:
         self._macros = dict(_decorations())
-        self.aliases: dict[str, str] = {}  # what each macro stands for, as text
+        self.aliases: dict[str, str] = {}  # the macros that open or close mathematics, as text
+        self._allowance = MAX_EXPANSION
 
     def define(self, definition: Definition) -> None:
         meaning = definition.meaning
         if isinstance(meaning, str):
             meaning = self._macros.get(meaning) or Macro([Lexeme(meaning, 0, 0, final=True)])
         self._macros[definition.name] = meaning
-        self.aliases[definition.name] = "".join(lexeme.text for lexeme in meaning.body).strip()
+        self.aliases.pop(definition.name, None)
+        body = "".join(lexeme.text for lexeme in meaning.body).strip()
+        if _DELIMITER.fullmatch(body):
+            self.aliases[definition.name] = body
 
     def spellings(self, command: str) -> list[str]:
         r"""The command, and the macros that stand for just it, as \eeq does for \end{equation}."""
@@ -121,7 +135,8 @@ class Macros:
 
     def expand(self, lexemes: Sequence[Lexeme]) -> list[Lexeme]:
         done: list[Lexeme] = []
-        pending, produced = list(reversed(lexemes)), 0
+        pending = list(reversed(lexemes))
+        self._allowance = min(self._allowance + GROWTH * len(lexemes), MAX_EXPANSION)
         while pending:
             lexeme = pending.pop()
             if lexeme.text in self._macros and not lexeme.final:
@@ -131,7 +146,8 @@ class Macros:
             else:
                 done.append(lexeme)
                 continue
-            if (produced := produced + len(replacement) + 1) > MAX_EXPANSION:
+            self._allowance -= len(replacement) + 1
+            if self._allowance < 0:
                 raise LimitError(f"the macro {lexeme.text} is recursive, or expands too far")
             pending.extend(reversed(replacement))
         return done

@@ -67,7 +67,7 @@ ENVIRONMENTS = "equation|align|alignat|flalign|gather|multline|(?:IEEE)?eqnarray
 _MATH = r"\{\$\$\}|\$\$|\$|\\\\?[\[(]|\\begin\{(?:" + ENVIRONMENTS + r"|aligned)\*?\}"
 _OPENING = re.compile(
     r"""MATH
-        | \\(?:chapter|(?:sub)*section|frametitle)\*?\s*\{(?P<title>[^\n]*)
+        | \\(?:chapter|(?:sub)*section|frametitle)\*?\s*\{(?P<title>[^\n]{0,200})
         | ^\#{1,6}[ ](?P<heading>[^\n]*)
         | \\(?P<command>input|include|subfile|usepackage)\s*\{(?P<file>[^{}\n]{1,500})\}
         | \\input[ ]+(?P<unbraced>[\w./-]{1,500})
