@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     from symreg.checking.api import check
     from symreg.derivations.catalogue import derive
     from symreg.derivations.derivation import Derivation
+    from symreg.evaluation.api import lambdify
     from symreg.fitting.api import fit
-    from symreg.fitting.functions import lambdify
     from symreg.model.specification import Model
     from symreg.verification.api import verify
 
@@ -23,7 +23,7 @@ _HOMES = {
     "check": "checking.api",
     "derive": "derivations.catalogue",
     "fit": "fitting.api",
-    "lambdify": "fitting.functions",
+    "lambdify": "evaluation.api",
     "verify": "verification.api",
 }
 

@@ -5,25 +5,18 @@ from functools import lru_cache
 from itertools import chain
 from typing import Any
 
+from symreg.derivations.pipeline import SYMPY
 from symreg.evaluation.steps import Inverse, Solved, Step, step
 from symreg.evaluation.sums import pairs
 from symreg.kernel.terms import ZERO, Name, Named, Term, add, multiply
-from symreg.model.estimators import Estimator, Solver, SumsOfSquares
+from symreg.model.estimators import Estimator, MaximumLikelihood, Solver, SumsOfSquares
 from symreg.model.regression import Regression, regression
 from symreg.model.specification import Model
 
 MAX_EXPANDED_REGRESSORS = 2  # a longer closed form cancels badly in floats, and cannot be read
 
 
-class OverSums(Solver):
-    def sums_of_squares(self, fit: Estimator) -> SumsOfSquares:
-        total = fit.sum_of_squares("total", fit.cross(fit.y, fit.y))
-        value = add(map(multiply, fit.slopes, fit.response_sums))
-        explained = fit.sum_of_squares("explained", value)
-        return SumsOfSquares(total, explained, fit.sum_of_squares("residual", total - explained))
-
-
-class NumericalSolver(OverSums):
+class NumericalSolver(Solver):
     """For wide fits: the normal equations are solved when their sums are numbers."""
 
     def slopes(self, fit: Estimator) -> list[Term]:
@@ -33,6 +26,15 @@ class NumericalSolver(OverSums):
     def inverse_form(self, fit: Estimator, left: Sequence[Term], right: Sequence[Term]) -> Term:
         inverse, vector = _inverse(fit), tuple(right)
         return add(multiply(a, Solved(j, inverse, vector)) for j, a in enumerate(left) if a != ZERO)
+
+    def sums_of_squares(self, fit: Estimator) -> SumsOfSquares:
+        total = fit.sum_of_squares("total", fit.cross(fit.y, fit.y))
+        value = add(map(multiply, fit.slopes, fit.response_sums))
+        explained = fit.sum_of_squares("explained", value)
+        return SumsOfSquares(total, explained, fit.sum_of_squares("residual", total - explained))
+
+    def maximum_likelihood(self, fit: Estimator) -> MaximumLikelihood:
+        return SYMPY.maximum_likelihood(fit)
 
     def abbreviate_covariance(self, fit: Estimator, j: int, k: int, value: Term) -> Term:
         numbers = ",".join(fit.coefficients[m].name.sub or "0" for m in (j, k))
@@ -46,13 +48,12 @@ def _inverse(fit: Estimator) -> Any:
 
 
 NUMERICAL = NumericalSolver()
-OVER_SUMS = OverSums()
 
 
 def over_sums(model: Model) -> Regression:
     """A model's regression, written so that its figures need no second pass over the rows."""
     wide = len(model.parsed.regressors) > MAX_EXPANDED_REGRESSORS
-    return regression(model, solver=NUMERICAL if wide else OVER_SUMS)
+    return regression(model, solver=NUMERICAL if wide else SYMPY)
 
 
 @lru_cache(maxsize=64)

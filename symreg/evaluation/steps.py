@@ -1,6 +1,8 @@
-"""Terms compiled for evaluation. SymPy lambdifies each piece of arithmetic, once for each shape.
+"""Terms compiled for evaluation.
 
-A piece's inputs reach SymPy as a₀, a₁ and so on, so no text of a user's is ever in the code.
+What the pipeline derived runs as the one function that it was lambdified to. Any other term is
+lambdified piece by piece, so that a part which no row changes is computed once. A piece's inputs
+reach SymPy as a₀, a₁ and so on, so no text of a user's is ever in the code.
 """
 
 import threading
@@ -10,9 +12,7 @@ from operator import itemgetter
 from typing import Any
 from weakref import WeakValueDictionary
 
-import sympy
-from sympy.printing.str import StrPrinter
-
+from symreg.derivations.lambdified import FunctionCall, Lambdified, function_of, lambdify
 from symreg.kernel.caching import cached
 from symreg.kernel.terms import (
     ONE,
@@ -32,7 +32,6 @@ from symreg.kernel.terms import (
     Term,
     node,
 )
-from symreg.notation.symbolic import to_sympy
 
 
 @node
@@ -123,6 +122,10 @@ def _compile(term: Term) -> tuple[Callable[..., Any] | None, tuple[Term, ...]]:
         case Number(value):
             ratio = value.as_integer_ratio()
             return lambda arithmetic: arithmetic.number(*ratio), ()
+        case FunctionCall(forms, arguments):
+            return function_of(forms), arguments
+        case Lambdified(call=call, place=place):
+            return lambda _, results: results[place], (call,)
         case Named(value=value):
             return _lambdified(value)
         case Add() | Neg() | Mul() | Div() | Pow() | Call():
@@ -173,26 +176,4 @@ def _argument(place: int) -> Symbol:
 
 @lru_cache(maxsize=1024)
 def _function(skeleton: Term, arity: int) -> Callable[..., Any]:
-    arguments = [sympy.Symbol("arithmetic"), *(to_sympy(_argument(j)) for j in range(arity))]
-    return sympy.lambdify(arguments, to_sympy(skeleton), [{}], _Printer(), docstring_limit=0)
-
-
-class _Printer(StrPrinter):
-    """Python that leaves all but + − * / to the arithmetic that it is called with."""
-
-    def _print_Rational(self, number: Any) -> str:
-        return f"arithmetic.number({number.p}, {number.q})"
-
-    _print_Integer = _print_Zero = _print_Rational
-
-    def _print_Function(self, call: Any) -> str:
-        return f"arithmetic.{call.func.__name__.lower()}({self._print(call.args[0])})"
-
-    def _print_Pow(self, power: Any, rational: bool = False) -> str:
-        base, exponent = power.args
-        if exponent.is_negative:
-            return f"(1/{self._print(base**-exponent)})"
-        if exponent == sympy.S.Half:
-            return f"arithmetic.sqrt({self._print(base)})"
-        written = str(exponent) if exponent.is_Integer else self._print(exponent)
-        return f"arithmetic.power({self._print(base)}, {written})"
+    return lambdify([_argument(j) for j in range(arity)], skeleton)

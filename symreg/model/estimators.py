@@ -67,10 +67,12 @@ class Solver:
         return fit.estimate(0, add([fit.mean(fit.y), *shifts])), *slopes
 
     def slopes(self, fit: Estimator) -> list[Term]:
-        return linear.solve(_expandable(fit.gram), fit.response_sums, linear.TERMS)
+        require_closed_form(len(fit.regressors))
+        return linear.solve(fit.gram, fit.response_sums, linear.TERMS)
 
     def inverse_form(self, fit: Estimator, left: Sequence[Term], right: Sequence[Term]) -> Term:
-        return linear.inverse_form(left, _expandable(fit.gram), right, linear.TERMS)
+        require_closed_form(len(fit.regressors))
+        return linear.inverse_form(left, fit.gram, right, linear.TERMS)
 
     def abbreviate_covariance(self, fit: Estimator, j: int, k: int, value: Term) -> Term:
         """A solver may name the covariance of two estimates, if its value cannot be printed."""
@@ -92,6 +94,9 @@ class Solver:
         )
 
 
+DEFINITIONS = Solver()
+
+
 @dataclass(frozen=True, eq=False)
 class Estimator:
     """Weighted least squares for a formula, or instrumental variables if it has instruments.
@@ -104,7 +109,7 @@ class Estimator:
     weight: Term = ONE
     notation: Notation = field(default_factory=Notation)
     without: Term | None = None
-    solver: Solver = field(default_factory=Solver)
+    solver: Solver = DEFINITIONS
 
     def __post_init__(self) -> None:
         self.formula.require_named_regressors()
@@ -206,9 +211,17 @@ class Estimator:
         """A wide fit has thousands, and a term is quickest to compare with itself."""
         return {}
 
-    def _cross_matrix(self, terms: Sequence[Term]) -> list[list[Term]]:
+    def cross_matrix(self, terms: Sequence[Term]) -> list[list[Term]]:
         places = range(len(terms))
         return [[self.cross(terms[min(j, k)], terms[max(j, k)]) for k in places] for j in places]
+
+    @cached
+    def sample_sums(self) -> tuple[Term, ...]:
+        """All that least squares needs of the data: its size, means and sums of products."""
+        rows = zip(self.response_sums, self.gram, strict=True)
+        crosses = [each for j, (first, row) in enumerate(rows) for each in (first, *row[j:])]
+        means = map(self.mean, (self.y, *self.regressors))
+        return self.total_weight, *means, *crosses, self.cross(self.y, self.y)
 
     # The normal equations
 
@@ -241,7 +254,7 @@ class Estimator:
     def gram(self) -> list[list[Term]]:
         """With the intercept eliminated, the normal equations are gram · slopes = response_sums."""
         if self._gram_is_symmetric:
-            return self._cross_matrix(self.instruments)
+            return self.cross_matrix(self.instruments)
         return [[self.cross(z, x) for x in self.regressors] for z in self.instruments]
 
     @cached
@@ -348,7 +361,7 @@ class Estimator:
         first, second = ([self.inverse_form(side, u) for u in units] for side in (left, right))
         return add(
             multiply(entry, product(a, b))
-            for a, row in zip(first, self._cross_matrix(self.instruments), strict=True)
+            for a, row in zip(first, self.cross_matrix(self.instruments), strict=True)
             for b, entry in zip(second, row, strict=True)
         )
 
@@ -488,10 +501,9 @@ class Estimator:
             raise SymregError(f"{what} belongs to least squares, and this model has instruments")
 
 
-def _expandable(gram: list[list[Term]]) -> list[list[Term]]:
-    if len(gram) > MAX_CLOSED_FORM_REGRESSORS:
+def require_closed_form(regressors: int) -> None:
+    if regressors > MAX_CLOSED_FORM_REGRESSORS:
         raise LimitError(
             f"closed forms are limited to {MAX_CLOSED_FORM_REGRESSORS} regressors: "
             "use a smaller model"
         )
-    return gram

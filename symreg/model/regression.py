@@ -6,7 +6,7 @@ from functools import lru_cache
 from symreg.errors import SymregError
 from symreg.kernel.setting import Setting
 from symreg.kernel.terms import Moment, Named, Term
-from symreg.model.estimators import MAX_CLOSED_FORM_REGRESSORS, Estimator, Solver
+from symreg.model.estimators import DEFINITIONS, MAX_CLOSED_FORM_REGRESSORS, Estimator, Solver
 from symreg.model.process import SIGMA, Process
 from symreg.model.specification import Model
 
@@ -39,13 +39,13 @@ class Regression(Estimator):
 
 @lru_cache(maxsize=128)
 def regression(
-    model: Model, process: Process | None = None, solver: Solver | None = None
+    model: Model, process: Process | None = None, solver: Solver = DEFINITIONS
 ) -> Regression:
     return Regression(
         model.parsed,
         model.weight,
         model.notation,
-        solver=solver or Solver(),
+        solver=solver,
         model=model,
         process=process or Process(model.parsed, model.errors, model.weight, model.notation),
     )

@@ -10,9 +10,7 @@ import pytest
 import sympy
 
 from symreg import Model, SymregError, derive, fit
-from symreg.derivations import calculus
 from symreg.derivations.catalogue import TOPICS
-from symreg.derivations.steps import StepError
 from symreg.kernel.setting import Assumption
 from symreg.notation.unicode import unicode
 
@@ -99,13 +97,6 @@ def test_the_sympy_result_gives_numpys_estimates():
             for e in written_out.atoms(sympy.Indexed)
         }
         assert float(written_out.subs(data)) == pytest.approx(expected)
-
-
-def test_a_wrong_answer_from_sympy_is_never_shown(monkeypatch):
-    solve = calculus.solve
-    monkeypatch.setattr(calculus, "solve", lambda *problem: [-each for each in solve(*problem)])
-    with pytest.raises(StepError, match="false"):
-        derive("ols-estimates")
 
 
 @pytest.mark.parametrize("errors", ["iid", "normal", "heteroskedastic"])

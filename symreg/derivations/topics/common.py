@@ -23,7 +23,7 @@ from symreg.kernel.terms import (
     substitute,
     walk,
 )
-from symreg.model.estimators import Estimator
+from symreg.model.estimators import Estimator, Solver
 from symreg.model.process import SIGMA, Errors
 from symreg.model.regression import Regression
 from symreg.report.blocks import Math, Sign
@@ -133,6 +133,13 @@ def true_slopes(m: Estimator) -> tuple[Symbol, ...]:
 
 def kronecker(first: int, second: int) -> Term:
     return ONE if first == second else ZERO
+
+
+def sympy_solver() -> Solver:
+    """The pipeline is imported late, so that listing the catalogue need not wait for SymPy."""
+    from symreg.derivations.pipeline import SYMPY
+
+    return SYMPY
 
 
 # Which coefficients a page works through

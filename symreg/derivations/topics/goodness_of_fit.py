@@ -2,7 +2,7 @@
 
 from symreg.derivations.derivation import Derivation
 from symreg.derivations.topic import require, topic
-from symreg.derivations.topics.common import dot, equal, i, summed
+from symreg.derivations.topics.common import dot, equal, i, summed, sympy_solver
 from symreg.derivations.topics.least_squares import normal_equations
 from symreg.kernel.terms import ONE, ZERO, Add, Term, add, multiply
 from symreg.model.estimators import Estimator
@@ -39,7 +39,7 @@ def sst_decomposition(proof: Derivation) -> None:
 
 def explained_by_slopes(m: Estimator) -> Term:
     """The explained sum of squares as Σ slope × S_xy."""
-    return dot(m.slopes, [m.cross(x, m.y) for x in m.regressors])
+    return sympy_solver().sums_of_squares(m).explained.value
 
 
 @topic("The explained sum of squares from the slopes")

@@ -23,7 +23,7 @@ from symreg.derivations.topics.least_squares import normal_equations, solve_norm
 from symreg.derivations.topics.residual_checks import null_of_equal_variances
 from symreg.kernel.terms import N, Name, Named, Relation, Term, as_term, multiply, substitute
 from symreg.model import inference
-from symreg.model.estimators import Estimator, Solver
+from symreg.model.estimators import DEFINITIONS, Estimator, Solver
 from symreg.model.formula import Formula, column
 from symreg.model.notation import Notation
 from symreg.report.blocks import listed
@@ -45,7 +45,7 @@ class _Unsolved(Solver):
 def _auxiliary(m: Estimator, regressors: Sequence[Term]) -> Estimator:
     """The regression of the squared residuals. Its algebra holds for any response."""
     formula = Formula(column(letter(m, "qψ")), tuple(regressors))
-    solver = Solver() if len(regressors) <= MAX_SOLVED_REGRESSORS else _Unsolved()
+    solver = DEFINITIONS if len(regressors) <= MAX_SOLVED_REGRESSORS else _Unsolved()
     return Estimator(formula, notation=Notation(letter=letter(m, "γ")), solver=solver)
 
 

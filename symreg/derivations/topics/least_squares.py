@@ -1,6 +1,5 @@
 """The criterion, its first-order conditions, and their solution."""
 
-from symreg.derivations import calculus
 from symreg.derivations.derivation import Derivation
 from symreg.derivations.topic import require, topic
 from symreg.derivations.topics.common import (
@@ -9,6 +8,7 @@ from symreg.derivations.topics.common import (
     letter,
     objective,
     summed,
+    sympy_solver,
     trial_values,
 )
 from symreg.kernel.terms import (
@@ -91,6 +91,8 @@ def _absolute_against_squared(proof: Derivation, m: Estimator) -> None:
 
 @topic("The normal equations")
 def normal_equations(proof: Derivation) -> None:
+    from symreg.derivations import calculus  # late, as in sympy_solver
+
     m = proof.regression
     b = trial_values(m)
     squares, deviation = objective(m, b), m.deviation(b)
@@ -137,17 +139,16 @@ def ols_estimates(proof: Derivation) -> None:
 
 def solve_normal_equations(proof: Derivation, m: Estimator) -> None:
     """Eliminate the intercept and solve for the slopes. `m` may be an auxiliary regression."""
-    slopes = m.slopes
+    slopes, derived = m.slopes, sympy_solver().estimates(m)
     if m.intercept:
         first = less(m.mean(m.y), map(multiply, m.estimates, [ONE, *map(m.mean, m.regressors)]))
         proof.start(first).step(ZERO, ("the first normal equation, over ", summed(m)))
-        (intercept,) = calculus.solve([first], m.estimates[:1])
-        proof.start(m.estimates[0]).step(intercept, "solve for the intercept").conclude()
+        proof.start(m.estimates[0]).step(derived[0].value, "solve for the intercept").conclude()
     if not slopes:
         return
     zeros = [
-        less(m.cross(x, m.y), map(multiply, slopes, row))
-        for x, row in zip(m.regressors, m.gram, strict=True)
+        less(right, map(multiply, slopes, row))
+        for right, row in zip(m.response_sums, m.gram, strict=True)
     ]
     centred = less(m.centred(m.y), map(multiply, slopes, map(m.centred, m.regressors)))
     for x, zero in zip(m.regressors, zeros, strict=True):
@@ -163,8 +164,8 @@ def solve_normal_equations(proof: Derivation, m: Estimator) -> None:
         if len(slopes) == 1
         else "By Cramer's rule there is exactly one solution, unless the regressors are collinear."
     )
-    for slope, solution in zip(slopes, calculus.solve(zeros, slopes), strict=True):
-        proof.start(slope).step(solution).conclude()
+    for place in m.slope_places:
+        proof.start(m.estimates[place]).step(derived[place].value).conclude()
 
 
 def _forms_of_the_slope(proof: Derivation, m: Estimator) -> None:

@@ -1,6 +1,5 @@
 """Maximum likelihood under normal errors."""
 
-from symreg.derivations import calculus
 from symreg.derivations.derivation import Derivation
 from symreg.derivations.steps import Distribution
 from symreg.derivations.theorems import NORMAL_COMBINATION
@@ -12,6 +11,7 @@ from symreg.derivations.topics.common import (
     i,
     letter,
     over,
+    sympy_solver,
     trial_values,
     with_equal_variances,
 )
@@ -37,6 +37,8 @@ from symreg.model.statistics import ln, sqrt, total
 
 @topic("Maximum likelihood gives least squares")
 def mle_equivalence(proof: Derivation) -> None:
+    from symreg.derivations import calculus  # late, as in sympy_solver
+
     m = with_equal_variances(proof)
     b, variance = trial_values(m), m.setting.variance
     proof.say(
@@ -63,7 +65,7 @@ def mle_equivalence(proof: Derivation) -> None:
         "It remains to choose the variance.",
     )
     slope = calculus.differentiate(profile, SIGMA2)
-    (solution,) = calculus.solve([slope], [SIGMA2])
+    solution = sympy_solver().maximum_likelihood(m).variance.value
     proof.start(Derivative(profile, SIGMA2)).step(slope, "differentiate")
     proof.step(N / (2 * SIGMA2**2) * (solution - SIGMA2), "take out a positive factor")
     proof.say("The derivative changes sign once, from positive to negative. The maximum is there:")

@@ -10,11 +10,11 @@ from typing import Any
 from symreg.errors import SymregError
 from symreg.evaluation.exact import EXACT
 from symreg.evaluation.formulas import NUMERICAL, over_sums
+from symreg.evaluation.program import program
 from symreg.evaluation.steps import step
 from symreg.fitting.functions import with_arguments
 from symreg.fitting.pages.workings import Workings
 from symreg.fitting.solving.estimation import EXACT_ROWS
-from symreg.fitting.solving.evaluation import program
 from symreg.fitting.solving.solution import Solution
 from symreg.fitting.statistics.distributions import t_critical
 from symreg.fitting.statistics.figures import TERMS, Figures, correlation_t

@@ -1,17 +1,15 @@
 """How many digits floats have lost, estimated from a solution's own figures."""
 
 from math import hypot, sqrt
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from symreg.evaluation.arithmetic import ROUNDING
-from symreg.evaluation.balls import BALLS
+from symreg.evaluation.program import reading_error
 from symreg.evaluation.sample import Sample
 from symreg.evaluation.values import BLOCK
 from symreg.fitting.solving.design import Design
 from symreg.fitting.solving.solution import Solution
-from symreg.kernel.terms import Element, Term
+from symreg.kernel.terms import Term
 from symreg.model.regression import Regression
 
 # The largest relative errors that are let pass.
@@ -99,13 +97,3 @@ def _repeats(sample: Sample) -> bool:
     """Whether some column takes few values, by a look at a hundred rows from all over."""
     looks = (each.values[:: sample.n // 100 + 1].tolist() for each in sample.columns.values())
     return any(len(set(look)) < 0.75 * len(look) for look in looks)
-
-
-def reading_error(sample: Sample, variable: Term, size: Any, root: Any) -> Any:
-    """The length of a variable's rounding errors as floats, given its own length and that of 1."""
-    if type(variable) is Element:
-        return ROUNDING * size * sample.columns[variable.name.base].rounds(size / root)
-    # A difference can lose far more than its last digit, which the first rows will show.
-    with np.errstate(all="ignore"):
-        first = sample.variable(BALLS, variable, slice(BLOCK)).error
-    return np.maximum(ROUNDING * size, root * np.mean(first))

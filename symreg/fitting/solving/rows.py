@@ -70,20 +70,27 @@ def _names(design: Design) -> tuple[str, ...]:
 
 
 def moved(design: Design, solution: Solution) -> Restated:
-    origin, sums, rounded = design.products.shifts, solution.sums, solution.arithmetic.rounded
-    if solution.arithmetic is EXACT:
-        means = sums.known()[1:]
-        drifts = [mean - rational(at) for mean, at in zip(means, origin, strict=False)]
-        sums = sums._replace(drifts=drifts).map(rounded)
-    sums = Sums(sums.weight, [0.0] * len(origin), sums.drifts, sums.gram)
-    floats = Solution(design.shape, FLOATS, solution.n, sums, reader(design, FLOATS, origin))
-    floats.update({each: rounded(solution[each]) for each in compiled(_delicate, design.shape)})
+    """The same fit, in variables less their origin. Only the intercept changes."""
+    shape, origin, sums = design.shape, design.products.shifts, solution.sums
+    arithmetic, drifts = solution.arithmetic, sums.drifts
+    if arithmetic is EXACT:
+        drifts = [mean - rational(at) for mean, at in zip(sums.known()[1:], origin, strict=False)]
+    sums = Sums(sums.weight, [arithmetic.number(0)] * len(origin), drifts, sums.gram)
+    precise = Solution(shape, arithmetic, solution.n, sums)
+    precise.update({each: solution[each] for each in compiled(_unmoved, shape)})
+    read = reader(design, FLOATS, origin)
+    floats = Solution(shape, FLOATS, solution.n, sums.map(arithmetic.rounded), read)
+    floats.update({each: arithmetic.rounded(precise[each]) for each in compiled(_delicate, shape)})
     return Restated(floats, origin)
+
+
+def _unmoved(regression: Regression) -> list[Term]:
+    return [*regression.slopes, regression.ss_residual]
 
 
 def _delicate(regression: Regression) -> list[Term]:
     """What rounded sums would give less well than the solution has."""
-    return [*regression.slopes, regression.ss_residual]
+    return [*regression.estimates, regression.ss_residual]
 
 
 def uncorrelated(design: Design, sums: Sums) -> Restated:

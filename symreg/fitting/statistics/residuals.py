@@ -8,9 +8,10 @@ import numpy as np
 from symreg.evaluation.arithmetic import FLOATS, Arithmetic
 from symreg.evaluation.exact import EXACT
 from symreg.evaluation.formulas import compiled
+from symreg.evaluation.program import reading_error
 from symreg.evaluation.sums import Source, entry, float_products
 from symreg.evaluation.values import Values
-from symreg.fitting.solving.accuracy import ROW_ERROR, reading_error
+from symreg.fitting.solving.accuracy import ROW_ERROR
 from symreg.fitting.solving.estimation import Estimation
 from symreg.fitting.solving.rows import ROW
 from symreg.kernel.numbers import rational

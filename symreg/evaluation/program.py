@@ -9,7 +9,7 @@ import numpy as np
 
 from symreg.data.columns import Column
 from symreg.errors import LimitError, SymregError
-from symreg.evaluation.arithmetic import Arithmetic
+from symreg.evaluation.arithmetic import ROUNDING, Arithmetic
 from symreg.evaluation.balls import BALLS, SUM_ROUNDING, Ball
 from symreg.evaluation.exact import EXACT
 from symreg.evaluation.formulas import over_sums, sums_of
@@ -18,7 +18,6 @@ from symreg.evaluation.separation import separate
 from symreg.evaluation.steps import Step, keyword, step
 from symreg.evaluation.sums import Source, Sums, exact_sums, float_products, pairs
 from symreg.evaluation.values import BLOCK, MAX_TERMS, Values
-from symreg.fitting.solving.accuracy import reading_error
 from symreg.kernel.caching import cached
 from symreg.kernel.terms import PI, Derivative, Element, Index, Moment, N, Symbol, Term, walk
 from symreg.model.process import SIGMA
@@ -198,6 +197,16 @@ def _read(source: Any, model: Model) -> Program:
 
 
 _cached = lru_cache(maxsize=256)(_read)
+
+
+def reading_error(sample: Sample, variable: Term, size: Any, root: Any) -> Any:
+    """The length of a variable's rounding errors as floats, given its own length and that of 1."""
+    if type(variable) is Element:
+        return ROUNDING * size * sample.columns[variable.name.base].rounds(size / root)
+    # A difference can lose far more than its last digit, which the first rows will show.
+    with np.errstate(all="ignore"):
+        first = sample.variable(BALLS, variable, slice(BLOCK)).error
+    return np.maximum(ROUNDING * size, root * np.mean(first))
 
 
 def _is_abstract(term: Term) -> bool:

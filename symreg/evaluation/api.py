@@ -1,0 +1,115 @@
+"""symreg.lambdify: a formula as a function of arrays."""
+
+import dataclasses
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from symreg.data.arrays import as_column
+from symreg.data.columns import Column
+from symreg.data.frames import frame_columns
+from symreg.errors import SymregError
+from symreg.evaluation.exact import EXACT
+from symreg.evaluation.program import Program, program
+from symreg.evaluation.sample import Sample, common_length
+from symreg.model.formula import column
+from symreg.model.specification import Model, as_model
+
+BATCH_VALUES = 2**16  # of one column at a time, so that the work stays in the cache
+
+
+def lambdify(expression: Any, model: Model | str | None = None) -> Callable[..., Any]:
+    r"""A function of the formula's columns and constants, each given by its name.
+
+    The last axis of a column runs over the rows, and leading axes are a batch of samples:
+    `lambdify(r"\hat\beta_1")(x=x, y=y)`. As in a fit, rows with a missing value are left out.
+    A figure that a sample leaves undefined is NaN.
+    """
+    compiled = program(expression, as_model(model))
+
+    def function(**arguments: Any) -> Any:
+        bound = compiled.bind(arguments)
+        names = [key for key in bound if key not in compiled.constants]
+        if not names:
+            raise SymregError("give a column of the model, so that the number of rows is known")
+        columns = frame_columns(bound, names)
+        sample = Sample(columns, common_length(columns))
+        return over_batch(compiled, sample, constant_columns(compiled, bound))
+
+    function.__doc__ = f"{expression}, of {', '.join([*compiled.sequences, *compiled.constants])}."
+    return function
+
+
+def constant_columns(compiled: Program, bound: Mapping[str, Any]) -> dict[str, Column]:
+    """Each constant as a column of one row."""
+    columns = {key: as_column(key, np.expand_dims(bound[key], -1)) for key in compiled.constants}
+    for key, each in columns.items():
+        if each.gaps().any() or not np.isfinite(each.floats(slice(1))).all():
+            raise SymregError(f"{key} must be a finite number")
+    return columns
+
+
+def over_batch(compiled: Program, sample: Sample, constants: Mapping[str, Column]) -> Any:
+    everything = {**sample.columns, **constants}
+    try:
+        batch = np.broadcast_shapes(*(each.values.shape[:-1] for each in everything.values()))
+    except ValueError:
+        shapes = ", ".join(f"{key} {c.values.shape[:-1]}" for key, c in everything.items())
+        raise SymregError(
+            f"the leading axes do not match: {shapes}. Give one batch shape"
+        ) from None
+    if not sample.n:
+        raise SymregError("the columns are empty: give at least one row")
+    flat = {key: _flattened(each, batch) for key, each in everything.items()}
+
+    def part(chosen: Any) -> tuple[Sample, dict[str, Column]]:
+        columns = {key: flat[key].select(chosen) for key in sample.columns}
+        return Sample(columns, sample.n), {key: flat[key].select(chosen) for key in constants}
+
+    count, size = math.prod(batch), max(BATCH_VALUES // sample.n, 1)
+    result = np.empty((count, *compiled.shape(sample.n)))
+    for start in range(0, count, size):
+        result[start : start + size] = compiled.approximately(*part(slice(start, start + size)))
+    doubtful = ~np.isfinite(result).all(axis=tuple(range(1, result.ndim)))
+    for j in np.flatnonzero(doubtful | _unusual(compiled, flat)):
+        result[j] = _carefully(compiled, *part(j))
+    result = result.reshape(batch + result.shape[1:])
+    return result if result.ndim else float(result)
+
+
+def _flattened(column: Column, batch: tuple[int, ...]) -> Column:
+    def flatten(array: np.ndarray) -> np.ndarray:
+        length = array.shape[-1]
+        return np.broadcast_to(array, (*batch, length)).reshape(math.prod(batch), length)
+
+    missing = None if column.missing is None else flatten(column.missing)
+    return dataclasses.replace(column, values=flatten(column.values), missing=missing)
+
+
+def _unusual(compiled: Program, columns: Mapping[str, Column]) -> Any:
+    """The samples whose gaps or weights need a look that their result would not ask for."""
+    marks = [c.missing.any(-1) for c in columns.values() if c.missing is not None]
+    marks += [c.gaps().any(-1) for key, c in columns.items() if key not in compiled.sequences]
+    if (weights := columns.get(compiled.regression.model.weights or "")) is not None:
+        marks.append((weights.values <= 0).any(-1))
+    return np.logical_or.reduce(marks)
+
+
+def _carefully(compiled: Program, sample: Sample, constants: Mapping[str, Column]) -> Any:
+    gaps = sample.gaps()
+    if gaps.any():
+        result = np.full(compiled.shape(sample.n), math.nan)
+        if not gaps.all():
+            kept = np.ix_(*[~gaps] * result.ndim)
+            result[kept] = over_batch(compiled, sample.without_gaps(), constants)
+        return result
+    sample.refuse_undefined([*compiled.variables, *map(column, compiled.sequences)])
+    if compiled.regression.model.weights in sample.columns:
+        sample.refuse_weights(compiled.regression.weight)
+    return as_floats(compiled.exactly(sample, constants))
+
+
+def as_floats(value: Any) -> Any:
+    return value if isinstance(value, float | np.ndarray) else EXACT.rounded(value)
