@@ -87,7 +87,8 @@ class Context:
     def premises(self, reach: int) -> list[tuple[Relation, ...]]:
         """Those of the last few formulas: each alone, and all together."""
         recent = [each for at, each in self._premises if self.formulas - at <= reach]
-        return list(dict.fromkeys([*((each,) for each in recent), *[tuple(recent)] * bool(recent)]))
+        alone = [(each,) for each in recent]
+        return list(dict.fromkeys([*alone, tuple(recent)])) if recent else []
 
     def next_chain(self, formula: Formula) -> None:
         if formula is not self._formula:
@@ -113,14 +114,13 @@ class Context:
         known = {*self.scheme.letters, *self.glossary.trial}
         return self.scheme.stated and known.issuperset(equation.letters)
 
-    def lacks(self, coefficient: str) -> bool:
+    def lacks(self, letter: Letter) -> bool:
         """Whether no model so far has this coefficient. Each is reported only once."""
-        letter = ("β", coefficient.partition("_")[2])
         numbered = self.scheme.stated and self.scheme.letters[-1][1].isdecimal()
         if (
             not numbered
             or self.has_strange_model
-            or letter in self._letters
+            or letter in {*self._letters, *self.scheme.letters}
             or self.scheme.letters[0][0] != "β"
         ):
             return False

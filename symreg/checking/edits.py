@@ -124,11 +124,12 @@ def _scaled(term: Node, text: str) -> Iterator[str]:
         elif stem(factor).kind == "word" and re.match("[nN][A-Za-z]", stem(factor).text):
             yield text[term.start : factor.start] + text[factor.start + 1 : term.end]
     if term.kind == "number":
-        yield from ["n"] * (written == "1")
+        if written == "1":
+            yield "n"
         return
     if term.kind == "frac" and term.parts[1].unbraced().text in ("n", "N", "2"):
         yield _bracketed(term.parts[0], text)
-    gap = " " * (written[0] != "\\")
+    gap = "" if written[0] == "\\" else " "
     if factors[0].kind == "number":
         yield f"{factors[0].text}n {text[factors[0].end : term.end].lstrip()}"
     else:
@@ -221,7 +222,8 @@ def _bars(node: Node, text: str) -> Iterator[str]:
         yield rf"\bar{{{letter}}}^2"
     elif barred:
         yield from (f"{letter}_i{power}", rf"\hat{{{letter}}}_i{power}")
-        yield from [rf"\overline{{{letter}{power}}}"] * bool(power)
+        if power:
+            yield rf"\overline{{{letter}{power}}}"
     elif name.label.isalpha():
         yield rf"\bar{{{letter}}}{power}"
 

@@ -63,7 +63,7 @@ class Equation:
             or count > MAX_CLOSED_FORM_REGRESSORS
         ):
             return None
-        terms = ["0"] * (count == len(self.coefficients)) + list(self.regressors)
+        terms = ("0", *self.regressors) if count == len(self.coefficients) else self.regressors
         try:
             model = replace(like, formula=f"{self.response} ~ {' + '.join(terms) or 1}")
         except SymregError:
@@ -87,7 +87,7 @@ def model_equation(left: Node, right: Node) -> Equation | None:
         return None
     if not residue and len(terms) == 1 and (intercept or response != "y"):
         return None
-    left_out = [OTHER] * (len(terms) + bool(residue) < len(summands))
+    left_out = [OTHER] if len(terms) + bool(residue) < len(summands) else []
     return Equation(
         identifier(left), response, tuple(coefficients), (*regressors, *left_out), residue
     )

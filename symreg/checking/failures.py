@@ -68,7 +68,7 @@ class Diagnosis:
             return Finding("skipped", str(repair))
         if step.context.follows_slip(reading) and not self.before_slip:
             return Finding("skipped", "it follows from the slip before it")
-        loose = ", even at the least-squares estimates" * reading.at_estimates
+        loose = ", even at the least-squares estimates" if reading.at_estimates else ""
         ruling = next(ruling for each, ruling in step.outcome.refuted if each is reading)
         return _refuted(f"this does not hold{loose}", ruling, repair)
 

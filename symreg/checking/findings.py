@@ -49,9 +49,11 @@ class Statement:
         lines = [
             f"{location(self.path, self.cell, self.line)}: {self.status}: {self.message}",
             f"    {self.source}",
-            *[f"  {self.counterexample}"] * bool(self.counterexample),
-            *[f"  help: {self.help}"] * bool(self.help),
         ]
+        if self.counterexample:
+            lines.append(f"  {self.counterexample}")
+        if self.help:
+            lines.append(f"  help: {self.help}")
         return "\n".join(map(printable, lines))
 
     def annotation(self) -> str:

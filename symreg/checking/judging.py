@@ -14,6 +14,7 @@ from symreg.checking.steps import Step
 from symreg.checking.subjects import Subject
 from symreg.kernel.terms import UNIT, Fold, Relation, walk
 from symreg.notation.errors import CoefficientError
+from symreg.notation.identifiers import identifier
 from symreg.notation.syntax import Node
 
 
@@ -136,11 +137,13 @@ def _lacking_coefficient(step: Step) -> Finding | None:
     error, chain = step.outcome.unreadable, step.chain
     if not isinstance(error, CoefficientError) or prose.is_about_more_regressors(chain):
         return None
-    if prose.is_denied(chain) or not step.context.lacks(error.reason.split()[0]):
-        return None
-    written = step.right.text[error.start : error.end]
-    side = step.right if "beta" in written or "β" in written else step.left
-    return Finding("malformed", error.reason, side.offset(error.start))
+    place = (error.start, error.end)
+    for side, tree in ((step.left, step.link.left), (step.right, step.link.right)):
+        names = (identifier(part) for part in tree.walk() if (part.start, part.end) == place)
+        letters = [(name.base, name.label) for name in names if name and name.base == "β"]
+        if letters and not prose.is_denied(chain) and step.context.lacks(letters[0]):
+            return Finding("malformed", error.reason, side.offset(error.start))
+    return None
 
 
 def _unreadable(step: Step) -> Finding:

@@ -41,8 +41,8 @@ class Repair(NamedTuple):
 
     def __str__(self) -> str:
         (start, end, new), *others = self.edit.changes
-        old = "each " * bool(others) + self.side.text[start:end]
-        return f"it holds with {new.strip()} in place of {old}"
+        old = self.side.text[start:end]
+        return f"it holds with {new.strip()} in place of {'each ' if others else ''}{old}"
 
 
 @dataclass

@@ -53,7 +53,7 @@ class Step:
         outcome = attempt(self.link, Case(scheme), context.glossary)
         error = outcome.unreadable
         for earlier in context.earlier(unread=bool(error)) if not outcome.proof else ():
-            remark = f"in the model {earlier.model.formula}" * (earlier.model != scheme.model)
+            remark = f"in the model {earlier.model.formula}" if earlier.model != scheme.model else ""
             other = attempt(self.link, Case(earlier, (), remark), context.glossary)
             if other.proof or (other.first and not outcome.first):
                 outcome = other

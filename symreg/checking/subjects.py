@@ -120,4 +120,4 @@ class Subject:
         lasting = self.is_new or self.is_own or bool(body and self.is_deviation(body))
         self.glossary.define(Entry(self.head, body, self.context.formulas), lasting)
         name = spell(self.head.name.node)
-        return Finding("definition", f"of {name}" + ", which cannot be read" * (body is None))
+        return Finding("definition", f"of {name}" if body else f"of {name}, which cannot be read")

@@ -2,6 +2,8 @@
 
 from symreg.notation.characters import ACCENTS, GREEK
 
+Meaning = tuple[str, str]  # the type and the value of a token
+
 COMPARISONS = ("=", "!=", "<", ">", "<=", ">=")
 _RELATIONS = {
     "=": r"= == := =: \equiv \coloneqq \eqqcolon \triangleq",
@@ -56,6 +58,8 @@ _SPELLINGS = {
     ("OPEN", "\\{"): r"\{ \lbrace",
     ("OPEN", "|"): r"\lvert",
     ("OPEN", "‖"): r"\lVert",
+    ("OPEN", "⟨"): r"⟨ \langle",
+    ("CLOSE", "⟨"): r"⟩ \rangle",
     ("CLOSE", "("): ")",
     ("CLOSE", "["): r"] \rbrack",
     ("CLOSE", "{"): "}",
@@ -76,8 +80,7 @@ _SPELLINGS = {
     ("WORD", "Var"): r"\Var \var",
     ("WORD", "Cov"): r"\Cov \cov",
 }
-# The type and the value of the token for each spelling.
-SYMBOLS = {
+SYMBOLS: dict[str, Meaning] = {
     **{prefix + name: ("WORD", letter) for letter, name in GREEK.items() for prefix in ("\\", "")},
     **{typed: meaning for meaning, spellings in _SPELLINGS.items() for typed in spellings.split()},
     **{typed: ("RELATION", relation) for typed, relation in RELATIONS.items()},

@@ -381,6 +381,9 @@ class _Builder:
 
     def group(self, parts: Any) -> Node:
         left, inside, right = self._nodes(parts)
+        if left.text != right.text or left.text == "⟨":
+            reason = "these brackets cannot be read: use a pair of round or square ones"
+            raise NotationError(reason, left.start, right.end)
         if left.text == "matrix":
             rows = inside.parts if inside.kind == "cells" else (join("row", [inside]),)
             return Node("matrix", "", rows, left.start, right.end)

@@ -10,6 +10,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from symreg.errors import LimitError
+from symreg.notation.brackets import pair_brackets
 from symreg.notation.characters import (
     ACCENTED,
     PAIR,
@@ -101,7 +102,8 @@ _MAX_EXPONENT_DIGITS = 3
 
 def tokenize(source: str) -> list[Token]:
     """The tokens of `source`, whose brackets are known to match."""
-    tokens = _match_brackets(_apply_fonts(list(_scan(source))))
+    tokens = _settle_bars(_apply_fonts(list(_scan(source))))
+    _check_brackets(tokens)
     padded = [_NOTHING, *tokens, _NOTHING, _NOTHING, _NOTHING]
     return [
         _in_context(source, token, padded[at], padded[at + 2 : at + 5])
@@ -309,8 +311,17 @@ def _is_no_summand(after: list[Token]) -> bool:
     return after[0].type in ("", "RELATION", "CLOSE", "COMMA", "PRIME")
 
 
-def _match_brackets(tokens: list[Token]) -> list[Token]:
-    """Check that brackets pair up, and decide whether each bar opens, closes or means "given"."""
+def _check_brackets(tokens: list[Token]) -> None:
+    strays = [tokens[at] for at in sorted(pair_brackets([each[:2] for each in tokens]).strays)]
+    for stray in strays:
+        if stray.type == "CLOSE":
+            raise BracketError("this bracket closes nothing", stray.start, stray.end)
+    if strays:
+        raise BracketError("this bracket is never closed", strays[-1].start, strays[-1].end)
+
+
+def _settle_bars(tokens: list[Token]) -> list[Token]:
+    """Decide whether each bar opens, closes or means "given"."""
     later = _later_bars(tokens)
     unclosed: list[Token] = []
     for place, token in enumerate(tokens):
@@ -325,14 +336,8 @@ def _match_brackets(tokens: list[Token]) -> list[Token]:
             token = tokens[place] = token._replace(type=kind)
         if token.type == "OPEN":
             unclosed.append(token)
-        elif token.type == "CLOSE":
-            if all(opened.value != token.value for opened in reversed(unclosed)):
-                raise BracketError("this bracket closes nothing", token.start, token.end)
-            if unclosed[-1].value != token.value:
-                break
+        elif token.type == "CLOSE" and unclosed:
             unclosed.pop()
-    if unclosed:
-        raise BracketError("this bracket is never closed", unclosed[-1].start, unclosed[-1].end)
     return tokens
 
 

@@ -8,23 +8,25 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from symreg.checking.documents.brackets import brackets
 from symreg.checking.documents.macros import Lexeme
 from symreg.checking.documents.masking import CODE
 from symreg.checking.documents.rows import (
     GAPS,
     OPERATORS,
     PROSE,
-    RELATIONS,
     Row,
     content,
+    meanings,
     rows,
 )
 from symreg.checking.documents.scanning import Formula
 from symreg.errors import SymregError
+from symreg.notation.brackets import pair_brackets
+from symreg.notation.errors import BracketError
+from symreg.notation.symbols import COMPARISONS, RELATIONS
 from symreg.notation.syntax import Node, parse
 
-_ARROW = re.compile(r"\\((long)?(left|right)+arrow|implies|iff|therefore)|[⇒⇔→]", re.IGNORECASE)
+_ARROW = re.compile(r"\\((long)?(left|right)+arrow|implies|iff|therefore)|[⇒⇔→⟶]|=>", re.IGNORECASE)
 _BREAKS = {",", ";", ":", r"\colon", r"\forall", r"\because", r"\land", r"\wedge", r"\&"}
 _MATRICES = re.compile(
     r"matrix\b|\\(mathbf|boldsymbol|bm|bf|vec|pmb|top|intercal)\b"
@@ -53,28 +55,32 @@ class Side:
             a[0] == "\\" and a[-1].isalpha() and b[:1].isalpha()
             for a, b in zip(texts, [*texts[1:], ""], strict=False)
         )
-        return [text + " " * apart for text, apart in zip(texts, glued, strict=True)]
+        return [f"{text} " if apart else text for text, apart in zip(texts, glued, strict=True)]
 
     @cached_property
     def text(self) -> str:
         return _OLD_FONT.sub(r"\\mathrm{", "".join(self._pieces))
 
     @cached_property
+    def _parsed(self) -> Node | SymregError:
+        return _syntax(self.text)
+
+    @property
     def tree(self) -> Node | str:
         """The syntax, or why there is none."""
-        return _syntax(self.text)
+        return _or_reason(self._parsed)
 
     @property
     def objective(self) -> Node | str:
         """The S(a, b) in min S(a, b)."""
         prefix = _OBJECTIVE.match(self.text)
-        return _syntax(self.text[prefix.end() :]) if prefix else self.tree
+        return _or_reason(_syntax(self.text[prefix.end() :])) if prefix else self.tree
 
     @property
     def stray_bracket(self) -> Lexeme | None:
         """Not one whose partner is in the prose, nor one in code between dollar signs."""
         stray, formula = self.stray, self.formula
-        if stray is None or stray.text not in "()[]" or "bracket" not in str(self.tree):
+        if stray is None or stray.text not in "()[]" or not isinstance(self._parsed, BracketError):
             return None
         outside = formula.after if stray.text in "([" else formula.context.rpartition("\n")[2]
         is_inside = outside.count("(") == outside.count(")") and re.search(r"[\\^_]", self.text)
@@ -83,7 +89,8 @@ class Side:
     @property
     def operator(self) -> str:
         """The relation to the side before, or "" for one such as ≈ that is not judged."""
-        return RELATIONS[self.relation.text] if self.relation else ""
+        relation = RELATIONS[self.relation.text] if self.relation else ""
+        return relation if relation in COMPARISONS else ""
 
     @property
     def line(self) -> int:
@@ -123,15 +130,19 @@ def has_matrices(text: str) -> bool:
     return bool(_MATRICES.search(_LIMITS.sub("", text)))
 
 
-def _syntax(text: str) -> Node | str:
+def _syntax(text: str) -> Node | SymregError:
     if has_matrices(text):
-        return "matrices and definitions by cases are not checked"
+        return SymregError("matrices and definitions by cases are not checked")
     if CODE in text:
-        return "it holds the result of code"
+        return SymregError("it holds the result of code")
     try:
-        return parse(text) if text else "one side is words, or is missing"
+        return parse(text) if text else SymregError("one side is words, or is missing")
     except SymregError as error:
-        return getattr(error, "reason", str(error))
+        return error
+
+
+def _or_reason(parsed: Node | SymregError) -> Node | str:
+    return parsed if isinstance(parsed, Node) else getattr(parsed, "reason", str(parsed))
 
 
 def chains(formula: Formula, unfinished: Chain | None) -> tuple[list[Chain], Chain | None]:
@@ -164,7 +175,7 @@ def chains(formula: Formula, unfinished: Chain | None) -> tuple[list[Chain], Cha
 
 def _pieces(formula: Formula, row: Row) -> Iterator[list[Side] | str]:
     """The statements of a row, and the words and arrows between them."""
-    depths, strays = brackets(row)
+    depths, strays = pair_brackets(meanings(row))
     marks = [at for at, each in enumerate(row) if content([each])]
     sides = [Side(formula, [])]
     for at, lexeme in enumerate(row):

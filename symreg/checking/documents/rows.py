@@ -3,26 +3,17 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from symreg.checking.documents.brackets import OPENER_OF
 from symreg.checking.documents.macros import Lexeme, take
 from symreg.checking.documents.scanning import ENVIRONMENTS
-from symreg.names.operators import spellings
+from symreg.notation.symbols import RELATIONS, SYMBOLS, Meaning
 
 Row = list[Lexeme]
 
 MATRIX = r"\matrix"  # stands for a matrix, or for a definition by cases
 PROSE = "\\prose "  # followed by the words
-_SPELLINGS = {
-    "=": r"= \equiv \coloneqq \eqqcolon \triangleq \doteq",
-    "!=": r"\ne \neq ≠",
-    "<": r"< \lt",
-    ">": r"> \gt",
-    "<=": r"<= \le \leq \leqslant ≤",
-    ">=": r">= \ge \geq \geqslant ≥",
-    "": r"\approx \simeq \cong \propto \sim \to \in \ll \gg \asymp ≈ ∼",  # not judged
+OPERATORS = {r"\pm"} | {
+    typed for typed, (kind, _) in SYMBOLS.items() if kind in ("SIGN", "OPERATOR")
 }
-RELATIONS = spellings(**_SPELLINGS)
-OPERATORS = {"+", "-", "−", "/", "*", r"\times", r"\cdot", r"\pm"}
 SPACES = {" ", "~", r"\,", r"\;", r"\:", r"\!", "\\ ", "\\\n", r"\enspace", r"\thinspace"}
 GAPS = {r"\quad", r"\qquad", "&"}
 
@@ -31,16 +22,6 @@ _SYSTEMS = {"array", "cases", "dcases", "rcases"}  # rows of equations, where th
 _WITH_COLUMNS = {"array", "alignat", "alignedat", "IEEEeqnarray"}
 _TEXT = re.compile(r"\\(text(rm|it|bf|normal)?|[mh]box|mathrm)")
 _ANNOTATED = {r"\overset", r"\stackrel", r"\underset", r"\xrightarrow"}
-_PAIRS = {
-    ":=": "=",
-    "=:": "=",
-    "==": "=",
-    "<=": "<=",
-    ">=": ">=",
-    "!=": "≠",
-    r"\not=": "≠",
-    "=>": "⇒",
-}
 _CONNECTIVE = re.compile(
     r"(?i)and|or|where|with|for|if|iff|so|then|thus|hence|since|because|as|when|by|but|given|gives"
     r"|therefore|implies|under|i\.e\.|s\.t\.|otherwise|.*[ :,].*|\(.*|.*\)|[.;]"
@@ -59,8 +40,13 @@ def rows(lexemes: Sequence[Lexeme]) -> list[Row]:
         else:
             joined.append(row)
             depth = 0
-        depth += sum((mark in OPENER_OF.values()) - (mark in OPENER_OF) for mark in marks)
+        kinds = [kind for kind, _ in meanings(row)]
+        depth += kinds.count("OPEN") - kinds.count("CLOSE")
     return joined
+
+
+def meanings(row: Row) -> list[Meaning]:
+    return [SYMBOLS.get(lexeme.text, ("", "")) for lexeme in row]
 
 
 def content(lexemes: Sequence[Lexeme]) -> list[str]:
@@ -106,7 +92,7 @@ def _extend(row: Row, lexeme: Lexeme, pending: list[Lexeme]) -> None:
         row += _text(lexeme, pending)
     elif lexeme.text in _ANNOTATED:
         row += _annotated(lexeme, pending)
-    elif row and (pair := _PAIRS.get(row[-1].text + lexeme.text)):
+    elif row and ((pair := row[-1].text + lexeme.text) in RELATIONS or pair == "=>"):
         row[-1] = row[-1]._replace(text=pair, end=lexeme.end)
     else:
         row.append(lexeme)

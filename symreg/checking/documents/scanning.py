@@ -149,7 +149,7 @@ class Scanner:
             return None
         closers = self._macros.spellings(_CLOSING.get(opener) or opener.replace("begin", "end"))
         pattern = "|".join(
-            re.escape(each) + r"(?![A-Za-z])" * each[-1].isalpha() for each in closers
+            re.escape(each) + (r"(?![A-Za-z])" if each[-1].isalpha() else "") for each in closers
         )
         closing = None if opener in unclosed else re.compile(pattern).search(text, start)
         if closing is None:
