@@ -1,7 +1,7 @@
-"""Checking lecture notes. `checking` drives these four stages, and `findings` is what comes out.
+"""Checking lecture notes. `api` drives these four stages, and `findings` is what comes out.
 
-Files to chains of links:    pages, masking, macros, scanning, rows, brackets, chains
-What the author means:       context, equations, schemes, glossary, subjects, conventions, dialect
+Files to chains of links:    the package `documents`
+What the author means:       context, equations, definitions, and the author's notation
 Whether a link holds:        judging, steps, readings, arithmetic
-Whether a failure is a slip: failures, doubts, prose, excuses, edits, repairs
+Whether a failure is a slip: diagnosis, suppressions, prose, fallbacks, edits, repairs
 """

@@ -7,16 +7,23 @@ from pathlib import Path
 
 from symreg.checking import prose
 from symreg.checking.context import Context
-from symreg.checking.documents.chains import Chain, Side, chains
+from symreg.checking.documents.chains import RelationChain, Side, chains
 from symreg.checking.documents.pages import Page, documents
-from symreg.checking.documents.scanning import Comment, Event, Formula, Heading, Missing, Scanner
+from symreg.checking.documents.scanning import (
+    Comment,
+    Event,
+    MathSpan,
+    Missing,
+    Scanner,
+    SectionTitle,
+)
 from symreg.checking.findings import Finding, Report, Statement
 from symreg.checking.judging import judge
 from symreg.errors import SymregError
 from symreg.model.specification import Model, as_model
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
-Item = Chain | Heading | Comment | Missing
+Item = RelationChain | SectionTitle | Comment | Missing
 _EXPLANATIONS = 6  # the most definitions that one "where" can bring
 
 
@@ -54,7 +61,7 @@ def _scan(file: Path, preambles: Sequence[Path]) -> tuple[list[Event], set[Path]
 def _items(events: Iterable[Event]) -> Iterator[Item]:
     unfinished = None
     for event in events:
-        if isinstance(event, Formula):
+        if isinstance(event, MathSpan):
             found, unfinished = chains(event, unfinished)
             yield from found
         else:
@@ -64,24 +71,26 @@ def _items(events: Iterable[Event]) -> Iterator[Item]:
 def _statements(events: Iterable[Event], context: Context) -> Iterator[Statement]:
     # A later formula may add to a chain, so all are gathered before any is looked at.
     items = [
-        item for item in list(_items(events)) if not isinstance(item, Chain) or item.says_something
+        item
+        for item in list(_items(events))
+        if not isinstance(item, RelationChain) or item.says_something
     ]
     skipped = {
         (item.page, line) for item in items if isinstance(item, Comment) for line in item.skips
     }
-    judged: dict[Chain, list[Finding]] = {}
+    judged: dict[RelationChain, list[Finding]] = {}
     for place, item in enumerate(items):
         match item:
-            case Heading(text):
+            case SectionTitle(text):
                 context.next_section(text)
             case Comment():
                 context.obey(item)
             case Missing(page, start, name):
                 finding = Finding("skipped", "this input cannot be found, so it is not checked")
                 yield _statement(page, start, name, finding)
-            case Chain() if context.is_off:
+            case RelationChain() if context.is_off:
                 yield from _report(item, [_SKIPPED] * len(item.sides[1:]), set())
-            case Chain():
+            case RelationChain():
                 following = items[place + 1 : place + 1 + _EXPLANATIONS]
                 for chain in (*prose.explanations(item, following), item):
                     if chain not in judged:
@@ -94,7 +103,7 @@ _SKIPPED = Finding("skipped", "a comment says to skip it")
 
 
 def _report(
-    chain: Chain, findings: list[Finding], skipped: set[tuple[Page, int]]
+    chain: RelationChain, findings: list[Finding], skipped: set[tuple[Page, int]]
 ) -> Iterator[Statement]:
     for (left, right), finding in zip(pairwise(chain.sides), findings, strict=True):
         page = right.formula.page

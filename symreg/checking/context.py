@@ -5,7 +5,7 @@ import math
 import re
 from collections import deque
 
-from symreg.checking.documents.scanning import Comment, Formula
+from symreg.checking.documents.scanning import Comment, MathSpan
 from symreg.checking.equations import Equation
 from symreg.checking.glossary import AT_ESTIMATES, Entry, Glossary, head
 from symreg.checking.readings import Reading
@@ -32,7 +32,7 @@ class Context:
         self._schemes = [scheme_of(model)] if model else usual_schemes()
         self._may_go_back = model is None  # whether the text may have gone back to an earlier model
         self._declared = False
-        self._formula: Formula | None = None
+        self._formula: MathSpan | None = None
         self._slip: Relation | None = None  # the last false equation of that formula
         self._hatted_links: float = 0  # proved links with hats, until one does without them
         self.formulas = 0
@@ -90,7 +90,7 @@ class Context:
         alone = [(each,) for each in recent]
         return list(dict.fromkeys([*alone, tuple(recent)])) if recent else []
 
-    def next_chain(self, formula: Formula) -> None:
+    def next_chain(self, formula: MathSpan) -> None:
         if formula is not self._formula:
             self._formula, self._slip = formula, None
             self.formulas += 1

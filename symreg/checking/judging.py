@@ -5,26 +5,26 @@ from itertools import pairwise
 
 from symreg.checking import arithmetic, prose
 from symreg.checking.context import Context
-from symreg.checking.documents.chains import Chain, Side
+from symreg.checking.definitions import DefinitionTarget
+from symreg.checking.diagnosis import Diagnosis
+from symreg.checking.documents.chains import RelationChain, Side
 from symreg.checking.equations import model_equation, normal_mean
-from symreg.checking.failures import Diagnosis
 from symreg.checking.findings import Finding
 from symreg.checking.readings import Reading
-from symreg.checking.steps import Step
-from symreg.checking.subjects import Subject
+from symreg.checking.steps import ChainStep
 from symreg.kernel.terms import UNIT, Fold, Relation, walk
 from symreg.notation.errors import CoefficientError
 from symreg.notation.identifiers import identifier
 from symreg.notation.syntax import Node
 
 
-def judge(chain: Chain, context: Context) -> Iterator[Finding]:
-    """A side that cannot be read is passed over: the next is compared with the one before it."""
+def judge(chain: RelationChain, context: Context) -> Iterator[Finding]:
+    """One finding for each link. An unreadable side is passed over, and its neighbours compared."""
     vouched: set[Side] = set()  # the sides of the links that are proved
     anchor, before_slip = chain.sides[0], None
     for previous, side in pairwise(chain.sides):
         context.glossary.notice(side.tree)
-        step = Step(chain, context, anchor, side)
+        step = ChainStep(chain, context, anchor, side)
         finding = _unbalanced(chain, previous, side) or _without_proving(step)
         finding = finding or _by_proving(step, Diagnosis(step, anchor in vouched, before_slip))
         yield finding
@@ -42,29 +42,29 @@ def judge(chain: Chain, context: Context) -> Iterator[Finding]:
             anchor = side
 
 
-def _revise_definition(step: Step, slip: Finding) -> None:
-    """A symbol that was defined by a wrong side would spread the slip."""
-    subject = Subject(step.chain.sides[0].tree, step.context)
-    if subject.body is step.left.tree and isinstance(step.right.tree, Node):
+def _revise_definition(step: ChainStep, slip: Finding) -> None:
+    """Redefine a symbol that a faulty side defined, so that the fault does not spread."""
+    target = DefinitionTarget(step.chain.sides[0].tree, step.context)
+    if target.body is step.left.tree and isinstance(step.right.tree, Node):
         if slip.offset is None:
-            subject.define(None)
+            target.define(None)
         elif slip.offset < step.right.offset():
-            subject.define(step.right.tree)
+            target.define(step.right.tree)
 
 
 def _is_readable(side: Side, context: Context) -> bool:
-    return Subject(side.tree, context).is_readable
+    return DefinitionTarget(side.tree, context).is_readable
 
 
-def _unbalanced(chain: Chain, previous: Side, side: Side) -> Finding | None:
+def _unbalanced(chain: RelationChain, previous: Side, side: Side) -> Finding | None:
     for each in (previous, side) if previous is chain.sides[0] else (side,):
         if stray := each.stray_bracket:
             return Finding("malformed", f"the bracket {stray.text} has no partner", stray.start)
     return None
 
 
-def _without_proving(step: Step) -> Finding | None:
-    """What claims nothing, or nothing that can be read."""
+def _without_proving(step: ChainStep) -> Finding | None:
+    """The finding for a definition, an assumption or an unreadable side. None for a claim."""
     left, right, context = step.left.tree, step.right.tree, step.context
     if not step.right.operator:
         mean = normal_mean(right) if isinstance(right, Node) else None
@@ -73,40 +73,43 @@ def _without_proving(step: Step) -> Finding | None:
         return Finding("skipped", "only equations and inequalities are checked")
     defines = step.right.operator == "=" and not prose.is_denied(step.chain)
     if isinstance(left, str):
-        objective = Subject(step.left.objective, context)
+        objective = DefinitionTarget(step.left.objective, context)
         if defines and objective.is_new and isinstance(right, Node):
             return objective.define(right)
         return Finding("skipped", left)
     if isinstance(right, str):
-        if defines and (step.subject.is_new or step.subject.is_own):
-            step.subject.define(None)
+        if defines and (step.target.is_new or step.target.is_own):
+            step.target.define(None)
         return Finding("skipped", right)
     return _definition(step, left, right) if defines else None
 
 
-def _definition(step: Step, left: Node, right: Node) -> Finding | None:
+def _definition(step: ChainStep, left: Node, right: Node) -> Finding | None:
     equation = model_equation(left, right)
     if equation and (equation.is_model or not step.context.knows(equation)):
         return Finding("assumption", step.context.adopt(equation, not step.chain.formula.display))
     if arithmetic.is_numeric(left) or arithmetic.is_numeric(right):
         return None
-    subject, other = step.subject, Subject(right, step.context)
-    if subject.is_new or subject.is_deviation(right):
-        return _define(subject, other, right)
+    target, other = step.target, DefinitionTarget(right, step.context)
+    if target.is_new or target.is_deviation(right):
+        return _define(target, other, right)
     last = step.right is step.chain.sides[-1]
     if last and other.is_new and other.head and not other.head.parameters:
-        return _define(other, subject, left)
+        return _define(other, target, left)
     return None
 
 
-def _define(symbol: Subject, meaning: Subject, body: Node) -> Finding:
-    """The μ of μ = E[X̄] stays arbitrary: with x fixed it would be x̄, and prove too much."""
+def _define(symbol: DefinitionTarget, meaning: DefinitionTarget, body: Node) -> Finding:
+    """Define a symbol, unless it names a moment of the sample.
+
+    The μ of μ = E[X̄] stays arbitrary: with x fixed it would be x̄, and prove too much.
+    """
     if meaning.averages_fixed:
         return Finding("assumption", "it names a moment of a random sample")
     return symbol.define(body)
 
 
-def _by_proving(step: Step, diagnosis: Diagnosis) -> Finding:
+def _by_proving(step: ChainStep, diagnosis: Diagnosis) -> Finding:
     link, outcome = step.link, step.outcome
     if lacking := _lacking_coefficient(step):
         return lacking
@@ -119,13 +122,15 @@ def _by_proving(step: Step, diagnosis: Diagnosis) -> Finding:
     return _wrong_index(outcome.first.claim) or diagnosis.of_failure()
 
 
-def _proved(step: Step, proof: Reading) -> Finding:
-    """A standard name that stands alone shows which of its meanings the author uses."""
+def _proved(step: ChainStep, proof: Reading) -> Finding:
+    """Record a proof. A standard name alone on its side settles which meaning it has."""
     if proof.is_about_fit and not prose.has_general_names(step.chain):
         step.context.keep_topic()
     step.context.note_hats(proof, step.has_hats)
-    topics = step.subject.topics & proof.choices.keys()
-    for topic in topics - Subject(step.right.tree, step.context).mentions if topics else ():
+    topics = step.target.topics & proof.choices.keys()
+    for topic in (
+        topics - DefinitionTarget(step.right.tree, step.context).mentions if topics else ()
+    ):
         if step.link.operator == "=" and step.context.glossary.settle(
             topic, proof.choices[topic], not step.chain.formula.display
         ):
@@ -133,7 +138,7 @@ def _proved(step: Step, proof: Reading) -> Finding:
     return Finding("proved", str(proof))
 
 
-def _lacking_coefficient(step: Step) -> Finding | None:
+def _lacking_coefficient(step: ChainStep) -> Finding | None:
     error, chain = step.outcome.unreadable, step.chain
     if not isinstance(error, CoefficientError) or prose.is_about_more_regressors(chain):
         return None
@@ -146,10 +151,10 @@ def _lacking_coefficient(step: Step) -> Finding | None:
     return None
 
 
-def _unreadable(step: Step) -> Finding:
+def _unreadable(step: ChainStep) -> Finding:
     reason = getattr(step.outcome.unreadable, "reason", str(step.outcome.unreadable))
-    if step.link.operator == "=" and step.subject.is_own:
-        step.subject.define(step.link.right)
+    if step.link.operator == "=" and step.target.is_own:
+        step.target.define(step.link.right)
     return Finding("skipped", reason)
 
 

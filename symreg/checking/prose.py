@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from symreg.checking.documents.chains import Chain, has_matrices
+from symreg.checking.documents.chains import RelationChain, has_matrices
 from symreg.checking.equations import model_equation
 from symreg.checking.glossary import head
 from symreg.checking.readings import Case
@@ -47,35 +47,35 @@ _OPTIMUM = _words(
 )
 
 
-def _sentence(chain: Chain) -> str:
+def _sentence(chain: RelationChain) -> str:
     return _SENTENCE_END.split(chain.formula.context.rstrip()[-400:])[-1]
 
 
-def _clause(chain: Chain) -> str:
+def _clause(chain: RelationChain) -> str:
     """The words that lead up to a chain, since the last comma or "then"."""
     text = chain.lead if chain.follows else f"{_sentence(chain)} {chain.lead}"
     return _CLAUSE_END.split(text)[-1]
 
 
-def is_denied(chain: Chain) -> bool:
+def is_denied(chain: RelationChain) -> bool:
     """Whether the author does not assert it: a hypothesis, or an example of a mistake."""
     return bool(_DENIED.search(_clause(chain)) or _DENIED_AFTER.match(chain.trail))
 
 
-def is_supposed(chain: Chain) -> bool:
+def is_supposed(chain: RelationChain) -> bool:
     return bool(_SUPPOSED.search(_clause(chain)))
 
 
-def is_evaluated(chain: Chain) -> bool:
+def is_evaluated(chain: RelationChain) -> bool:
     return bool(re.search(r"(?i)plug|substitut|evaluat", _sentence(chain)))
 
 
-def is_optimum(chain: Chain) -> bool:
+def is_optimum(chain: RelationChain) -> bool:
     """Whether it may give the value at which a sum of squares is least."""
     return bool(_OPTIMUM.search(_sentence(chain)))
 
 
-def is_conditional(chain: Chain) -> bool:
+def is_conditional(chain: RelationChain) -> bool:
     return bool(_CONDITION_AFTER.match(chain.trail) or _CONDITION.search(_sentence(chain)))
 
 
@@ -92,26 +92,26 @@ _STANDARDISED = _words(r"normali[sz]\w+|standardi[sz]\w+|z-scores?")
 _SCALARS = re.compile(r"sum|bar|_\W?[ijt01xy]")
 
 
-def has_general_names(chain: Chain) -> bool:
+def has_general_names(chain: RelationChain) -> bool:
     """Whether it uses σ̂, E or the like, as other topics do, and no name that only we use."""
     return bool(_GENERAL_NAMES.search(chain.text)) and not _OUR_NAMES.search(chain.text)
 
 
-def is_about_regression(chain: Chain, heading: str) -> bool:
+def is_about_regression(chain: RelationChain, heading: str) -> bool:
     paired = _RESPONSES.search(chain.text) and not has_general_names(chain)
     told = _TOPIC.search(f"{heading} {chain.formula.nearby}")
     return bool(paired or told or _OUR_NAMES.search(chain.text))
 
 
-def is_about_more_regressors(chain: Chain) -> bool:
+def is_about_more_regressors(chain: RelationChain) -> bool:
     return bool(_MORE_REGRESSORS.search(chain.formula.nearby))
 
 
-def is_about_matrices(chain: Chain) -> bool:
+def is_about_matrices(chain: RelationChain) -> bool:
     return has_matrices(chain.formula.nearby.replace("'", "")) and not _SCALARS.search(chain.text)
 
 
-def is_standardised(chain: Chain, heading: str) -> bool:
+def is_standardised(chain: RelationChain, heading: str) -> bool:
     return bool(_STANDARDISED.search(f"{heading} {chain.formula.nearby}"))
 
 
@@ -121,13 +121,13 @@ _WHERE = re.compile(r"[\s,.]*(?:where|with)\b[^.]{0,60}$")
 _AND = re.compile(r"(?:[^.]{0,60}\b(?:and|where)\b)?[\s,]*$")
 
 
-def explanations(chain: Chain, following: Sequence[object]) -> Iterator[Chain]:
+def explanations(chain: RelationChain, following: Sequence[object]) -> Iterator[RelationChain]:
     """The definitions after a "where", which the chain before it may need."""
     left, right = chain.sides[0].tree, chain.sides[1].tree
     if isinstance(left, Node) and isinstance(right, Node) and model_equation(left, right):
         return
     for place, later in enumerate(following):
-        if not isinstance(later, Chain):
+        if not isinstance(later, RelationChain):
             return
         lead = later.lead if later.follows or later.lead.strip() else later.formula.before
         if not (_AND if place else _WHERE).match(lead.strip()):
@@ -168,7 +168,7 @@ def special_cases(scheme: Scheme, text: str) -> Iterator[tuple[Case, bool]]:
     if model.regressors and _NULL.search(text[-_CLOSE:]):
         slopes = model.coefficients[model.intercept :]
         yield Case(scheme, tuple(Relation(s, "=", ZERO) for s in slopes), "under the null"), True
-    # Whatever the text says, centring is only an excuse: it would hide every slip that is in an x̄.
+    # Centring never proves a line, whatever the text says: it would hide every slip in an x̄.
     centred = tuple(Relation(mean(each), "=", ZERO) for each in (*model.regressors, model.y))
     if model.intercept or _CENTRED.search(text):
         yield Case(scheme, centred[:-1], "for a centred regressor"), False

@@ -8,10 +8,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from symreg.checking.documents.chains import Side
-from symreg.checking.doubts import is_lone
 from symreg.checking.edits import Edit, Kind, edits
 from symreg.checking.glossary import Glossary
 from symreg.checking.readings import Link, Reading, readings
+from symreg.checking.suppressions import is_lone
 from symreg.errors import SymregError
 from symreg.kernel.evaluation import Evaluator
 from symreg.kernel.numbers import Undefined

@@ -1,4 +1,4 @@
-"""One link in its place: between two sides of a chain, at one point in a document."""
+"""One step of a chain, with the context in which it is read and the result of proving it."""
 
 import re
 from dataclasses import dataclass
@@ -7,9 +7,9 @@ from typing import cast
 
 from symreg.checking import prose
 from symreg.checking.context import Context
-from symreg.checking.documents.chains import Chain, Side
+from symreg.checking.definitions import DefinitionTarget
+from symreg.checking.documents.chains import RelationChain, Side
 from symreg.checking.readings import Case, Link, Outcome, attempt
-from symreg.checking.subjects import Subject
 from symreg.kernel.terms import Operator
 from symreg.notation.syntax import Node
 
@@ -26,23 +26,23 @@ _OWN_SIGMA = re.compile(r"\\sigma(\^\{?2\}?)?_\{?[ijt](?![A-Za-z])")
 
 
 @dataclass
-class Step:
-    """Both sides have a syntax tree."""
+class ChainStep:
+    """Two sides of a chain to compare. `link` and `outcome` need both to have a syntax tree."""
 
-    chain: Chain
+    chain: RelationChain
     context: Context
     left: Side
     right: Side
 
     @cached_property
-    def subject(self) -> Subject:
-        return Subject(self.left.tree, self.context)
+    def target(self) -> DefinitionTarget:
+        return DefinitionTarget(self.left.tree, self.context)
 
     @cached_property
     def link(self) -> Link:
         left, right = cast(Node, self.left.tree), cast(Node, self.right.tree)
         operator = cast(Operator, self.right.operator)
-        return Link(left, operator, right, self._loose() | self.subject.topics)
+        return Link(left, operator, right, self._loose() | self.target.topics)
 
     @cached_property
     def outcome(self) -> Outcome:
@@ -53,7 +53,9 @@ class Step:
         outcome = attempt(self.link, Case(scheme), context.glossary)
         error = outcome.unreadable
         for earlier in context.earlier(unread=bool(error)) if not outcome.proof else ():
-            remark = f"in the model {earlier.model.formula}" if earlier.model != scheme.model else ""
+            remark = (
+                f"in the model {earlier.model.formula}" if earlier.model != scheme.model else ""
+            )
             other = attempt(self.link, Case(earlier, (), remark), context.glossary)
             if other.proof or (other.first and not outcome.first):
                 outcome = other
@@ -70,7 +72,7 @@ class Step:
         """Whether just one coefficient of this display has no hat, where the author gives hats."""
         text = "".join(lexeme.text for lexeme in self.chain.formula.lexemes[:_ENOUGH])
         hats = len(_HATTED.findall(text))
-        habit = self.context.always_hats and self.subject.head and not prose.is_optimum(self.chain)
+        habit = self.context.always_hats and self.target.head and not prose.is_optimum(self.chain)
         return bool(hats or habit) and text.count(r"\beta") + text.count(r"\alpha") == hats + 1
 
     def _loose(self) -> frozenset[str]:

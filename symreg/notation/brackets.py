@@ -36,7 +36,9 @@ def pair_brackets(symbols: Sequence[Meaning]) -> Brackets:
     return Brackets(list(accumulate(steps)), strays | set(unclosed))
 
 
-def _partner(symbols: Sequence[Meaning], shape: str, near: list[int], listing: set[int]) -> int | None:
+def _partner(
+    symbols: Sequence[Meaning], shape: str, near: list[int], listing: set[int]
+) -> int | None:
     for place in reversed(near):
         _, opener = symbols[place]
         if opener == shape or (place in listing and {opener, shape} == {"(", "["}):

@@ -19,7 +19,7 @@ from symreg.checking.documents.rows import (
     meanings,
     rows,
 )
-from symreg.checking.documents.scanning import Formula
+from symreg.checking.documents.scanning import MathSpan
 from symreg.errors import SymregError
 from symreg.notation.brackets import pair_brackets
 from symreg.notation.errors import BracketError
@@ -42,7 +42,7 @@ _THOUSANDS = re.compile(r"\d,\d{3}(?!\d)")
 
 @dataclass(eq=False)
 class Side:
-    formula: Formula
+    formula: MathSpan
     lexemes: list[Lexeme]
     relation: Lexeme | None = None  # to the side before
     stray: Lexeme | None = None  # a bracket without a partner
@@ -106,14 +106,14 @@ class Side:
 
 
 @dataclass(eq=False)
-class Chain:
+class RelationChain:
     sides: list[Side]
     follows: bool  # whether another chain of its formula comes before it
     lead: str  # the words in the formula, or the arrow, that come just before it
     trail: str = ""  # those that come just after it
 
     @property
-    def formula(self) -> Formula:
+    def formula(self) -> MathSpan:
         return self.sides[0].formula
 
     @property
@@ -145,9 +145,11 @@ def _or_reason(parsed: Node | SymregError) -> Node | str:
     return parsed if isinstance(parsed, Node) else getattr(parsed, "reason", str(parsed))
 
 
-def chains(formula: Formula, unfinished: Chain | None) -> tuple[list[Chain], Chain | None]:
+def chains(
+    formula: MathSpan, unfinished: RelationChain | None
+) -> tuple[list[RelationChain], RelationChain | None]:
     """The chains that start in a formula, and the one that a further row would continue."""
-    found: list[Chain] = []
+    found: list[RelationChain] = []
     main = None if re.search(r"\w", _MARKUP.sub("", formula.before)) else unfinished
     lead = ""
     for row in rows(formula.lexemes):
@@ -165,7 +167,7 @@ def chains(formula: Formula, unfinished: Chain | None) -> tuple[list[Chain], Cha
             if main and first and not piece[0].lexemes:
                 main.sides += piece[1:]
             else:
-                found.append(Chain(piece, bool(found), lead))
+                found.append(RelationChain(piece, bool(found), lead))
                 main = found[-1] if first else main
             lead, first = "", False
     if found:
@@ -173,7 +175,7 @@ def chains(formula: Formula, unfinished: Chain | None) -> tuple[list[Chain], Cha
     return found, main
 
 
-def _pieces(formula: Formula, row: Row) -> Iterator[list[Side] | str]:
+def _pieces(formula: MathSpan, row: Row) -> Iterator[list[Side] | str]:
     """The statements of a row, and the words and arrows between them."""
     depths, strays = pair_brackets(meanings(row))
     marks = [at for at, each in enumerate(row) if content([each])]

@@ -27,7 +27,7 @@ class Macro(NamedTuple):
     default: Sequence[Lexeme] | None = None  # of the first argument, which is then optional
 
 
-class Definition(NamedTuple):
+class MacroDefinition(NamedTuple):
     name: str
     meaning: Macro | str  # \let copies the meaning of another command
     start: int
@@ -73,12 +73,12 @@ def lex(text: str, start: int = 0, end: int | None = None) -> Iterator[Lexeme]:
             yield Lexeme(" " if written.isspace() else written, *match.span())
 
 
-def definitions(text: str) -> Iterator[Definition]:
+def definitions(text: str) -> Iterator[MacroDefinition]:
     at, closers = 0, _closing_braces(text)
     while match := _DEFINITION.search(text, at):
         if match["copy"]:
             at = match.end()
-            yield Definition(match["copy"], match["original"], match.start(), at)
+            yield MacroDefinition(match["copy"], match["original"], match.start(), at)
             continue
         body, at = _group(text, match.end(), closers)
         count = int(match["count"] or 0) + len(match["parameters"] or "") // 2
@@ -89,7 +89,7 @@ def definitions(text: str) -> Iterator[Definition]:
             body, count = [*lex(r"\left"), *body, *lex(r"#1\right"), *closer], 1
         default = None if match["default"] is None else list(lex(match["default"]))
         name = match["braced"] or match["bare"] or match["defined"]
-        yield Definition(name, Macro(body, count, default), match.start(), at)
+        yield MacroDefinition(name, Macro(body, count, default), match.start(), at)
 
 
 def _closing_braces(text: str) -> dict[int, int]:
@@ -119,7 +119,7 @@ class Macros:
         self.aliases: dict[str, str] = {}  # the macros that open or close mathematics, as text
         self._allowance = MAX_EXPANSION
 
-    def define(self, definition: Definition) -> None:
+    def define(self, definition: MacroDefinition) -> None:
         meaning = definition.meaning
         if isinstance(meaning, str):
             meaning = self._macros.get(meaning) or Macro([Lexeme(meaning, 0, 0, final=True)])

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from symreg.checking.documents.macros import Definition, Lexeme, Macros, definitions, lex
+from symreg.checking.documents.macros import Lexeme, MacroDefinition, Macros, definitions, lex
 from symreg.checking.documents.masking import blank, without_code, without_comments
 from symreg.checking.documents.pages import Page, pages
 from symreg.errors import LimitError, SymregError
@@ -14,7 +14,7 @@ MAX_INPUT_DEPTH = 30
 _NEARBY = 700  # characters before a formula in which its prose may set a special case
 
 
-class Formula(NamedTuple):
+class MathSpan(NamedTuple):
     page: Page
     start: int
     end: int
@@ -30,7 +30,7 @@ class Formula(NamedTuple):
         return self.context + own + self.after
 
 
-class Heading(NamedTuple):
+class SectionTitle(NamedTuple):
     text: str
 
 
@@ -61,7 +61,7 @@ class Missing(NamedTuple):
     name: str
 
 
-Event = Formula | Heading | Comment | Missing
+Event = MathSpan | SectionTitle | Comment | Missing
 
 ENVIRONMENTS = "equation|align|alignat|flalign|gather|multline|(?:IEEE)?eqnarray|displaymath|d?math"
 _MATH = r"\{\$\$\}|\$\$|\$|\\\\?[\[(]|\\begin\{(?:" + ENVIRONMENTS + r"|aligned)\*?\}"
@@ -104,7 +104,7 @@ class Scanner:
         text = without_comments(page, text)
         defined = list(definitions(text))
         text = _without(text, defined)
-        waiting: list[Comment | Definition] = [*comments, *defined]
+        waiting: list[Comment | MacroDefinition] = [*comments, *defined]
         waiting.sort(key=lambda each: -each.start)
 
         def catch_up(offset: int) -> Iterator[Comment]:
@@ -121,7 +121,7 @@ class Scanner:
             yield from catch_up(at)
             if match.lastgroup in ("title", "heading"):
                 at = prose = section = match.start(match.lastgroup)
-                yield Heading(match[match.lastgroup])
+                yield SectionTitle(match[match.lastgroup])
             elif match.lastgroup in ("file", "unbraced", "included"):
                 yield from self._input(page, match)
             elif span := self._extent(page, text, match, unclosed):
@@ -132,7 +132,7 @@ class Scanner:
                 lexemes = self._expanded(page, text, start, end)
                 display = match[0] not in ("$", r"\(", r"\\(", r"\begin{math}")
                 before, prose = text[prose : match.start()], at
-                yield Formula(page, match.start(), at, lexemes, display, before, after, context)
+                yield MathSpan(page, match.start(), at, lexemes, display, before, after, context)
         yield from catch_up(len(text))
 
     def _extent(
@@ -194,7 +194,7 @@ def _is_file(path: Path) -> bool:
         return False
 
 
-def _without(text: str, defined: list[Definition]) -> str:
+def _without(text: str, defined: list[MacroDefinition]) -> str:
     pieces, at = [], 0
     for definition in defined:
         pieces += [text[at : definition.start], blank(text[definition.start : definition.end])]

@@ -4,12 +4,18 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from symreg.checking.documents.chains import Side
-from symreg.checking.doubts import Doubt, doubts, is_lone
-from symreg.checking.excuses import doubted, from_premises, new_meaning, stated_case, unstated_case
+from symreg.checking.fallbacks import (
+    from_premises,
+    new_meaning,
+    stated_case,
+    suppressed,
+    unstated_case,
+)
 from symreg.checking.findings import Finding
 from symreg.checking.readings import Reading, readings
 from symreg.checking.repairs import Repair, Repairer
-from symreg.checking.steps import Step
+from symreg.checking.steps import ChainStep
+from symreg.checking.suppressions import Suppression, is_lone, suppressions
 from symreg.errors import SymregError
 from symreg.kernel.ruling import Ruling
 from symreg.kernel.terms import PI, Derivative, Moment, N, Symbol, walk
@@ -21,7 +27,9 @@ from symreg.verification.counterexamples import describe
 
 @dataclass
 class Diagnosis:
-    step: Step
+    """Turns the outcome of a step into a finding, with a repair where there is one."""
+
+    step: ChainStep
     left_is_sound: bool  # an earlier link proved it
     before_slip: Side | None  # the last good side, in a chain that has gone wrong
 
@@ -30,14 +38,14 @@ class Diagnosis:
         if self.before_slip and self._agree(self.before_slip, step.right):
             return Finding("skipped", "it agrees with the rows before the slip")
         expands = len(step.link.right.each("sum")) > 2  # anything shorter gives a function anew
-        if step.subject.is_own_function and not expands and (meaning := new_meaning(step)):
+        if step.target.is_own_function and not expands and (meaning := new_meaning(step)):
             return meaning
-        found = sorted(doubts(step, reading), key=lambda doubt: not doubt.final)
+        found = sorted(suppressions(step, reading), key=lambda suppression: not suppression.final)
         if found and found[0].final and (outcome.refuted or not outcome.undecided):
             return (
                 from_premises(step, reading)
                 or new_meaning(step)
-                or doubted(step, reading, found[0])
+                or suppressed(step, reading, found[0])
             )
         if proved := stated_case(step, reading):
             return proved
@@ -48,22 +56,22 @@ class Diagnosis:
         if self.before_slip:
             return Finding("skipped", "it carries the slip of the row before")
         if found and any(isinstance(part, Moment) for part in walk(*reading.claim.sides)):
-            return doubted(step, reading, found[0])  # a variance is 0 only if x is really fixed
+            return suppressed(step, reading, found[0])  # a variance is 0 only if x is really fixed
         return Finding("malformed", outcome.meaningless[0][1])
 
-    def _of_refutation(self, reading: Reading, found: list[Doubt]) -> Finding:
-        """A repair is the best evidence of a slip: it outweighs any doubt that is left."""
+    def _of_refutation(self, reading: Reading, found: list[Suppression]) -> Finding:
+        """The finding for a refuted link. A repair overrules any suppression that is not final."""
         step = self.step
-        barred = [kind for doubt in found for kind in doubt.barred]
-        barred += ["variable", "number", "bar"] if step.subject.is_borrowed(step.link.right) else []
+        barred = [kind for suppression in found for kind in suppression.barred]
+        barred += ["variable", "number", "bar"] if step.target.is_borrowed(step.link.right) else []
         barred += [] if reading.claim.free else ["reach"]
         repair = self._repair(Repairer(step.link, reading, step.context.glossary, barred))
         if repair is None:
-            redefined = new_meaning(step) if step.subject.is_own else None
-            if excuse := redefined or unstated_case(step, reading) or new_meaning(step):
-                return excuse
+            redefined = new_meaning(step) if step.target.is_own else None
+            if fallback := redefined or unstated_case(step, reading) or new_meaning(step):
+                return fallback
             if found:
-                return doubted(step, reading, found[0])
+                return suppressed(step, reading, found[0])
         elif repair.edit.kind == "reach":
             return Finding("skipped", str(repair))
         if step.context.follows_slip(reading) and not self.before_slip:
@@ -73,7 +81,10 @@ class Diagnosis:
         return _refuted(f"this does not hold{loose}", ruling, repair)
 
     def of_coincidence(self, proof: Reading) -> Finding | None:
-        """Both sides of ∂Q/∂a = 2Σ(yᵢ − a − bxᵢ) vanish at the estimates, yet a sign is wrong."""
+        """A finding for a link that holds only because both sides vanish at the estimates.
+
+        ∂Q/∂a = 2Σ(yᵢ − a − bxᵢ) is one: its sign is wrong.
+        """
         step, link, glossary = self.step, self.step.link, self.step.context.glossary
         if not proof.at_estimates and proof.freed() is proof:
             return None
@@ -92,8 +103,9 @@ class Diagnosis:
         return None
 
     def _repair(self, repairer: Repairer) -> Repair | None:
-        """Where either side could be mended, one that the next row agrees with is left alone.
-        Failing that, a mark is more often left out than added.
+        """The repair to offer. A side that the next row agrees with is left alone.
+
+        Otherwise a repair that adds a mark is preferred, since marks are more often left out.
         """
         step = self.step
         right = repairer.mend(step.right)

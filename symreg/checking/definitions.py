@@ -1,4 +1,4 @@
-"""A side of a link as the subject of a definition."""
+"""The side of an equation that may be a symbol being defined, and its entry in the glossary."""
 
 from contextlib import suppress
 from functools import cached_property
@@ -18,7 +18,7 @@ _SHARED = {*"tFrRspkhdeuρμw", "DW", "MSE", "df", "S"}
 _NEVER_FUNCTIONS = {*FUNCTIONS, *"nNσβxXV", "SS", "MS"}
 
 
-class Subject:
+class DefinitionTarget:
     def __init__(self, side: Node | str, context: Context) -> None:
         self.side, self.context, self.glossary = side, context, context.glossary
         found = head(side) if isinstance(side, Node) else None
