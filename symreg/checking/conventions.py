@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from functools import partial
+from functools import lru_cache, partial
 
 from symreg.checking.glossary import AT_ESTIMATES, CONVENTIONS, Glossary
 from symreg.checking.schemes import Scheme
 from symreg.kernel.terms import N, Name, Named, Symbol, Term, as_term, substitute
 from symreg.model import statistics
-from symreg.model.regression import SIGMA
+from symreg.model.process import SIGMA
 from symreg.names import calls, functions, quantities
 from symreg.names.observations import observed, sampled
 from symreg.names.quantities import quantity, root_of
@@ -24,6 +24,7 @@ _ABBREVIATION = re.compile(r"[A-Za-z]{2}\w*")
 _HAT = ACCENTS["hat"]
 
 
+@lru_cache(maxsize=1024)
 def _folded(key: str) -> str:
     """SS_Reg, SSReg and SSREG are one name."""
     return key.lower().replace("_", "") if _ABBREVIATION.fullmatch(key) else key
@@ -172,8 +173,7 @@ class Conventions:
 
     def _degrees(self, source: str) -> Term:
         explained, residual = as_term(self.model.df_explained), self.model.df_residual
-        total = N - int(self.model.intercept)
-        counts = {"total": total, "explained": explained, "residual": residual}
+        counts = {"total": self.model.df_total, "explained": explained, "residual": residual}
         return Named(Name("df", sub=source), counts[source])
 
     def _degrees_by_letter(self, name: Identifier, names: Resolver) -> Term:

@@ -22,7 +22,7 @@ from symreg.kernel.terms import (
     sequences,
     walk,
 )
-from symreg.model.regression import SIGMA
+from symreg.model.process import SIGMA
 from symreg.names import calls, functions
 from symreg.names.columns import column_layer, columns_of
 from symreg.names.definitions import Definitions
@@ -67,7 +67,8 @@ class Dialect:
             self._guarded(self._conventions.layer()),
             STANDARD,
         )
-        self._names = Resolver(self.regression, layers, frozenset(glossary.sizes), informal=True)
+        sizes = frozenset(glossary.sizes)
+        self._names = Resolver(self.regression, self.regression, layers, sizes, informal=True)
 
     def term(self, side: Node) -> Term:
         (names,) = self._names.for_formulas([side])

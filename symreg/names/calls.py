@@ -3,7 +3,7 @@
 from typing import NoReturn
 
 from symreg.names.resolver import Resolver
-from symreg.notation.identifiers import Identifier, barred, identifier, stem
+from symreg.notation.identifiers import Identifier, barred, identifier, spell, stem
 from symreg.notation.reader import Application
 from symreg.notation.syntax import Node
 
@@ -72,7 +72,8 @@ def looks_applied(name: Identifier, following: Node | None, names: Resolver) -> 
     inside = bracketed(following)
     if following is None or inside is None or name.base in names.sizes:
         return False
-    touches, has_power = following.start == name.node.end, following.kind == "sup"
+    gap, has_power = following.start - name.node.end, following.kind == "sup"
+    touches = gap in (0, len(r"\left")) or stem(following).text == r"\{"
     lone, is_variable = _lone(inside), names.is_variable(name.base)
     if lone and lone.base in names.sizes:
         lone = None
@@ -83,12 +84,15 @@ def looks_applied(name: Identifier, following: Node | None, names: Resolver) -> 
     if name.base[0].isupper() and not (is_variable or name.sub or has_power):
         return bool(lone) or (touches and not _needs_brackets(inside))  # SSR(b), R²(2y)
     if lone is None:
-        return inside.kind == "list" or (is_variable and name.is_bare and inside.kind == "number")
+        return inside.kind == "list" or (
+            is_variable and name.accent != "bar" and inside.kind == "number"
+        )
     if has_power:  # x̄(ȳ)²
         return name.base in FUNCTION_LETTERS and not name.sub
     if name.base in ("α", "β"):  # β̂₁(x̄) puts in a value of the regressor, as β̂₁(λ) does not
         return not (names.is_variable(lone.base) and not is_random(inside))
-    return name.base in FUNCTION_LETTERS or is_variable or names.is_word(name.base)
+    is_function = name.base in FUNCTION_LETTERS or not name.base.isascii()
+    return is_function or is_variable or names.is_word(name.base)
 
 
 def _is_index(name: Identifier, names: Resolver) -> bool:
@@ -101,7 +105,12 @@ def _is_function_anyway(name: Identifier, inside: Node) -> bool:
         return not name.sub and is_random(inside)  # s(β̂₁ − β̂₀)
     if name.base in ("y", "Y"):
         return name.accent == "hat" and not name.sub and not is_random(inside)  # ŷ(x₀ + 1)
-    return name.base == "E" or (name.base in ("f", "g") and not name.sub)
+    if name.base == "β":  # β̂₁(cy)
+        items = [identifier(item) for item in inside.each("product")]
+        return any(item and item.is_bare and item.base[-1] in "yY" for item in items)
+    if name.base == "t":  # a quantile, such as t(n − 2), and not t²(n − 2)
+        return not name.power
+    return name.base in ("E", "χ") or (name.base in ("f", "g") and not name.sub)
 
 
 def _needs_brackets(node: Node) -> bool:
@@ -112,11 +121,11 @@ def _needs_brackets(node: Node) -> bool:
 
 def refuse_call(call: Application, names: Resolver) -> NoReturn:
     name, inside = call.function, identifier(call.argument)
-    if inside and _is_index(inside, names):
+    if inside and _is_index(inside, names) and not name.sub:
         advice = f"write an index as in {name.base}_{inside.base}, or a product with \\cdot"
     else:
         advice = r"for a product, write \cdot"
-    raise name.node.error(f"{name.base} is no known function of this: {advice}")
+    raise name.node.error(f"{spell(name.node)} is no known function of this: {advice}")
 
 
 def is_difference(name: Identifier, following: Node | None, names: Resolver) -> bool:

@@ -35,7 +35,7 @@ def column_layer(model: Regression) -> Layer:
         for key, column in (capitals | letters | columns).items()
     }
     if isinstance(model.y, Element):
-        values[model.y.name.base + ACCENTS["hat"] + ANY] = variable(lambda names: model.fitted)
+        values[model.y.name.base + ACCENTS["hat"] + ANY] = variable(lambda names: names.fit.fitted)
     return Layer(values)
 
 
@@ -57,15 +57,12 @@ def _column(column: Element, name: Identifier, names: Resolver) -> Term:
 
 def _built_in(name: Identifier, names: Resolver) -> Term | None:
     """What the name would mean without the column. A spare name for the error gives way."""
-    model, rival = names.regression, None
-    if name.base in ("u", "e", "ε") and name.base not in (
-        model.error.name.base,
-        "u" if model.model.error_name == "u" else "e",
-    ):
+    notation = names.regression.notation
+    if name.base in {"u", "e", "ε"} - {notation.error.base, notation.residual.base}:
         return None
     with suppress(SymregError):
-        rival = replace(names, layers=(STANDARD,), draws=set()).look_up(name)
-    return rival
+        return replace(names, layers=(STANDARD,), draws=set()).look_up(name)
+    return None
 
 
 def _other_way(rival: Term, name: Identifier) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from symreg.kernel.terms import UNIT, Call, Index, Name, Named, Pow, Term, substitute
-from symreg.model.regression import Regression
+from symreg.model.estimators import Estimator
 from symreg.model.statistics import sqrt
 from symreg.names.quantities import root_of
 from symreg.names.resolver import ANY, Function, Layer, Resolver
@@ -91,7 +91,7 @@ class Definitions(Generic[Defined]):
 
     entries: Mapping[Key, Defined]
     used: dict[Key, Defined] = field(default_factory=dict)
-    _values: dict[tuple[Key, Regression], tuple[Term, list[Term]]] = field(default_factory=dict)
+    _values: dict[tuple[Key, Estimator], tuple[Term, list[Term]]] = field(default_factory=dict)
     _expanding: set[Key] = field(default_factory=set)
 
     def layer(self) -> Layer:
@@ -142,16 +142,16 @@ class Definitions(Generic[Defined]):
         """The value and the parameters."""
         key = entry.head.key
         self.used[key] = entry
-        if (key, names.regression) not in self._values and entry.body:
+        if (key, names.fit) not in self._values and entry.body:
             self._expanding.add(key)
             try:
                 with suppress(NotationError):
-                    self._values[key, names.regression] = _read(entry.head, entry.body, names)
+                    self._values[key, names.fit] = _read(entry.head, entry.body, names)
             finally:
                 self._expanding.remove(key)
-        if (key, names.regression) not in self._values:
+        if (key, names.fit) not in self._values:
             raise name.node.error(f"the definition of {name.base} could not be read")
-        return self._values[key, names.regression]
+        return self._values[key, names.fit]
 
 
 def _read(head: Head, body: Node, outer: Resolver) -> tuple[Term, list[Term]]:

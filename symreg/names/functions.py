@@ -19,6 +19,7 @@ from symreg.kernel.terms import (
     substitute,
 )
 from symreg.model import statistics
+from symreg.names import calls
 from symreg.names.observations import conditioned, operand, sampled
 from symreg.names.quantities import root_of
 from symreg.names.resolver import Resolver
@@ -27,6 +28,7 @@ from symreg.notation.identifiers import identifier, spell, stem
 from symreg.notation.reader import Application, raised
 from symreg.notation.syntax import Node, join
 
+_ERRORS = ("ε", "u", "e")
 _COUNTS = {1: "one argument", 2: "two arguments"}
 
 
@@ -49,6 +51,9 @@ def _refuse_accent(call: Application) -> None:
 
 def expectation(call: Application, names: Resolver) -> Term:
     _refuse_accent(call)
+    factor = calls.bracketed(call.following)
+    if factor and _bracket(call) == "(" and calls.is_random(factor):  # E(a − α)(b − β)
+        raise factor.error("is this inside E or outside it? Write E[(a)(b)] or E[a] (b)")
     return Moment("E", *operands(call, 1, names))
 
 
@@ -81,7 +86,7 @@ def standard_error(call: Application, names: Resolver) -> Named:
     (term,), _ = operands(call, 1, names)
     if sequences(term).isdisjoint(names.regression.setting.random):
         raise call.argument.error(r"SE takes an estimate, as in SE(\hat\beta_1)")
-    return names.regression.standard_error(term)
+    return names.fit.standard_error(term)
 
 
 def estimated_deviation(call: Application, names: Resolver) -> Term:
@@ -108,9 +113,11 @@ def has_unclear_power(call: Application, names: Resolver) -> bool:
         return True
     if call.function.base != "E" or names.roles.squares_inside:
         return False
-    name = identifier(call.argument)
-    is_square = call.brackets is not None and stem(call.brackets.unbraced()).text == "["
-    return not is_square or (name is not None and name.base in ("ε", "u", "e"))
+    return _bracket(call) != "[" or any(part.text in _ERRORS for part in call.argument.walk())
+
+
+def _bracket(call: Application) -> str:
+    return stem(call.brackets.unbraced()).text if call.brackets else ""
 
 
 def is_sum(node: Node) -> bool:
@@ -136,7 +143,7 @@ def mean(call: Application, names: Resolver) -> Term:
     name, label = identifier(node), spell(sub) if sub else ""
     if name and name.base == "R" and not (sub or name.sub or name.is_quoted):
         if not names.is_variable("R"):
-            return raised(root_of(model.adjusted_r_squared), name.power, names)
+            return raised(root_of(names.fit.adjusted_r_squared), name.power, names)
         if name.power or call.power:
             raise node.error("write `R` for the column, or R^2_{adj} for the adjusted R²")
     if sub and label.isdecimal() and len(model.regressors) > 1:
@@ -158,7 +165,7 @@ def hat(call: Application, names: Resolver) -> Term:
 
 def fitted_at(call: Application, names: Resolver) -> Term:
     """ŷ(x₀): the fitted line at a value of each regressor."""
-    model = names.regression
+    model = names.fit
     point = [names.read(each) for each in call.argument.each("list")]
     if len(point) != len(model.regressors) or not all(type(x) is Element for x in model.regressors):
         raise call.argument.error("ŷ(...) takes a value for each regressor, where all are columns")
@@ -184,13 +191,21 @@ def elementary(function: Literal["ln", "exp", "abs"]) -> Callable[[Application, 
 def differentiated(body: Term, variable: Node, names: Resolver) -> Derivative:
     """By an estimate, the other estimates are held fixed."""
     by = names.read(variable)
+    if by in names.fit.coefficients and not names.informal and _is_residual_sum(body, names):
+        raise variable.error(
+            r"this sum is at the estimates: differentiate by \hat\beta_1, or write the sum out"
+        )
     match by:
         case Symbol() | Pow(Symbol(), Number()) | Element() if by not in (N, PI):
             return Derivative(body, by)
-        case Named(name, _, ()) if name.base in ("s", "σ") or by in names.regression.estimates:
-            held = tuple(each for each in names.regression.estimates if each != by)
+        case Named(name, _, ()) if name.base in ("s", "σ") or by in names.fit.estimates:
+            held = tuple(each for each in names.fit.estimates if each != by)
             return Derivative(body, by, held)
     raise variable.error("a derivative is by a constant, a coefficient, σ, or an estimate of one")
+
+
+def _is_residual_sum(term: Term, names: Resolver) -> bool:
+    return isinstance(term, Named) and term.name == names.fit.notation.sum_of_squares("residual")
 
 
 def derivative(

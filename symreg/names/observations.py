@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 from symreg.kernel.terms import (
-    ONE,
     UNIT,
     Element,
     Fold,
@@ -40,7 +39,7 @@ def variable(find: Callable[[Resolver], Term | None]) -> Variable:
 def observed(term: Term, name: Identifier, names: Resolver) -> Term:
     """A variable as a name's scripts have it: unindexed, at an observation, or at a new point."""
     if name.sub is None and not name.tag:
-        if not names.scope.averaging and _is_random(term, names.regression):
+        if not names.scope.averaging and _is_random(term, names):
             _draw("", name, names)
         return term
     position = names.position(name.sub) if name.sub else None
@@ -83,7 +82,7 @@ def operand(node: Node, names: Resolver) -> Term:
     name = identifier(node)
     if name and name.is_bare and not name.power and names.is_variable(name.base):
         term = sampled(node, names) if name.base not in names.scope.bound else names.read(node)
-        if _is_random(term, names.regression) and not names.scope.averaging:
+        if _is_random(term, names) and not names.scope.averaging:
             _draw("", name, names)
         return term
     return names.read(node)
@@ -92,10 +91,10 @@ def operand(node: Node, names: Resolver) -> Term:
 # New points
 
 
-def _is_random(term: Term, model: Regression) -> bool:
+def _is_random(term: Term, names: Resolver) -> bool:
     if isinstance(term, Named):
-        return term in (model.error, model.residual)
-    return term == model.y
+        return term == names.regression.error or term == names.fit.residual
+    return term == names.regression.y
 
 
 def _draw(label: str, name: Identifier, names: Resolver) -> None:
@@ -118,26 +117,28 @@ def _at_new_point(term: Term, name: Identifier, names: Resolver) -> Term:
     point = {part: Symbol(renamed(part.name)) for part in fixed}
 
     def fitted() -> Named:
-        line = substitute(model.line(model.estimates), point)
-        return named(model.fitted.name, line, "fitted value")
+        line = substitute(names.fit.line(names.fit.estimates), point)
+        return named(names.fit.fitted.name, line, "fitted value")
 
-    if name.accent and term == model.fitted:
+    if name.accent and term == names.fit.fitted:
         return fitted()
-    if not _is_random(term, model):
+    if not _is_random(term, names):
         if (value := substitute(term, point)).free:
             raise name.node.error(f"{name.base} has no value at a new point")
         return value
-    if model.weight != ONE or model.model.errors == "heteroskedastic":
+    if model.weighted or model.process.errors == "heteroskedastic":
         raise name.node.error("this model gives no variance to a new observation")
     _draw(name.label + name.tag, name, names)
     error = named(model.error.name, model.error.value, "error")
     if term == model.error:
         return error
-    line = substitute(model.line(model.coefficients), point)
-    response = named(model.fitted.name._replace(accent=""), add([line, error]), "response")
+    line = substitute(model.process.line, point)
+    response = named(
+        model.notation.fitted(model.y)._replace(accent=""), add([line, error]), "response"
+    )
     if term == model.y:
         return response
-    return named(model.residual.name, response - fitted(), "prediction error")
+    return named(model.notation.residual, response - fitted(), "prediction error")
 
 
 # Conditions
@@ -183,6 +184,6 @@ def _with_values(
             r"a regressor's value can be given only for one observation, as in E[y_i \mid x_i = c]"
         )
     changes: dict[Any, Term] = {Element(x.name, at): value for x, value in values.items()}
-    error, line = model.error[at], model.line(model.coefficients)[at]
+    error, line = model.error[at], model.process.line[at]
     changes |= {model.y[at]: substitute(line, changes) + error, error: error}
     return tuple(substitute(term, changes) for term in terms)

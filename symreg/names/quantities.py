@@ -1,14 +1,16 @@
 """The meanings that take more than a line: coefficients, and statistics named by a subscript."""
 
 from collections.abc import Callable
+from functools import partial
 
-from symreg.kernel.terms import Element, Named, Term
+from symreg.kernel.terms import ONE, Element, Named, Term
 from symreg.model import population, statistics
-from symreg.model.regression import SIGMA, Regression
+from symreg.model.estimators import Estimator
+from symreg.model.process import SIGMA
 from symreg.names.observations import sampled
 from symreg.names.resolver import Meaning, Resolver
 from symreg.notation.errors import CoefficientError
-from symreg.notation.identifiers import Identifier, identifier, listed
+from symreg.notation.identifiers import Identifier, barred, identifier, listed
 from symreg.notation.reader import Application
 from symreg.notation.syntax import Node
 from symreg.notation.unicode import unicode
@@ -16,9 +18,9 @@ from symreg.notation.unicode import unicode
 Statistic = Callable[..., Term]
 
 
-def quantity(find: Callable[[Regression], Term | None]) -> Meaning:
+def quantity(find: Callable[[Estimator], Term | None]) -> Meaning:
     """The entry for one number that describes the regression."""
-    return lambda name, names: find(names.regression)
+    return lambda name, names: find(names.fit)
 
 
 def root_of(square: Named) -> Named:
@@ -28,13 +30,14 @@ def root_of(square: Named) -> Named:
 
 def coefficient(name: Identifier, names: Resolver) -> Term | None:
     """βⱼ or β̂ⱼ, by its number or in the model's own letters."""
-    model = names.regression
+    model = names.fit
     own = {(each.name.base, each.name.sub): j for j, each in enumerate(model.coefficients)}
     numbered = {("β", str(j + 1 - model.intercept)): j for j in range(model.p)}
     place = (numbered | own).get((name.base, name.label))
     if place is None and name.base == "β":
         known = ", ".join(map(unicode, model.coefficients))
-        reason = f"the model {model.model.formula} has no such coefficient, only {known}"
+        formula = model.notation.label or names.regression.model.formula
+        reason = f"the model {formula} has no such coefficient, only {known}"
         raise CoefficientError(reason, name.node.start, name.node.end)
     if place is None or name.tag:
         return None
@@ -60,12 +63,10 @@ def statistic(of_one: Statistic | None = None, of_two: Statistic | None = None) 
 
 def centred_sum(name: Identifier, names: Resolver) -> Term | None:
     """S_xy, or with a superscript w the weighted one."""
-    if name.tag != "w":
-        return statistic(of_two=statistics.centred_sum)(name, names)
-    weighted = statistic(
-        of_two=lambda *pair: statistics.centred_sum(*pair, names.regression.weight)
-    )
-    return weighted(name._replace(tag=""), names)
+    weight, plain = ONE, name
+    if name.tag == "w":
+        weight, plain = names.regression.weight, name._replace(tag="")
+    return statistic(of_two=partial(statistics.centred_sum, weight=weight))(plain, names)
 
 
 def run_together(name: Identifier, names: Resolver) -> Term | None:
@@ -74,42 +75,64 @@ def run_together(name: Identifier, names: Resolver) -> Term | None:
     return names.look_up(name._replace(base="S", sub=letters))
 
 
-def sample_deviation(name: Identifier, names: Resolver) -> Term | None:
-    """s_x and s_xy, or the standard error of an estimate."""
-    if error := standard_error(name, names):
-        return error
-    term = statistic(statistics.sample_deviation, statistics.sample_covariance)(name, names)
-    if isinstance(term, Named) and name.label == "e" and term.args == (names.regression.residual,):
-        raise name.node.error(
-            "books divide this by n − p or by n − 1: write s for the first, or s_{e,e} for the "
-            "residuals' sample variance"
-        )
-    return term
-
-
 def standard_error(name: Identifier, names: Resolver) -> Term | None:
-    """s or σ̂ with an estimate as its subscript."""
-    if name.sub is None or not _estimate(name.sub, names):
+    """s or σ̂ with one random number as its subscript."""
+    if name.sub is None or _random_subscript(name, names) is None:
         return None
     return names.operator("SE", Application(Identifier(name.node, "SE"), name.sub))
 
 
+def _random_subscript(statistic: Identifier, names: Resolver) -> Term | None:
+    """A subscript that is one random number, such as β̂₁, ȳ or eᵢ, and no variable."""
+    if (sub := statistic.sub) is None or statistic.tag:
+        return None
+    name = identifier(sub) or barred(sub)
+    if name is None or len(name.base) > 1 or name.power:
+        return None
+    if names.is_variable(name.base) and not name.sub and name.accent != "bar":
+        return None
+    term = names.read(sub) if name.accent or name.sub else names.look_up(name)
+    return term if term and names.regression.setting.is_random(term) else None
+
+
+def sample_deviation(name: Identifier, names: Resolver) -> Term | None:
+    """s_x and s_xy, or a standard error."""
+    if name.label in ("yi", "Yi"):
+        raise name.node.error("write s_y for the sample's standard deviation, or SE(y_i)")
+    if name.label == "e" and "e" not in names.regression.formula.columns:
+        raise name.node.error(
+            "books divide this by n − p or by n − 1: write s for the first, or s_{e,e} for the "
+            "residuals' sample variance"
+        )
+    of_sample = statistic(statistics.sample_deviation, statistics.sample_covariance)
+    return standard_error(name, names) or of_sample(name, names)
+
+
+def population_mean(name: Identifier, names: Resolver) -> Term | None:
+    if number := _random_subscript(name, names):
+        return population.expected(number)
+    return statistic(of_one=population.expected)(name, names)
+
+
 def population_deviation(name: Identifier, names: Resolver) -> Term | None:
-    """σ_x and σ_xy, the σ of an estimate, or one observation's own σᵢ."""
-    if name.sub and (estimate := _estimate(name.sub, names)):
-        return population.deviation(estimate)
+    """σ_x and σ_xy, the σ of a random number, or one observation's own σᵢ."""
     if name.sub and not name.tag and (position := names.position(name.sub)):
-        if names.regression.model.errors != "heteroskedastic":
+        if names.regression.process.errors != "heteroskedastic":
             raise name.node.error("only heteroskedastic errors have a σ for each observation")
         return Element(SIGMA.name, position)
+    if number := _random_subscript(name, names):
+        return population.deviation(number)
     return statistic(population.deviation, population.covariance)(name, names)
 
 
-def _estimate(sub: Node, names: Resolver) -> Term | None:
-    name = identifier(sub)
-    is_coefficient = name and not name.power and not names.is_variable(name.base)
-    term = names.look_up(name) if name and is_coefficient else None
-    return term if term and term in names.regression.estimates else None
+def t_statistic(name: Identifier, names: Resolver) -> Term | None:
+    """t with a coefficient, or its estimate, as the subscript."""
+    inner = identifier(name.sub) if name.sub and not name.tag else None
+    if inner is None or inner.base != "β":
+        return None
+    estimate = names.value(inner._replace(accent="hat"))
+    fit = names.fit
+    return fit.t_statistic(fit.estimates.index(estimate)) if estimate in fit.estimates else None
 
 
 def hat_matrix(name: Identifier, names: Resolver) -> Term | None:
@@ -118,9 +141,9 @@ def hat_matrix(name: Identifier, names: Resolver) -> Term | None:
         return None
     match _positions(name.sub, names):
         case [Term() as row]:
-            return names.regression.hat(row, row)
+            return names.fit.hat(row, row)
         case [Term() as row, Term() as column]:
-            return names.regression.hat(row, column)
+            return names.fit.hat(row, column)
     raise name.sub.error("h takes the row and column of the hat matrix, as in h_{ij}")
 
 

@@ -3,7 +3,7 @@
 A name that no layer knows is a free letter: a constant or, with an index, a sequence.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import NamedTuple, TypeVar
@@ -23,12 +23,13 @@ from symreg.kernel.terms import (
     Term,
     as_term,
 )
+from symreg.model.estimators import Estimator
 from symreg.model.regression import Regression
 from symreg.names.roles import SIZES, Roles, find_roles, shared
 from symreg.notation.characters import ACCENTS
 from symreg.notation.errors import NotationError
 from symreg.notation.identifiers import Identifier
-from symreg.notation.limits import whole_number
+from symreg.notation.limits import INDICES, whole_number
 from symreg.notation.reader import Application, Scope, expression, raised
 from symreg.notation.syntax import Node
 
@@ -66,8 +67,8 @@ class Layer:
 
     A value's key is the name as it is spelt, such as "σ̂" or "SS_res". A key that ends in `ANY`,
     such as "S…", matches that name with any scripts or none. A function's key is its letters,
-    and `ANY` alone is for a name that no other function takes. `respell` is applied to a key
-    before it is looked up, and `more_words` are runs of letters that only start a name.
+    and `ANY` alone is for a name that no other function takes. `respell` turns a name into
+    its key, and `more_words` are runs of letters that only start a name.
     """
 
     values: Mapping[str, Meaning]
@@ -89,15 +90,18 @@ def table(rows: Mapping[str, Row]) -> dict[str, Row]:
     return {key: row for keys, row in rows.items() for key in normalize("NFD", keys).split()}
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Resolver:
-    """The meanings of names in one regression, at one place in a formula.
+    """The meanings of names at one place in a formula.
 
+    The variables and the errors are those of the `regression`. Estimates, residuals and sums of
+    squares are those of `fit`, which is the same unless `about` has chosen another.
     Lecture notes are read as `informal`: there any two small letters are a product, and a sum up
     to m is over another sample.
     """
 
     regression: Regression
+    fit: Estimator
     layers: tuple[Layer, ...]  # the first that knows a name has its way
     sizes: frozenset[str] = SIZES  # the letters for the number of observations
     informal: bool = False
@@ -122,7 +126,12 @@ class Resolver:
         return [replace(self, roles=joint, scope=scope) for scope in scopes]
 
     def within(self, scope: Scope) -> "Resolver":
-        return replace(self, scope=scope)
+        lasting = self.regression, self.fit, self.layers, self.sizes, self.informal
+        return Resolver(*lasting, self.roles, scope, self.draws)
+
+    def about(self, fit: Estimator) -> "Resolver":
+        """The same names, for the statistics of another estimator."""
+        return replace(self, fit=fit)
 
     def read(self, node: Node) -> Term:
         return expression(node, self)
@@ -143,21 +152,23 @@ class Resolver:
         if not (name.accent or name.tag or name.is_quoted):
             letter = name.base + name.label
             if letter in self.scope.bound:
+                if letter not in INDICES and self.is_variable(letter):
+                    raise name.node.error(f"{letter} is a variable: sum over an index such as i")
                 return Index(letter)
             is_index = letter in ("i", "j") or letter in self.roles.indices
             if (is_index or letter in self.sizes) and not self.is_variable(letter):
                 return N if letter in self.sizes else Index(letter)
         marked, script = name.base + ACCENTS.get(name.accent, ""), name.label.lower() + name.tag
-        meanings = self._meanings(f"{marked}_{script}" if script else marked, marked + ANY)
-        return next(filter(None, (meaning(name, self) for meaning in meanings)), None)
-
-    def _meanings(self, *keys: str) -> Iterator[Meaning]:
+        spelt = f"{marked}_{script}" if script else marked
         for layer in self.layers:
-            yield from filter(None, (layer.values.get(layer.respell(key)) for key in keys))
+            for key in (layer.respell(spelt), marked + ANY):
+                if key in layer.values and (term := layer.values[key](name, self)):
+                    return term
+        return None
 
     def is_variable(self, letters: str) -> bool:
-        meanings = self._meanings(letters + ANY)
-        return any(isinstance(each, Variable) and each.exists(self) for each in meanings)
+        entries = (layer.values.get(letters + ANY) for layer in self.layers)
+        return any(isinstance(entry, Variable) and entry.exists(self) for entry in entries)
 
     def free_letter(self, name: Identifier) -> Term:
         """A real constant or, with an index, a fixed real sequence."""
@@ -195,16 +206,15 @@ class Resolver:
         self, name: Identifier, following: Node | None
     ) -> Callable[[Application], Term] | None:
         for key in (name.base, ANY):
-            for function in self._functions(key):
-                if function.is_called(name, following, self):
+            for layer in self.layers:
+                function = layer.functions.get(key)
+                if function and function.is_called(name, following, self):
                     return partial(self._apply, function)
         return None
 
     def operator(self, key: str, application: Application) -> Term:
-        return self._apply(next(self._functions(key)), application)
-
-    def _functions(self, key: str) -> Iterator[Function]:
-        return filter(None, (layer.functions.get(key) for layer in self.layers))
+        layer = next(layer for layer in self.layers if key in layer.functions)
+        return self._apply(layer.functions[key], application)
 
     def _apply(self, function: Function, call: Application) -> Term:
         if call.sub and not function.takes_subscript:
@@ -213,7 +223,7 @@ class Resolver:
         if call.brackets and call.power and encloses and encloses(call, self):
             call = Application(call.function, call.brackets)
         value = function.apply(call, self)
-        for power in (call.function.power, call.power):
+        for power in filter(None, (call.function.power, call.power)):
             match raised(value, power, self):
                 case Pow(Call("sqrt", Moment("Var") as variance), two) if two == as_term(2):
                     value = variance  # σ²{β̂₁}
@@ -251,9 +261,12 @@ class Resolver:
             return node.error(f"{text} has no meaning with this subscript or superscript")
         known = sorted(word for layer in self.layers for word in layer.words)
         close = get_close_matches(text, known, 1, 0.7) if len(text) > 2 else []
-        remedy = (
-            f"did you mean {close[0]}?" if close else "for a product, put spaces between letters"
-        )
+        if close:
+            remedy = f"did you mean {close[0]}?"
+        elif text[-1].isdecimal():
+            remedy = f"write {text[:-1]}_{text[-1]} or {text[:-1]}^{text[-1]}"
+        else:
+            remedy = "for a product, put spaces between letters"
         return node.error(
             f"{text} is not a name in the model {self.regression.model.formula}: {remedy}"
         )

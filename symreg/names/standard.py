@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 
-from symreg.kernel.terms import ONE, PI, Name, Named, Term, as_term
+from symreg.kernel.terms import PI, Name, Named, Term, as_term
 from symreg.model import population, statistics
-from symreg.model.regression import SIGMA, Regression
+from symreg.model.estimators import Estimator
+from symreg.model.process import SIGMA
 from symreg.names import calls, functions, quantities
 from symreg.names.observations import numbered_regressor, observed, variable
 from symreg.names.quantities import quantity, root_of, statistic
@@ -20,14 +21,14 @@ def _regressor(name: Identifier, names: Resolver) -> Term | None:
 
 
 def _weight(names: Resolver) -> Term | None:
-    return None if names.regression.weight == ONE else names.regression.weight
+    return names.regression.weight if names.regression.weighted else None
 
 
-def _swapped(fit: Regression) -> bool:
-    return fit.model.sums == "SSR/SSE"
+def _swapped(fit: Estimator) -> bool:
+    return fit.notation.sums == "SSR/SSE"
 
 
-def _count(fit: Regression) -> Term:
+def _count(fit: Estimator) -> Term:
     return Named(Name("p"), as_term(fit.p), gloss="number of coefficients")
 
 
@@ -43,9 +44,9 @@ VALUES: dict[str, Meaning] = table(
         "x… X…": Variable(_regressor, lambda names: len(names.regression.regressors) == 1),
         "y… Y…": variable(lambda names: names.regression.y),
         "w…": variable(_weight),
-        "ŷ… Ŷ…": variable(lambda names: names.regression.fitted),
+        "ŷ… Ŷ…": variable(lambda names: names.fit.fitted),
         "ε… u…": variable(lambda names: names.regression.error),
-        "e… ê… ε̂… û…": variable(lambda names: names.regression.residual),
+        "e… ê… ε̂… û…": variable(lambda names: names.fit.residual),
         "β… β̂… α… α̂…": quantities.coefficient,
         "σ": quantity(lambda fit: SIGMA),
         "π": quantity(lambda fit: PI),
@@ -65,6 +66,7 @@ VALUES: dict[str, Meaning] = table(
         "s σ̂": quantity(lambda fit: fit.error_deviation),
         "σ̃": quantity(lambda fit: root_of(fit.ml_variance)),
         "t": quantity(lambda fit: fit.t),
+        "t…": quantities.t_statistic,
         "F": quantity(lambda fit: fit.f),
         "DW": quantity(lambda fit: fit.durbin_watson),
         "h…": quantities.hat_matrix,
@@ -76,7 +78,7 @@ VALUES: dict[str, Meaning] = table(
         "σ̂…": quantities.standard_error,
         "r": _of_x_and_y(statistics.correlation),
         "r… R…": statistic(of_two=statistics.correlation),
-        "μ…": statistic(of_one=population.expected),
+        "μ…": quantities.population_mean,
         "σ…": quantities.population_deviation,
         "ρ": _of_x_and_y(population.correlation),
         "ρ…": statistic(of_two=population.correlation),

@@ -10,7 +10,7 @@ import sympy
 
 from symreg.errors import SymregError
 from symreg.kernel.terms import Element, N, Relation, Term
-from symreg.model.regression import SIGMA
+from symreg.model.process import SIGMA
 from symreg.names.columns import columns_of
 from symreg.names.observations import sampled
 from symreg.names.resolver import Resolver

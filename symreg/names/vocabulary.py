@@ -22,7 +22,7 @@ _NO_LETTERS = Node("number", "0", (), 0, 0)
 
 def resolver(regression: Regression, *layers: Layer) -> Resolver:
     """The built-in names and the model's columns, beneath any further layers."""
-    return Resolver(regression, (*layers, column_layer(regression), STANDARD))
+    return Resolver(regression, regression, (*layers, column_layer(regression), STANDARD))
 
 
 def read_term(source: Any, regression: Regression) -> Term:

@@ -58,6 +58,7 @@ class Application(NamedTuple):
     brackets: Node | None = None  # the argument with its brackets and their scripts
     sub: Node | None = None
     power: Node | None = None
+    following: Node | None = None  # the next factor
 
 
 class Names(Protocol):
@@ -269,8 +270,8 @@ def _application(function: Identifier, items: Items, names: Names) -> Applicatio
         group, marks = items[0], {}
     if group.kind != "group" or group.text == "|":
         return Application(function, _unbracketed(items, names))
-    brackets = items.popleft()
-    return Application(function, group.parts[0], brackets, marks.get("sub"), marks.get("sup"))
+    brackets, sub, power = items.popleft(), marks.get("sub"), marks.get("sup")
+    return Application(function, group.parts[0], brackets, sub, power, items[0] if items else None)
 
 
 def _unbracketed(items: Items, names: Names) -> Node:
