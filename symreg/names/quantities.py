@@ -63,10 +63,9 @@ def statistic(of_one: Statistic | None = None, of_two: Statistic | None = None) 
 
 def centred_sum(name: Identifier, names: Resolver) -> Term | None:
     """S_xy, or with a superscript w the weighted one."""
-    weight, plain = ONE, name
-    if name.tag == "w":
-        weight, plain = names.regression.weight, name._replace(tag="")
-    return statistic(of_two=partial(statistics.centred_sum, weight=weight))(plain, names)
+    weight = names.regression.weight if name.tag == "w" else ONE
+    meaning = statistic(of_two=partial(statistics.centred_sum, weight=weight))
+    return meaning(name._replace(tag="") if name.tag == "w" else name, names)
 
 
 def run_together(name: Identifier, names: Resolver) -> Term | None:

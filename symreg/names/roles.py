@@ -65,6 +65,10 @@ class _Finder:
     sizes: frozenset[str]
 
     def visit(self, node: Node, bound: frozenset[str], averaging: bool) -> None:
+        if node.kind in ("sum", "signed", "chain", "list"):
+            for part in node.parts:
+                self.visit(part, bound, averaging)
+            return
         previous = ""
         for item in factors(node, self._words):
             base = stem(item)

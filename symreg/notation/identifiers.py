@@ -55,17 +55,17 @@ def identifier(node: Node) -> Identifier | None:
     inner = identifier(node.parts[0]) if wraps else None
     if inner is None:
         return None
-    inner = inner._replace(node=node)
+    _, base, accent, sub, tag, power = inner
     if node.kind == "accent":
-        return None if inner.accent else inner._replace(accent=node.text)
+        return None if accent else Identifier(node, base, node.text, sub, tag, power)
     if node.kind == "sub":
-        return None if inner.sub else inner._replace(sub=node.parts[1].unbraced())
+        return None if sub else Identifier(node, base, accent, node.parts[1].unbraced(), tag, power)
     if node.kind == "sup":
         script = node.parts[1].unbraced()
-        if script.text in _TAGS and not script.parts and not inner.tag:
-            return inner._replace(tag=script.text)
-        return None if inner.power else inner._replace(power=script)
-    return inner
+        if script.text in _TAGS and not script.parts and not tag:
+            return Identifier(node, base, accent, sub, script.text, power)
+        return None if power else Identifier(node, base, accent, sub, tag, script)
+    return Identifier(node, base, accent, sub, tag, power)
 
 
 _WRAPPERS = {("group", "{"), ("accent", "hat"), ("accent", "tilde")}

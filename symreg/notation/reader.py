@@ -49,6 +49,11 @@ class Scope(NamedTuple):
     averaging: bool = False  # whether this is under a bar, or in a subscript such as that of S_xy
     depth: int = 0
 
+    def deeper(self) -> "Scope":
+        if self.depth >= MAX_NESTING:
+            raise LimitError(f"a formula is limited to {MAX_NESTING} levels of nesting")
+        return Scope(self.free, self.has_unindexed, self.bound, self.averaging, self.depth + 1)
+
 
 class Application(NamedTuple):
     """A function with its argument, which may be a list and may have a condition."""
@@ -200,9 +205,7 @@ def _check_fold_below_slash(term: Term, last: Node) -> None:
 
 def _factor(items: Items, outer: Names) -> Term:
     """Read one factor from the front of `items`, with all that it reaches over."""
-    if outer.scope.depth >= MAX_NESTING:
-        raise LimitError(f"a formula is limited to {MAX_NESTING} levels of nesting")
-    names = outer.within(outer.scope._replace(depth=outer.scope.depth + 1))
+    names = outer.within(outer.scope.deeper())
     item = items.popleft()
     if item.kind == "sign":
         operand = _factor(items, names)
