@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, dataclass_transform
 
 from symreg.kernel.ring import RationalFunction, Ring
@@ -29,7 +29,7 @@ class Atom:
 
     @property
     def fields(self) -> list[Any]:
-        return [getattr(self, field) for field in self.__match_args__]
+        return [getattr(self, name) for name in self.__match_args__]
 
     def depends(self) -> frozenset[int]:
         return frozenset().union(
@@ -65,12 +65,22 @@ class PositiveConstant(Constant):
     sign = "positive"
 
 
+@dataclass(frozen=True, eq=False)
+class Certificate:
+    """How to derive a bound: the name of a rule in `signs`, and what to apply it to."""
+
+    rule: str
+    premises: tuple[Any, ...]  # of Certificate
+    values: tuple[RationalFunction, ...]
+
+
 @dataclass(frozen=True)
 class Bound:
-    """value ≥ 0, or value > 0 if strict. Only the kernel makes one."""
+    """value ≥ 0, or value > 0 if strict."""
 
     value: RationalFunction
     strict: bool
+    certificate: Certificate | None = field(default=None, compare=False)
 
 
 Certify = Callable[["Case", RationalFunction], Bound | None]
@@ -90,6 +100,16 @@ class Case:
         self.sequences: dict[Name, tuple[int, RationalFunction]] = {}
         self.moduli: list[RationalFunction] = []
         self.memo: dict[Any, Any] = {}
+
+    def adopt(
+        self, other: Case, copy: Callable[[RationalFunction], RationalFunction] = lambda same: same
+    ) -> None:
+        """Know just what another case knows."""
+        self.least_size = other.least_size
+        self.bounds = [Bound(copy(bound.value), bound.strict) for bound in other.bounds]
+        self.nonzero, self.moduli = list(map(copy, other.nonzero)), list(map(copy, other.moduli))
+        self.solved = {variable: copy(value) for variable, value in other.solved.items()}
+        self.sequences = {name: (i, copy(value)) for name, (i, value) in other.sequences.items()}
 
     @property
     def has_equations(self) -> bool:
@@ -119,11 +139,11 @@ class Case:
         """Simplified by all that this case knows."""
         return self.move(ratio, {}, afresh=True)
 
-    def is_nonzero(self, ratio: RationalFunction) -> bool:
-        """Whether each factor of the numerator divides something known not to vanish."""
+    def is_nonzero(self, ratio: RationalFunction, *also: RationalFunction) -> bool:
+        """Whether each factor of the numerator divides one of `also`, or what cannot vanish."""
         ring, rest, variables = self.ring, ratio.num, set(ratio.variables)
         known = [ring.variables[v] for v in variables if ring.atoms[v].sign == "positive"]
-        known += [*self.nonzero, *(bound.value for bound in self.bounds if bound.strict)]
+        known += [*also, *self.nonzero, *(bound.value for bound in self.bounds if bound.strict)]
         for fact in (fact for fact in known if fact and not variables.isdisjoint(fact.variables)):
             for factor in (fact.num, fact.den):
                 while not rest.is_constant() and (less := ring.cancel(rest, factor)[0]) is not rest:

@@ -35,7 +35,7 @@ from symreg.kernel.terms import (
 
 def differentiate(derivative: Derivative, setting: Setting) -> Term:
     """A term without derivatives that equals this one."""
-    variable = derivative.variable.base if type(derivative.variable) is Pow else derivative.variable
+    variable = derivative.varied
     if variable == N or not isinstance(variable, Symbol | Element | Named):
         raise Undecided("a derivative is taken by something that is not a real variable")
     if isinstance(variable, Named) and variable.free:

@@ -29,10 +29,11 @@ class Edge(Atom):
         return (self.body.depends - {self.hole}) | self.position.depends
 
     def value(self, case: Case) -> RationalFunction:
+        there = {self.hole: self.position}
         with suppress(Undecided):
-            moved = case.move(self.body, {self.hole: self.position})
-            if all(map(case.is_nonzero, _divisors(moved))):
-                return moved
+            needed = [*divisors(self.body), *_signed(self.body)]
+            if all(case.is_nonzero(case.move(each, there)) for each in needed):
+                return case.move(self.body, there)
         return case.variable(self)
 
 
@@ -40,16 +41,29 @@ def at_edge(
     case: Case, body: RationalFunction, index: int, position: RationalFunction
 ) -> RationalFunction:
     """`body` with `index` at a position where it may not be defined."""
-    if not any(index in divisor.depends for divisor in _divisors(body)):
+    # |f|/f is Sign(f), which has lost its denominator, and is arbitrary where f is 0.
+    needed = [*divisors(body), *filter(case.is_nonzero, _signed(body))]
+    if not any(index in each.depends for each in needed):
         return case.move(body, {index: position})
     hole = case.ring.number(Hole(index))
     return Edge(case.move(body, {index: case.ring.variables[hole]}), hole, position).value(case)
 
 
-def _divisors(ratio: RationalFunction) -> Iterator[RationalFunction]:
+def divisors(value: RationalFunction) -> Iterator[RationalFunction]:
     """What must not vanish for it to be defined. Sums and edges always have a value."""
-    yield ratio.denominator
-    for _, function in ratio.having((Sign, Root, Log, Exp)):
-        yield from _divisors(function.operand)
+    if not value.den.is_one():
+        yield value.denominator
+    for function in _functions(value):
+        yield function.operand.denominator
         if isinstance(function, Log):
             yield function.operand
+
+
+def _signed(value: RationalFunction) -> list[RationalFunction]:
+    return [function.operand for function in _functions(value) if isinstance(function, Sign)]
+
+
+def _functions(value: RationalFunction) -> Iterator[Sign | Root | Log | Exp]:
+    for _, function in value.having((Sign, Root, Log, Exp)):
+        yield function
+        yield from _functions(function.operand)

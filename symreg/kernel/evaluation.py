@@ -6,14 +6,15 @@ import copy
 import itertools
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
 from flint import arb, fmpq
 
 from symreg.kernel import terms as t
+from symreg.kernel.example import Cell, Example
 from symreg.kernel.numbers import (
     Dual,
     NotPolynomial,
@@ -34,28 +35,6 @@ PRECISION = 256
 _SIGNS = {"=": (0,), "!=": (-1, 1), "<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
 
 
-Cell = t.Symbol | tuple[t.Name, int]  # a constant, or a sequence's value at a position
-
-
-@dataclass(frozen=True)
-class Example:
-    """A data set. Unindexed variables are drawn evenly from the rows of `population`.
-
-    Unless errors are normal, each is its standard deviation times a variable that takes the
-    two values a and −1/a, and has mean 0 and variance 1. `skews` holds a for each observation,
-    or one a for all.
-    """
-
-    n: int
-    constants: Mapping[t.Name, Fraction] = field(default_factory=dict)
-    sequences: Mapping[t.Name, Sequence[Fraction]] = field(default_factory=dict)
-    indices: Mapping[t.Index, int] = field(default_factory=dict)
-    population: Mapping[t.Name, Sequence[Fraction]] = field(default_factory=dict)
-    population_size: int = 3
-    skews: Sequence[Fraction] = ()
-    rounded: Sequence[Cell] = ()  # the values that only approximate a solution of the hypotheses
-
-
 @dataclass(frozen=True)
 class Member:
     """The position of a row of the population, from 0."""
@@ -72,7 +51,7 @@ Scope = Mapping[t.Index, Any]
 
 class Evaluator:
     def __init__(self, example: Example, setting: Setting, steps: int = MAX_STEPS) -> None:
-        self.example, self.setting, self.steps = example, setting, steps
+        self.example, self.setting, self.steps = example.private(), setting, steps
         self.skews_matter = False  # they do not, up to the second moment
         self._outside = _Walk(self, None, {})
 
@@ -83,6 +62,11 @@ class Evaluator:
         other._outside = _Walk(self, None, unknowns)
         return other
 
+    def used(self) -> Example:
+        """The example, with only the values that have mattered so far."""
+        example = self.example.used()
+        return example if self.skews_matter else replace(example, skews=())
+
     def datum(self, cell: Cell) -> fmpq:
         return self.value(
             cell if isinstance(cell, t.Symbol) else t.Element(cell[0], t.as_term(cell[1]))
@@ -90,7 +74,8 @@ class Evaluator:
 
     def value(self, term: t.Term, indices: Mapping[t.Index, int] | None = None) -> Value:
         places = {index: (indices or self.example.indices)[index] for index in term.free}
-        if not all(1 <= place <= self.extent(index) for index, place in places.items()):
+        inside = all(1 <= place <= self.extent(index) for index, place in places.items())
+        if not (inside and self.example.is_valid):
             raise Undefined
         scope = {i: Member(at - 1) if i == t.UNIT else fmpq(at) for i, at in places.items()}
         with precision(PRECISION):
@@ -151,6 +136,7 @@ class _Walk:
         self.root, self.errors, self.unknowns = root, errors, unknowns
         self.example, self.setting = root.example, root.setting
         self.fixed: _Walk = _Walk(root, None, unknowns) if errors else self
+        self.law = self.fixed  # gives the responses' means and variances
         self._memo: dict[Any, Value] = {}
 
     def of(self, term: t.Term, scope: Scope) -> Value:
@@ -160,8 +146,8 @@ class _Walk:
         if self.errors and (at := self.setting.observed_at(term)) is not None:
             here = {t.UNIT: (position := self._where(at, scope))}
             number = 0 if isinstance(position, Member) else self._place(position) + 1
-            spread = apply("sqrt", self.fixed.of(self.setting.variance, here))
-            return self.errors(number) * spread + self.fixed.of(self.setting.mean, here)
+            spread = apply("sqrt", self.law.of(self.setting.variance, here))
+            return self.errors(number) * spread + self.law.of(self.setting.mean, here)
         if not isinstance(term, t.Named | t.Fold | t.Moment):
             return self._compute(term, scope)
         memo = self.fixed._memo if isinstance(term, t.Moment) else self._memo
@@ -284,7 +270,7 @@ class _Walk:
         )
 
     def _derivative(self, term: t.Derivative, scope: Scope) -> Value:
-        variable = term.variable.base if isinstance(term.variable, t.Pow) else term.variable
+        variable = term.varied
         key: Any = variable
         if isinstance(variable, t.Element):
             key = variable.name, self._where(variable.position, scope)
@@ -297,6 +283,8 @@ class _Walk:
         unknowns = {**self.unknowns, **{held: self.of(held, scope) for held in term.held}}
         unknowns[key] = Dual(level, self.of(variable, scope), fmpq(1))
         walk = _Walk(self.root, self.errors, unknowns)
+        if self.errors:
+            walk.law = self.law  # the responses are drawn already, and do not move
         (_, rise), (_, run) = (
             parts(walk.of(of, scope), level) for of in (term.body, term.variable)
         )

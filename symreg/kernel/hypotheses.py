@@ -4,12 +4,15 @@ from collections.abc import Sequence
 
 from symreg.kernel.setting import Setting
 from symreg.kernel.terms import (
+    PI,
     UNIT,
     Derivative,
     Element,
     Index,
     Moment,
+    N,
     Name,
+    Named,
     Relation,
     Symbol,
     Term,
@@ -54,16 +57,40 @@ def ambiguity(claim: Relation, given: Sequence[Relation], setting: Setting) -> s
     random = any(setting.is_random(side) for hypothesis in given for side in hypothesis.sides)
     if random and any(isinstance(part, Moment) for part in parts):
         return "a hypothesis on the responses is not used in E, Var or Cov"
-    definitions = [pair for each in given for pair in definitions_in(each)]
+    equations = [hypothesis for hypothesis in given if hypothesis.operator == "="]
     for derivative in (part for part in parts if isinstance(part, Derivative)):
-        by, inside = letters(derivative.variable), letters(derivative.body)
+        by = letters(derivative.variable)
         drawn = {p.name for p in walk(derivative.body) if isinstance(p, Element) and UNIT in p.free}
         if UNIT in derivative.variable.free and (drawn & setting.random) - by:
             return "a derivative by a regressor may hold either the response or the error fixed"
-        for letter, value in definitions:
-            if letters(letter) - by and letters(letter) <= inside and by & letters(value):
-                return "a letter under a derivative may or may not follow its hypothesis"
+        if _quantities(derivative.body) & _followers(derivative.varied, equations, setting):
+            return "a letter under a derivative may or may not follow its hypothesis"
     return ""
+
+
+def _followers(varied: Term, equations: Sequence[Relation], setting: Setting) -> set[Name]:
+    """The quantities that the equations tie, directly or through others, to what is varied.
+
+    The model's data stay fixed, unless they are varied or an equation is solved for them.
+    """
+    moving = _written(varied)
+    data = sequences(setting.response, setting.mean, setting.variance)
+    fixed = frozenset() if isinstance(varied, Element) and varied.name in data else data
+    found: set[Name] = set()
+    for _ in equations:  # each round follows one more link
+        for equation in equations:
+            if _quantities(*equation.sides) & (moving | found):
+                found |= letters(*equation.sides) - fixed - {N.name} | _written(*equation.sides)
+    return found - moving - letters(N, PI)
+
+
+def _written(*terms: Term) -> set[Name]:
+    """The names of those terms that are a lone letter or name."""
+    return {term.name for term in terms if isinstance(term, Symbol | Element | Named)}
+
+
+def _quantities(*terms: Term) -> set[Name]:
+    return _written(*walk(*terms))
 
 
 def definitions_in(equation: Relation) -> list[tuple[Term, Term]]:

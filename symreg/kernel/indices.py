@@ -118,6 +118,27 @@ def least(case: Case, ratio: RationalFunction) -> fmpq | None:
     return value
 
 
+def at_extreme(value: RationalFunction, sign: int) -> RationalFunction:
+    """The greatest (sign 1) or least (−1) that its bound indices can make a linear function."""
+    while bound := [pair for pair in value.having(Position) if is_bound(pair[1])]:
+        variable, index = bound[-1]  # a range mentions only earlier variables
+        rest, slope = value.coefficients(variable)
+        rising = sign * slope.num.leading_coefficient() > 0
+        value = rest + slope * (index.upper if rising else index.lower)
+    return value
+
+
+def length(index: Position) -> RationalFunction:
+    """How many values an index takes, if the one that it skips is in its range."""
+    return index.upper - index.lower + (0 if index.skip is not None else 1)
+
+
+def may_be_empty(case: Case, variable: int) -> bool:
+    """Whether it is an index whose range is not known to have a member."""
+    index = case.ring.atoms[variable]
+    return isinstance(index, Position) and (least(case, length(index)) or 0) < 1
+
+
 def within(
     case: Case, position: RationalFunction, lower: RationalFunction, upper: RationalFunction
 ) -> RationalFunction:

@@ -8,10 +8,11 @@ from typing import Any
 
 from flint import fmpq
 
-from symreg.errors import MalformedError
 from symreg.kernel import terms as t
 from symreg.kernel.case import Bound, Case, Constant, PositiveConstant
+from symreg.kernel.conditions import written_conditions
 from symreg.kernel.derivative import differentiate
+from symreg.kernel.domain import Domain
 from symreg.kernel.expectation import Errors
 from symreg.kernel.functions import Exp, Log, Root, magnitude, simplify
 from symreg.kernel.indices import (
@@ -54,14 +55,21 @@ class NormalForm:
     """
 
     def __init__(
-        self, case: Case, setting: Setting, unopened: int = 0, library: Library | None = None
+        self,
+        case: Case,
+        setting: Setting,
+        unopened: int = 0,
+        library: Library | None = None,
+        empty: frozenset[RationalFunction] = frozenset(),
     ) -> None:
-        assert library is None or (library.setting is setting and not unopened)
+        assert library is None or (library.setting is setting and not (unopened or empty))
         self.case, self.ring, self.setting = case, case.ring, setting
         self.unopened, self.library = unopened, library
         self.errors = Errors(case, setting, lambda at: self.of(setting.variance, {t.UNIT: at}))
-        self.conditions: dict[t.Relation, RationalFunction] = {}
+        self.domain = Domain(case, setting, empty)
         self._memo: dict[Any, RationalFunction] = {}
+        self._in_sample: set[RationalFunction] = set()  # positions that have been checked
+        self._unread: set[t.Term] = set()  # the parts of unopened names
 
     def of(self, term: t.Term, scope: Scope, random: bool = False) -> RationalFunction:
         if random and (at := self.setting.observed_at(term)) is not None:
@@ -71,7 +79,7 @@ class NormalForm:
             return self._expand(term, scope, random)
         key = (term, random, *[scope.get(index) for index in term.free])
         if (value := self._memo.get(key)) is None:
-            if self.library and isinstance(term, t.Named):
+            if self.library and isinstance(term, t.Named) and not self.domain.is_guarded:
                 value = self._borrow(self.library, key, term, scope, random)
             else:
                 value = self._expand(term, scope, random)
@@ -87,14 +95,27 @@ class NormalForm:
             form = NormalForm(Case(self.ring, self.case.certify), self.setting, library=library)
             entry = library.entries[key] = form.of(name.value, scope, random), form
         value, form = entry
-        self.conditions |= form.conditions
-        self.errors.used |= form.errors.used
-        self.case.bounds = list(dict.fromkeys(self.case.bounds + form.case.bounds))
-        self.case.nonzero = list(dict.fromkeys(self.case.nonzero + form.case.nonzero))
+        self._include(form)
         return value
 
+    def learn_from(self, hint: t.Term) -> None:
+        """Note the signs in a further term, unless it needs more than the claim does."""
+        trial = NormalForm(Case(self.ring, self.case.certify), self.setting, self.unopened)
+        trial.case.adopt(self.case)
+        trial._memo, trial._unread = dict(self._memo), set(self._unread)
+        trial.of(hint, {})
+        if not (trial.domain.needs or trial.domain.may_be_void):
+            trial.domain.conditions.clear()
+            self._include(trial)
+
+    def _include(self, other: NormalForm) -> None:
+        self.domain.include(other.domain)
+        self.errors.used |= other.errors.used
+        self.case.bounds = list(dict.fromkeys(self.case.bounds + other.case.bounds))
+        self.case.nonzero = list(dict.fromkeys(self.case.nonzero + other.case.nonzero))
+
     def note_sign(self, term: t.Term, value: RationalFunction) -> None:
-        if self.setting.is_nonnegative(term):
+        if self.setting.is_nonnegative(term) and not self.domain.is_ragged:
             self.case.bounds.append(Bound(value, strict=False))
 
     def _expand(self, term: t.Term, scope: Scope, random: bool) -> RationalFunction:
@@ -109,7 +130,9 @@ class NormalForm:
             case t.Named(value=value):
                 if (unknown := self._unopened(term, random)) is None:
                     return self.of(value, scope, random)
-                positions = tuple(self.of(position, scope) for position in term.positions)
+                self.domain.conditions |= dict.fromkeys(written_conditions(term, self._unread))
+                read = self._position if term.form == "subscript" else self.of
+                positions = tuple(read(position, scope) for position in term.positions)
                 return case.variable(Opaque(unknown, positions))
             case t.Element(name, at):
                 if random and name in self.setting.random:
@@ -162,45 +185,22 @@ class NormalForm:
     ) -> RationalFunction:
         """The value of a term that must be nonzero, positive or not negative."""
         value = simplify(self.case, self.of(term, scope, random))
-        if not value and sign != ">=":
-            what = "a denominator" if sign == "!=" else "the operand of a logarithm"
-            raise MalformedError(f"{what} is always zero")
-        if (number := value.constant) is None:
-            self.conditions.setdefault(t.Relation(term, sign, t.ZERO), value)
-            self.assume(value, sign)
-        elif number < 0 and sign != "!=":
-            raise MalformedError("a root or a logarithm is taken of what is always negative")
+        self.domain.require(term, sign, value)
         return value
-
-    def assume(self, value: RationalFunction, sign: t.Operator) -> None:
-        if sign != "!=":
-            self.case.bounds.append(Bound(value, strict=sign == ">"))
-        elif value not in self.case.nonzero:
-            self.case.nonzero.append(value)
-            for variable, root in value.having(Root):
-                if not value.num % self.ring.variables[variable].num:
-                    self.assume(root.operand, sign)
 
     def _position(self, term: t.Term, scope: Scope) -> RationalFunction:
         position = self.of(term, scope)
-        if not isinstance(term, t.Index):
+        if position not in self._in_sample and not isinstance(position.atom, Unit):
             self._check_whole(position)
-            if not is_universal(position):
-                self._require_order(t.ONE, term, scope)
-                self._require_order(term, t.N, scope)
+            self.domain.require_order(position - 1)
+            self.domain.require_order(self.case.size - position)
+            if not self.domain.is_guarded:
+                self._in_sample.add(position)
         return position
 
     def _check_whole(self, value: RationalFunction) -> None:
         if not is_whole(self.case, value):
             raise Undecided("a subscript or a limit is not a whole combination of indices and n")
-
-    def _require_order(self, low: t.Term, high: t.Term, scope: Scope) -> None:
-        margin = self.of(high - low, scope)
-        if (smallest := least(self.case, margin)) is None or smallest < 0:
-            if is_universal(margin) or margin.constant is not None:
-                raise Undecided("a subscript is out of range, or a sum's limits may be reversed")
-            self.conditions[t.Relation(high, ">=", low)] = margin
-            self.assume(margin, ">=")
 
     def _power(
         self, base: t.Term, exponent: RationalFunction, scope: Scope, random: bool
@@ -242,10 +242,16 @@ class NormalForm:
         if not whole_sample:
             for limit in filter(None, (lower, upper, skip)):
                 self._check_whole(limit)
-            self._require_order(term.lower - 1, term.upper, scope)
+            smallest = least(case, count := upper - lower + 1)
+            if is_universal(count) and (smallest is None or smallest < 0):
+                raise Undecided("a sum's limits may be reversed")
+            self.domain.require_order(count)
         outer = (self.of(index, scope).depends for index in term.free)
         index = new_index(case, frozenset().union(*outer), lower, upper, skip)
-        body = self.of(term.body, {**scope, term.index: ring.variables[index]}, random)
+        if self.domain.is_empty(index):
+            return ring.zero if isinstance(term, t.Sum) else ring.one
+        with self.domain.inside(index):
+            body = self.of(term.body, {**scope, term.index: ring.variables[index]}, random)
         if isinstance(term, t.Sum):
             return total_over(case, body, index)
         if not whole_sample:

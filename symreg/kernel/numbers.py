@@ -18,6 +18,8 @@ from flint import arb, ctx, fmpq
 
 Value = Any  # fmpq, arb, Random or Dual
 MAX_BITS = 100_000
+_EXACT_BITS, _LARGEST_LOG = 2_000, 1_000_000  # of the values that a counterexample can show
+_DIGITS = range(15, 76, 10)  # up to all that the evaluator's intervals hold
 _PRECISION_LOCK = threading.RLock()
 
 
@@ -108,6 +110,27 @@ def as_fraction(value: fmpq) -> Fraction:
 def midpoint(interval: arb) -> fmpq:
     mantissa, exponent = interval.mid().man_exp()
     return mantissa * fmpq(2) ** exponent
+
+
+def displayed(left: fmpq | arb, right: fmpq | arb) -> tuple[Fraction | Decimal, ...]:
+    """Two values as fractions or, rounded, with enough digits to tell them apart."""
+
+    def shown(value: fmpq | arb, other: fmpq | arb, digits: int) -> Fraction | Decimal:
+        if isinstance(value, fmpq) and value.height_bits() <= _EXACT_BITS:
+            return as_fraction(value)
+        interval = arb(value)
+        if interval.contains(0) and interval.rad() * 10**digits < abs(other):
+            return Decimal(0)
+        if interval.rel_accuracy_bits() < 20 or not abs(abs(interval).log()) < _LARGEST_LOG:
+            raise Undefined
+        return Decimal(interval.str(digits, radius=False))
+
+    with precision(300):
+        for digits in _DIGITS:
+            sides = shown(left, right, digits), shown(right, left, digits)
+            if sides[0] != sides[1] or left == right:
+                return sides
+    raise Undefined
 
 
 def parts(value: Value, level: int) -> tuple[Value, Value]:

@@ -49,6 +49,7 @@ class Ring:
         self.variables: list[RationalFunction] = []
         self.numbers: dict[Atom, int] = {}
         self.memo: dict[Any, RationalFunction] = {}
+        self.twin: Ring | None = None  # the copy in which searches work
         self.zero, self.one = self.constant(0), self.constant(1)
 
     def number(self, atom: Atom) -> int:

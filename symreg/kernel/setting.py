@@ -60,6 +60,8 @@ class Setting:
                 return True
             case t.Pow(_, t.Number(power)) if power.as_integer_ratio()[0] % 2 == 0 and not strictly:
                 return True
+            case t.Sum() if strictly and (term.lower, term.upper, term.skip) != (t.ONE, t.N, None):
+                return False  # it may be empty
             case t.Fold(body=inner) | t.Pow(base=inner) | t.Call("sqrt", inner):
                 return self.is_nonnegative(inner, strictly)
             case t.Add() | t.Mul() | t.Div() | t.Named() | t.Moment("E"):

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from flint import arb, arb_mat, fmpq
 
-from symreg.kernel.evaluation import PRECISION, Cell, Evaluator, Scope
+from symreg.kernel.evaluation import PRECISION, Evaluator, Scope
+from symreg.kernel.example import Cell
 from symreg.kernel.hypotheses import general_indices
 from symreg.kernel.numbers import Dual, parts, precision
 from symreg.kernel.terms import Relation

@@ -263,6 +263,14 @@ class Derivative(Term):
     variable: Term
     held: tuple[Term, ...] = ()
 
+    @property
+    def varied(self) -> Term:
+        """What everything moves with: σ for a derivative by σ², and s² for one by s."""
+        match self.variable:
+            case Pow(inner) | Named(value=Call("sqrt", Named() as inner)):
+                return inner
+        return self.variable
+
 
 @node
 class KroneckerDelta(Term):

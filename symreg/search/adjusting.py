@@ -11,7 +11,8 @@ from typing import Any
 from flint import fmpq, fmpq_mat
 
 from symreg.kernel import terms as t
-from symreg.kernel.evaluation import Cell, Evaluator, Example
+from symreg.kernel.evaluation import Evaluator
+from symreg.kernel.example import Cell, Example
 from symreg.kernel.numbers import Undefined, as_fraction, midpoint, rational
 from symreg.kernel.setting import Setting
 from symreg.kernel.solutions import instances

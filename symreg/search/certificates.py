@@ -8,26 +8,42 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 
 from symreg.kernel import signs
-from symreg.kernel.case import Bound, Case
-from symreg.kernel.functions import Root, Sign, simplify
-from symreg.kernel.indices import Item, Position, is_universal
+from symreg.kernel.case import Bound, Case, Certificate
+from symreg.kernel.functions import Log, Root, Sign, simplify
+from symreg.kernel.indices import Item, Position, is_bound, is_universal
 from symreg.kernel.ring import RationalFunction, Undecided
 from symreg.search.probes import looks_negative
-from symreg.search.squares import grams, summands
+from symreg.search.squares import Gram, grams, summands
 
 MAX_DEPTH = 8
 MAX_GOALS = 150
+MAX_NESTING = 3  # moving |xᵢ − xⱼ| to a new index asks for a new sign, and that for another
 
 
-def certify(case: Case, goal: RationalFunction) -> Bound | None:
-    return _Search(case).nonnegative(goal, MAX_DEPTH)
+def certificates(case: Case, goal: RationalFunction) -> list[Certificate]:
+    """Those of the lemmas that were learned on the way, and then the goal's if it has one."""
+    case.certify, case.memo["lemmas"] = find_bound, []
+    bounds = [case.bound(goal)]
+    return [each.certificate for each in case.memo["lemmas"] + bounds if each and each.certificate]
+
+
+def find_bound(case: Case, goal: RationalFunction) -> Bound | None:
+    pending = case.memo.setdefault("pending goals", [])
+    if len(pending) == MAX_NESTING:
+        return None
+    pending.append(goal)
+    try:
+        return _Search(case, goal).nonnegative(goal, MAX_DEPTH)
+    finally:
+        pending.pop()
 
 
 class _Search:
-    def __init__(self, case: Case) -> None:
-        self.case, self.ring, self.goals = case, case.ring, MAX_GOALS
+    def __init__(self, case: Case, goal: RationalFunction) -> None:
+        self.case, self.ring, self.goal, self.goals = case, case.ring, goal, MAX_GOALS
         self.known: dict[RationalFunction, Bound | None] = {}
 
     def nonnegative(self, goal: RationalFunction, depth: int) -> Bound | None:
@@ -79,15 +95,26 @@ class _Search:
                 return signs.multiply(self.case, scale, fact)
         return None
 
-    def nonvanishing(self, part: Bound, factor: RationalFunction, depth: int) -> Bound:
+    def nonvanishing(self, part: Bound, factor: RationalFunction, depth: int) -> Bound | None:
         """Sharpen the bound on a denominator: it may be positive, or a minor of what is."""
         case = self.case
         if known := self.irreducible(factor, depth) or self.irreducible(-factor, depth):
-            signs.learn_nonzero(case, known)
+            self.learn(known)
         for value in [value.numerator for value in case.nonzero]:
             if not case.is_nonzero(factor) and set(factor.variables) < set(value.variables):
-                next(grams(case, value), None)
+                for gram, _ in islice(grams(case, value), 1):
+                    self.learn_minors(gram)
         return signs.sharpen(case, part)
+
+    def learn(self, lemma: Bound | None) -> None:
+        if lemma and lemma.strict and not self.case.is_nonzero(lemma.value):
+            signs.learn(self.case, lemma, self.goal)
+            self.case.memo.setdefault("lemmas", []).append(lemma)
+
+    def learn_minors(self, gram: Gram) -> None:
+        """The principal minors of a positive definite matrix are positive."""
+        for lemma in gram.minors(self.case):
+            self.learn(lemma)
 
     def irreducible(self, goal: RationalFunction, depth: int) -> Bound | None:
         if goal not in self.known:
@@ -110,6 +137,10 @@ class _Search:
         for fact in facts:
             if not fact.value.num % goal.num:
                 yield self.combine(goal, fact, self.ring.zero, depth)
+        if isinstance(log := goal.atom, Log) and (
+            excess := self.nonnegative(log.operand - 1, depth)
+        ):
+            yield signs.logarithm(case, excess)
         for variable, _ in goal.having(Root)[-1:]:
             yield self.by_squaring(goal, variable, depth)
         yield from self.as_one_sum(goal, depth)
@@ -136,14 +167,13 @@ class _Search:
         if not (remainder := self.nonnegative(rest, depth)):
             return None
         multiple = self.nonnegative((goal - rest) / known.value, depth)
-        return multiple and signs.add(
-            self.case, signs.multiply(self.case, multiple, known), remainder
-        )
+        part = multiple and signs.multiply(self.case, multiple, known)
+        return part and signs.add(self.case, part, remainder)
 
     def facts(self, goal: RationalFunction) -> list[Bound]:
         inside = (self.ring.atoms[variable] for variable in sorted(goal.depends))
         positions = dict.fromkeys(item.position for item in inside if isinstance(item, Item))
-        facts = dict.fromkeys(signs.facts(self.case, list(positions)))
+        facts = dict.fromkeys(filter(None, _instances(self.case, list(positions))))
         related = [fact for fact in facts if set(fact.value.variables) & set(goal.variables)]
         return sorted(related, key=lambda fact: not fact.strict)
 
@@ -155,14 +185,14 @@ class _Search:
                 if second := self.nonnegative(small, depth):
                     return signs.add(self.case, first, second)
                 if gap := self.nonnegative(large**2 - small**2, depth):
-                    return signs.dominate(self.case, first, small, gap)
+                    return signs.dominate(self.case, first, gap, small)
         return None
 
     def as_one_sum(self, goal: RationalFunction, depth: int) -> Iterator[Bound | None]:
         """Put the part that is linear in sums back under one sign, and look at the summand."""
         for summand, index in summands(self.case, goal):
             if (bound := self.nonnegative(summand, depth)) and (
-                whole := signs.total(self.case, bound, index)
+                whole := signs.total(self.case, bound, self.ring.variables[index])
             ):
                 rest = self.nonnegative(goal - whole.value, depth)
                 yield rest and signs.add(self.case, whole, rest)
@@ -172,7 +202,9 @@ class _Search:
     ) -> Iterator[tuple[Bound | None, int]]:
         """What is not negative, each with a variable that it can take out of the goal."""
         case, ring = self.case, self.ring
-        yield from grams(case, goal)
+        for gram, variable in grams(case, goal):
+            self.learn_minors(gram)
+            yield gram.determinant, variable
         for fact in facts:
             if set(own := fact.value.numerator.variables) <= {
                 *goal.variables,
@@ -186,6 +218,19 @@ class _Search:
             else:
                 margins = [value - case.least_size if value is case.size else value]
             yield from ((signs.evident(case, margin), variable) for margin in margins)
+
+
+def _instances(case: Case, positions: list[RationalFunction]) -> Iterator[Bound | None]:
+    """What the case knows, with each fact about every index also at these positions."""
+    ring = case.ring
+    for value in dict.fromkeys(bound.value for bound in case.bounds):
+        yield (fact := signs.fact(case, value))
+        assert fact
+        for index in value.depends:
+            if isinstance(over := ring.atoms[index], Position) and is_bound(over):
+                yield from (
+                    signs.instance(case, fact, ring.variables[index], at) for at in positions
+                )
 
 
 def _remainder(

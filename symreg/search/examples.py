@@ -2,32 +2,21 @@
 
 from __future__ import annotations
 
-import dataclasses
 import random
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from itertools import count
-from typing import Any
 
 from symreg.kernel import terms as t
-from symreg.kernel.evaluation import MAX_STEPS, Evaluator, Example
-from symreg.kernel.ruling import Problem
+from symreg.kernel.evaluation import MAX_STEPS
+from symreg.kernel.example import Example, LazyTable
+from symreg.kernel.problem import Problem
 from symreg.search.adjusting import Adjuster
 
 # Three points read best. Some false claims hold for every small n, and some fail only there.
 SIZES = (3, 3, 4, 3, 4, 5, 2, 5, 6, 1, 4, 7, 3, 5, 8, 2, 6, 10, 3, 12)
 MAX_SIZE = 2000
 SKEWS = tuple(map(Fraction, ("2", "1", "1/2", "3", "1/5")))
-
-
-class _Drawn(dict[Any, Any]):
-    """A mapping that makes up each value when first asked, so that it holds only what is used."""
-
-    def __init__(self, draw: Callable[[Any], Any]) -> None:
-        self.draw = draw
-
-    def __missing__(self, key: Any) -> Any:
-        return self.setdefault(key, self.draw(key))
 
 
 def examples(
@@ -96,27 +85,10 @@ def _draw(problem: Problem, n: int, attempt: int, chance: random.Random) -> Exam
     size = 3 if plain else chance.randint(2, 5)
     return Example(
         n,
-        constants=_Drawn(constant),
-        sequences=_Drawn(lambda name: sequence(name, n)),
-        indices=_Drawn(lambda index: chance.randint(1, size if index == t.UNIT else n)),
-        population=_Drawn(lambda name: sequence(name, size)),
+        constants=LazyTable(constant),
+        sequences=LazyTable(lambda name: sequence(name, n)),
+        indices=LazyTable(lambda index: chance.randint(1, size if index == t.UNIT else n)),
+        population=LazyTable(lambda name: sequence(name, size)),
         population_size=size,
         skews=SKEWS[:1] if plain else chance.choices(SKEWS, k=n if varied else 1),
-    )
-
-
-def frozen(evaluator: Evaluator) -> Example:
-    """Its example with only the values that have been used, and no way to make up more."""
-    example = evaluator.example
-
-    def rows(table: Mapping[t.Name, Any]) -> dict[t.Name, Any]:
-        return {name: tuple(values) for name, values in table.items()}
-
-    return dataclasses.replace(
-        example,
-        constants=dict(example.constants),
-        sequences=rows(example.sequences),
-        indices=dict(example.indices),
-        population=rows(example.population),
-        skews=tuple(example.skews) if evaluator.skews_matter else (),
     )

@@ -24,6 +24,11 @@ _POPULATION = (-1, -2, -3, -4)  # positions that no sample has
 _ROUNDING = fmpq(1, 10**25)
 
 
+def looks_negative_for_large_n(case: Case, goal: RationalFunction) -> bool:
+    """Small sizes are left out, as the proof by cases may show that they cannot occur."""
+    return looks_negative(case, goal, AMPLE_SIZES)
+
+
 def looks_negative(
     case: Case, goal: RationalFunction, extra_sizes: Sequence[int] = EXTRA_SIZES
 ) -> bool:

@@ -1,6 +1,8 @@
 """Sums of squares that a goal may be hiding, guessed from the power sums in it."""
 
 from collections.abc import Iterator
+from itertools import combinations
+from typing import NamedTuple
 
 from symreg.kernel import signs
 from symreg.kernel.case import Bound, Case
@@ -11,6 +13,23 @@ from symreg.kernel.ring import RationalFunction, product
 from symreg.kernel.sums import Average, PowerSum, total_over
 
 MAX_COLUMNS = 6
+
+
+class Gram(NamedTuple):
+    """The determinant of the matrix Σ w aⱼaₖ, and what it is made of."""
+
+    determinant: Bound
+    weight: Bound
+    over: RationalFunction
+    columns: list[RationalFunction]
+
+    def minors(self, case: Case) -> Iterator[Bound | None]:
+        """If it is positive, so is each principal minor: the largest come first."""
+        sizes = range(len(self.columns) - 1, 0, -1) if self.determinant.strict else ()
+        for size in sizes:
+            for kept in combinations(self.columns, size):
+                dropped = next(column for column in self.columns if column not in kept)
+                yield signs.minor(case, self.weight, self.over, *kept, dropped)
 
 
 def summands(case: Case, goal: RationalFunction) -> Iterator[tuple[RationalFunction, int]]:
@@ -30,7 +49,7 @@ def summands(case: Case, goal: RationalFunction) -> Iterator[tuple[RationalFunct
         yield quadratic.substitute(centred), index
 
 
-def grams(case: Case, goal: RationalFunction) -> Iterator[tuple[Bound, int]]:
+def grams(case: Case, goal: RationalFunction) -> Iterator[tuple[Gram, int]]:
     """For each sum Σwc² in the goal, Gram determinants of c with what the goal multiplies c by."""
     ring, (bodies, index) = case.ring, _sums(case, goal, *case.solved)
     degrees = goal.num.degrees()
@@ -49,8 +68,9 @@ def grams(case: Case, goal: RationalFunction) -> Iterator[tuple[Bound, int]]:
         points = [point / weight for point in _points(case, goal, root, index)]
         for basis in dict.fromkeys(map(tuple, (closed, plain, columns))):
             chosen = [root, *basis, *points]
-            if len(chosen) <= MAX_COLUMNS and (found := signs.gram(case, chosen, bound, index)):
-                yield found, variable
+            over = ring.variables[index]
+            if len(chosen) <= MAX_COLUMNS and (found := signs.gram(case, bound, over, *chosen)):
+                yield Gram(found, bound, over, chosen), variable
 
 
 def _is_positive_atom(factor: RationalFunction) -> bool:

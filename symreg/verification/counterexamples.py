@@ -24,12 +24,12 @@ class Counterexample:
     right: Value
 
     @classmethod
-    def of(cls, found: ruling.Counterexample) -> "Counterexample":
+    def of(cls, found: ruling.Refutation) -> "Counterexample":
         data = {f"{kind}{unicode(term)}": value for kind, term, value in _entries(found)}
         return cls(found.example.n, data, _plain(found.left), _plain(found.right))
 
 
-def describe(found: ruling.Counterexample) -> Text:
+def describe(found: ruling.Refutation) -> Text:
     """Such as "for x = (1, 2, 3) and y = (1, 2, 3), the left side is 4 and the right side is 0"."""
     example = found.example
     facts: list[Text] = [
@@ -48,7 +48,7 @@ def describe(found: ruling.Counterexample) -> Text:
     )
 
 
-def _entries(found: ruling.Counterexample) -> list[_Entry]:
+def _entries(found: ruling.Refutation) -> list[_Entry]:
     example = found.example
 
     def rows(kind: str, table: Mapping[Name, Sequence[Fraction]]) -> list[_Entry]:
@@ -84,7 +84,8 @@ def _sides(*sides: Fraction | Decimal) -> list[str]:
             return _data(side)
         value = _rounded(side, digits)
         written = f"{value:f}" if abs(value.adjusted()) < 9 else f"{value:e}"
-        return "about " * (value != side) + written.replace("-", "−")
+        is_exact = isinstance(side, Fraction) and value == side
+        return ("" if is_exact else "about ") + written.replace("-", "−")
 
     digits = next((k for k in range(6, 80) if len({_rounded(side, k) for side in sides}) > 1), 6)
     return list(map(shown, sides))

@@ -5,7 +5,9 @@ SYMREG_ROUNDS sets the number of cases for a long run.
 
 import os
 import random
+from collections import Counter
 from contextlib import suppress
+from functools import wraps
 from itertools import islice
 
 from hypothesis import Phase, given, settings
@@ -16,7 +18,9 @@ from symreg.errors import LimitError, MalformedError
 from symreg.kernel import terms as t
 from symreg.kernel.evaluation import Evaluator
 from symreg.kernel.ring import Undecided
-from symreg.kernel.ruling import Problem, in_ring, refute
+from symreg.kernel.problem import Problem
+from symreg.kernel.proof import in_ring
+from symreg.kernel.ruling import is_witness, refute
 from symreg.model.regression import regression
 from symreg.model.specification import Model
 from symreg.notation.unicode import unicode
@@ -30,8 +34,29 @@ LAWS = [MODEL, *(regression(Model(errors=law)) for law in ("normal", "heterosked
 LAWS.append(regression(Model(weights="w")))
 A, B = t.Symbol(t.Name("a")), t.Symbol(t.Name("b"))
 X, Y, Z = (t.Element(t.Name(letter), t.UNIT) for letter in "xyz")
-rounds = settings(max_examples=ROUNDS, phases=[Phase.generate])  # a seed does not shrink
-seeded = given(st.integers(0, 2**32).map(random.Random))
+COMPARED = Counter()
+
+
+def fuzzed(proofs):
+    """Run a test on many seeds. At least this share must yield a proof that data then confirm."""
+
+    def decorate(test):
+        @settings(max_examples=ROUNDS, phases=[Phase.generate])  # a seed does not shrink
+        @given(st.integers(0, 2**32).map(random.Random))
+        def run(chance):
+            test(chance)
+
+        @wraps(test, assigned=("__name__", "__doc__"))
+        def counted():
+            COMPARED.clear()
+            run()
+            print(test.__name__, dict(COMPARED))
+            assert COMPARED["proofs"] >= proofs * ROUNDS
+
+        del counted.__wrapped__
+        return counted
+
+    return decorate
 
 
 def position(chance, indices, lags):
@@ -137,15 +162,17 @@ def assert_sound(claim, model=MODEL, given=()):
     status = "undecided"
     with suppress(LimitError, MalformedError):
         status = decide(claim, model.setting, given, work=WORK).status
+    confirmed = 0
     for example in islice(examples(problem), 20 * (status == "proved")):
         if example.n <= 6:
-            found = refute(problem, Evaluator(example, model.setting, 20_000))
-            assert found is None, list(map(unicode, (claim, *given)))
+            evaluator = Evaluator(example, model.setting, 20_000)
+            assert refute(problem, evaluator) is None, list(map(unicode, (claim, *given)))
+            confirmed += is_witness(problem, evaluator)
+    COMPARED.update(proofs=int(confirmed > 0), comparisons=confirmed)
     return status
 
 
-@rounds
-@seeded
+@fuzzed(proofs=0.9)
 def test_the_laws_of_sums_are_proved_and_slips_are_decided(chance):
     left = term(chance, 3)
     right = rearranged(chance, left)
@@ -155,8 +182,7 @@ def test_the_laws_of_sums_are_proved_and_slips_are_decided(chance):
         assert assert_sound(t.Relation(left, "=", slip)) != "undecided"
 
 
-@rounds
-@seeded
+@fuzzed(proofs=0.4)
 def test_a_term_has_the_value_of_its_normal_form(chance):
     functions = chance.choice([(), (), ("/",), ("abs", "sqrt"), ("ln", "exp", "/")])
     original = term(chance, 3, lags=True, functions=functions)
@@ -167,8 +193,7 @@ def test_a_term_has_the_value_of_its_normal_form(chance):
         assert_sound(t.Relation(original, "=", slipped(chance, form)))
 
 
-@rounds
-@seeded
+@fuzzed(proofs=0.4)
 def test_a_moment_has_the_value_of_its_normal_form(chance):
     model = chance.choice(LAWS)
     kind = chance.choice(["E", "E", "Var", "Cov"])
@@ -180,8 +205,7 @@ def test_a_moment_has_the_value_of_its_normal_form(chance):
         assert assert_sound(claim, model) != "refuted"
 
 
-@rounds
-@seeded
+@fuzzed(proofs=0.05)
 def test_inequalities_and_hypotheses_are_sound(chance):
     def side(depth):
         functions = ("abs", "sqrt", "/", "^") if chance.random() < 0.6 else ()
@@ -200,8 +224,7 @@ def test_inequalities_and_hypotheses_are_sound(chance):
     assert_sound(claim, MODEL, hypotheses)
 
 
-@rounds
-@seeded
+@fuzzed(proofs=0.03)
 def test_what_a_partial_sum_needs_says_nothing_of_the_other_terms(chance):
     i, m = t.Index("i"), t.Index("m")
     needs = [
@@ -221,3 +244,40 @@ def test_what_a_partial_sum_needs_says_nothing_of_the_other_terms(chance):
     edge = chance.choice([X, X**2, t.Call("abs", X), t.Call("abs", X) - X])[left_out]
     value = chance.choice([edge * partial, edge + 0 * partial, partial, partial + edge])
     assert_sound(t.Relation(value, chance.choice(["=", "!=", ">", ">=", "<="]), t.ZERO))
+
+
+@fuzzed(proofs=0.2)
+def test_what_an_empty_sum_needs_says_nothing_outside_it(chance):
+    """Each summand equals a simpler one where it is defined, which the other side relies on."""
+    i, j = t.Index("i"), t.Index("j")
+    quantity = chance.choice([i - 1, t.N - 1, t.N - i, A, X[i], X[j], X[i] - X[j], A * X[j], j - 1])
+    needy, plain = chance.choice(
+        [
+            (quantity / quantity, t.ONE),
+            (t.Call("sqrt", quantity) ** 2, quantity),
+            (t.Call("abs", quantity) / quantity * t.Call("abs", quantity), quantity),
+            (t.Call("exp", t.Call("ln", quantity)), quantity),
+            (1 / quantity, 1 / quantity),
+        ]
+    )
+    outer = chance.choice([(), (t.as_term(2),)])
+    inner = chance.choice([(t.ONE, i - 1), (i + 1,), (t.ONE, t.N, i), (t.as_term(2),), (t.ONE, i)])
+    left, right = (t.Sum(i, t.Sum(j, body, *inner), *outer) for body in (needy, plain))
+    elsewhere = t.substitute(quantity, {i: chance.choice([t.ONE, t.N]), j: t.ONE})
+    more = chance.choice([t.ZERO, t.ZERO, t.Call("abs", elsewhere) - elsewhere])
+    assert_sound(t.Relation(left + more, "=", right))
+    with suppress(Undecided, LimitError, MalformedError):
+        assert_sound(t.Relation(left, "=", written_normal_form(left, MODEL)))
+
+
+@fuzzed(proofs=0.4)
+def test_a_derivative_has_the_value_of_its_normal_form(chance):
+    slope = MODEL.coefficients[1]
+    by = chance.choice([A, slope, X[t.Index("m")], MODEL.error_deviation])
+    body = term(chance, 2, functions=("/", "ln", "exp"), sequences=(X, Y, MODEL.error))
+    body = t.substitute(body, {B: chance.choice([by, MODEL.error_variance, slope])})
+    derivative = t.Derivative(body, by)
+    if by == slope and chance.random() < 0.5:
+        derivative = t.Moment(chance.choice(["E", "Var"]), (derivative,))
+    with suppress(Undecided, LimitError, MalformedError):
+        assert_sound(t.Relation(derivative, "=", written_normal_form(derivative, MODEL)))

@@ -7,7 +7,8 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from symreg.kernel.evaluation import Example, evaluate
+from symreg.kernel.evaluation import evaluate
+from symreg.kernel.example import Example
 from symreg.kernel.numbers import Undefined
 from symreg.kernel.terms import Name
 from symreg.model.regression import regression

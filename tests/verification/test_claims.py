@@ -14,7 +14,8 @@ import pytest
 
 import symreg
 from symreg.kernel.evaluation import Evaluator
-from symreg.kernel.ruling import Problem, refute
+from symreg.kernel.problem import Problem
+from symreg.kernel.ruling import refute
 from symreg.model.regression import regression
 from symreg.search.examples import examples
 

@@ -105,7 +105,7 @@ def test_refusals_name_their_cause(claim, cause):
         (r"\sqrt{10^{4001}} = 1", "about 3.16228e+2000"),
         (r"2^{9000} \cdot 2^{9000} = 1", "about 3.46675e+5418"),
         (r"\exp(-1000) = 0", "about 5.07596e−435"),
-        (r"\sqrt{2} \sqrt{8} = 3", "is 4 and"),
+        (r"\sqrt{2} \sqrt{8} = 3", "is about 4 and"),
     ],
 )
 def test_sides_of_any_size_are_shown(claim, shown):

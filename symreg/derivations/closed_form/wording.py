@@ -18,11 +18,11 @@ from symreg.kernel.indices import Delta, Item, Position, Unit
 from symreg.kernel.normal_form import NormalForm
 from symreg.kernel.numbers import Undefined, rational
 from symreg.kernel.ring import RationalFunction, Ring, Undecided
-from symreg.kernel.ruling import Problem
+from symreg.kernel.problem import Problem
 from symreg.kernel.sums import Average, Binder, PowerSum
 from symreg.model import statistics
 from symreg.model.regression import Regression
-from symreg.search.certificates import certify
+from symreg.search.certificates import find_bound
 from symreg.search.examples import examples
 
 _ZERO, _ROUNDING = fmpq(0), fmpq(1, 10**6)
@@ -42,7 +42,7 @@ class Wording:
         self, ring: Ring, regression: Regression, centred: Collection[t.Term], weight: t.Term
     ) -> None:
         self.ring, self.regression, self.centred, self.weight = ring, regression, centred, weight
-        self.form = NormalForm(Case(ring, certify), regression.setting)
+        self.form = NormalForm(Case(ring, find_bound), regression.setting)
         self.writer = Writer(self.spell, cache(self._usual_sign))
         anything = Problem(t.Relation(t.N, "=", t.N), regression.setting)
         ample = (example for example in examples(anything) if example.n > regression.p + 1)

@@ -1,0 +1,102 @@
+"""Deciding a claim: the order in which proofs and counterexamples are tried, within one limit."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+
+from symreg.kernel.caching import cached
+from symreg.kernel.evaluation import Evaluator
+from symreg.kernel.example import Example
+from symreg.kernel.normal_form import Library
+from symreg.kernel.problem import Problem
+from symreg.kernel.proof import Proof, Searches, Strategy, attempt
+from symreg.kernel.ring import OutOfWork, Ring, RingFull, Undecided
+from symreg.kernel.ruling import Ruling, conclude, is_witness, refute, undecided
+
+QUICK_TRIES, MAX_TRIES = 6, 300  # examples: most false claims fail on one of the first few
+SHORT_ATTEMPTS = 6  # which share half of the work
+WORK_PER_STEP = 600  # so that each search for examples takes a third as long as the proofs
+LIBRARY_WIDTH, MAX_ENTRIES, MAX_LIBRARIES = 40, 500, 16
+
+_shelf: dict[int, Library] = {}  # by the identity of the setting, which the library keeps alive
+
+
+class Decision:
+    def __init__(self, problem: Problem, searches: Searches, work: int) -> None:
+        self.problem, self.searches, self.work = problem, searches, work
+        self._steps = work // WORK_PER_STEP
+
+    def ruling(self, refuting: bool = True) -> Ruling:
+        """Without `refuting`, a false claim is left undecided."""
+        if self.problem.ambiguity:
+            return undecided(self.problem.ambiguity)
+        try:
+            proof = self.proof()
+        except Undecided as obstacle:
+            found = refuting and (self.quick_refutation or self._refutation(MAX_TRIES))
+            return found or undecided(str(obstacle))
+        return conclude(self.problem, proof, self.searches, self.has_witness)
+
+    def proof(self) -> Proof:
+        """Raises Undecided if none is found.
+
+        Short attempts come first, most with names left unopened. Large models and many
+        inequalities are far easier that way: DW ≤ 4 holds for any sequence, not only for residuals.
+        """
+        strategy = Strategy(self.work // 2, worth_cases=lambda: not self.quick_refutation)
+        height = max(side.height for side in self.problem.claim.sides)
+        for unopened in (0, *range(height, 1, -1))[:SHORT_ATTEMPTS]:
+            short = replace(strategy, work=strategy.work // SHORT_ATTEMPTS, unopened=unopened)
+            with suppress(OutOfWork, Undecided):
+                return self._attempt(short)
+            if self.quick_refutation:
+                raise Undecided("no proof was found")
+        return attempt(self.problem, self.searches, strategy)
+
+    @cached
+    def quick_refutation(self) -> Ruling | None:
+        return self._refutation(QUICK_TRIES)
+
+    def has_witness(self) -> bool:
+        examples = self.searches.examples(self.problem, self.problem.claim, 2 * self._steps)
+        tries = islice(self._evaluators(examples, 2 * self._steps), MAX_TRIES)
+        return any(is_witness(self.problem, evaluator) for evaluator in tries)
+
+    def _attempt(self, strategy: Strategy) -> Proof:
+        """A plain equation uses a library. One in use is off the shelf, so no threads share it."""
+        problem, setting = self.problem, self.problem.setting
+        if problem.claim.operator == "=" and not (problem.given or strategy.unopened):
+            library = _shelf.pop(id(setting), None) or Library(Ring(LIBRARY_WIDTH, 0), setting)
+            with suppress(RingFull, RecursionError):
+                try:
+                    proof = attempt(problem, self.searches, replace(strategy, library=library))
+                except Undecided:
+                    _shelve(library)
+                    raise
+                _shelve(library)
+                return proof
+        return attempt(problem, self.searches, strategy)
+
+    def _refutation(self, tries: int) -> Ruling | None:
+        rulings = (refute(self.problem, each) for each in islice(self._candidates, tries))
+        return next(filter(None, rulings), None)
+
+    @cached
+    def _candidates(self) -> Iterator[Evaluator]:
+        examples = self.searches.examples(self.problem, None, self._steps)
+        return self._evaluators(examples, 2 * self._steps)
+
+    def _evaluators(self, examples: Iterable[Example], steps: int) -> Iterator[Evaluator]:
+        """One for each example, until they have spent the steps between them."""
+        for example in examples:
+            yield (evaluator := Evaluator(example, self.problem.setting, steps))
+            if (steps := evaluator.steps) <= 0:
+                return
+
+
+def _shelve(library: Library) -> None:
+    if len(_shelf) >= MAX_LIBRARIES:
+        _shelf.clear()
+    if len(library.entries) < MAX_ENTRIES:
+        _shelf[id(library.setting)] = library
