@@ -75,6 +75,8 @@ class Domain:
     def require(self, term: t.Term, sign: t.Operator, value: RationalFunction) -> None:
         """The term, which has this value, must be nonzero, positive or not negative."""
         case = self.case
+        if self.empty and self._doubtful and (number := value.constant) is not None and number <= 0:
+            raise Undecided(_UNSURE)
         if not value and sign != ">=":
             what = "a denominator" if sign == "!=" else "the operand of a logarithm"
             raise MalformedError(f"{what} is always zero")

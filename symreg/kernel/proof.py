@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import reduce
 from typing import TypeVar
 
-from symreg.errors import LimitError
+from symreg.errors import LimitError, MalformedError
 from symreg.kernel import terms as t
 from symreg.kernel.case import Bound, Case
 from symreg.kernel.case_splits import Premises, holds, is_plain
@@ -131,9 +131,12 @@ def _prove(
         raise Undecided("the search for a proof reached its limit of work") from None
     void = bool(problem.given or strategy.unopened or domain.may_be_void or not plain)
     proof = Proof(tuple(domain.conditions), frozenset(form.errors.used), void)
-    plainly = replace(strategy, library=None)
-    others = (_prove(problem, searches, plainly, ring, empty | {each}) for each in domain.nonempty)
-    return reduce(Proof.__and__, others, proof)
+    for count in domain.nonempty:
+        with suppress(MalformedError):  # the claim divides by the empty sum, and so says nothing
+            proof &= _prove(
+                problem, searches, replace(strategy, library=None), ring, empty | {count}
+            )
+    return proof
 
 
 def _against_zero(
