@@ -46,7 +46,7 @@ def judge(claim: Relation, is_exact: bool) -> Finding:
             return Finding("undecided", "the sides are too close to tell apart")
         values = _sides(left, right)
         if _may_agree(claim):
-            return Finding("skipped", f"it holds only if the operands were rounded too: {values}")
+            return Finding("skipped", f"it holds only roughly: {values}")
         return Finding("refuted", "the arithmetic is wrong", counterexample=values)
 
 
@@ -63,11 +63,20 @@ def _rounding_error(side: Term) -> Value:
 
 
 def _may_agree(claim: Relation) -> bool:
-    """Whether the sides could be equal, had every decimal been rounded from another number."""
+    """Whether the sides could be equal, had every decimal and the result been rounded."""
     try:
-        return not _surely_differ(*(_value(side, _as_rounded) for side in claim.sides))
+        left, right = (_value(side, _as_rounded) for side in claim.sides)
     except Undefined:  # a denominator may be 0, so a side may be anything
         return True
+    if any(map(_is_whole_result, claim.sides)):
+        return not abs(left - right) > fmpq(1, 2)
+    return not _surely_differ(left, right)
+
+
+def _is_whole_result(side: Term) -> bool:
+    """67968/22 = 3089 proves nothing, as 1/3 = 0 does not, but it is no slip."""
+    result = side.operand if isinstance(side, Neg) else side
+    return isinstance(result, Number) and not _half_unit(result)
 
 
 def _surely_differ(left: Value, right: Value) -> bool:
