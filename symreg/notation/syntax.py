@@ -30,7 +30,8 @@ relation    ⪰ ≻ ⪯ ≺ ∈ ⊥ ∼ → →p →d ≈ ∝ ≪ ≫           
 "bold"      is no kind, but a flag on leaves              \mathbf{X\beta}, \mathbf{1}
 
 A subscript goes inside a transpose, so x'_i is (x_i)', and X^{-T} is (X')^{-1}. The text T tells a
-reader that finds a scalar there that a power was meant. A Σ that can be no sum is a bold word.
+reader that finds a scalar there that a power was meant. A Σ that can be no sum is a bold word;
+in X'ΣX it is still a fold. The reader must refuse a regression whose first part is no statistic.
 """
 
 from collections.abc import Collection, Iterator, Sequence

@@ -47,10 +47,11 @@ _NUMBER = rf"""
 _ARROW = r"(?:\\(?:to|(?:long)?rightarrow)(?![A-Za-z])|[→⟶]|->)"
 _AS_N_GROWS = rf"\s*[nNT]\s*{_ARROW}\s*(?:\\infty|∞)\s*"
 _MODE = rf"(?:[pPdD]|\{{\s*(?:[pPdD]|{_FONT}\s*(?:\{{[pPdD]\}}|[pPdD]))\s*\}})"
+_SIZE = r"(?:\s|\\[!,]|\\left|\\[bB]igg?l?)*+"  # before a bracket
 _MATRIX = r"\{(?:[bp]?matrix|smallmatrix|array)\}"
 _TOKEN = re.compile(
     rf"""
-      (?P<fence>\\(?:left|right|[bB]igg?[lr])\s*(?P<bar>\\?\||‖|\\[vV]ert(?![A-Za-z])))
+      (?P<fence>\\(?:(?P<opens>left|[bB]igg?l)|right|[bB]igg?r)\s*(?P<bar>\\?\||‖|\\[vV]ert(?![A-Za-z])))
     | (?P<space>\s+|\{{\}}|\\[,;:!>\s]|\\(?:q?quad|(?:no)?limits|(?:display|text)style|substack
         |(?:left|right)(?!\s*\.)|middle|[bB]igg?[lmr]?)(?![A-Za-z]))
     | (?P<tie>~[\s~]*)
@@ -79,10 +80,12 @@ _TOKEN = re.compile(
 )
 # After one of these a ~ says "is distributed as": N(m, v), F(a, b), F_{a, b}, t_{n-2}, t(n-2), χ².
 _LAW = re.compile(
-    rf"""(?:\\[,;:]\s*)*+(?:{_FONT}\s*)?\{{?
-    (?: (?:N|Normal|F|𝒩)\}}?(?:_\w)?\s*(?:\\left|\\big)?[(\[][^,=~]*+,
-      | [tF]\}}?\s*(?:_(?!\{{?[ij])|[{"".join(SUBSCRIPTS[c] for c in "0123456789nk")}])
-      | t\}}?\s*(?:\\left)?\( | \\?chi | χ )""",
+    rf"""(?:\\[,;:]\s*)*+(?:iid\s+)?(?:{_FONT}\s*)?\{{?
+        (?: (?:N|Normal|F|𝒩)\}}?(?:_\w)?{_SIZE}[(\[][^,=~]*+,
+          | [tF]\}}?\s*(?:_(?!\{{?[ij])|[{"".join(SUBSCRIPTS[c] for c in "0123456789nk")}])
+          | t\}}?{_SIZE}\( )
+    | [^=~]*?(?:\bchi|χ)[\^_²]  # which may be scaled, as in σ²χ²
+    """,
     re.VERBOSE,
 )
 _FORMULA = re.compile(
@@ -222,8 +225,8 @@ def _tokens(match: re.Match[str]) -> list[Token]:
         case "word":
             return [Token(*SYMBOLS.get(text, ("WORD", text)), start, end)]
         case "fence":
-            opens = text.startswith(r"\left") or text.partition(match["bar"])[0].rstrip()[-1] == "l"
-            return [Token("OPEN" if opens else "CLOSE", SYMBOLS[match["bar"]][1], start, end)]
+            kind = "OPEN" if match["opens"] else "CLOSE"
+            return [Token(kind, SYMBOLS[match["bar"]][1], start, end)]
         case "plim":
             return [Token("FUNCTION", "plim", start, end)]
         case "convergence":
@@ -280,7 +283,9 @@ def _apply_fonts(tokens: list[Token]) -> list[Token]:
             token = token._replace(bold=True)
         is_accent = token.type == "ACCENT"  # \boldsymbol\hat{y} reaches on to the y
         command = command._replace(value="argument") if command and is_accent else None
-        if not dropped:
+        if (token.type, token.value, token.bold) == ("NUMBER", "11", True):  # ιι' as \mathbf{11'}
+            kept += [token._replace(value="1")] * 2
+        elif not dropped:
             kept.append(token)
     if command:
         raise NotationError("this font covers nothing", command.start, command.end)
@@ -305,9 +310,11 @@ def _in_context(source: str, token: Token, before: Token, after: list[Token]) ->
 
 
 def _is_no_summand(after: list[Token]) -> bool:
-    """Whether a Σ before these tokens can only be a matrix, as in Σ ≻ 0 and in Σ⁻¹."""
+    """Whether a Σ before these tokens can only be a matrix, as in Σ ≻ 0, Σ⁻¹ and Σ^{1/2}."""
     if after[0].type == "SUP":
-        return "-" in (after[1].value, after[2].value if after[1].type == "OPEN" else "")
+        first = after[2] if after[1].type == "OPEN" else after[1]
+        is_half = first.type == "FRAC" or first.value == "1"  # no sum runs up to 1
+        return is_half or first.type in ("SIGN", "PRIME")
     return after[0].type in ("", "RELATION", "CLOSE", "COMMA", "PRIME")
 
 

@@ -35,7 +35,11 @@ SHAPES = {
     ],
     "product(<X> y)": [r"\mathbf Xy", r"\bm{X}y", r"{\bf X} y"],
     "accent(<y>)": [r"\hat{\mathbf{y}}", r"\hat\mathbf{y}", r"\boldsymbol\hat{y}", r"\bm{\hat y}"],
-    "product(<1> transpose(<1>))": [r"\mathbf{1}\mathbf{1}'", r"\mathbb{1} \mathbb{1}^T"],
+    "product(<1> transpose(<1>))": [
+        r"\mathbf{1}\mathbf{1}'",
+        r"\mathbb{1} \mathbb{1}^T",
+        r"\mathbf{11}'",
+    ],
     "product(frac(1 <n>) sup(sub(<X> 1) signed(1)))": [r"\mathbf{\frac{1}{n} X_1^{-1}}"],
     "product(transpose(X) sup(<Σ> signed(1)) X)": [r"X' \Sigma^{-1} X"],
     "sup(norm(e) 2)": [
@@ -63,6 +67,9 @@ SHAPES = {
     "chain(b ∼ product(N group(list(0 1))))": [
         *("b ~ N(0, 1)", r"b \sim \mathcal{N}(0, 1)", r"b~\mathcal N\left(0, 1\right)"),
     ],
+    "chain(a = b ∼ product(c sub(sup(χ 2) n)))": [r"a = b ~ c \chi^2_n"],
+    "chain(u ∼ product(N group(list(0 1))))": [r"u ~ N\!\left(0, 1\right)", r"u~N\bigl(0,1\bigr)"],
+    "product(sup(<Σ> product(1 / 2)) X)": [r"\Sigma^{1/2} X"],
     "chain(a = b ∼ sub(t sum(n signed(2))))": ["a = b ~ t_{n-2}"],
     "chain(a ∼ sub(sup(χ 2) n))": [r"a ~ \chi^2_n", "a ∼ χ²ₙ"],
     "chain(a = product(b sub(t i)))": ["a ~=~ b~t_i"],
