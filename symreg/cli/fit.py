@@ -1,12 +1,19 @@
 """symreg fit."""
 
+import re
 import sys
-from typing import Annotated, Literal
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 from symreg.cli.options import Conventions, Output
+from symreg.errors import SymregError
 from symreg.fitting import api
+from symreg.fitting.statistics.prediction import Prediction
+from symreg.report.blocks import Document, Heading
+from symreg.report.files import InputFile
+from symreg.report.presentable import Presentable
 
 
 def fit(
@@ -18,6 +25,10 @@ def fit(
     confidence: float = 0.95,
     decimal: Literal[".", ","] | None = None,
     date_format: str | None = None,
+    missing: Annotated[list[str] | None, Parameter(negative=(), allow_leading_hyphen=True)] = None,
+    sheet: str | None = None,
+    rows: str | None = None,
+    predict: str | None = None,
     conventions: Conventions = Conventions(),
     output: Output = Output(),
 ) -> int:
@@ -26,7 +37,8 @@ def fit(
     Parameters
     ----------
     file
-        CSV, TSV, whitespace-separated text, xlsx or Parquet. A - is standard input.
+        CSV, TSV, whitespace-separated text, xlsx or Parquet, which may be gzipped.
+        A - is standard input.
     formula
         Such as "dist ~ speed" or "log(y) ~ x + I(x**2)".
     exact
@@ -36,7 +48,15 @@ def fit(
     decimal
         The decimal mark, where a value such as 1,234 leaves it open.
     date_format
-        Such as %d/%m/%Y, where the dates leave it open.
+        Such as %d/%m/%Y, where the dates leave it open. With none, 20240201 is a number.
+    missing
+        A code for a missing value, such as -999. Repeat the option for each one.
+    sheet
+        The name of the workbook's sheet.
+    rows
+        The first and the last row, such as 1:1097, counted from 1 beneath the header.
+    predict
+        A file of new points, at which to add the fitted mean and its intervals.
     """
     result = api.fit(
         conventions.with_formula(formula),
@@ -45,6 +65,39 @@ def fit(
         exact=exact,
         decimal=decimal,
         date_format=date_format,
+        missing=missing,
+        sheet=sheet,
+        rows=None if rows is None else _first_and_last(rows),
     )
-    output.show(result, result.to_dict)
+    page = result if predict is None else _WithPrediction(result, result.predict(predict))
+    output.show(page, page.to_dict)
     return 0
+
+
+def _first_and_last(rows: str) -> tuple[int, int]:
+    if not (found := re.fullmatch(r"(\d{1,18}):(\d{1,18})", rows)):
+        raise SymregError(f"--rows cannot be {rows!r}: give the first and the last, as in 1:1097")
+    return int(found[1]), int(found[2])
+
+
+@dataclass(frozen=True, repr=False)
+class _WithPrediction(Presentable):
+    fit: api.Fit
+    prediction: Prediction
+
+    @property
+    def inputs(self) -> tuple[InputFile, ...]:
+        return self.prediction.inputs
+
+    def summary(self) -> Document:
+        return self._beneath(self.fit.summary())
+
+    def document(self) -> Document:
+        return self._beneath(self.fit.document())
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.fit.to_dict() | {"prediction": self.prediction.to_dict()}
+
+    def _beneath(self, page: Document) -> Document:
+        section = self.prediction.document()
+        return replace(page, blocks=(*page.blocks, Heading(section.title), *section.blocks))

@@ -2,59 +2,68 @@
 
 from __future__ import annotations
 
-import datetime
 import math
+from collections.abc import Iterator, Mapping, Set
 from decimal import Decimal
 from fractions import Fraction
+from functools import partial
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
-from symreg.data.columns import Column, row_number
-from symreg.data.spelling import Spelling
+from symreg.data.columns import DEFAULT, CellError, Column, Reading, row_number
+from symreg.data.values import NO_DATES, number_column, refuse_compact_dates, time_column
 from symreg.errors import SymregError
 
-DAY = np.timedelta64(1, "D")
 
-
-def as_column(name: str, source: Any) -> Column:
-    if type(source) is np.ndarray and source.dtype.kind in "fiu":
-        return Column(name, source)
-    values, missing = _unwrapped(name, source)
-    match values.dtype.kind:
-        case "f" | "i" | "u":
-            return Column(name, values, missing=missing)
-        case "b":
-            return Column(name, values.astype(np.uint8), missing=missing)
-        case "M" | "m":
-            return time_column(name, values, missing)
-        case "O" | "U" | "S" | "T":
-            objects = values.astype(str if values.dtype.kind == "S" else object).astype(object)
-            if missing is not None:
-                objects[missing] = None
-            return _from_objects(name, objects)
-    raise SymregError(f"column {name!r} holds {values.dtype} values: give real numbers")
+def as_column(
+    name: str, source: Any, reading: Reading | None = None, rows: slice | None = None
+) -> Column:
+    """Without a `reading`, nobody can say that 20240201 is a date, so it is a number."""
+    values, gaps = _unwrapped(name, source)
+    if rows is not None:
+        values, gaps = values[rows], None if gaps is None else gaps[rows]
+    try:
+        column = _column(name, values, gaps, reading or DEFAULT)
+        if reading is not None:
+            refuse_compact_dates(column)
+    except CellError as error:
+        place = partial(row_number, skipped=rows.start if rows else 0)
+        raise SymregError(error.describe(name, place)) from None
+    return column
 
 
 def _unwrapped(name: str, source: Any) -> tuple[np.ndarray, np.ndarray | None]:
     """The array inside, and its gaps where NaN cannot mark them."""
+    if type(source) is np.ndarray:
+        return source, None
     if isinstance(source, np.ma.MaskedArray):
         return np.asarray(source), np.ma.getmaskarray(source) if np.ma.is_masked(source) else None
-    if not isinstance(source, list | tuple | range) and not _has_numpy_type(source):
-        import narwhals
-
-        series = narwhals.from_native(source, series_only=True, pass_through=True)
-        if isinstance(series, narwhals.Series):
-            return _from_series(name, series)
+    listed = isinstance(source, list | tuple | range | Real | str)
+    numpy_inside = isinstance(getattr(source, "dtype", None), np.dtype)
+    if not (listed or numpy_inside) and (series := _as_series(source)) is not None:
+        return _from_series(name, series)
     try:
-        return np.asarray(source), None
+        values = np.asarray(source)
     except ValueError:
         raise SymregError(f"the rows of {name!r} differ in length: give one number a row") from None
+    if listed and values.dtype.kind == "f" and (np.abs(values) >= 2**53).any():
+        return np.array(source, object), None  # integers among them would have been rounded
+    return values, None
 
 
-def _has_numpy_type(source: Any) -> bool:
-    return isinstance(getattr(source, "dtype", None), np.dtype)
+def _as_series(source: Any) -> Any:
+    """The narwhals series for any library's column, or None."""
+    import narwhals
+
+    arrow, pandas = narwhals.dependencies.get_pyarrow(), narwhals.dependencies.get_pandas()
+    if arrow and isinstance(source, arrow.Array):
+        source = arrow.chunked_array([source])
+    elif pandas and isinstance(source, pandas.Index | pandas.api.extensions.ExtensionArray):
+        source = pandas.Series(source)
+    series = narwhals.from_native(source, series_only=True, pass_through=True)
+    return series if isinstance(series, narwhals.Series) else None
 
 
 def _from_series(name: str, series: Any) -> tuple[np.ndarray, np.ndarray | None]:
@@ -62,6 +71,8 @@ def _from_series(name: str, series: Any) -> tuple[np.ndarray, np.ndarray | None]
 
     if series.dtype in (narwhals.Categorical, narwhals.Enum):
         raise SymregError(f"column {name!r} holds categories: give a 0/1 column for each but one")
+    if series.dtype in (narwhals.Int128, narwhals.UInt128):  # NumPy has no such type
+        return np.array(series.to_list(), object), None
     if series.dtype == narwhals.Datetime and series.dtype.time_zone:
         series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
     if series.dtype.is_integer() and series.null_count():  # NumPy would round them to floats
@@ -69,48 +80,70 @@ def _from_series(name: str, series: Any) -> tuple[np.ndarray, np.ndarray | None]
     return series.to_numpy(), None
 
 
-def time_column(name: str, times: np.ndarray, missing: np.ndarray | None = None) -> Column:
-    if np.datetime_data(times.dtype)[0] in ("Y", "M", "generic"):
-        times = times.astype(f"{times.dtype.kind}8[D]")
-    absent = np.isnat(times) if missing is None else np.isnat(times) | missing
-    if times.dtype.kind == "m" or absent.all():
-        days = np.where(absent, np.nan, times.view(times.dtype.str.replace("M", "m")) / DAY)
-        return Column(name, days, note=f"{name} holds durations, counted in days.")
-    origin = times[~absent].min()
-    note = f"{name} holds dates, counted in days since {np.datetime_as_string(origin, 'auto')}."
-    return Column(name, np.where(absent, np.nan, (times - origin) / DAY), origin=origin, note=note)
+def _column(name: str, values: np.ndarray, gaps: np.ndarray | None, reading: Reading) -> Column:
+    kind = values.dtype.kind
+    if kind in "fiu" and reading is DEFAULT:
+        return Column(name, values, missing=gaps)
+    if kind in "fiub":
+        return _numbers(name, values.astype(np.uint8) if kind == "b" else values, gaps, reading)
+    if kind in "Mm":
+        return time_column(name, values if gaps is None else _without(values, gaps), reading)
+    if kind in "OUST":
+        objects = (values.astype(str) if kind == "S" else values).astype(object)
+        return _from_objects(name, objects if gaps is None else _without(objects, gaps), reading)
+    raise SymregError(f"column {name!r} holds {values.dtype} values: give real numbers")
 
 
-def _from_objects(name: str, objects: np.ndarray) -> Column:
-    missing = np.array([_is_gap(item) for item in objects.flat], bool).reshape(objects.shape)
-    present = objects[~missing]
-    kinds = set(map(type, present))
-    if all(issubclass(kind, Real | Decimal | np.bool_) for kind in kinds):
-        return _from_numbers(name, np.where(missing, 0, objects), missing, kinds)
-    for python, unit in (
-        (datetime.date, "datetime64[us]"),
-        (datetime.timedelta, "timedelta64[us]"),
+def _without(values: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+    values = values.copy()
+    values[gaps] = None
+    return values
+
+
+def _numbers(name: str, numbers: np.ndarray, gaps: np.ndarray | None, reading: Reading) -> Column:
+    """Whole numbers are dates where the reading's format, such as %Y%m%d, fits them."""
+    column = number_column(name, numbers, reading, gaps)
+    if reading.date_format in (None, NO_DATES):
+        return column
+    gaps = column.gaps()
+    with np.errstate(invalid="ignore"):
+        if (numbers[~gaps] % 1 != 0).any():
+            return column
+    texts = np.where(gaps, "", np.vectorize(int, [object])(np.where(gaps, 0, numbers)).astype(str))
+    dates = _from_text(name, texts, reading)
+    return dates if dates.reading.kind == "dates" else column
+
+
+def _from_objects(name: str, objects: np.ndarray, reading: Reading) -> Column:
+    gaps = np.array([_is_gap(item) for item in objects.flat], bool).reshape(objects.shape)
+    types = set(map(type, objects[~gaps]))
+    if all(issubclass(each, Real | Decimal | np.bool_) for each in types):
+        return _numbers(name, _exact(np.where(gaps, 0, objects), types), gaps, reading)
+    if objects.ndim > 1 or (
+        objects.ndim == 0 and isinstance(objects.item(), Set | Mapping | Iterator)
     ):
-        if all(issubclass(kind, python) for kind in kinds):
-            times = np.full(objects.shape, "NaT", unit)
-            times[~missing] = [_in_utc(item) for item in present]
-            return time_column(name, times)
-    if objects.ndim > 1 or (objects.ndim == 0 and kinds != {str}):
         raise SymregError(f"{name!r} is no column of numbers: give a list, an array or a series")
+    return _from_text(name, np.where(gaps, "", objects), reading)
+
+
+def _from_text(name: str, texts: np.ndarray, reading: Reading) -> Column:
+    import pyarrow as pa  # it takes long to load, and numbers do not need it
+
     from symreg.data.cells import read_cells
 
-    texts = ["" if gap else str(item) for item, gap in zip(objects.flat, missing.flat, strict=True)]
-    column = read_cells({name: texts}, row_number, Spelling())[name]
-    column.values = column.values.reshape(objects.shape)
+    # Dates and durations print as a file would write them. A period of pandas' has a start.
+    cells = [str(getattr(item, "start_time", item)) for item in texts.flat]
+    column = read_cells(name, pa.chunked_array([cells], pa.string()), reading)
+    column.values = column.values.reshape(texts.shape)
     return column
 
 
-def _from_numbers(name: str, numbers: np.ndarray, missing: np.ndarray, kinds: set[type]) -> Column:
-    gaps = missing if missing.any() else None
+def _exact(numbers: np.ndarray, types: set[type]) -> np.ndarray:
+    """Python's numbers as floats if that is what they are, and otherwise as Fractions."""
     infinite = any(item in (math.inf, -math.inf) for item in numbers.flat)
-    if infinite or all(issubclass(kind, float | np.floating | np.bool_) for kind in kinds):
-        return Column(name, numbers.astype(float), missing=gaps)
-    return Column(name, np.vectorize(_fraction, [object])(numbers), missing=gaps)
+    if infinite or all(issubclass(each, float | np.floating | np.bool_) for each in types):
+        return numbers.astype(float)
+    return np.vectorize(_fraction, [object])(numbers)
 
 
 def _fraction(number: Any) -> Fraction:
@@ -123,8 +156,3 @@ def _is_gap(item: Any) -> bool:
     if item is None or item is np.ma.masked or type(item).__name__ in ("NAType", "NaTType"):
         return True
     return isinstance(item, float | np.floating | Decimal) and math.isnan(item)
-
-
-def _in_utc(time: Any) -> Any:
-    aware = getattr(time, "tzinfo", None) is not None
-    return time.astimezone(datetime.UTC).replace(tzinfo=None) if aware else time

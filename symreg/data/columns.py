@@ -1,18 +1,40 @@
-"""One column of numbers."""
+"""Columns of numbers, and how each was read."""
 
 from __future__ import annotations
 
 import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from symreg.errors import SymregError
 
 Rows = slice | np.ndarray
+Place = Callable[[int], str]  # says where a row stood in the user's data
+Kind = Literal["numbers", "dates", "durations", "truth values"]
+NOT_UTF8 = 'The file is not UTF-8: save it as "CSV UTF-8" or as xlsx'
+UNDECODED = "\ufffd"  # stands for bytes that are not UTF-8
 _FLOAT = np.dtype(float)
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """How values become numbers. None leaves a choice to the data.
+
+    A column keeps its reading with the choices that were made, so that new data is read alike.
+    """
+
+    decimal: str | None = None
+    date_format: str | None = None
+    missing: tuple[str, ...] = ()  # the user's own codes
+    kind: Kind = "numbers"
+    unit: str = ""  # a sign beside the numbers, such as $ or %
+    origin: np.datetime64 | None = None  # dates are days since then
+
+
+DEFAULT = Reading()
 
 
 @dataclass(slots=True, eq=False)
@@ -20,15 +42,13 @@ class Column:
     """Floats, integers of any size, Fractions or Decimals. The last axis runs over the rows.
 
     `typed` floats stand for the decimals that were typed. `missing` marks gaps other than NaN.
-    Dates are kept as days since their `origin`.
     """
 
     name: str
     values: np.ndarray
     typed: bool = False
     missing: np.ndarray | None = None
-    origin: np.datetime64 | None = None
-    note: str = ""
+    reading: Reading = DEFAULT
 
     def floats(self, rows: Rows) -> np.ndarray:
         values = self.values[..., rows]
@@ -47,6 +67,21 @@ class Column:
         dtype = self.values.dtype
         return float(np.finfo(dtype).eps) if dtype.itemsize < 8 and dtype.kind == "f" else 2.0**-52
 
+    @property
+    def note(self) -> str:
+        """What a reader must know to interpret the numbers."""
+        match self.reading:
+            case Reading(kind="dates", origin=np.datetime64() as origin):
+                since = np.datetime_as_string(origin, "auto")
+                return f"{self.name} holds dates, counted in days since {since}."
+            case Reading(kind="durations"):
+                return f"{self.name} holds durations, counted in days."
+            case Reading(kind="truth values"):
+                return f"{self.name} counts true or yes as 1, and false or no as 0."
+            case Reading(unit=unit) if unit:
+                return f"{self.name} is in {unit}, as written."
+        return ""
+
     def gaps(self) -> np.ndarray:
         floating = self.values.dtype.kind == "f"
         gaps = np.isnan(self.values) if floating else np.zeros(self.values.shape, bool)
@@ -57,19 +92,28 @@ class Column:
         return dataclasses.replace(self, values=self.values[chosen], missing=missing)
 
 
-def row_number(row: int) -> str:
-    return f"row {row + 1:,}"
+class CellError(Exception):
+    """A cell that cannot be read. Whoever knows where its row stood makes the refusal."""
+
+    def __init__(self, row: int, text: str, fault: str) -> None:
+        self.row, self.text, self.fault = row, text, fault
+
+    def describe(self, name: str, place: Place) -> str:
+        return f"in column {name!r}, {place(self.row)}, {self.text[:60]!r} {self.fault}"
+
+
+def row_number(row: int, skipped: int = 0) -> str:
+    return f"row {skipped + row + 1:,}"
 
 
 @dataclass(slots=True)
 class Dataset:
-    """Columns of one length. `place` says where a row stood in the user's data."""
+    """The columns that were asked for, with notes on how the whole was read."""
 
     columns: dict[str, Column]
-    n: int
-    place: Callable[[int], str] = row_number
+    place: Place = row_number
     notes: tuple[str, ...] = ()
-    borrowed: bool = False  # the arrays are the user's own, and may change
+    borrowed: bool = True  # the arrays may be the user's own
 
 
 def common_length(columns: dict[str, Column]) -> int:

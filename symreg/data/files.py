@@ -1,177 +1,190 @@
-"""The columns that a formula names, from a file. The names show its header and its separator."""
+"""The columns that a formula names, from a file of any size."""
 
 import csv
+import gzip
 import io
 import json
 import os
 import re
-import sys
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+import zipfile
+import zlib
+from contextlib import suppress
+from decimal import Decimal
 from functools import partial
-from itertools import chain, dropwhile, islice
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
-from symreg.data.columns import Dataset, common_length
-from symreg.data.frames import frame_columns, locate
-from symreg.data.spelling import Spelling, plain_column
-from symreg.data.tables import (
-    HEADER_WITHIN,
-    Body,
-    Line,
-    body,
-    free_of_total,
-    header_among,
-    no_header,
-    over_the_rows,
-)
-from symreg.errors import SymregError
+import numpy as np
+import pyarrow as pa
 
-SEPARATORS = ("\t", ";", ",", "|", " ")
-LARGE_BYTES, PROGRESS_BYTES = 2**20, 32 * 2**20
-_ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
-_WORD = re.compile(r'"([^"]*)"|(\S+)')
+from symreg.data.arrow import keep, matches
+from symreg.data.cells import read_cells
+from symreg.data.columns import CellError, Column, Dataset, Reading
+from symreg.data.frames import read_frame
+from symreg.data.grid import HEADER_WITHIN, Grid, find_header, no_header, table_of, text_grid
+from symreg.data.headings import locate, plain
+from symreg.data.layout import choose_rows, data_rows, if_it_ends, line
+from symreg.data.request import Request
+from symreg.data.totals import LAST_ROWS, find_summary
+from symreg.data.values import refuse_compact_dates
+from symreg.errors import LimitError, SymregError
+
+MAX_UNPACKED_BYTES = 2**31
+MAX_WITNESSES = 8  # unused columns of numbers in which a total is looked for: each takes time
+_NUMBER = r"^[^\pL\pN]*\d[\d.,\s%]*([eE][-+]?\d+)?$"
+_GZIP, _ZIP, _OLD_EXCEL, _PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
+_PERCENT_STYLE = re.compile(rb'<xf [^>]*numFmtId="(9|10)"|formatCode="[^"]*[0#] ?%')
 
 
-def read_file(source: Any, names: Sequence[str], spelling: Spelling) -> Dataset:
+def read_file(source: Any, request: Request) -> Dataset:
     """`source` is a path, or an open file."""
     content = _content(source)
     if content.startswith(_PARQUET):
-        return _parquet(content, names)
+        return read_frame(_parquet(content, request), request)
     if content.startswith((_ZIP, _OLD_EXCEL)):
-        return free_of_total(_sample(_workbook(content, names, spelling), names, spelling))
-    if (encoding := json.detect_encoding(content)) != "utf-8":
+        return _read_grid(_workbook(content, request), request)
+    if request.sheet is not None:
+        raise SymregError("the file is no workbook, and has no sheets: leave out --sheet")
+    if (encoding := json.detect_encoding(content)) != "utf-8" or not content.isascii():
         content = content.decode(encoding, "replace").encode()
+    content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in content else content
     try:
-        return free_of_total(_text(content, names, spelling))
-    except csv.Error as error:
-        raise SymregError(
-            f"the file is no table of text ({error}): look for an unclosed quote"
-        ) from None
+        grid = text_grid(content, request.required() or list(request.optional))
+    except (csv.Error, pa.ArrowInvalid) as error:
+        reason = str(error)[:100]
+        raise SymregError(f"the file is no table ({reason}): look for an unclosed quote") from None
+    del content  # it is as large as the grid
+    return _read_grid(grid, request)
 
 
 def _content(source: Any) -> bytes:
     try:
-        content = (
-            source.read() if hasattr(source, "read") else Path(source).expanduser().read_bytes()
-        )
-    except (OSError, ValueError) as error:
+        read = source.read if hasattr(source, "read") else Path(source).expanduser().read_bytes
+        content = read()
+        content = content.encode() if isinstance(content, str) else content
+        if content.startswith(_GZIP):
+            content = gzip.open(io.BytesIO(content)).read(MAX_UNPACKED_BYTES + 1)  # noqa: SIM115
+            if len(content) > MAX_UNPACKED_BYTES:
+                raise LimitError("a compressed file is limited to 2 GiB: unpack it first")
+    except (OSError, ValueError, EOFError, RuntimeError, zlib.error) as error:
         name = os.fspath(source)[:200] if isinstance(source, str | os.PathLike) else "the file"
         reason = getattr(error, "strerror", None) or error
         raise SymregError(f"cannot read {name!r}: {reason}. Give the path of a data file") from None
-    return content.encode() if isinstance(content, str) else content
+    return content
 
 
-def _sample(found: Body, names: Sequence[str], spelling: Spelling) -> Dataset:
-    place = partial(_line, found.lines)
-    cells = dict(zip(names, found.cells, strict=True))
-    columns: dict[str, Any] = {}
-    if spelling == Spelling():
-        columns = {name: plain_column(name, each) for name, each in cells.items()}
-    if not columns or None in columns.values():
-        from symreg.data.cells import read_cells  # Arrow takes long to load
-
-        columns = read_cells(cells, place, spelling)
-    return Dataset(columns, len(found.lines), place, notes=tuple(found.notes))
-
-
-def _line(lines: list[int], row: int) -> str:
-    return f"line {lines[row]:,}"
-
-
-def _parquet(content: bytes, names: Sequence[str]) -> Dataset:
-    import pyarrow as pa
+def _parquet(content: bytes, request: Request) -> Any:
     from pyarrow.parquet import ParquetFile
 
     try:
         file = ParquetFile(pa.BufferReader(content))
-        headers = file.schema_arrow.names
-        table = file.read([headers[place] for place in locate(names, headers)])
+        headings = file.schema_arrow.names
+        return file.read([headings[j] for j in locate(request.names(headings), headings)])
     except (pa.ArrowException, OSError) as error:
         raise SymregError(f"the Parquet file is damaged ({error}): save it again") from None
-    columns = frame_columns(table, names)
-    return Dataset(columns, common_length(columns))
 
 
-def _workbook(content: bytes, names: Sequence[str], spelling: Spelling) -> Body:
-    """From the first sheet that has the columns."""
-    from python_calamine import CalamineError, CalamineWorkbook
+def _workbook(content: bytes, request: Request) -> Grid:
+    """From the chosen sheet, or else the first visible one that has the columns."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-    def text(cell: Any) -> str:
-        if not isinstance(cell, float):
-            return str(cell)
-        # With all its digits, a number is never taken for one with a thousands separator.
-        digits = f"{cell:.0f}" if cell.is_integer() else f"{cell:.16e}"
-        return digits.replace(".", spelling.decimal or ".")
-
+    heads = []
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        heads = {}
-        for title in book.sheet_names:
+        sheets = book.sheets_metadata
+        titles = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+        if request.sheet is not None:
+            titles = [each for each in book.sheet_names if plain(each) == plain(str(request.sheet))]
+            titles.sort(key=lambda each: each != request.sheet)
+        for title in titles:
             sheet = book.get_sheet_by_name(title, load_merged_cells=False)
-            rows = sheet.to_python(skip_empty_area=False)
-            lines = ((number, list(map(text, row))) for number, row in enumerate(rows, 1))
-            head = heads[title] = list(islice(lines, HEADER_WITHIN))
-            if (at := header_among(head, names)) is not None:
-                found = body(head[at][1], chain(head[at + 1 :], lines), names)
-                if len(book.sheet_names) > 1:
-                    found.notes.append(f"The data is from {title}, the first sheet to have it.")
-                return found
+            rows = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+            heads.append(rows[:HEADER_WITHIN])
+            if (at := find_header(heads[-1], request.required())) is not None:
+                header, lines = rows[at], np.arange(at + 1, len(rows)) + 1
+                table = table_of(rows[at + 1 :], len(header))
+                grid = Grid(header, table, lines, np.full(len(lines), len(header)))
+                if len(titles) > 1:
+                    grid.notes.append(f"The data is from {title}, the first sheet to have it.")
+                if _shows_percentages(content):
+                    grid.notes.append("A cell that the workbook shows as 5% is read as 0.05.")
+                return grid
     except CalamineError as error:
         raise SymregError(
-            f"the file is no readable workbook ({error}): save it as xlsx or CSV"
+            f"the file is no readable workbook ({error}): unpack it, or save it as xlsx or CSV"
         ) from None
-    raise no_header(heads.values(), names)
+    listed = (
+        f"Choose with --sheet (in Python, sheet=) among {', '.join(map(repr, book.sheet_names))}"
+    )
+    if not heads:
+        raise SymregError(f"there is no sheet {request.sheet!r}. {listed}")
+    refusal = no_header(heads, request.required())
+    raise SymregError(f"{refusal}. {listed}") if len(sheets) > len(titles) else refusal
 
 
-def _text(content: bytes, names: Sequence[str], spelling: Spelling) -> Dataset:
-    separator, ((number, header), *rows) = _table_start(content, names)
-    header = over_the_rows(header, rows, separator)
-    spelling = spelling._replace(semicolons=separator == ";")
-    opened = partial(_with_progress, content)
-    if len(content) > LARGE_BYTES:
-        from symreg.data.bulk import read_regular
-
-        if sample := read_regular(content, opened, separator, (number, header), names, spelling):
-            return sample
-    with opened(io.BytesIO) as stream:
-        lines = dropwhile(lambda line: line[0] <= number, _lines(stream, separator))
-        return _sample(body(header, lines, names, separator), names, spelling)
+def _text(cell: Any) -> str:
+    """A number is written without a decimal mark, as 125e-2, so that no reading can mistake it."""
+    if not isinstance(cell, float):
+        return str(cell)
+    if cell % 1 > 0:
+        places = -int((number := Decimal(repr(cell))).as_tuple().exponent)
+        return f"{number.scaleb(places):f}e-{places}"
+    return f"{cell:.0f}"
 
 
-def _table_start(content: bytes, names: Sequence[str]) -> tuple[str, list[Line]]:
-    """The separator, and the first lines from the header on."""
-    heads = {s: list(islice(_lines(io.BytesIO(content), s), HEADER_WITHIN)) for s in SEPARATORS}
-    places = {separator: header_among(head, names) for separator, head in heads.items()}
-    found = {separator: heads[separator][at:] for separator, at in places.items() if at is not None}
-    if not found:
-        raise no_header(heads.values(), names)
-
-    def is_even(separator: str) -> bool:
-        return len({len(cells) for _, cells in found[separator] if cells}) == 1
-
-    if found.keys() >= {"\t", " "} and is_even(" ") and not is_even("\t"):
-        return " ", found[" "]  # the tabs only line the columns up
-    # A title may hold the names as words, so a real separator comes first.
-    return max(found.items(), key=lambda each: len(each[1][0][1]) > 1)
+def _shows_percentages(content: bytes) -> bool:
+    """Calamine gives the values of cells, but not their formats."""
+    with suppress(zipfile.BadZipFile, KeyError), zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return bool(_PERCENT_STYLE.search(archive.read("xl/styles.xml")))
+    return False
 
 
-def _lines(stream: BinaryIO, separator: str) -> Iterator[Line]:
-    text = io.TextIOWrapper(stream, "utf-8", errors="replace", newline="")
-    if separator == " ":
-        for number, line in enumerate(text, 1):
-            yield number, [quoted or bare for quoted, bare in _WORD.findall(line)]
+def _read_grid(grid: Grid, request: Request) -> Dataset:
+    header = list(grid.header)
+    if plain(header[0]) not in map(plain, request.readings):
+        header[0] = header[0].removeprefix("#")
+    names = request.names(header)
+    places = dict(zip(names, locate(names, header), strict=True))
+    chosen = None if request.rows is None else request.span(len(grid.table))
+    data = data_rows(grid, {j: request.readings[name] for name, j in places.items()}, chosen)
+    table, place = keep(grid.table, data), partial(_line_number, grid.lines[data])
+    doubtful = ".," if grid.separator == ";" else ","  # with semicolons, 1.234 may be 1234
+    columns = {}
+    for name, j in places.items():
+        others = (table[k] for k in places.values() if k != j)
+        try:
+            columns[name] = read_cells(name, table[j], request.readings[name], others, doubtful)
+            refuse_compact_dates(columns[name])
+        except CellError as error:
+            above = np.flatnonzero(data)[: error.row]
+            raise SymregError(error.describe(name, place) + if_it_ends(above)) from None
+    vouched = all(matches(table[j][-1:], "^NA$").any() for j in places.values())
+    if request.totals_matter and chosen is None and not vouched:
+        unused = [cells for j, cells in enumerate(table.columns) if j not in places.values()]
+        _refuse_summary(grid, data, list(columns.values()), unused)
+    return Dataset(columns, place, tuple(grid.notes), borrowed=False)
+
+
+def _line_number(lines: np.ndarray, row: int) -> str:
+    return f"line {lines[row]:,}"
+
+
+def _refuse_summary(grid: Grid, data: np.ndarray, used: list[Column], unused: list[Any]) -> None:
+    """A total is never dropped unasked, as a far point can look just like one."""
+    columns, reading = list(used), Reading(used[0].reading.decimal, missing=used[0].reading.missing)
+    for cells in [each for each in unused if matches(each[:1], _NUMBER).any()][:MAX_WITNESSES]:
+        with suppress(CellError):
+            columns.append(read_cells("", cells, reading))
+    if (summary := find_summary(columns, unused)) is None:
+        return
+    rows = np.flatnonzero(data)
+    if summary.row == 0:
+        remedy = choose_rows(rows[1:])
+    elif summary.row >= summary.end >= len(rows) - LAST_ROWS:
+        remedy = choose_rows(rows[: summary.end])
     else:
-        reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
-        yield from ((reader.line_num, cells) for cells in reader)
-
-
-def _with_progress(content: bytes, opened: Any) -> AbstractContextManager[BinaryIO]:
-    if len(content) < PROGRESS_BYTES or not sys.stderr.isatty():
-        return nullcontext(opened(content))
-    from rich.console import Console
-    from rich.progress import wrap_file
-
-    stream, console = io.BytesIO(content), Console(stderr=True)
-    return wrap_file(stream, len(content), description="Reading", console=console, transient=True)
+        remedy = "delete it and any like it"
+    raise SymregError(
+        f"{line(grid, int(rows[summary.row]))} holds the sums or means of other rows. If it is a "
+        f"summary, {remedy}. If it is data, {choose_rows(rows)}"
+    )

@@ -1,35 +1,52 @@
 """The columns that a formula names, found in a data frame or a mapping."""
 
-import difflib
-import re
-import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
+from operator import length_hint
 from typing import Any
 
 import numpy as np
 
 from symreg.data.arrays import as_column
-from symreg.data.columns import Column
-from symreg.data.spelling import NOT_UTF8, UNDECODED
+from symreg.data.columns import Column, Dataset, row_number
+from symreg.data.headings import locate
+from symreg.data.request import Request
 from symreg.errors import SymregError
 
 
+def read_frame(data: Any, request: Request) -> Dataset:
+    if request.sheet is not None:
+        raise SymregError("only a workbook has sheets: leave out sheet")
+    names = request.names(_headings(data)) if request.optional else list(request.readings)
+    sources, rows = _sources(data, names), None
+    if request.rows is not None:
+        if len(lengths := set(map(length_hint, sources))) != 1:
+            raise SymregError("the columns differ in length: give each one value for each row")
+        rows = request.span(*lengths)
+    columns = {
+        name: as_column(name, source, request.readings[name], rows)
+        for name, source in zip(names, sources, strict=True)
+    }
+    return Dataset(columns, partial(row_number, skipped=rows.start) if rows else row_number)
+
+
 def frame_columns(data: Any, names: Sequence[str]) -> dict[str, Column]:
+    return dict(zip(names, map(as_column, names, _sources(data, names)), strict=True))
+
+
+def _sources(data: Any, names: Sequence[str]) -> list[Any]:
+    """The array or series for each name, as the user gave it."""
     if type(data) is dict and all(map(data.__contains__, names)):
         sources = list(map(data.__getitem__, names))
     else:
-        headers = _headers(data)
-        sources = [data[headers[place]] for place in locate(names, list(map(str, headers)))]
+        headings = _headings(data)
+        sources = [data[headings[place]] for place in locate(names, list(map(str, headings)))]
     if set(map(type, sources)) != {np.ndarray} and isinstance(data, Mapping):
-        sources = _paired_by_label(dict(zip(names, sources, strict=True)))
-    return dict(zip(names, map(as_column, names, sources), strict=False))
+        return _paired_by_label(dict(zip(names, sources, strict=True)))
+    return sources
 
 
-def has_column(data: Any, name: str) -> bool:
-    return plain(name) in (plain(str(header)) for header in _headers(data))
-
-
-def _headers(data: Any) -> list[Any]:
+def _headings(data: Any) -> list[Any]:
     if fields := getattr(getattr(data, "dtype", None), "names", None):
         return list(fields)
     if type(data).__name__ != "LazyFrame":
@@ -46,7 +63,7 @@ def _headers(data: Any) -> list[Any]:
 
 def _paired_by_label(sources: dict[str, Any]) -> list[Any]:
     """Put pandas Series in the order of the first one."""
-    labelled = [name for name, source in sources.items() if hasattr(source, "reindex")]
+    labelled = [name for name, source in sources.items() if hasattr(source, "iloc")]
     for name in labelled[1:]:
         wanted, own = sources[labelled[0]].index, sources[name].index
         if own.equals(wanted):
@@ -63,43 +80,3 @@ def _paired_by_label(sources: dict[str, Any]) -> list[Any]:
             )
         sources[name] = sources[name].reindex(wanted)
     return list(sources.values())
-
-
-def plain(name: str) -> str:
-    """A name without what people vary: letter case, and how words are joined."""
-    words = re.split(r"[\s_.-]+", unicodedata.normalize("NFKC", name).casefold().strip())
-    return " ".join(words)
-
-
-def locate(names: Sequence[str], headers: Sequence[str]) -> list[int]:
-    """Where each name is. An exact match comes before one that differs in case or spacing."""
-    places: list[int] = []
-    for name in names:
-        found = [j for j, header in enumerate(headers) if header.strip() == name.strip()]
-        found = found or [j for j, header in enumerate(headers) if plain(header) == plain(name)]
-        if not found:
-            raise unknown_column(name, headers)
-        if len(found) > 1:
-            matches = _listed(headers[j] for j in found)
-            raise SymregError(f"{name!r} could be any of the columns {matches}: rename all but one")
-        if found[0] in places:
-            other = names[places.index(found[0])]
-            raise SymregError(f"{other!r} and {name!r} are one column: spell it one way")
-        places.append(found[0])
-    return places
-
-
-def unknown_column(name: str, headers: Sequence[str]) -> SymregError:
-    spellings = {plain(header): header for header in headers if header.strip()}
-    close = difflib.get_close_matches(plain(name), spellings, 1)
-    close = close or [spelling for spelling in spellings if plain(name) in spelling.split()]
-    advice = f"did you mean {spellings[close[0]]!r}? " if close else ""
-    known = f"The columns are {_listed(spellings.values())}" if spellings else "There are none"
-    if not name.isascii() and UNDECODED in known:
-        advice, known = "", NOT_UTF8
-    return SymregError(f"there is no column {name!r}{': ' if advice else '. '}{advice}{known}")
-
-
-def _listed(names: Iterable[str], most: int = 20) -> str:
-    shown = [repr(name[:60]) for name in names]
-    return ", ".join(shown[:most]) + ", ..." * (len(shown) > most)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from symreg.data.columns import Column, Rows, row_number
+from symreg.data.columns import Column, Dataset, Place, Rows, row_number
 from symreg.data.columns import common_length as common_length
 from symreg.errors import SymregError
 from symreg.evaluation.arithmetic import FLOATS, Arithmetic
@@ -21,6 +21,8 @@ from symreg.kernel.terms import Element, Term
 from symreg.model.formula import column, column_names
 from symreg.notation.unicode import unicode
 
+COPIED_BYTES = 2**20  # a sample keeps its own copy of this much data, and only looks at more
+
 
 @dataclass(slots=True)
 class Sample:
@@ -28,10 +30,29 @@ class Sample:
 
     columns: dict[str, Column]
     n: int
-    place: Callable[[int], str] = row_number
+    place: Place = row_number
     left_out: int = 0
     notes: tuple[str, ...] = ()
     borrowed: bool = False  # the arrays are the user's own, and may change
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> Sample:
+        """One sample, and not a batch of them."""
+        columns = dataset.columns
+        for name, each in columns.items():
+            if each.values.shape[1:] == (1,):
+                columns[name] = each.select(np.s_[:, 0])
+            elif each.values.ndim > 1:
+                raise SymregError(
+                    f"{name!r} has the shape {each.values.shape}: give each regressor by its name, "
+                    "with one value a row. symreg.lambdify takes a batch of samples"
+                )
+        n = common_length(columns)
+        borrowed = dataset.borrowed and 8 * n * len(columns) > COPIED_BYTES
+        if dataset.borrowed and not borrowed:
+            for each in columns.values():
+                each.values = each.values.copy()
+        return cls(columns, n, dataset.place, notes=dataset.notes, borrowed=borrowed)
 
     def read(self, arithmetic: Arithmetic, name: str, rows: Rows) -> Any:
         return arithmetic.read(self.columns[name], rows)
@@ -113,5 +134,5 @@ def _data(term: Term) -> list[Element]:
     return list(map(column, column_names(term)))
 
 
-def _place_among(gaps: np.ndarray, place: Callable[[int], str], row: int) -> str:
+def _place_among(gaps: np.ndarray, place: Place, row: int) -> str:
     return place(int(np.flatnonzero(~gaps)[row]))

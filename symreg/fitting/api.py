@@ -5,9 +5,11 @@ from __future__ import annotations
 import dataclasses
 import math
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from symreg.data.gathering import gather
+from symreg.data.headings import among
+from symreg.data.request import Request, as_reading
 from symreg.errors import SymregError
 from symreg.evaluation.sample import Sample
 from symreg.fitting.functions import evaluate
@@ -22,6 +24,7 @@ from symreg.fitting.statistics.prediction import Prediction, predict
 from symreg.kernel.caching import cached
 from symreg.model.specification import Model, as_model
 from symreg.report.blocks import Document
+from symreg.report.files import InputFile, input_files
 from symreg.report.presentable import Presentable
 
 if TYPE_CHECKING:
@@ -46,20 +49,31 @@ def fit(
     exact: bool = False,
     decimal: Literal[".", ","] | None = None,
     date_format: str | None = None,
+    missing: Any = None,
+    sheet: str | None = None,
+    rows: tuple[int, int] | None = None,
     **columns: Any,
 ) -> Fit:
     """Fit a model by least squares: `fit("dist ~ speed", data)` or `fit(x=x, y=y)`.
 
     `data` is a data frame, a mapping of arrays, or a file or its path. `weights` names a column,
     or is an array where the columns are keywords. `exact` reads decimals as they were typed and
-    shows fractions. `decimal` and `date_format` settle what a file leaves ambiguous.
+    shows fractions. `decimal` and `date_format` settle what the data leaves ambiguous, and
+    `missing` lists its codes for a missing value. `sheet` chooses a workbook's sheet, and `rows`
+    the first and the last row, counted from 1 beneath the header.
+
+    Where the columns are keywords, a keyword that is a name in the formula is a column.
     """
-    if not (isinstance(confidence, float) and 0 < confidence < 1):
-        raise SymregError(f"confidence cannot be {confidence!r}: give a share such as 0.95")
-    if weights is not None and not isinstance(weights, str):
-        columns["weights"], weights = weights, "weights"
     if not (model is None or isinstance(model, str | Model)):
         raise SymregError('give a formula first, as in fit("y ~ x", data), or write fit(x=x, y=y)')
+    options = _Options(weights, confidence, exact, decimal, date_format, missing, sheet, rows)
+    if data is None:
+        options = _without_columns(options, _specified(model, None)[1], columns)
+    if not (isinstance(options.confidence, float) and 0 < options.confidence < 1):
+        raise SymregError(f"confidence cannot be {confidence!r}: give a share such as 0.95")
+    weights = options.weights
+    if weights is not None and not isinstance(weights, str):
+        columns["weights"], weights = weights, "weights"
     model, names = _specified(model, weights)
     if (data is None) == (not columns):
         raise SymregError(
@@ -69,9 +83,41 @@ def fit(
     if len(columns) > len(names):
         spare = next(key for key in columns if key not in names)
         raise SymregError(f"{spare!r} is neither an option nor in {model.formula}: leave it out")
-    read = gather(columns or data, names, decimal, date_format)
-    sample = Sample(read.columns, read.n, read.place, notes=read.notes, borrowed=read.borrowed)
-    return _fit(model, sample.as_typed() if exact else sample, confidence, exact)
+    reading = as_reading(options.decimal, options.date_format, options.missing)
+    request = Request(dict.fromkeys(names, reading), options.sheet, options.rows)
+    sample = Sample.of(gather(columns or data, request))
+    if options.exact:
+        sample = sample.as_typed()
+    inputs = () if columns else input_files(data)
+    return _fit(model, sample, options.confidence, options.exact, inputs)
+
+
+class _Options(NamedTuple):
+    weights: Any = None
+    confidence: float = 0.95
+    exact: bool = False
+    decimal: str | None = None
+    date_format: str | None = None
+    missing: Any = None
+    sheet: str | None = None
+    rows: tuple[int, int] | None = None
+
+
+def _without_columns(
+    options: _Options, names: tuple[str, ...], columns: dict[str, Any]
+) -> _Options:
+    """Move each option that the formula names, and that holds values, to the columns."""
+    for key in _named_options(names):
+        value = getattr(options, key)
+        if not isinstance(value, str | float | bool | None) and not among([key], columns):
+            columns[key] = value
+            options = options._replace(**{key: _Options._field_defaults[key]})
+    return options
+
+
+@lru_cache(maxsize=256)
+def _named_options(names: tuple[str, ...]) -> list[str]:
+    return among(_Options._fields, names)
 
 
 @lru_cache(maxsize=256)
@@ -83,12 +129,22 @@ def _specified(given: Model | str | None, weights: str | None) -> tuple[Model, t
     return model, tuple(dict.fromkeys([*model.parsed.columns, *filter(None, [model.weights])]))
 
 
-def _fit(model: Model, sample: Sample, confidence: float, exact: bool) -> Fit:
-    return Fit(Estimation(design(model, sample), exact), confidence)
+def _fit(
+    model: Model, sample: Sample, confidence: float, exact: bool, inputs: tuple[InputFile, ...]
+) -> Fit:
+    fitted = Fit(Estimation(design(model, sample), exact), confidence)
+    fitted._inputs = inputs
+    return fitted
 
 
 class Fit(Figures, Presentable):
     """A fitted model. Printed, it is a summary; `save` writes the whole report."""
+
+    _inputs: tuple[InputFile, ...] = ()
+
+    @property
+    def inputs(self) -> tuple[InputFile, ...]:
+        return self._inputs
 
     @cached
     def notes(self) -> list[str]:
@@ -107,10 +163,16 @@ class Fit(Figures, Presentable):
         return explain(self, figure, given)
 
     def predict(self, data: Any = None, /, **columns: Any) -> Prediction:
-        """The fitted mean and both intervals at new points: `fit.predict(speed=[10, 21])`."""
-        if data is not None and columns:
+        """The fitted mean and both intervals at new points: `fit.predict(speed=[10, 21])`.
+
+        `data` is a frame, a mapping or a file, from which `sheet` and `rows` choose as in `fit`.
+        Its values are read as the fit's own were.
+        """
+        if data is None:
+            return predict(self.estimation, columns, self.confidence, self.inputs)
+        if columns.keys() - {"sheet", "rows"}:
             raise SymregError("give the new points once: as a data frame, or as keywords")
-        return predict(self.estimation, columns if data is None else data, self.confidence)
+        return predict(self.estimation, data, self.confidence, self.inputs, **columns)
 
     def plot(self) -> Figure:
         """The data with the fit, and five views of the residuals, as a matplotlib figure."""
@@ -131,7 +193,7 @@ class Fit(Figures, Presentable):
     def __reduce__(self) -> tuple[Any, ...]:
         self.estimation.design.check_unchanged()
         sample = self.estimation.design.sample
-        return _fit, (self.model, sample, self.confidence, self.estimation.literal)
+        return _fit, (self.model, sample, self.confidence, self.estimation.literal, self.inputs)
 
 
 def _plain(value: Any) -> Any:

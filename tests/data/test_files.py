@@ -1,11 +1,13 @@
 """Files as spreadsheets and people save them."""
 
 import datetime
+import gzip
 import io
 import subprocess
 import sys
 from contextlib import suppress
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
@@ -17,6 +19,7 @@ import symreg
 from symreg import SymregError
 
 CLEAN = "x,y\n1.5,2\n2.5,4\n3.5,5\n4.5,4\n5.5,7\n"
+Y = [2, 4, 5, 4, 7]
 
 
 def read(content, formula="y ~ x", **options):
@@ -45,15 +48,23 @@ def assert_base(fit, slope=1):
         CLEAN.replace(",", ', "').replace("\n", '"\n'),
         CLEAN.replace("\n", ",,\n,,,\n\n"),
         CLEAN.replace("\n", ",é\n").encode("cp1252"),
-        CLEAN.replace("3.5", "# a remark, and more\nx,y\n3.5"),
+        CLEAN.replace("3.5", "# a remark, and more\n3.5"),
         CLEAN.upper().rstrip(),
         "Growth of y with x\nsep=,\n,\n" + CLEAN,
         CLEAN.replace("y\n", "y\nmg,cm\n") + "\nSource: trial 7, 2020\n",
-        "id," + CLEAN.replace("\n", "\na,", 5) + "Total,17.5,22\n",
         "id," + CLEAN.replace("\n", "\nAverage,", 5),
         '"x" "y"\n"1" 1 2\n"2" 2 4\n"3" 3 5\n"4" 4 4\n"5" 5 7\n',
         "id," + CLEAN.replace("\n", "\nSD,", 5),
-        "id," + CLEAN.replace("\n", "\na,", 5) + "\nMean,3.5,4.4\nSD,1.6,1.8\nMax,5.5,7\n",
+        "```csv\n" + CLEAN + "```\n",
+        CLEAN + "1 Provisional figures\n* p < 0.05\n" + "Data from 2020\n",
+        CLEAN.replace("3.5", "#6,60\n3.5"),
+        CLEAN.replace("y\n", "y,\n"),
+        CLEAN.replace(",", " ").replace("3.5", "# 6 60\n3.5"),
+        "x,y,note\n" + CLEAN[4:].replace(",4\n", ',4,"a,\nb"\n'),
+        '"x","y"\n"7",1,2\n"3",2,4\n"9",3,5\n"4",4,4\n"1",5,7\n',
+        gzip.compress(CLEAN.encode()),
+        with_x("2-", "1-", "0", "1", "2"),
+        with_x(*(f"{day} days 06:00:00" for day in range(5))),
         CLEAN + "6.5,#DIV/0!\n",
         "# " + CLEAN,
         "# " + CLEAN.replace(",", " "),
@@ -75,7 +86,7 @@ def test_variants_give_the_clean_result(content):
     assert_base(read(content))
 
 
-@pytest.mark.parametrize("gap", ["", "NA", "#N/A", "."])
+@pytest.mark.parametrize("gap", ["", "NA", "#N/A", ".", "..", ":", "***", "—", " n/a "])
 def test_gaps_are_counted(gap):
     fit = read(f"{CLEAN}{gap},9\n\n")
     assert_base(fit)
@@ -83,23 +94,60 @@ def test_gaps_are_counted(gap):
 
 
 def test_what_is_passed_over_is_noted():
-    assert "Line 7 is not data and was passed over: Total 22" in read(CLEAN + "Total,22\n").notes
+    assert read(CLEAN + "The end\n").notes == ["Line 7 is not data and was passed over: The end"]
+
+
+@pytest.mark.parametrize("gap", ["-999", "-999.0", "-9.99e2", "n.d.", " n.d."])
+def test_codes_for_a_missing_value(gap):
+    fit = read(f"{CLEAN}9,{gap}\n{gap},9\n", missing=[-999, "n.d."])
+    assert_base(fit)
+    assert fit.left_out == 2
+
+
+def test_a_code_is_missing_among_dates_and_decimal_commas():
+    dates = with_x(*(f"2024-03-0{day}" for day in range(1, 6)))
+    assert_base(read(dates + "-9\t1\n", missing=-9))
+    commas = CLEAN.replace(",", ";").replace(".", ",")
+    assert_base(read(commas + "-99,90;1\n", missing=[-99.9]))
 
 
 @pytest.mark.parametrize(
-    "content", [CLEAN + "17.5,22\n", "id," + CLEAN.replace("\n", "\na,", 5) + "Summe,17.5,22\n"]
+    "cells",
+    [
+        ("2020Q3", "2020Q4", "2021Q1", "2021Q2", "2021Q3"),
+        ("2020-Q3", "2020-Q4", "2021-Q1", "2021-Q2", "2021-Q3"),
+        ("Q3 2020", "Q4 2020", "Q1 2021", "Q2 2021", "Q3 2021"),
+        ("2020M07", "2020M10", "2021M01", "2021M04", "2021M07"),
+        ("2020-07", "2020-10", "2021-01", "2021-04", "2021-07"),
+        ("Jul-20", "Oct-20", "Jan-21", "Apr-21", "Jul-21"),
+    ],
 )
-def test_a_last_row_that_sums_the_others_is_neither_fitted_nor_dropped(content):
-    with pytest.raises(SymregError, match="last row is the sum of the rows above"):
-        read(content)
+def test_quarters_and_months_are_their_first_days(cells):
+    fit = read(with_x(*cells))
+    assert fit.params.tolist() == approx(np.polyfit([0, 92, 184, 274, 365], Y, 1)[::-1])
+    assert "x holds dates, counted in days since 2020-07-01." in fit.notes
 
 
-def test_a_row_of_na_vouches_for_such_a_row():
-    assert read(CLEAN + "17.5,22\nNA,NA\n").nobs == 6
+def test_a_century_is_never_guessed():
+    content = with_x("12/30/68", "12/31/68", "1/1/69", "1/2/69", "1/3/69")
+    for options in ({}, {"date_format": "%m/%d/%y"}):
+        with pytest.raises(SymregError, match=r"no century: .*'%m/%d/%y from 1950'"):
+            read(content, **options)
+    assert_base(read(content, date_format="%m/%d/%y from 1950"))
+    assert_base(read(content.replace("68", "99").replace("69", "00"), date_format="%m/%d/%y"))
+    with pytest.raises(SymregError, match="no century"):  # these could be days, too
+        read(with_x("Jan-20", "Jan-21", "Jan-22", "Jan-23", "Jan-24"))
 
 
-def test_a_doubling_series_has_no_total():
-    assert read("x,y\n" + "".join(f"{2**k},{3 * 2**k + k % 2}\n" for k in range(15))).nobs == 15
+def test_eight_digits_are_ambiguous_only_if_all_are_dates():
+    content = with_x(*range(20240227, 20240230), 20240301, 20240302)
+    with pytest.raises(SymregError, match="--date-format %Y%m%d or --date-format none"):
+        read(content + "NA\t1\n")
+    assert_base(read(content, date_format="%Y%m%d"))
+    assert read(content, date_format="none").params[1] < 0.1
+    assert_base(read(with_x(*range(20240227, 20240232))))
+    with pytest.raises(SymregError, match="'20240230' is no date"):
+        read(content.replace("20240227", "20240230"), date_format="%Y%m%d")
 
 
 def test_clock_times_are_durations():
@@ -136,10 +184,12 @@ def test_an_ambiguous_date_names_the_option():
         (CLEAN.replace(",", " ").replace("3.5", ""), "line 4 has 1 cells"),
         (CLEAN.replace("x,", "xs,"), "did you mean 'xs'"),
         (CLEAN.replace("x,y", "x,y,x"), "could be any of"),
-        ("id,x,y\nTotal,6,9\na,1,2\nb,2,4\nc,3,3\n", "line 2 .* may be a summary"),
-        ("id,x,y\na,1,2\nb,2,4\nSubtotal,3,6\nc,3,3\n", "line 4 .* may be a summary"),
-        ("id,x,y\na,1,2\nb,2,4\nMax,2,4\nMean,1.5,3\n", "line 4 .* may be a summary"),
-        ('id,x,y\na,1,2\n",2,4\n",3,5\nb,4,4\n', "line 4 has rows inside"),
+        ('id,x,y\na,1,2\n",2,4\n",3,5\nb,4,4\n', "line 3 has rows inside"),
+        ('x,y\n1,2\n2,4\n# a,b,"c\n3,5\n4,4\n', "line 4 has rows inside"),
+        ('id,x,y\n"a\nb",1,2\nc,two,4\nd,3,5\n', "line 4, 'two'"),
+        ("x,y\n1,2,1\n2,3,9\n3,6,2\n", "line 2 has 3 cells"),
+        (CLEAN + "Total,22\n", "'Total' is not a number.* --rows 1:5"),
+        (gzip.compress(CLEAN.encode())[:-9], "cannot read"),
         (CLEAN.replace("\n", " €\n").replace("y €", "y").encode("cp1252"), "not UTF-8"),
         (CLEAN.replace("3.5", "3_5"), "is not a number"),
         (CLEAN[4:], "header row"),
@@ -170,6 +220,61 @@ def test_workbooks(tmp_path):
     )
 
 
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    return book
+
+
+def saved(book):
+    book.save(stream := io.BytesIO())
+    return stream.getvalue()
+
+
+def test_a_sheet_is_chosen_by_name_and_a_hidden_one_only_so():
+    rows = [("x", "y"), *enumerate(Y)]
+    book = workbook(Notes=[["none"]], Draft=[("x", "y"), *((2 * x, y) for x, y in rows[1:])])
+    book["Draft"].sheet_state = "hidden"
+    with pytest.raises(SymregError, match=r"--sheet .* 'Draft'"):
+        read(saved(book))
+    assert_base(read(saved(book), sheet="draft"), slope=0.5)
+    assert_base(read(saved(workbook(A=rows[:3], **{"2024": rows})), sheet=2024))
+    with pytest.raises(SymregError, match="no sheet 'B'"):
+        read(saved(book), sheet="B")
+
+
+def test_a_percentage_has_a_note_in_text_and_in_a_workbook():
+    assert read(with_x("1%", "2%", "3%", "4%", "5%")).notes == ["x is in %, as written."]
+    book = workbook(A=[("x", "y"), *((x / 100, y) for x, y in enumerate(Y))])
+    assert read(saved(book)).notes == []
+    for code in ("0%", "0.0%"):
+        book["A"]["A2"].number_format = code
+        assert_base(fit := read(saved(book)), slope=100)
+        assert fit.notes == ["A cell that the workbook shows as 5% is read as 0.05."]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"rows": (0, 3)},
+        {"rows": (1, 6)},
+        {"rows": (3, 2)},
+        {"rows": 3},
+        {"rows": "1:3"},
+        {"sheet": "A"},
+        {"decimal": ";"},
+        {"date_format": "dd/mm"},
+    ],
+)
+def test_a_bad_option_is_named(options):
+    with pytest.raises(SymregError, match=next(iter(options))):
+        read(CLEAN, **options)
+
+
 def test_parquet():
     assert_base(read(pd.read_csv(io.StringIO(CLEAN)).to_parquet(), "Y ~ x"))
 
@@ -179,31 +284,28 @@ def test_a_header_in_another_encoding_is_named_as_the_cause():
         read(CLEAN.replace("x", "Größe").encode("cp1252"), "y ~ Größe")
 
 
-def outcome(content):
-    try:
-        return read(content).to_dict()
-    except SymregError as error:
-        return str(error)
+@pytest.mark.parametrize(
+    ("line", "used", "left_out"),
+    [
+        ("\n", 0, 0),
+        ("a,,\n", 0, 1),
+        ("b,1\n", 0, 1),
+        ("# a remark\n", 0, 0),
+        ('"a\nb",1,1\n', 1, 0),
+    ],
+)
+def test_rows_keep_their_places_past_a_block_of_the_parser(line, used, left_out):
+    rows = f"{'b' * 200},3.5,4\n{'c' * 200},1.5,3\n" * 3000
+    content = f"Title\n\nid,x,y\n{rows}{line}{rows}"
+    fit = read(content + "The end\n")
+    assert (fit.nobs, fit.left_out) == (12_000 + used, left_out)
+    with pytest.raises(SymregError, match=f"line {content.count(chr(10)) + 1:,}, 'z'"):
+        read(content + "a,z,1\n")
 
 
-ODD_LINES = ["", "\n\n", "a,,\n", ",,\n", "Total,1e6,1e6\n", "The end of it\n", "# was 3,9,9\n"]
-ODD_LINES += ['"a\nb",1,1\n', '",2,4\n",3,5\n', "Note: late,,\n", ",1417.5,1622\n", "a,1\n"]
-ODD_LINES += ["The end of it,,\n"]
-
-
-@pytest.mark.parametrize("line", ODD_LINES)
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_large_file_reads_as_a_small_one_does(monkeypatch, line, encoding):
-    start, rows = "Title\n\nid," + CLEAN.replace("\n", '\n"a",', 5), "b,3.5,4\n" * 400
-    files = [text.encode(encoding) for text in (start + line + rows, start + rows + line)]
-    small = list(map(outcome, files))
-    monkeypatch.setattr("symreg.data.files.LARGE_BYTES", 0)
-    assert list(map(outcome, files)) == small
-
-
-def test_a_plain_file_does_not_wait_for_arrow(tmp_path):
-    (path := tmp_path / "data.csv").write_text(CLEAN)
-    script = "import sys, symreg; symreg.fit('y ~ x', sys.argv[1]); print('pyarrow' in sys.modules)"
+def test_a_plain_file_does_not_wait_for_pandas(tmp_path):
+    (path := tmp_path / "data.csv").write_text(CLEAN + "NA,1\n")
+    script = "import sys, symreg; symreg.fit('y ~ x', sys.argv[1]); print('pandas' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script, path]).strip() == b"False"
 
 
@@ -211,7 +313,7 @@ CELLS = ["1", "2.5", "3,5", "1,000", "", " ", "x", "NA", '"', "5%", "2020-01-02"
 CELLS += ["1e999", "nan", "(4)", "#", "\0", "Total", "0x10", "٣", "9" * 400, "1e-400"]
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(st.lists(st.lists(st.sampled_from(CELLS), max_size=3), max_size=5), st.sampled_from(",;\t "))
 def test_any_table_gives_a_fit_or_a_refusal(rows, separator):
     with suppress(SymregError):

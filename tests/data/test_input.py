@@ -78,7 +78,12 @@ def test_columns(x):
         pd.Series([*(NS + x for x in X), None], dtype="Int64"),
         pl.Series([*(NS + x for x in X), None]),
         pa.chunked_array([[NS + x for x in X], [None]], pa.int64()),
+        pa.array([*(NS + x for x in X), None]),
+        pd.array([*(NS + x for x in X), None]),
+        pd.Index([*(NS + x for x in X), None], dtype="Int64"),
+        pl.Series([*(NS**2 + x for x in X), None], dtype=pl.Int128),
         [*(NS + x for x in X), None],
+        [*(NS + x for x in X), math.nan],
         [*DAYS, None],
         pd.to_datetime([*DAYS, None]),
     ],
@@ -98,6 +103,8 @@ def test_a_missing_value_leaves_its_row_out(x):
         pd.to_datetime(DAYS, utc=True),
         pl.Series(DAYS),
         pa.array(DAYS),
+        pd.period_range(DAYS[0], periods=5),
+        [pd.Timestamp(day, tz="UTC").tz_convert("Asia/Tokyo") for day in DAYS],
     ],
 )
 def test_dates_count_days_from_the_first(x):
@@ -110,6 +117,58 @@ def test_dates_count_days_from_the_first(x):
 @pytest.mark.parametrize("x", [[False, True, True, False], ["no", "Yes", "yes", "No"]])
 def test_truth_values_are_one_and_zero(x):
     assert symreg.fit(x=x, y=[1, 5, 7, 3]).params.tolist() == approx([2, 4])
+
+
+def test_a_record_batch_keeps_large_integers_beside_a_null():
+    batch = pa.record_batch({"x": [*(NS + x for x in X), None], "y": [*Y, 50]})
+    assert_base(symreg.fit("y ~ x", batch), left_out=1)
+
+
+def test_an_index_is_a_column():
+    frame = pd.DataFrame({"y": Y}, index=X)
+    assert_base(symreg.fit(x=frame.index, y=frame.y))
+
+
+def test_quarters_are_their_first_days():
+    quarters = pd.Series(pd.period_range("2020Q3", periods=5, freq="Q"))
+    days = symreg.fit(x=[0, 92, 184, 274, 365], y=Y)
+    assert symreg.fit(x=quarters, y=Y).params.tolist() == approx(days.params.tolist())
+
+
+def test_small_integers_do_not_overflow_when_squared():
+    x = np.arange(10_000, 70_000, 10_000, np.int32)
+    for formula in ("y ~ I(x**2)", "y ~ I(x^2)", "y ~ x + x^2"):
+        assert symreg.fit(formula, x=x, y=np.arange(1, 7) ** 2).params[-1] == approx(
+            1e-8, abs=1e-20
+        )
+
+
+@pytest.mark.parametrize("dtype", [float, np.float32, object])
+def test_missing_and_rows_choose_among_arrays(dtype):
+    assert_base(symreg.fit(x=np.array([*X, -9.9], dtype), y=[*Y, 1], missing=[-9.9]), left_out=1)
+    frame = pd.DataFrame({"x": ["mg", *X, "Total"], "y": [0, *Y, 22]})
+    assert_base(symreg.fit("y ~ x", frame, rows=(2, 6)))
+    with pytest.raises(SymregError, match="row 7, 'Total'"):
+        symreg.fit("y ~ x", frame, rows=(2, 7))
+
+
+@pytest.mark.parametrize("name", ["rows", "missing", "sheet", "confidence", "weights", "exact"])
+def test_a_keyword_that_the_formula_names_is_a_column(name):
+    assert_base(fit := symreg.fit(f"y ~ {name}", y=Y, **{name: np.array(X)}))
+    assert fit.predict(**{name: [10]}).mean == approx([11.4])
+
+
+def test_beside_a_frame_such_a_keyword_is_the_option():
+    assert_base(symreg.fit("y ~ rows", {"rows": [*X, 9], "y": [*Y, 0]}, rows=(1, 5)))
+
+
+def test_whole_numbers_that_are_all_dates_are_ambiguous():
+    x = [int(f"{day:%Y%m%d}") for day in DAYS]
+    with pytest.raises(SymregError, match="date_format="):
+        symreg.fit(x=x, y=Y)
+    assert_base(symreg.fit(x=x, y=Y, date_format="%Y%m%d"))
+    numbers = symreg.fit(x=x, y=Y, date_format="none")
+    assert numbers.params[1] == approx(symreg.lambdify(r"\hat\beta_1")(x=x, y=Y))
 
 
 def test_series_are_paired_by_label():

@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from symreg.data.arrays import DAY
-from symreg.data.columns import Column
-from symreg.data.frames import frame_columns, has_column
+from symreg.data.columns import Column, Dataset, Kind, Reading
+from symreg.data.gathering import gather
+from symreg.data.request import Request
+from symreg.data.values import NO_DATES
 from symreg.errors import SymregError
 from symreg.evaluation.sample import Sample, common_length
 from symreg.fitting.solving.centred import Centred, compiled
@@ -23,9 +24,11 @@ from symreg.kernel.terms import Term
 from symreg.model import inference
 from symreg.model.formula import column, column_names
 from symreg.report.blocks import Document, Paragraph, Table
+from symreg.report.files import InputFile, input_files
 from symreg.report.presentable import Presentable
 
 SHOWN_ROWS = 20
+_FIGURES = ("mean", "se", "conf_int", "pred_se", "pred_int")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -39,6 +42,21 @@ class Prediction(Presentable):
     pred_se: np.ndarray
     pred_int: np.ndarray
     confidence: float
+    notes: tuple[str, ...] = ()  # on how the points were read
+    sources: tuple[InputFile, ...] = ()
+
+    @property
+    def inputs(self) -> tuple[InputFile, ...]:
+        return self.sources
+
+    def to_dict(self) -> dict[str, Any]:
+        """The figures as plain data, with None where one is undefined."""
+        arrays = {key: getattr(self, key) for key in _FIGURES}
+        return {
+            "points": {name: values.tolist() for name, values in self.points.items()},
+            **{k: np.where(np.isfinite(v), v, np.array(None)).tolist() for k, v in arrays.items()},
+            "notes": list(self.notes),
+        }
 
     def document(self) -> Document:
         level = percent(self.confidence)
@@ -56,35 +74,65 @@ class Prediction(Presentable):
             )
             for j in range(min(len(self.mean), SHOWN_ROWS))
         )
-        more = len(self.mean) - len(rows)
-        rest = [Paragraph(f"{more:,} more points are not shown.")] * bool(more)
-        return Document("Predictions", (Table(header, rows, labels=0), *rest))
+        notes = list(self.notes)
+        if more := len(self.mean) - len(rows):
+            notes.append(f"{more:,} more points are not shown.")
+        return Document("Predictions", (Table(header, rows, labels=0), *map(Paragraph, notes)))
 
 
-def predict(estimation: Estimation, data: Any, confidence: float) -> Prediction:
-    design = estimation.design
-    names = list(column_names(*design.variables[:-1]))
+def predict(
+    estimation: Estimation,
+    data: Any,
+    confidence: float,
+    inputs: tuple[InputFile, ...] = (),
+    sheet: str | None = None,
+    rows: tuple[int, int] | None = None,
+) -> Prediction:
     if isinstance(data, Real | list | tuple | range):
         raise SymregError("name each regressor's new values, as in predict(x=[10, 21])")
-    if design.model.weights and has_column(data, design.model.weights):
-        names.append(design.model.weights)
-    given = frame_columns(data, names)
-    count = max((each.values.size for each in given.values()), default=1)
-    columns = {name: _as_fitted(given[name], design.sample.columns[name], count) for name in names}
-    points = Sample(columns, common_length(columns) if columns else 1)
-    points.refuse_undefined([*design.variables[:-1], *map(column, columns)])
-    return at_points(estimation, design.variables[:-1], points, confidence)
+    design = estimation.design
+    regressors, fitted = design.variables[:-1], design.sample.columns
+    names = column_names(*regressors)
+    weights = [name for name in [design.model.weights] if name and name not in names]
+    readings = {name: _frozen(fitted[name].reading) for name in (*names, *weights)}
+    given = gather(data, Request(readings, sheet, rows, optional=weights, totals_matter=False))
+    count = max((each.values.size for each in given.columns.values()), default=1)
+    columns = {
+        name: _as_fitted(each, fitted[name], count, given) for name, each in given.columns.items()
+    }
+    points = Sample(columns, common_length(columns) if columns else 1, given.place)
+    points.refuse_undefined([*regressors, *map(column, columns)])
+    prediction = at_points(estimation, regressors, points, confidence)
+    return dataclasses.replace(prediction, notes=given.notes, sources=inputs + input_files(data))
 
 
-def _as_fitted(new: Column, old: Column, count: int) -> Column:
-    """Dates are counted from the fit's origin, and a single value holds at every point."""
+def _frozen(reading: Reading) -> Reading:
+    """What was fitted as numbers stays so, even where it looks like 20240201."""
+    if reading.kind == "dates":
+        return reading
+    return dataclasses.replace(reading, date_format=NO_DATES)
+
+
+def _stands_for(kind: Kind, fitted: Reading, in_memory: bool) -> bool:
+    if kind == "numbers" and fitted.kind == "dates":
+        # A program may count the days. In a file, or beside a format, they are miswritten dates.
+        return in_memory and fitted.date_format is None
+    return kind in (fitted.kind, "numbers") or (kind, fitted.kind) == ("truth values", "numbers")
+
+
+def _as_fitted(new: Column, old: Column, count: int, given: Dataset) -> Column:
+    """A single value holds at every point."""
     values = new.values if new.values.ndim else np.repeat(new.values, count)
     if values.ndim > 1 or new.gaps().any() or not values.size:
-        raise SymregError(f"{new.name!r} needs one value for each point, with none missing")
-    if new.origin is not None:
-        if old.origin is None:
-            raise SymregError(f"{new.name!r} was fitted as numbers: give numbers, not dates")
-        values = values + (new.origin - old.origin) / DAY
+        where = f": see {given.place(int(new.gaps().argmax()))}" if new.gaps().any() else ""
+        raise SymregError(f"{new.name!r} needs one value for each point, with none missing{where}")
+    was, now = old.reading.kind, new.reading.kind
+    if not _stands_for(now, old.reading, in_memory=given.borrowed):
+        raise SymregError(f"{new.name!r} was fitted as {was}: give {was}, not {now}")
+    if new.reading.unit not in ("", old.reading.unit):
+        raise SymregError(
+            f"{new.name!r} was not fitted in {new.reading.unit}: write it as the fit's data does"
+        )
     return dataclasses.replace(new, values=values, typed=new.typed or old.typed, missing=None)
 
 
