@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from functools import lru_cache
+from contextlib import contextmanager
 from typing import Any, Self, get_args
 
 from symreg.derivations import pages
+from symreg.derivations.record import Record
 from symreg.derivations.steps import (
     Citation,
     Conclusion,
@@ -17,26 +17,21 @@ from symreg.derivations.steps import (
     combined,
     joined,
 )
-from symreg.errors import LimitError, SymregError
 from symreg.kernel.ruling import Ruling
-from symreg.kernel.setting import Assumption, Setting
 from symreg.kernel.terms import Named, Operator, Relation, Term
 from symreg.model.process import Process
 from symreg.model.regression import regression
 from symreg.model.specification import Model, as_model
 from symreg.names.vocabulary import read_claim, read_claims, read_term
 from symreg.notation.unicode import unicode
-from symreg.report.blocks import Block, Chain, Document, Paragraph, Reference, Row, Text
+from symreg.report.blocks import Chain, Document, Paragraph, Reference, Row, Text
 from symreg.report.presentable import Presentable
 from symreg.report.terminal import plain_text
 from symreg.search.decision import decide
 from symreg.verification.counterexamples import describe
-from symreg.verification.remarks import in_words
-
-_GLANCE = 20_000  # the work that it is worth to drop a repeated condition
 
 
-class Derivation(Presentable):
+class Derivation(Record, Presentable):
     """Chains of steps, each with its reason. Mathematics is given as LaTeX, SymPy or terms.
 
     `given` are hypotheses for every step. Each method that adds to the page returns the
@@ -51,15 +46,7 @@ class Derivation(Presentable):
         *,
         name: str = "",
     ) -> None:
-        self.title, self.name, self.model = title, name, as_model(model)
-        self.regression = regression(self.model)
-        self.steps: list[Step] = []
-        self.citations: list[Citation] = []
-        self.counterexamples: list[Relation] = []
-        self.used: list[Derivation] = []
-        self.blocks: list[Block] = []
-        self._concluded: list[Step] = []
-        self._chain: list[Step] = []
+        super().__init__(title, as_model(model), name)
         self._last: Term | None = None
         self._given = self._read(given if isinstance(given, list | tuple) else [given])
         self.blocks += pages.hypotheses(self._given)
@@ -173,56 +160,7 @@ class Derivation(Presentable):
             self.used.append(other)
         return Reference(other.name)
 
-    # What has been shown
-
-    @property
-    def conclusions(self) -> tuple[Step, ...]:
-        if self._concluded or not self._chain:
-            return tuple(self._concluded)
-        return (joined(self._chain),)
-
-    @property
-    def result(self) -> Any:
-        """The conclusion as a SymPy relation, or a sympy.Tuple if there are several."""
-        import sympy
-
-        from symreg.notation.symbolic import to_sympy
-
-        if not self.conclusions:
-            raise SymregError("this derivation has no result yet: add a step")
-        results = [to_sympy(step.relation) for step in self.conclusions]
-        return results[0] if len(results) == 1 else sympy.Tuple(*results)
-
-    @property
-    def assumptions(self) -> tuple[str, ...]:
-        """What the steps, the cited theorems and the results used assume of the errors."""
-        return in_words(self._relied_on())
-
-    def _relied_on(self) -> set[Assumption]:
-        own = [step.assumptions for step in self.steps]
-        cited = [citation.theorem.assumptions for citation in self.citations]
-        return set().union(*own, *cited, *(other._relied_on() for other in self.used))
-
-    @property
-    def theorems(self) -> tuple[Theorem, ...]:
-        """What is cited, here or in the results used."""
-        inherited = [theorem for other in self.used for theorem in other.theorems]
-        return tuple(dict.fromkeys([*inherited, *(each.theorem for each in self.citations)]))
-
-    @property
-    def conditions(self) -> tuple[str, ...]:
-        """The hypotheses of the conclusions, and what the steps need, such as S_xx ≠ 0."""
-        return tuple(map(unicode, dict.fromkeys(self.hypotheses + self.requirements)))
-
-    @property
-    def hypotheses(self) -> tuple[Relation, ...]:
-        return tuple(dict.fromkeys(each for step in self.conclusions for each in step.given))
-
-    @property
-    def requirements(self) -> tuple[Relation, ...]:
-        """What the steps need to be defined, less whatever follows from the rest."""
-        needed = dict.fromkeys(each for step in self.steps for each in step.conditions)
-        return _without_repeats(tuple(needed), self.regression.setting)
+    # Showing
 
     def document(self) -> Document:
         return pages.page(self)
@@ -234,19 +172,10 @@ class Derivation(Presentable):
         return tuple(link for claim in read_claims(sources, self.regression) for link in claim)
 
     def _complaint(self, claim: Relation, reason: Text, ruling: Ruling) -> str:
-        step = f"step {len(self.steps) + 1}" + f" ({plain_text(reason)})" * bool(reason)
+        step = f"step {len(self.steps) + 1}"
+        if reason:
+            step += f" ({plain_text(reason)})"
         if ruling.counterexample is None:
             advice = f"{ruling.reason}. Try smaller steps, or add a hypothesis"
             return f"{step} is undecided: {unicode(claim)}\n  {advice}"
         return f"{step} is false: {unicode(claim)}\n  {plain_text(describe(ruling.counterexample))}"
-
-
-@lru_cache(maxsize=512)
-def _without_repeats(conditions: tuple[Relation, ...], setting: Setting) -> tuple[Relation, ...]:
-    kept = list(conditions[:1])
-    for condition in conditions[1:]:
-        with suppress(LimitError):
-            if decide(condition, setting, kept, refute=False, work=_GLANCE).status == "proved":
-                continue
-        kept.append(condition)
-    return tuple(kept)

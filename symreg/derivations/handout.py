@@ -79,4 +79,4 @@ class Handout(Derivation):
         return Document(self.title, tuple(self.blocks))
 
     def as_json(self) -> dict[str, Any]:
-        return {"derivations": [section.as_json() for section in self.used]}
+        return {"derivations": [pages.as_json(section) for section in self.used]}

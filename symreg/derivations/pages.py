@@ -1,11 +1,10 @@
 """How a derivation is laid out: its model, its cited theorems, what it rests on, and its JSON."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from symreg.derivations.record import Record
 from symreg.derivations.steps import (
     Citation,
     Conclusion,
@@ -28,10 +27,10 @@ from symreg.report.blocks import (
     Code,
     Display,
     Document,
+    Glyph,
     Math,
     Note,
     Paragraph,
-    Sign,
     Strong,
     Text,
     equation,
@@ -43,20 +42,17 @@ from symreg.report.typesetting import PAGE, formula, width
 from symreg.verification.counterexamples import describe
 from symreg.verification.remarks import assuming, written_names
 
-if TYPE_CHECKING:
-    from symreg.derivations.derivation import Derivation
-
 _I, _DEFINITION = Index("i"), "definition: "
 _FAMILIES = {
-    "normal": Sign("N", "N"),
-    "chi-squared": Sign("χ²", r"\chi^2"),
-    "t": Sign("t", "t"),
-    "F": Sign("F", "F"),
+    "normal": Glyph("N", "N"),
+    "chi-squared": Glyph("χ²", r"\chi^2"),
+    "t": Glyph("t", "t"),
+    "F": Glyph("F", "F"),
 }
-_OPEN, _CLOSE, _COMMA = Sign("(", r"\left("), Sign(")", r"\right)"), Sign(", ", r",\,")
+_OPEN, _CLOSE, _COMMA = Glyph("(", r"\left("), Glyph(")", r"\right)"), Glyph(", ", r",\,")
 
 
-def page(proof: Derivation) -> Document:
+def page(proof: Record) -> Document:
     """A derivation that stands alone."""
     blocks = [*model_equation(regression(proof.model).process), *proof.blocks, *_results(proof)]
     notes = [*grounds(proof), *_sources(proof), *_glossary(proof.blocks)]
@@ -72,7 +68,7 @@ def model_equation(process: Process) -> list[Block]:
     ]
 
 
-def grounds(proof: Derivation) -> Iterator[Text]:
+def grounds(proof: Record) -> Iterator[Text]:
     """What the result rests on."""
     used = proof.assumptions
     yield Strong("Assumes"), " that " if used else " nothing about the errors", assuming(used), "."
@@ -89,14 +85,14 @@ def _briefly(condition: Relation) -> Text:
     return condition if width(condition.left) <= PAGE.room / 2 else "every value is defined"
 
 
-def _results(proof: Derivation) -> list[Block]:
+def _results(proof: Record) -> list[Block]:
     if len(proof.steps) <= 1 or not proof.conclusions:
         return []
     results = (equation(step.relation, _proviso(proof, step)) for step in proof.conclusions)
     return [Paragraph(Strong("Proved:")), *results]
 
 
-def _proviso(proof: Derivation, step: Step) -> Text:
+def _proviso(proof: Record, step: Step) -> Text:
     """What a result needs beyond the model at the head of the page."""
     variances = step.assumptions & {Assumption.EQUAL_VARIANCE, Assumption.WEIGHTED_VARIANCE}
     extra = [each.value for each in variances if proof.model.errors == "heteroskedastic"]
@@ -104,7 +100,7 @@ def _proviso(proof: Derivation, step: Step) -> Text:
     return ("if ", listed(provisos)) if provisos else ""
 
 
-def _sources(proof: Derivation) -> Iterator[Text]:
+def _sources(proof: Record) -> Iterator[Text]:
     if proof.used:
         names = (Code(other.name) if other.name else other.title for other in proof.used)
         yield Strong("Builds on"), " ", listed(names), "."
@@ -154,23 +150,23 @@ def citing(theorem: Theorem, again: bool = False) -> Paragraph:
 def _statement(conclusion: Conclusion) -> Math:
     match conclusion:
         case Distribution(statistic, family, parameters, limiting):
-            follows = Sign(" → ", r"\xrightarrow{d}") if limiting else Sign(" ∼ ", r"\sim")
+            follows = Glyph(" → ", r"\xrightarrow{d}") if limiting else Glyph(" ∼ ", r"\sim")
             inside = [part for parameter in parameters for part in (_COMMA, parameter)][1:]
             return Math((statistic, follows, _FAMILIES[family], _OPEN, *inside, _CLOSE))
         case Independence(first, second):
             words = " is independent of "
-            return Math((first, Sign(words, rf"\text{{{words}}}"), second))
+            return Math((first, Glyph(words, rf"\text{{{words}}}"), second))
         case Probability(event, operator, bound):
             links = [part for link in event for part in (_spaced(link.operator), link.right)]
-            chance = (Sign("P(", r"P\bigl("), event[0].left, *links, Sign(")", r"\bigr)"))
+            chance = (Glyph("P(", r"P\bigl("), event[0].left, *links, Glyph(")", r"\bigr)"))
             return Math((*chance, _spaced(operator), bound))
 
 
-def _spaced(operator: str) -> Sign:
-    return Sign(f" {OPERATORS[operator].text}", OPERATORS[operator].latex)
+def _spaced(operator: str) -> Glyph:
+    return Glyph(f" {OPERATORS[operator].text}", OPERATORS[operator].latex)
 
 
-def as_json(proof: Derivation) -> dict[str, Any]:
+def as_json(proof: Record) -> dict[str, Any]:
     def written(relation: Relation) -> dict[str, str]:
         return {"text": unicode(relation), "latex": latex(relation)}
 

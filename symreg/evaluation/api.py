@@ -16,6 +16,7 @@ from symreg.evaluation.program import Program, program
 from symreg.evaluation.sample import Sample, common_length
 from symreg.model.formula import column
 from symreg.model.specification import Model, as_model
+from symreg.notation.unicode import unicode
 
 BATCH_VALUES = 2**16  # of one column at a time, so that the work stays in the cache
 
@@ -38,7 +39,8 @@ def lambdify(expression: Any, model: Model | str | None = None) -> Callable[...,
         sample = Sample(columns, common_length(columns))
         return over_batch(compiled, sample, constant_columns(compiled, bound))
 
-    function.__doc__ = f"{expression}, of {', '.join([*compiled.sequences, *compiled.constants])}."
+    written = expression if isinstance(expression, str) else unicode(compiled.term)
+    function.__doc__ = f"{written}, of {', '.join([*compiled.sequences, *compiled.constants])}."
     return function
 
 
@@ -74,7 +76,7 @@ def over_batch(compiled: Program, sample: Sample, constants: Mapping[str, Column
         result[start : start + size] = compiled.approximately(*part(slice(start, start + size)))
     doubtful = ~np.isfinite(result).all(axis=tuple(range(1, result.ndim)))
     for j in np.flatnonzero(doubtful | _unusual(compiled, flat)):
-        result[j] = _carefully(compiled, *part(j))
+        result[j] = _exactly(compiled, *part(j))
     result = result.reshape(batch + result.shape[1:])
     return result if result.ndim else float(result)
 
@@ -89,7 +91,7 @@ def _flattened(column: Column, batch: tuple[int, ...]) -> Column:
 
 
 def _unusual(compiled: Program, columns: Mapping[str, Column]) -> Any:
-    """The samples whose gaps or weights need a look that their result would not ask for."""
+    """Marks the samples with a gap or a bad weight, which may still give a finite result."""
     marks = [c.missing.any(-1) for c in columns.values() if c.missing is not None]
     marks += [c.gaps().any(-1) for key, c in columns.items() if key not in compiled.sequences]
     if (weights := columns.get(compiled.regression.model.weights or "")) is not None:
@@ -97,7 +99,7 @@ def _unusual(compiled: Program, columns: Mapping[str, Column]) -> Any:
     return np.logical_or.reduce(marks)
 
 
-def _carefully(compiled: Program, sample: Sample, constants: Mapping[str, Column]) -> Any:
+def _exactly(compiled: Program, sample: Sample, constants: Mapping[str, Column]) -> Any:
     gaps = sample.gaps()
     if gaps.any():
         result = np.full(compiled.shape(sample.n), math.nan)

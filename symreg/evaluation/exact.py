@@ -12,13 +12,13 @@ from itertools import repeat
 from typing import Any
 
 import numpy as np
-from flint import fmpq, fmpz_mat
-from mpmath import libmp  # takes its precision as an argument, so threads do not meet
+from flint import arb, fmpq, fmpz_mat
 
 from symreg.data.columns import Column, Rows
 from symreg.errors import LimitError
 from symreg.evaluation.elimination import invert_fractions
 from symreg.kernel.caching import cached
+from symreg.kernel.numbers import precision
 
 PRECISION = 256
 MAX_BITS = 500_000  # of one number
@@ -144,21 +144,20 @@ def _decimal(values: np.ndarray) -> Vector:
     return Vector.of(Decimal(str(value)).as_integer_ratio() for value in values)
 
 
-def _approximately(function: Callable[..., Any], *values: fmpq) -> fmpq:
-    arguments = [libmp.from_rational(int(v.p), int(v.q), 2 * PRECISION) for v in values]
-    try:
-        result = function(*arguments, PRECISION, libmp.round_nearest)
-    except libmp.ComplexResult:
-        raise ArithmeticError from None
-    _, mantissa, exponent, _ = result
-    if exponent and not mantissa:  # the logarithm of zero
+def _approximately(function: Callable[..., arb], *values: fmpq) -> fmpq:
+    """The nearest number of PRECISION bits, so that the cube root of 8 is exactly 2."""
+    with precision(2 * PRECISION):
+        result = function(*map(arb, values))
+    if not result.is_finite():
         raise ArithmeticError
-    _limit(abs(exponent))
-    return fmpq(*map(int, libmp.to_rational(result)))
+    mantissa, exponent = map(int, result.mid().man_exp())
+    spare = max(mantissa.bit_length() - PRECISION, 0)
+    _limit(abs(exponent + spare))
+    return ((mantissa + (1 << spare) // 2) >> spare) * fmpq(2) ** (exponent + spare)
 
 
 def shortened(value: fmpq) -> fmpq:
-    return _approximately(libmp.mpf_pos, value)
+    return _approximately(arb, value)
 
 
 def _limit(bits: Any) -> None:
@@ -173,12 +172,12 @@ def _elementwise(function: Callable[[fmpq], fmpq]) -> Callable[[Any], Any]:
 def _sqrt(value: fmpq) -> fmpq:
     if value >= 0 and value.p.is_square() and value.q.is_square():
         return fmpq(value.p.isqrt(), value.q.isqrt())
-    return _approximately(libmp.mpf_sqrt, value)
+    return _approximately(arb.sqrt, value)
 
 
 def _exp(value: fmpq) -> fmpq:
     _limit(abs(value))
-    return _approximately(libmp.mpf_exp, value)
+    return _approximately(arb.exp, value)
 
 
 def _power(base: fmpq, exponent: fmpq) -> fmpq:
@@ -187,7 +186,7 @@ def _power(base: fmpq, exponent: fmpq) -> fmpq:
     if exponent.q == 1 and abs(exponent) * (base.height_bits() - 1) <= 16 * _SHORT_BITS:
         return base ** int(exponent)
     _limit(abs(exponent))
-    return _approximately(libmp.mpf_pow, base, exponent)
+    return _approximately(pow, base, exponent)
 
 
 def _float(numerator: int, denominator: int) -> float:
@@ -200,7 +199,7 @@ def _float(numerator: int, denominator: int) -> float:
 class Exact:
     sqrt = staticmethod(_elementwise(_sqrt))
     exp = staticmethod(_elementwise(_exp))
-    log = staticmethod(_elementwise(lambda value: _approximately(libmp.mpf_log, value)))
+    log = staticmethod(_elementwise(lambda value: _approximately(arb.log, value)))
 
     def number(self, numerator: int, denominator: int = 1) -> fmpq:
         return fmpq(numerator, denominator)
@@ -216,7 +215,7 @@ class Exact:
         return _decimal(values) if column.typed else Binary(column.floats(rows), fmpq(1))
 
     def pi(self) -> fmpq:
-        return _approximately(libmp.mpf_pi)
+        return _approximately(arb.pi)
 
     def power(self, base: Any, exponent: Any) -> Any:
         if isinstance(exponent, Vector):

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 
 from symreg.derivations.pipeline import SYMPY
-from symreg.evaluation.steps import Inverse, Solved, Step, step
+from symreg.evaluation.compiler import CompiledTerm, Inverse, Solved, compile_term
 from symreg.evaluation.sums import pairs
 from symreg.kernel.terms import ZERO, Name, Named, Term, add, multiply
 from symreg.model.estimators import Estimator, MaximumLikelihood, Solver, SumsOfSquares
@@ -43,8 +43,8 @@ class NumericalSolver(Solver):
 
 @lru_cache(maxsize=128)
 def _inverse(fit: Estimator) -> Any:
-    """It goes through `step` so that equal matrices are one object, and compare at once."""
-    return step(Inverse(len(fit.gram), tuple(chain.from_iterable(fit.gram)))).term
+    """It goes through `compile_term` so that equal matrices are one object, and compare at once."""
+    return compile_term(Inverse(len(fit.gram), tuple(chain.from_iterable(fit.gram)))).term
 
 
 NUMERICAL = NumericalSolver()
@@ -64,19 +64,19 @@ def shape(regressors: int, intercept: bool = True, weighted: bool = False) -> Re
 
 
 @lru_cache(maxsize=256)
-def sums_of(fit: Estimator, variables: tuple[Term, ...] | None = None) -> list[Step]:
+def sums_of(fit: Estimator, variables: tuple[Term, ...] | None = None) -> list[CompiledTerm]:
     """What one pass gives: the total weight, the means and the sums of products.
 
     They are of all the formula's variables, unless some are chosen.
     """
     chosen = fit.formula.variables if variables is None else variables
     crosses = (fit.cross(chosen[b], chosen[a]) for a, b in pairs(len(chosen)))
-    return list(map(step, [fit.total_weight, *map(fit.mean, chosen), *crosses]))
+    return list(map(compile_term, [fit.total_weight, *map(fit.mean, chosen), *crosses]))
 
 
 Family = Callable[[Regression], Iterable[Term]]  # the terms behind a figure, for any regression
 
 
 @lru_cache(maxsize=1024)
-def compiled(family: Family, fit: Regression) -> list[Step]:
-    return list(map(step, family(fit)))
+def compiled(family: Family, fit: Regression) -> list[CompiledTerm]:
+    return list(map(compile_term, family(fit)))

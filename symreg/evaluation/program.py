@@ -11,11 +11,11 @@ from symreg.data.columns import Column
 from symreg.errors import LimitError, SymregError
 from symreg.evaluation.arithmetic import ROUNDING, Arithmetic
 from symreg.evaluation.balls import BALLS, SUM_ROUNDING, Ball
+from symreg.evaluation.compiler import CompiledTerm, compile_term, keyword
 from symreg.evaluation.exact import EXACT
 from symreg.evaluation.formulas import over_sums, sums_of
 from symreg.evaluation.sample import Sample
 from symreg.evaluation.separation import separate
-from symreg.evaluation.steps import Step, keyword, step
 from symreg.evaluation.sums import Source, Sums, exact_sums, float_products, pairs
 from symreg.evaluation.values import BLOCK, MAX_TERMS, Values
 from symreg.kernel.caching import cached
@@ -35,7 +35,7 @@ class Program:
 
     def __init__(self, term: Term, model: Model) -> None:
         self.term, self.regression = term, over_sums(model)
-        self.step = step(separate(term))
+        self.root = compile_term(separate(term))
         self.indices = sorted(term.free, key=lambda index: index.letter)
         parts = list(walk(term))
         self.sequences = {keyword(t.name): t for t in parts if isinstance(t, Element)}
@@ -45,21 +45,21 @@ class Program:
 
     @cached
     def variables(self) -> list[Term]:
-        """Those of the model whose means or centred sums the formula uses."""
+        """The model's variables whose means or centred sums the formula uses."""
         variables, leaves = self.regression.formula.variables, sums_of(self.regression)
-        used = set(_reached(self.step, frozenset(leaves)))
+        used = set(_reached(self.root, frozenset(leaves)))
         owners = [(), *((a,) for a in range(len(variables))), *pairs(len(variables))]
         places = {a for leaf, own in zip(leaves, owners, strict=True) if leaf in used for a in own}
         return [variables[a] for a in sorted(places)]
 
     @cached
-    def leaves(self) -> list[Step]:
+    def leaves(self) -> list[CompiledTerm]:
         return sums_of(self.regression, tuple(self.variables))
 
     @cached
     def needs_rows(self) -> bool:
         """Whether the model's means and centred sums are not enough."""
-        reached = _reached(self.step, frozenset(sums_of(self.regression)))
+        reached = _reached(self.root, frozenset(sums_of(self.regression)))
         return any(each.free for each in reached)
 
     def bind(self, given: Mapping[str, Any], present: Sequence[str] = ()) -> dict[str, Any]:
@@ -67,18 +67,19 @@ class Program:
         wanted = {**self.sequences, **self.constants}
         spellings = {_spelt(key): key for key in wanted if key not in given}
         bound = {spellings.get(_spelt(key), key): value for key, value in given.items()}
-        for key in wanted.keys() - bound.keys() - set(present):
-            raise self._unbound(key, wanted[key])
-        for key in bound.keys() - wanted.keys() - set(self.regression.model.parsed.columns):
-            if key != self.regression.model.weights:
-                raise SymregError(
-                    f"the formula has no {key!r}: it takes {', '.join(wanted) or 'none'}"
-                )
+        if missing := [key for key in wanted if key not in bound and key not in present]:
+            raise self._unbound(missing[0], wanted[missing[0]])
+        model = self.regression.model
+        known = {*wanted, *model.parsed.columns, model.weights}
+        if spare := [key for key in bound if key not in known]:
+            takes = ", ".join(wanted) or "none"
+            raise SymregError(f"the formula has no {spare[0]!r}: it takes {takes}")
         return bound
 
     def _unbound(self, key: str, term: Any) -> SymregError:
         spelt = GREEK.get(term.name.base, term.name.base) + key.removeprefix(term.name.base)
-        spelt += "_" * (spelt == "lambda")
+        if spelt == "lambda":  # which Python reserves
+            spelt += "_"
         if term in (*self.regression.coefficients, SIGMA) or term.name == SIGMA.name:
             return SymregError(
                 f"the formula depends on {unicode(term)}, which has no value on data: "
@@ -111,7 +112,7 @@ class Program:
                 sums = exact_sums(self._source(sample))
             values = self.values(EXACT, sample, constants, sums)
             if not self.indices:
-                return values[self.step]
+                return values[self.root]
             result = np.empty(self.shape(sample.n))
             for place, value in self._entries(values, self.indices):
                 result[place] = EXACT.rounded(value)
@@ -120,7 +121,7 @@ class Program:
         return result
 
     def own(self, sums: Sums) -> Sums:
-        """This formula's part of all the model's sums."""
+        """The sums that this formula needs, out of those of all the model's variables."""
         return sums.subset(list(map(self.regression.formula.variables.index, self.variables)))
 
     def shape(self, n: int) -> tuple[int, ...]:
@@ -139,22 +140,24 @@ class Program:
         if sums is not None:
             values.update(zip(self.leaves, sums.known(), strict=True))
         for key, term in self.constants.items():
-            values[step(term)] = arithmetic.total(arithmetic.read(constants[key], slice(1)), 1)
+            values[compile_term(term)] = arithmetic.total(
+                arithmetic.read(constants[key], slice(1)), 1
+            )
         return values
 
     def _entries(self, values: Values, indices: Sequence[Index]) -> Iterator[tuple[Any, Any]]:
         """The result piece by piece, each with its place."""
         if not indices:
-            yield (np.newaxis,), values[self.step]
+            yield (np.newaxis,), values[self.root]
             return
         index, *rest = indices
-        size = 1 if rest or self.step.entangled else BLOCK
+        size = 1 if rest or self.root.entangled else BLOCK
         for block in values.along(index, range(1, values.n + 1), size):
             rows = block.positions
             if rest:
                 yield from (((rows.start - 1, *at), v) for at, v in self._entries(block, rest))
             else:
-                yield (slice(rows.start - 1, rows.stop - 1),), block[self.step]
+                yield (slice(rows.start - 1, rows.stop - 1),), block[self.root]
 
     def _source(self, sample: Sample) -> Source:
         weight = self.regression.weight if self.regression.weighted else None
@@ -213,7 +216,7 @@ def _is_abstract(term: Term) -> bool:
     return any(isinstance(part, Moment | Derivative) for part in walk(term))
 
 
-def _reached(start: Step, known: frozenset[Step]) -> Iterator[Step]:
+def _reached(start: CompiledTerm, known: frozenset[CompiledTerm]) -> Iterator[CompiledTerm]:
     seen, pending = set(), [start]
     while pending:
         if (each := pending.pop()) not in seen:

@@ -31,11 +31,12 @@ class _InseparableError(Exception):
 
 
 def separate(term: Term) -> Term:
-    """What cannot be separated, such as Σⱼ|xᵢ − xⱼ|, stays as it is."""
+    """Pull outer indices out of inner sums. What resists, such as Σⱼ|xᵢ − xⱼ|, stays as it is."""
 
     @cache
     def visit(term: Term) -> Term:
-        term = term.map(visit)
+        if (changed := term.map(visit)) != term:  # a term is quickest to compare with itself
+            term = changed
         try:
             return _pulled_out(term) if isinstance(term, Sum) and term.free else term
         except _InseparableError:

@@ -10,14 +10,14 @@ import numpy as np
 from symreg.data.columns import Column, Rows
 from symreg.errors import LimitError, SymregError
 from symreg.evaluation.arithmetic import FLOATS, Arithmetic
-from symreg.evaluation.steps import Step, step
+from symreg.evaluation.compiler import CompiledTerm, compile_term
 from symreg.kernel.caching import cached
 from symreg.kernel.terms import PI, Element, Fold, Index, N, Number, Product, Term
 from symreg.notation.unicode import unicode
 
 BLOCK = 10_000  # rows: a block stays in the cache, and BLAS starts no threads for it
 MAX_TERMS = 10_000_000  # of a sum that is not linear in n
-SIZE = step(N)
+SIZE = compile_term(N)
 
 Reader = Callable[[str, Rows], Any]
 
@@ -33,8 +33,8 @@ def no_rows(name: str, rows: Rows) -> Any:
     raise LookupError(f"a formula that should need no rows reads those of {name}")
 
 
-class Values(dict[Step, Any]):
-    """values[step] is computed at its first use, unless it was put in, and then kept.
+class Values(dict[CompiledTerm, Any]):
+    """The value of a compiled term is computed at its first use, unless it was put in, and kept.
 
     A child holds the values that change with one more index, for one block of its positions.
     """
@@ -47,7 +47,7 @@ class Values(dict[Step, Any]):
     def __init__(self, arithmetic: Arithmetic, n: int, read: Reader = no_rows) -> None:
         self.arithmetic, self.n, self.read = arithmetic, n, read
 
-    def __missing__(self, wanted: Step) -> Any:
+    def __missing__(self, wanted: CompiledTerm) -> Any:
         if self.letter is not None and self.letter not in wanted.free:
             value = self.parent[wanted]
         elif wanted.function is not None:
@@ -70,10 +70,10 @@ class Values(dict[Step, Any]):
         """A copy that also knows these."""
         copy = Values(self.arithmetic, self.n, self.read)
         copy.update(self)
-        copy.update({step(term): value for term, value in constants.items()})
+        copy.update({compile_term(term): value for term, value in constants.items()})
         return copy
 
-    def totals(self, index: Index, positions: range, summands: Sequence[Step]) -> list[Any]:
+    def totals(self, index: Index, positions: range, summands: Sequence[CompiledTerm]) -> list[Any]:
         """Several sums in one pass."""
         size = 1 if any(summand.entangled for summand in summands) else BLOCK
         totals = [self.arithmetic.number(0)] * len(summands)
@@ -82,7 +82,7 @@ class Values(dict[Step, Any]):
                 totals[j] = totals[j] + self.arithmetic.total(block[summand], len(block.positions))
         return totals
 
-    def _from_data(self, wanted: Step) -> Any:
+    def _from_data(self, wanted: CompiledTerm) -> Any:
         term = wanted.term
         if isinstance(term, Element):
             name, letter, lag = wanted.address
@@ -119,13 +119,13 @@ class Values(dict[Step, Any]):
         if term == N:
             return self.n
         scope = Values(FLOATS, self.n, self.read)
-        scope.update({step(Index(i)): np.array(at, float) for i, at in self.bound.items()})
-        value = scope[step(term)]
+        scope.update({compile_term(Index(i)): np.array(at, float) for i, at in self.bound.items()})
+        value = scope[compile_term(term)]
         if np.any(value % 1 != 0) or np.any(np.abs(value) > 2**53):
             raise SymregError(f"{unicode(term)} is a position or a limit, but is no whole number")
         return np.asarray(value, np.int64).squeeze()
 
-    def _fold(self, fold: Fold, body: Step) -> Any:
+    def _fold(self, fold: Fold, body: CompiledTerm) -> Any:
         positions = range(self._whole(fold.lower), self._whole(fold.upper) + 1)
         repeats = self.n ** len(body.free - {fold.index.letter})
         if len(positions) * repeats > max(MAX_TERMS, self.n):
@@ -143,13 +143,13 @@ class Values(dict[Step, Any]):
         first, *rest = (self.totals(fold.index, part, [body])[0] for part in parts)
         return sum(rest, first)
 
-    def _product(self, index: Index, parts: list[range], body: Step) -> Any:
+    def _product(self, index: Index, parts: list[range], body: CompiledTerm) -> Any:
         product = self.arithmetic.number(1)
         for row in (row for part in parts for row in self.along(index, part, 1)):
             product = self.arithmetic.power(product * row[body], 1)  # which rounds a long fraction
         return product
 
-    def _running(self, index: Index, positions: range, body: Step) -> Any:
+    def _running(self, index: Index, positions: range, body: CompiledTerm) -> Any:
         """A sum whose limits move is updated from the last one, so Σ_{j<i} is linear in n."""
 
         def between(start: int, stop: int) -> Any:
@@ -162,5 +162,5 @@ class Values(dict[Step, Any]):
         return total
 
     @cached
-    def _recent(self) -> dict[Step, tuple[range, Any]]:
+    def _recent(self) -> dict[CompiledTerm, tuple[range, Any]]:
         return {}

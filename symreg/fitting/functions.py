@@ -22,8 +22,10 @@ def with_arguments(
     """A fit's sample with any further sequences, and the constants."""
     sample = estimation.design.sample
     bound = compiled.bind(given, present=list(sample.columns))
-    for key in bound.keys() & sample.columns.keys() - compiled.constants.keys():
-        raise SymregError(f"{key!r} is a column of the fit: for other data, use symreg.lambdify")
+    if taken := [key for key in bound if key in sample.columns and key not in compiled.constants]:
+        raise SymregError(
+            f"{taken[0]!r} is a column of the fit: for other data, use symreg.lambdify"
+        )
     further = {key: as_column(key, bound[key]) for key in bound if key not in compiled.constants}
     constants = constant_columns(compiled, bound)
     for key, each in further.items():

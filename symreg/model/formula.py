@@ -162,7 +162,7 @@ class _Token(NamedTuple):
     end: int
 
 
-class _Labelled(NamedTuple):
+class _WrittenTerm(NamedTuple):
     term: Term
     label: str
 
@@ -171,7 +171,7 @@ class _Side(NamedTuple):
     """The terms before the bar, or those after it."""
 
     intercept: bool
-    parts: list[_Labelled]
+    parts: list[_WrittenTerm]
     dot: bool
 
     @property
@@ -218,7 +218,7 @@ class _Parser:
 
     def side(self, products: dict[frozenset[Term], Term]) -> _Side:
         intercept, dot = True, False
-        found: dict[frozenset[Term], _Labelled] = {}
+        found: dict[frozenset[Term], _WrittenTerm] = {}
         sign = self.take("+", "-") or "+"
         while sign:
             if self.next.kind == "number" and self.next.text in ("0", "1"):
@@ -232,12 +232,12 @@ class _Parser:
                 for factors in self.crossing():
                     terms, labels = zip(*factors, strict=True)
                     term = products.setdefault(frozenset(terms), multiply(*terms))
-                    found.setdefault(frozenset(terms), _Labelled(term, ":".join(labels)))
+                    found.setdefault(frozenset(terms), _WrittenTerm(term, ":".join(labels)))
                 _limit_regressors(len(found))
             sign = self.take("+", "-")
         return _Side(intercept, list(found.values()), dot)
 
-    def crossing(self) -> list[list[_Labelled]]:
+    def crossing(self) -> list[list[_WrittenTerm]]:
         """The factors of each regressor that x*z stands for: x, z and x:z."""
         groups = [[self.factor()]]
         while sign := self.take("*", ":"):
@@ -252,20 +252,20 @@ class _Parser:
         choices = (chosen for size in sizes for chosen in combinations(groups, size))
         return [[factor for group in chosen for factor in group] for chosen in choices]
 
-    def factor(self) -> _Labelled:
+    def factor(self) -> _WrittenTerm:
         if self.next.kind == "(":
             raise self.refusal("write each term out, or compute inside I(), as in I(x + z)")
         if self.next.kind == ".":
             raise self.refusal(_NAME_THEM)
         return self.labelled(self.power)
 
-    def labelled(self, read: Callable[[], Term]) -> _Labelled:
+    def labelled(self, read: Callable[[], Term]) -> _WrittenTerm:
         self.term_start, start = self.at, self.next.start
         term = read()
         if not column_names(term):
             raise self.refusal(f"a term needs a column, or is 0 or 1; {_BACKQUOTES}", start)
         source = self.text[start : self.tokens[self.at - 1].end]
-        return _Labelled(term, term.name.base if isinstance(term, Element) else source)
+        return _WrittenTerm(term, term.name.base if isinstance(term, Element) else source)
 
     def sum(self) -> Term:
         term = self.product()

@@ -50,25 +50,17 @@ def delta(i: Term, j: Term) -> Named:
     )
 
 
-def mean(term: Term, weight: Term = ONE, without: Term | None = None) -> Named:
-    return _mean(term, weight, without)
-
-
 @_built_once
-def _mean(term: Term, weight: Term, without: Term | None) -> Named:
+def mean(term: Term, weight: Term = ONE, without: Term | None = None) -> Named:
     value = total(term, weight, without) / total_weight(weight, without)
     mark, gloss = ("", "mean") if weight == ONE else ("w", "weighted mean")
     return qualified(Named(Name("", sub=mark), value, (term,), "bar", gloss), without=without)
 
 
+@_built_once
 def centred_sum(
     first: Term, second: Term, weight: Term = ONE, without: Term | None = None
 ) -> Named:
-    return _centred_sum(first, second, weight, without)
-
-
-@_built_once
-def _centred_sum(first: Term, second: Term, weight: Term, without: Term | None) -> Named:
     deviations = (term - mean(term, weight, without) for term in (first, second))
     value = total(product(*deviations), weight, without)
     mark, gloss = ("", "centred sum") if weight == ONE else ("w", "weighted centred sum")

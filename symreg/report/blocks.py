@@ -9,8 +9,8 @@ from symreg.kernel.terms import Operator, Relation, Term
 
 
 @dataclass(frozen=True)
-class Sign:
-    """Mathematics that is no term, such as ± or ∼. Its LaTeX is trusted: never a user's text."""
+class Glyph:
+    """A symbol that is not a term, such as ±. Its LaTeX is trusted, so is never a user's text."""
 
     text: str
     latex: str
@@ -18,9 +18,9 @@ class Sign:
 
 @dataclass(frozen=True)
 class Math:
-    """Terms and signs, set side by side as one formula."""
+    """Terms and glyphs, set side by side as one formula."""
 
-    parts: tuple[Term | Relation | Sign, ...]
+    parts: tuple[Term | Relation | Glyph, ...]
 
 
 @dataclass(frozen=True)

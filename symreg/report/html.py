@@ -78,7 +78,7 @@ class HtmlWriter(Writer):
 
     def table(self, table: Table) -> str:
         def row(tag: str, cells: tuple[Text, ...]) -> str:
-            classes = [' class="label"' * (k < table.labels) for k in range(len(cells))]
+            classes = [' class="label"' if k < table.labels else "" for k in range(len(cells))]
             written = zip(classes, map(self.text, cells), strict=True)
             return "<tr>" + "".join(f"<{tag}{c}>{cell}</{tag}>" for c, cell in written) + "</tr>"
 

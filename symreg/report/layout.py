@@ -22,24 +22,24 @@ from symreg.kernel.terms import (
 )
 from symreg.notation.latex import PRINTER, latex
 from symreg.notation.unicode import unicode
-from symreg.report.blocks import Annotated, Chain, Math, Sign, Text
+from symreg.report.blocks import Annotated, Chain, Glyph, Math, Text
 
-Part = Term | Relation | Sign
+Part = Term | Relation | Glyph
 Piece = tuple[Part, ...]  # what stays together on one line
 Measure = Callable[[Part], float]
 
 OPERATORS = {
-    "=": Sign("= ", "="),
-    "!=": Sign("≠ ", r"\ne"),
-    "<": Sign("< ", "<"),
-    "<=": Sign("≤ ", r"\le"),
-    ">": Sign("> ", ">"),
-    ">=": Sign("≥ ", r"\ge"),
+    "=": Glyph("= ", "="),
+    "!=": Glyph("≠ ", r"\ne"),
+    "<": Glyph("< ", "<"),
+    "<=": Glyph("≤ ", r"\le"),
+    ">": Glyph("> ", ">"),
+    ">=": Glyph("≥ ", r"\ge"),
 }
-PLUS, MINUS = Sign(" + ", "+"), Sign(" − ", "-")
-_TIMES, _OVER, _COMMA = Sign(" × ", r"\times"), Sign(" / ", "/"), Sign(", ", ",")
-_INDENT = Sign("  ", r"\quad")
-_OPEN, _CLOSE = Sign("(", r"\Bigl("), Sign(")", r"\Bigr)")
+PLUS, MINUS = Glyph(" + ", "+"), Glyph(" − ", "-")
+_TIMES, _OVER, _COMMA = Glyph(" × ", r"\times"), Glyph(" / ", "/"), Glyph(", ", ",")
+_INDENT = Glyph("  ", r"\quad")
+_OPEN, _CLOSE = Glyph("(", r"\Bigl("), Glyph(")", r"\Bigr)")
 
 
 class Line(NamedTuple):
@@ -76,15 +76,15 @@ class Layout:
             lines[-1] = lines[-1]._replace(reason=row.reason)
         return lines
 
-    def annotated(self, block: Annotated) -> list[list[tuple[Sign, Term, str]]]:
+    def annotated(self, block: Annotated) -> list[list[tuple[Glyph, Term, str]]]:
         """For each line: the sign before each term, the term and its note."""
-        lines: list[list[tuple[Sign, Term, str]]] = [[]]
+        lines: list[list[tuple[Glyph, Term, str]]] = [[]]
         used = start = self.measure(block.left)
         for term, note in block.terms:
             sign, term = _signed(term)
             if not lines[0]:
-                sign = Sign("= −", "= -") if sign == MINUS else OPERATORS["="]
-            width = self.measure(sign) + max(self.measure(term), self.measure(Sign(note, note)))
+                sign = Glyph("= −", "= -") if sign == MINUS else OPERATORS["="]
+            width = self.measure(sign) + max(self.measure(term), self.measure(Glyph(note, note)))
             if lines[-1] and used + width > self.room:
                 lines.append([])
                 used = start
@@ -124,13 +124,13 @@ class Layout:
             case Call("sqrt", operand):
                 return self._pieces(operand ** (ONE / 2))
             case Call("abs", operand):
-                return self._enclosed((Sign("|", r"\Bigl|"),), operand, (Sign("|", r"\Bigr|"),))
+                return self._enclosed((Glyph("|", r"\Bigl|"),), operand, (Glyph("|", r"\Bigr|"),))
             case Call(function, operand):
-                return self._bracketed(operand, (Sign(function, "\\" + function),))
+                return self._bracketed(operand, (Glyph(function, "\\" + function),))
             case Fold() | Derivative():
                 return self._bracketed(term.body, (_frame(dataclasses.replace(term, body=ZERO)),))
             case Moment(kind, (*others, last), conditional=False):
-                opening = (Sign(kind, PRINTER.operator(kind)), _OPEN)
+                opening = (Glyph(kind, PRINTER.operator(kind)), _OPEN)
                 firsts = [self._enclosed((), operand, (_COMMA,)) for operand in others]
                 pieces = [piece for group in firsts for piece in group]
                 return _led(opening, pieces + self._enclosed((), last, (_CLOSE,)))
@@ -164,15 +164,15 @@ class Layout:
         return [*pieces, last + after]
 
 
-def _frame(term: Term) -> Sign:
+def _frame(term: Term) -> Glyph:
     """What is written round an operand, given the term with 0 as that operand."""
     strip = str.removeprefix if isinstance(term, Pow) else str.removesuffix
-    return Sign(strip(unicode(term), "0"), strip(latex(term), "0"))
+    return Glyph(strip(unicode(term), "0"), strip(latex(term), "0"))
 
 
 def _led(lead: Piece, pieces: list[Piece]) -> list[Piece]:
     return [lead + pieces[0], *pieces[1:]]
 
 
-def _signed(term: Term) -> tuple[Sign, Term]:
+def _signed(term: Term) -> tuple[Glyph, Term]:
     return (MINUS, term.operand) if isinstance(term, Neg) else (PLUS, term)

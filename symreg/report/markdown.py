@@ -9,10 +9,10 @@ from symreg.report.blocks import (
     Chain,
     Code,
     Figure,
+    Glyph,
     Heading,
     Math,
     Reference,
-    Sign,
     Strong,
     Table,
     Text,
@@ -72,7 +72,7 @@ class MarkdownWriter(Writer):
 
     def _cell(self, text: Text) -> str:
         """A number such as 1.5e−12 stays text, as a notebook would break its formula in two."""
-        if isinstance(text, Math) and all(isinstance(part, Sign) for part in text.parts):
+        if isinstance(text, Math) and all(isinstance(part, Glyph) for part in text.parts):
             return self.plain(plain_text(text))
         return self.text(text)
 

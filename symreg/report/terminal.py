@@ -12,9 +12,9 @@ from symreg.report.blocks import (
     Chain,
     Document,
     Figure,
+    Glyph,
     Heading,
     Math,
-    Sign,
     Table,
     Text,
 )
@@ -59,7 +59,7 @@ class TerminalWriter(Writer):
     def chain(self, chain: Chain) -> str:
         """Reasons stand in one column. One with no room there goes beneath its row."""
         lines = self.layout.lines(chain)
-        lead = self.line(lines[0].left) + " " * bool(lines[0].left.parts)
+        lead = f"{self.line(lines[0].left)} " if lines[0].left.parts else ""
         starts = [lead, *[" " * _width(lead)] * (len(lines) - 1)]
         rows = [_INDENT + s + self.line(line.right) for s, line in zip(starts, lines, strict=True)]
         reasons = [self.line(line.reason) for line in lines]
@@ -128,8 +128,8 @@ def plain_text(text: Text) -> str:
     return TerminalWriter(Document("", ())).line(text)
 
 
-def _shown(part: Term | Relation | Sign) -> str:
-    return part.text if isinstance(part, Sign) else unicode(part)
+def _shown(part: Term | Relation | Glyph) -> str:
+    return part.text if isinstance(part, Glyph) else unicode(part)
 
 
 def _width(text: str) -> int:

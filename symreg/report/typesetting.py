@@ -25,7 +25,7 @@ from symreg.notation.characters import escape_name
 from symreg.notation.latex import latex
 from symreg.notation.printer import runs_on
 from symreg.notation.unicode import unicode
-from symreg.report.blocks import Annotated, Math, Sign
+from symreg.report.blocks import Annotated, Glyph, Math
 from symreg.report.layout import Layout
 
 # In ems, a little above what Computer Modern takes.
@@ -34,13 +34,13 @@ _SCRIPT_SCALE = 0.75
 
 
 def formula(math: Math) -> str:
-    return " ".join(part.latex if isinstance(part, Sign) else latex(part) for part in math.parts)
+    return " ".join(part.latex if isinstance(part, Glyph) else latex(part) for part in math.parts)
 
 
 def annotated_lines(block: Annotated, layout: Layout) -> list[tuple[str, str]]:
     """The left and the right of each line."""
 
-    def piece(sign: Sign, term: Term, note: str) -> str:
+    def piece(sign: Glyph, term: Term, note: str) -> str:
         return rf"{sign.latex} \underset{{\mathrm{{{escape_name(note)}}}}}{{{latex(term)}}}"
 
     first, *rest = (" ".join(piece(*part) for part in line) for line in layout.annotated(block))
@@ -48,10 +48,10 @@ def annotated_lines(block: Annotated, layout: Layout) -> list[tuple[str, str]]:
 
 
 @lru_cache(maxsize=4096)
-def width(part: Term | Relation | Sign) -> float:
+def width(part: Term | Relation | Glyph) -> float:
     """An estimate of the typeset width, in ems."""
     match part:
-        case Sign(text):
+        case Glyph(text):
             return _OPERATOR if len(text.strip()) == 1 else letters_width(text)
         case Add(terms):
             unsigned = (term.operand if isinstance(term, Neg) else term for term in terms[1:])
@@ -67,7 +67,8 @@ def width(part: Term | Relation | Sign) -> float:
             bare = not base.children or (isinstance(base, Named) and not base.name.sup)
             return width(base) + (0 if bare else _brackets(base)) + _SCRIPT_SCALE * width(exponent)
         case Call(function, operand):
-            return width(operand) + _brackets(operand) + 0.5 * len(function) * (function != "sqrt")
+            name = 0 if function == "sqrt" else 0.5 * len(function)
+            return width(operand) + _brackets(operand) + name
         case Fold():
             return _SUM_SIGN + _operand(part.body)
         case Derivative(body, variable):

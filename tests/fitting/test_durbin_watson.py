@@ -1,8 +1,8 @@
 import math
 
-import mpmath
 import numpy as np
 import pytest
+from flint import arb
 from pytest import approx
 from scipy import integrate
 
@@ -78,8 +78,8 @@ def test_a_long_smooth_series_is_past_the_smallest_p_value():
 
 
 def test_logarithms_of_far_tails():
-    chi_squared = mpmath.gammainc(2.5, 2000, regularized=True)
-    f = mpmath.betainc(2500, 3.5, 0, mpmath.mpf(5000) / (5000 + 7 * 900), regularized=True)
-    assert mpmath.mpf(repr(distributions.chi_squared_tail(4000, 5))) / chi_squared == approx(1)
-    assert mpmath.mpf(repr(distributions.f_tail(900, 7, 5000))) / f == approx(1)
-    assert mpmath.mpf(repr(distributions.t_tails(1e200, 2, 1))) * 10**400 == approx(0.5)
+    chi_squared = arb(2000).gamma_upper(2.5, regularized=1)
+    f = (arb(5000) / (5000 + 7 * 900)).beta_lower(2500, 3.5, regularized=1)
+    assert float(arb(repr(distributions.chi_squared_tail(4000, 5))) / chi_squared) == approx(1)
+    assert float(arb(repr(distributions.f_tail(900, 7, 5000))) / f) == approx(1)
+    assert float(arb(repr(distributions.t_tails(1e200, 2, 1))) * 10**400) == approx(0.5)

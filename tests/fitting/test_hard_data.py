@@ -3,10 +3,10 @@
 import math
 from fractions import Fraction
 
-import mpmath
 import numpy as np
 import pytest
 import sympy
+from flint import arb
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
@@ -205,8 +205,8 @@ def test_a_small_r_squared_keeps_its_digits():
 def test_a_tiny_p_value_is_never_printed_as_zero():
     x = np.arange(1, 201)
     fit = symreg.fit(x=x, y=10 * x + (-1) ** x)
-    right = mpmath.betainc(99, 0.5, 0, 198 / (198 + fit.tvalues["x"] ** 2), regularized=True)
-    assert mpmath.mpf(repr(fit.pvalues["x"])) / right == approx(1, rel=1e-7)
+    right = arb(198 / (198 + fit.tvalues["x"] ** 2)).beta_lower(99, 0.5, regularized=1)
+    assert float(arb(repr(fit.pvalues["x"])) / right) == approx(1, rel=1e-7)
     assert f"{fit.pvalues['x']:.1e}" == f"{fit.f_pvalue:.1e}" == "9.6e-549"
     assert "9.6e−549" in str(fit)
 

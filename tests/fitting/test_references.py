@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -22,6 +23,7 @@ def powers(degree):
     return "y ~ x + " + " + ".join(f"I(x**{k})" for k in range(2, degree + 1))
 
 
+R_FIGURES = json.loads(Path(__file__).with_name("r_figures.json").read_text())
 NIST = {
     "Norris": "y ~ x",
     "Pontius": powers(2),
@@ -46,12 +48,20 @@ def assert_matches(found, expected):
         assert found == approx(expected, rel=1e-7, abs=0 if found else 1e-30)
 
 
+def assert_has_the_figures_of_r(case, folder, capsys):
+    assert main(["fit", str(folder / case["file"]), case["formula"], "--format", "json"]) == 0
+    assert_matches(json.loads(capsys.readouterr().out), case["expected"])
+
+
+@pytest.mark.parametrize("case", R_FIGURES["cases"], ids=lambda case: case["formula"])
+def test_the_examples_have_the_figures_of_r(case, capsys):
+    assert_has_the_figures_of_r(case, Path(__file__).parents[2] / "examples", capsys)
+
+
 @pytest.mark.parametrize("number", range(13))
 def test_json_has_the_figures_of_r(shared, capsys, number):
     case = json.loads((shared / "data/r/reference.json").read_text())[number]
-    path = shared / "data/r" / case["file"]
-    assert main(["fit", str(path), case["formula"], "--format", "json"]) == 0
-    assert_matches(json.loads(capsys.readouterr().out), case["expected"])
+    assert_has_the_figures_of_r(case, shared / "data/r", capsys)
 
 
 @pytest.mark.parametrize("name", NIST)

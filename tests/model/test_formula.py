@@ -103,3 +103,26 @@ def test_any_text_gives_a_formula_or_a_refusal(text):
         with suppress(SymregError):
             formula = parse_formula(source)
             assert len(formula.labels) == 1 + len(formula.regressors)
+
+
+@pytest.mark.parametrize(
+    ("right", "instruments", "endogenous", "overidentified"),
+    [
+        ("x | z", ((z,), True), (x,), False),
+        ("x + z | log(x) + z", ((Call("ln", x), z), True), (x,), False),
+        ("x:z + x | z:x + z", ((x * z, z), True), (x,), False),
+        ("0 + x | 0 + z", ((z,), False), (x,), False),
+        ("0 + x | z", ((z,), True), (x,), True),
+        ("x | z + I(z^2)", ((z, z**2), True), (x,), True),
+    ],
+)
+def test_instruments_follow_the_bar_as_in_ivreg(right, instruments, endogenous, overidentified):
+    formula = parse_formula(f"y ~ {right}")
+    assert formula.instruments == formula.exogenous == instruments
+    assert (formula.endogenous, formula.overidentified) == (endogenous, overidentified)
+    assert formula.columns == ("y", "x", "z")
+
+
+@pytest.mark.parametrize(("right", "intercept"), [(".", True), ("0 + .", False), (". - 1", False)])
+def test_the_dot_is_a_flag(right, intercept):
+    assert parse_formula(f"y ~ {right}") == Formula(y, (), intercept, dot=True)

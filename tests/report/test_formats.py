@@ -140,7 +140,7 @@ def test_a_failed_save_leaves_the_old_file_whole(tmp_path, monkeypatch):
 
 def test_a_failure_of_tex_is_reported(pdflatex, tmp_path):
     with pytest.raises(SymregError, match="pdflatex failed: Undefined control sequence"):
-        Page(b.Display(b.Math((b.Sign("?", r"\nonesuch"),)))).save(tmp_path / "page.pdf")
+        Page(b.Display(b.Math((b.Glyph("?", r"\nonesuch"),)))).save(tmp_path / "page.pdf")
 
 
 def test_saving_keeps_a_link_and_the_files_mode(tmp_path):

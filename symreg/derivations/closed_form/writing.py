@@ -43,8 +43,8 @@ def bulk(ratio: RationalFunction) -> float:
     return sum(len(f.num) * f.degree if not f.atom else 0.5 for f, _ in factors)
 
 
-class Writer:
-    """`spell` gives the term that a variable of the ring stands for.
+class Formatter:
+    """Turns a rational function into a term. `spell` gives the term for a variable of the ring.
 
     `usual_sign` is 1 or −1 for a polynomial that seems never to change its sign, and else 0.
     """
@@ -167,3 +167,6 @@ def _joined(form: Summands) -> t.Term:
         return part.negative, sized and isinstance(part.term, t.Number), length(part.term)
 
     return t.add(-term if negative else term for negative, term in sorted(form, key=order))
+
+
+Writer = Formatter  # the name under which wording.py imports it

@@ -1,4 +1,4 @@
-"""The shorthand that the scripts are written in. `m` is always the Regression."""
+"""The shorthand that the scripts are written in. `m` is always the regression."""
 
 import dataclasses
 from collections.abc import Iterable, Sequence
@@ -26,7 +26,7 @@ from symreg.kernel.terms import (
 from symreg.model.estimators import Estimator, Solver
 from symreg.model.process import SIGMA, Errors
 from symreg.model.regression import Regression
-from symreg.report.blocks import Math, Sign
+from symreg.report.blocks import Glyph, Math
 
 i, j, k = map(Index, "ijk")
 SIGMA2 = SIGMA**2
@@ -49,8 +49,8 @@ def equal(left: Term, right: Term) -> Relation:
 
 
 def hypothesis(*null: Relation) -> Math:
-    parts = [part for relation in null for part in (Sign(", ", r",\;"), relation)]
-    return Math((Sign("H₀: ", r"H_0\colon"), *parts[1:]))
+    parts = [part for relation in null for part in (Glyph(", ", r",\;"), relation)]
+    return Math((Glyph("H₀: ", r"H_0\colon"), *parts[1:]))
 
 
 # Terms that stay tidy in every model

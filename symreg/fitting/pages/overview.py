@@ -42,7 +42,7 @@ _ZONES = {
 
 def summary(fit: Figures, notes: Sequence[str]) -> Document:
     page = _Page(fit)
-    robust = [page.robust()] * (fit.model.errors == "heteroskedastic")
+    robust = [page.robust()] if fit.model.errors == "heteroskedastic" else []
     blocks = (*page.opening(), *robust, *page.diagnostics(findings=True), *_notes(notes))
     return Document(fit.model.formula, blocks)
 

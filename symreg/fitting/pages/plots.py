@@ -28,7 +28,7 @@ _DENSITY = LinearSegmentedColormap.from_list("density", ["#7fb0dc", "#0a2540"])
 
 
 class Panel(Figure):
-    """Jupyter shows it without pyplot."""
+    """A matplotlib figure that Jupyter shows without pyplot."""
 
     def _repr_png_(self) -> bytes:
         picture = io.BytesIO()

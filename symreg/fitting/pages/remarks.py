@@ -12,7 +12,7 @@ def notes(fit: Figures) -> list[str]:
 
 
 def rows(count: int) -> str:
-    return f"{count:,} row{'s' * (count != 1)}"
+    return "1 row" if count == 1 else f"{count:,} rows"
 
 
 def _on_the_data(fit: Figures) -> Iterator[str]:

@@ -8,10 +8,10 @@ from functools import partial
 from typing import Any
 
 from symreg.errors import SymregError
+from symreg.evaluation.compiler import compile_term
 from symreg.evaluation.exact import EXACT
 from symreg.evaluation.formulas import NUMERICAL, over_sums
 from symreg.evaluation.program import program
-from symreg.evaluation.steps import step
 from symreg.fitting.functions import with_arguments
 from symreg.fitting.pages.workings import Workings
 from symreg.fitting.solving.estimation import EXACT_ROWS
@@ -52,8 +52,8 @@ class Worked(Presentable):
 
 
 def explain(fit: Figures, figure: Any, given: Mapping[str, Any]) -> Worked:
-    if isinstance(figure, str) and figure in (solver := _Solver(fit)).figures and not given:
-        return Worked(tuple(solver.figures[figure]()))
+    if isinstance(figure, str) and figure in (sections := _Sections(fit)).figures and not given:
+        return Worked(tuple(sections.figures[figure]()))
     if isinstance(figure, str) and figure in _BY_ROW:
         raise SymregError(_ONE_NUMBER + _BY_ROW[figure])
     compiled, estimation = program(figure, fit.model), fit.estimation
@@ -69,13 +69,13 @@ def whole(fit: Figures) -> Iterator[Block]:
     yield Heading("Worked solution")
     shown = "Roots and logarithms" if fit.estimation.literal else "Numbers"
     yield Paragraph(f"{shown} are shown to {DIGITS} significant digits, and are carried in full.")
-    figures = _Solver(fit).figures
+    figures = _Sections(fit).figures
     for title, names in SECTIONS.items():
         if blocks := [block for name in names for block in figures[name]()]:
             yield from (Heading(title, 2), *blocks)
 
 
-class _Solver:
+class _Sections:
     """`figures` gives the blocks for each attribute of the fit."""
 
     def __init__(self, fit: Figures) -> None:
@@ -128,7 +128,7 @@ class _Solver:
         if not fit.df_resid:
             return
         critical = t_critical(fit.confidence, fit.df_resid)
-        self.workings.values[step(inference.CRITICAL_T)] = rational(critical)
+        self.workings.values[compile_term(inference.CRITICAL_T)] = rational(critical)
         yield from self._family(TERMS["bse"])
         known = Relation(inference.CRITICAL_T, "=", self.workings.number(inference.CRITICAL_T))
         yield Paragraph((f"The ends of the {percent(fit.confidence)} intervals, with ", known, ":"))
@@ -153,7 +153,7 @@ class _Solver:
 
     def _aic(self) -> Iterator[Block]:
         for term, value in self.fit.log_weights.items():
-            self.workings.values[step(term)] = rational(value)
+            self.workings.values[compile_term(term)] = rational(value)
         return self._family(TERMS["aic"])
 
     def _durbin_watson(self) -> Iterator[Block]:
@@ -161,7 +161,7 @@ class _Solver:
             return
         quantity, values = self.regression.durbin_watson, self.workings.values
         if self.fit.nobs > EXACT_ROWS:  # the fit has the quotient, which saves an exact pass
-            above, below = map(step, quantity.value.children)
+            above, below = map(compile_term, quantity.value.children)
             values[above] = rational(self.fit.durbin_watson.statistic) * values[below]
         yield from self._chains(quantity)
 
@@ -177,7 +177,8 @@ class _Solver:
         squares = Relation(auxiliary.y, "=", response(self.regression))
         yield Paragraph((f"{test.name}. In the regression of ", squares, f" on {regressors}:"))
         yield workings.chain(*statistic(auxiliary))
-        yield from _tail(test.pvalue, f"χ² with {test.df} degree{'s' * (test.df > 1)} of freedom")
+        degrees = "degrees" if test.df > 1 else "degree"
+        yield from _tail(test.pvalue, f"χ² with {test.df} {degrees} of freedom")
 
 
 def _tail(p: float, law: str) -> Iterator[Block]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from symreg.evaluation.compiler import Solved, compile_term
 from symreg.evaluation.separation import separate
-from symreg.evaluation.steps import Solved, step
 from symreg.evaluation.values import Values
 from symreg.fitting.statistics.formats import figure, figure_term, is_short
 from symreg.kernel.terms import (
@@ -66,7 +66,7 @@ class Workings:
         )
 
     def value(self, term: Term) -> Any:
-        return self.values[step(separate(term))]
+        return self.values[compile_term(separate(term))]
 
     def number(self, term: Term) -> Term:
         value = self.value(term)

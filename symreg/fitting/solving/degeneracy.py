@@ -10,9 +10,9 @@ from flint import fmpq
 from symreg.data.columns import Column, Rows
 from symreg.errors import SymregError
 from symreg.evaluation.balls import Ball, Balls
+from symreg.evaluation.compiler import compile_term
 from symreg.evaluation.elimination import Elimination, eliminate_fractions
 from symreg.evaluation.exact import EXACT
-from symreg.evaluation.steps import step
 from symreg.evaluation.sums import Sums, entry, square
 from symreg.evaluation.values import blocks
 from symreg.fitting.solving.design import Design
@@ -39,7 +39,9 @@ def screened(design: Design, sums: Sums, literal: bool) -> Sums:
         return sums
     if gram[k][k] <= noise.get((k, k), 0):
         return sums._replace(gram=[*sums.gram[: entry(k, 0)], *[fmpq(0)] * (k + 1)])
-    explained = Solution(regression, EXACT, design.sample.n, sums)[step(regression.ss_explained)]
+    explained = Solution(regression, EXACT, design.sample.n, sums)[
+        compile_term(regression.ss_explained)
+    ]
     return sums._replace(gram=[*sums.gram[:-1], explained])
 
 

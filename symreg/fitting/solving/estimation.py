@@ -1,8 +1,8 @@
 """Solving a design in the quickest arithmetic that is accurate enough."""
 
 from symreg.evaluation.arithmetic import FLOATS
+from symreg.evaluation.compiler import compile_term
 from symreg.evaluation.exact import EXACT
-from symreg.evaluation.steps import step
 from symreg.evaluation.sums import Sums, exact_sums, refined_sums
 from symreg.fitting.solving.accuracy import POOR, accuracy
 from symreg.fitting.solving.degeneracy import screened
@@ -50,7 +50,7 @@ class Estimation:
 
     @cached
     def perfect(self) -> bool:
-        return not self.solution[step(self.shape.ss_residual)]
+        return not self.solution[compile_term(self.shape.ss_residual)]
 
     @cached
     def rows(self) -> Restated:

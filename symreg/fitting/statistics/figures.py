@@ -8,9 +8,9 @@ import numpy as np
 
 from symreg.errors import SymregError
 from symreg.evaluation.arithmetic import FLOATS
+from symreg.evaluation.compiler import compile_term
 from symreg.evaluation.exact import EXACT
 from symreg.evaluation.formulas import Family
-from symreg.evaluation.steps import step
 from symreg.fitting.solving.estimation import Estimation
 from symreg.fitting.solving.rows import ROW
 from symreg.fitting.solving.solution import r_squared
@@ -92,7 +92,8 @@ class Figures:
         self.nobs, self.df_resid = estimation.n, estimation.n - estimation.shape.p
         self.df_model = estimation.shape.df_explained
         self.left_out = estimation.design.sample.left_out
-        self._terms = ("Intercept",) * estimation.shape.intercept + self.model.parsed.labels[1:]
+        labels = self.model.parsed.labels[1:]
+        self._terms = ("Intercept", *labels) if estimation.shape.intercept else labels
 
     @property
     def terms(self) -> list[str]:
@@ -177,8 +178,8 @@ class Figures:
         if (weight := self.estimation.design.weight) is None:
             return {}
         self.estimation.design.check_unchanged()
-        value = self.estimation.design.sample.values(FLOATS)[step(total(ln(weight)))]
-        return {total(ln(each)): value for each in (weight, self.estimation.shape.weight)}
+        value = self.estimation.design.sample.values(FLOATS)[compile_term(total(ln(weight)))]
+        return {total(ln(weight)): value, self.estimation.shape.log_weights: value}
 
     @cached
     def correlation(self) -> CorrelationTest | None:
@@ -195,7 +196,9 @@ class Figures:
     @property
     def resid(self) -> np.ndarray:
         rows = self.estimation.checked_rows()
-        return rows.table(_residual)[0] * EXACT.rounded(rows.unit * (not self.estimation.perfect))
+        if self.estimation.perfect:
+            return np.zeros(self.nobs)
+        return rows.table(_residual)[0] * EXACT.rounded(rows.unit)
 
     @property
     def fittedvalues(self) -> np.ndarray:

@@ -10,7 +10,7 @@ from flint import fmpq
 from symreg.fitting.statistics.distributions import SMALLEST, Tiny
 from symreg.kernel.numbers import rational
 from symreg.kernel.terms import Neg, Number, Term, as_term
-from symreg.report.blocks import Math, Sign, Text
+from symreg.report.blocks import Glyph, Math, Text
 
 DIGITS = 6
 WIDEST_CELL = 15  # a longer fraction is shown in the worked solution alone
@@ -60,7 +60,7 @@ def typeset(shown: str) -> Text:
     if (match := re.fullmatch(r"(.*\d)e(−?\d+)", shown)) is None:
         return shown
     latex = rf"{match[1]} \times 10^{{{match[2]}}}".replace("−", "-")
-    return Math((Sign(shown, latex),))
+    return Math((Glyph(shown, latex),))
 
 
 def probability(p: float) -> str:

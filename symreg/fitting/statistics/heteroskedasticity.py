@@ -55,7 +55,8 @@ class Auxiliaries:
         if isinstance(auxiliary, str):
             return VarianceTest(name, math.nan, math.nan, 0, self.level, auxiliary)
         (value,), df = auxiliary.with_r_squared(statistic), auxiliary.regression.df_explained
-        value *= value > NOISE
+        if value <= NOISE:
+            value = 0.0
         return VarianceTest(name, value, chi_squared_tail(value, df), df, self.level)
 
     @cached

@@ -1,4 +1,4 @@
-"""Figures with a name each."""
+"""A sequence of figures that can also be indexed by the name of a term."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -52,7 +52,7 @@ class Labelled(np.lib.mixins.NDArrayOperatorsMixin):
 
 
 def place(names: Sequence[str], name: str) -> int:
-    """Spaces in a term do not count: I(x**2) is I(x ** 2)."""
+    """Where a term stands. Spaces do not count: I(x**2) is I(x ** 2)."""
     for spelt in (str, lambda text: text.replace(" ", "").replace("^", "**")):
         if found := [j for j, each in enumerate(names) if spelt(each) == spelt(name)]:
             return found[0]

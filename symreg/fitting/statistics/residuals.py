@@ -23,7 +23,10 @@ MAX_WHITE_REGRESSORS = 12
 
 
 class ResidualSums:
-    """`auxiliary` has the sums of White's regression, or of Breusch and Pagan's past its limit."""
+    """Durbin and Watson's statistic, and the sums for the tests of equal variances.
+
+    `auxiliary` has those of White's regression or, if that is too wide, of Breusch and Pagan's.
+    """
 
     @np.errstate(all="ignore")
     def __init__(self, estimation: Estimation) -> None:
@@ -42,7 +45,7 @@ class ResidualSums:
         self.durbin_watson: float = rows.solution[statistic]
 
     def source(self, wide: bool, visit: Callable[[slice, Values], None] | None = None) -> Source:
-        """Any variables that span the regressors' deviations give the same statistics.
+        """The auxiliary regression's variables. Any with the same span give the same statistics.
 
         `visit` sees each block, with the row before it.
         """
@@ -84,7 +87,7 @@ def _serial(regression: Regression) -> list[Term]:
 
 
 def response(regression: Regression) -> Term:
-    """Scaled to have mean 1, so that nothing overflows."""
+    """The squared residuals, scaled to have mean 1 so that nothing overflows."""
     return inference.auxiliary_response(regression) / regression.ml_variance
 
 

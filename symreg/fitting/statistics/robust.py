@@ -8,9 +8,9 @@ import numpy as np
 from flint import fmpq, fmpq_mat
 
 from symreg.evaluation.arithmetic import FLOATS, Arithmetic
+from symreg.evaluation.compiler import compile_term
 from symreg.evaluation.exact import EXACT
 from symreg.evaluation.formulas import compiled
-from symreg.evaluation.steps import step
 from symreg.evaluation.values import Values
 from symreg.fitting.solving.estimation import Estimation
 from symreg.fitting.solving.rows import ROW, Restated
@@ -40,7 +40,7 @@ def robust_errors(estimation: Estimation) -> dict[str, list[float]]:
         except ZeroDivisionError:  # the leverage is 1
             continue
         errors[kind] = [
-            EXACT.rounded(EXACT.sqrt(total * (not estimation.perfect))) for total in totals
+            0.0 if estimation.perfect else EXACT.rounded(EXACT.sqrt(total)) for total in totals
         ]
     return errors
 
@@ -87,7 +87,7 @@ def _mixing(rows: Restated) -> list[list[fmpq]]:
 
 def _part(arithmetic: Arithmetic, influence: Any, variance: Any) -> Any:
     values = Values(arithmetic, 0).given({_INFLUENCE: influence, _VARIANCE: variance})
-    return values[step(inference.sandwich_part(_INFLUENCE, _VARIANCE))]
+    return values[compile_term(inference.sandwich_part(_INFLUENCE, _VARIANCE))]
 
 
 def _influences(regression: Regression) -> list[Term]:

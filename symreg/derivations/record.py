@@ -1,0 +1,100 @@
+"""What a derivation has shown, and what that rests on."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+from symreg.derivations.steps import (
+    Citation,
+    Step,
+    Theorem,
+    joined,
+)
+from symreg.errors import LimitError, SymregError
+from symreg.kernel.setting import Assumption, Setting
+from symreg.kernel.terms import Relation
+from symreg.model.regression import regression
+from symreg.model.specification import Model
+from symreg.notation.unicode import unicode
+from symreg.report.blocks import Block, Text
+from symreg.search.decision import decide
+from symreg.verification.remarks import in_words
+
+_GLANCE = 20_000  # the work that it is worth to drop a repeated condition
+
+
+class Record:
+    """`Derivation` fills it in, and `pages` lays it out."""
+
+    def __init__(self, title: Text, model: Model, name: str) -> None:
+        self.title, self.name, self.model = title, name, model
+        self.regression = regression(model)
+        self.steps: list[Step] = []
+        self.citations: list[Citation] = []
+        self.counterexamples: list[Relation] = []
+        self.used: list[Record] = []
+        self.blocks: list[Block] = []
+        self._concluded: list[Step] = []
+        self._chain: list[Step] = []
+
+    @property
+    def conclusions(self) -> tuple[Step, ...]:
+        if self._concluded or not self._chain:
+            return tuple(self._concluded)
+        return (joined(self._chain),)
+
+    @property
+    def result(self) -> Any:
+        """The conclusion as a SymPy relation, or a sympy.Tuple if there are several."""
+        import sympy
+
+        from symreg.notation.symbolic import to_sympy
+
+        if not self.conclusions:
+            raise SymregError("this derivation has no result yet: add a step")
+        results = [to_sympy(step.relation) for step in self.conclusions]
+        return results[0] if len(results) == 1 else sympy.Tuple(*results)
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        """What the steps, the cited theorems and the results used assume of the errors."""
+        return in_words(self._relied_on())
+
+    def _relied_on(self) -> set[Assumption]:
+        own = [step.assumptions for step in self.steps]
+        cited = [citation.theorem.assumptions for citation in self.citations]
+        return set().union(*own, *cited, *(other._relied_on() for other in self.used))
+
+    @property
+    def theorems(self) -> tuple[Theorem, ...]:
+        """What is cited, here or in the results used."""
+        inherited = [theorem for other in self.used for theorem in other.theorems]
+        return tuple(dict.fromkeys([*inherited, *(each.theorem for each in self.citations)]))
+
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        """The hypotheses of the conclusions, and what the steps need, such as S_xx ≠ 0."""
+        return tuple(map(unicode, dict.fromkeys(self.hypotheses + self.requirements)))
+
+    @property
+    def hypotheses(self) -> tuple[Relation, ...]:
+        return tuple(dict.fromkeys(each for step in self.conclusions for each in step.given))
+
+    @property
+    def requirements(self) -> tuple[Relation, ...]:
+        """What the steps need to be defined, less whatever follows from the rest."""
+        needed = dict.fromkeys(each for step in self.steps for each in step.conditions)
+        return _without_repeats(tuple(needed), self.regression.setting)
+
+
+@lru_cache(maxsize=512)
+def _without_repeats(conditions: tuple[Relation, ...], setting: Setting) -> tuple[Relation, ...]:
+    kept = list(conditions[:1])
+    for condition in conditions[1:]:
+        with suppress(LimitError):
+            if decide(condition, setting, kept, refute=False, work=_GLANCE).status == "proved":
+                continue
+        kept.append(condition)
+    return tuple(kept)
