@@ -46,7 +46,7 @@ _ABBREVIATIONS: dict[str, Meaning] = table(
 )
 
 
-class Conventions:
+class ConventionLayer:
     """One reading's meanings for the standard names.
 
     `consulted` collects the topics on which it had to choose, with the options for each. For the

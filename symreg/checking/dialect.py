@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NoReturn
 
-from symreg.checking.conventions import Conventions
+from symreg.checking.conventions import ConventionLayer
 from symreg.checking.glossary import Glossary
 from symreg.checking.moments import with_moments
 from symreg.checking.schemes import Scheme
@@ -58,7 +58,7 @@ class Dialect:
         choices: Mapping[str, str] | None = None,
     ) -> None:
         self.regression, self.glossary = scheme.regression, glossary
-        self._conventions = Conventions(scheme, glossary, loose, choices or {})
+        self._conventions = ConventionLayer(scheme, glossary, loose, choices or {})
         self._definitions = Definitions(glossary.entries)
         self.consulted, self.used = self._conventions.consulted, self._definitions.used
         layers = (

@@ -92,7 +92,7 @@ class Glossary:
             self._passing.add(entry.head.key)
 
     def end_section(self) -> None:
-        """A standard name that was borrowed for something else has its own meaning back."""
+        """Forget the definitions that gave a standard name another meaning for one section."""
         while self._passing:
             del self.entries[self._passing.pop()]
 
@@ -110,7 +110,7 @@ class Glossary:
         return self.meanings.get(topic) or CONVENTIONS[topic].usual
 
     def settle(self, topic: str, meaning: str, in_passing: bool) -> bool:
-        """Follow a definition, and say whether that changes anything."""
+        """Record the meaning that a definition gives a name. True if its options changed."""
         before = self.options(topic)
         aside = in_passing and topic in self.meanings
         kept = before if aside or CONVENTIONS[topic].coexist else ()

@@ -31,7 +31,7 @@ class Link:
     loose: frozenset[str]  # the conventions of which every meaning is to be tried
 
 
-class Case(NamedTuple):
+class Scenario(NamedTuple):
     """A model, with any facts that are taken to hold in it."""
 
     scheme: Scheme
@@ -39,8 +39,13 @@ class Case(NamedTuple):
     remark: str = ""
 
 
+Case = Scenario
+
+
 class Reading(NamedTuple):
-    case: Case
+    """A link as a claim, under one choice of meanings for its names."""
+
+    case: Scenario
     claim: Relation
     choices: Mapping[str, str]
     dialect: Dialect
@@ -70,9 +75,12 @@ class Reading(NamedTuple):
         return not estimates.isdisjoint(walk(*self.claim.sides))
 
     def __str__(self) -> str:
-        distinct = "for distinct indices" * ("indices" in self.choices)
-        remarks = (self.case.remark, "at the estimates" * self.at_estimates, distinct)
-        return ", ".join(filter(None, [unicode(self.claim), *remarks]))
+        remarks = [unicode(self.claim), self.case.remark]
+        if self.at_estimates:
+            remarks.append("at the estimates")
+        if "indices" in self.choices:
+            remarks.append("for distinct indices")
+        return ", ".join(filter(None, remarks))
 
     def decide(self, refute: bool = True) -> Ruling:
         return _decide(self.claim, self.setting, self.given, refute)
@@ -119,9 +127,10 @@ class Outcome:
         return next(estimated, failed[0])
 
 
-def readings(link: Link, case: Case, glossary: Glossary) -> Iterator[Reading]:
-    """The likeliest first. Each reading shows which choices there were to make, and so what is
-    left to try. It raises only if there is no reading at all.
+def readings(link: Link, case: Scenario, glossary: Glossary) -> Iterator[Reading]:
+    """The readings of a link, the likeliest first. It raises only if there is none.
+
+    Each reading shows which choices there were to make, and so what is left to try.
     """
     pending: list[dict[str, str]] = [{}]
     errors: list[SymregError] = []
@@ -153,7 +162,8 @@ def _rarity(choices: Mapping[str, str]) -> int:
     )
 
 
-def attempt(link: Link, case: Case, glossary: Glossary, refute: bool = True) -> Outcome:
+def attempt(link: Link, case: Scenario, glossary: Glossary, refute: bool = True) -> Outcome:
+    """Judge the readings of a link until one is proved."""
     outcome = Outcome()
     try:
         for number, reading in enumerate(islice(readings(link, case, glossary), MAX_READINGS + 1)):

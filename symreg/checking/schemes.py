@@ -42,7 +42,7 @@ def scheme_of(model: Model, stated: bool = True) -> Scheme:
 
 
 def usual_schemes() -> list[Scheme]:
-    """For a document that does not state its model."""
+    """The models to try for a document that does not state its own."""
     usual = scheme_of(Model(), stated=False)
     others = [(("β", "1"), ("β", "2")), (("α", ""), ("β", ""))]
     return [usual, *(replace(usual, letters=letters) for letters in others)]

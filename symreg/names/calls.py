@@ -73,6 +73,7 @@ def looks_applied(name: Identifier, following: Node | None, names: Resolver) -> 
     if following is None or inside is None or name.base in names.sizes:
         return False
     gap, has_power = following.start - name.node.end, following.kind == "sup"
+    # The printers leave one space in a product, and never use curly brackets.
     touches = gap in (0, len(r"\left")) or stem(following).text == r"\{"
     lone, is_variable = _lone(inside), names.is_variable(name.base)
     if lone and lone.base in names.sizes:

@@ -24,7 +24,7 @@ def for_every_observation(
                     "indices, as in c_i = 2 x_i or x_i = c"
                 )
             stated.append(hypothesis.map(lambda side: side[index]))
-    return tuple(stated)
+    return tuple(dict.fromkeys(stated))
 
 
 def _is_about_variables(hypothesis: Relation) -> bool:

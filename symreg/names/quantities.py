@@ -88,6 +88,8 @@ def _random_subscript(statistic: Identifier, names: Resolver) -> Term | None:
     name = identifier(sub) or barred(sub)
     if name is None or len(name.base) > 1 or name.power:
         return None
+    if name.sub and any(part.kind == "sub" for part in name.sub.walk()):
+        return None  # it is read again by the caller, which would double with each level
     if names.is_variable(name.base) and not name.sub and name.accent != "bar":
         return None
     term = names.read(sub) if name.accent or name.sub else names.look_up(name)

@@ -5,7 +5,7 @@ A name that no layer knows is a free letter: a constant or, with an index, a seq
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import NamedTuple, TypeVar
 from unicodedata import normalize
 
@@ -87,7 +87,12 @@ class Layer:
 
 def table(rows: Mapping[str, Row]) -> dict[str, Row]:
     """A table from rows whose keys list each spelling, with spaces between."""
-    return {key: row for keys, row in rows.items() for key in normalize("NFD", keys).split()}
+    return {key: row for keys, row in rows.items() for key in _spellings(keys)}
+
+
+@cache
+def _spellings(keys: str) -> list[str]:
+    return normalize("NFD", keys).split()  # ŷ as y and a hat
 
 
 @dataclass(slots=True)
