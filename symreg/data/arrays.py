@@ -16,6 +16,8 @@ from symreg.data.columns import DEFAULT, CellError, Column, Reading, row_number
 from symreg.data.values import NO_DATES, number_column, refuse_compact_dates, time_column
 from symreg.errors import SymregError
 
+_NUMBER = Real | Decimal | np.bool_
+
 
 def as_column(
     name: str, source: Any, reading: Reading | None = None, rows: slice | None = None
@@ -117,11 +119,9 @@ def _numbers(name: str, numbers: np.ndarray, gaps: np.ndarray | None, reading: R
 def _from_objects(name: str, objects: np.ndarray, reading: Reading) -> Column:
     gaps = np.array([_is_gap(item) for item in objects.flat], bool).reshape(objects.shape)
     types = set(map(type, objects[~gaps]))
-    if all(issubclass(each, Real | Decimal | np.bool_) for each in types):
+    if np.timedelta64 not in types and all(issubclass(each, _NUMBER) for each in types):
         return _numbers(name, _exact(np.where(gaps, 0, objects), types), gaps, reading)
-    if objects.ndim > 1 or (
-        objects.ndim == 0 and isinstance(objects.item(), Set | Mapping | Iterator)
-    ):
+    if objects.ndim == 0 and isinstance(objects.item(), Set | Mapping | Iterator):
         raise SymregError(f"{name!r} is no column of numbers: give a list, an array or a series")
     return _from_text(name, np.where(gaps, "", objects), reading)
 
@@ -132,9 +132,10 @@ def _from_text(name: str, texts: np.ndarray, reading: Reading) -> Column:
     from symreg.data.cells import read_cells
 
     # Dates and durations print as a file would write them. A period of pandas' has a start.
-    cells = [str(getattr(item, "start_time", item)) for item in texts.flat]
+    cells = [str(getattr(item, "start_time", item)).encode(errors="replace") for item in texts.flat]
     column = read_cells(name, pa.chunked_array([cells], pa.string()), reading)
     column.values = column.values.reshape(texts.shape)
+    column.missing = None if column.missing is None else column.missing.reshape(texts.shape)
     return column
 
 

@@ -16,7 +16,7 @@ from symreg.data.dates import read_dates, read_durations
 from symreg.data.values import NO_DATES, number_column, time_column
 
 SHEET_ERROR = r"#(N/A|DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!)"
-_MISSING = rf"[^\pL\pN]*|(?i:n/?a|n\.a\.|nan|null)|None|<NA>|NaT|{SHEET_ERROR}"
+_MISSING = rf"[^\pL\pN∞]*|(?i:n/?a|n\.a\.|nan|null)|None|<NA>|NaT|{SHEET_ERROR}"
 _GAP = "nan"  # what every missing cell is rewritten as
 _TRUE, _FALSE = "^(?i:true|yes)$", "^(?i:false|no)$"
 _UNIT = "[$€£¥%]"

@@ -7,7 +7,7 @@ import datetime
 import re
 from contextlib import suppress
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 import pyarrow as pa
@@ -82,9 +82,9 @@ def read_dates(cells: Cells, reading: Reading) -> tuple[np.ndarray, Reading] | N
 
 
 def _iso(cells: Cells) -> np.ndarray | None:
-    for zone in (None, "UTC"):
+    for unit, zone in product(("us", "ns"), (None, "UTC")):
         with suppress(pa.ArrowInvalid):
-            return to_numpy(cells.cast(pa.timestamp("us", zone)), np.int64).view("M8[us]")
+            return to_numpy(cells.cast(pa.timestamp(unit, zone)), np.int64).view(f"M8[{unit}]")
     return None
 
 
@@ -98,6 +98,8 @@ def _parsed(text: str, date_format: str) -> datetime.datetime | None:
             date = datetime.datetime.strptime(text, layout.replace("%q", "%m") + time)
             if text.isdigit() and text != date.strftime(layout):  # 123456 is not 1234-5-6
                 return None
+            if date.tzinfo:
+                date = date.astimezone(datetime.UTC).replace(tzinfo=None)
             if start and "%y" in layout:
                 return date.replace(year=int(start) + (date.year - int(start)) % 100)
             return date

@@ -49,7 +49,7 @@ def read_file(source: Any, request: Request) -> Dataset:
         content = content.decode(encoding, "replace").encode()
     content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in content else content
     try:
-        grid = text_grid(content, request.required() or list(request.optional))
+        grid = text_grid(content, request.in_header())
     except (csv.Error, pa.ArrowInvalid) as error:
         reason = str(error)[:100]
         raise SymregError(f"the file is no table ({reason}): look for an unclosed quote") from None
@@ -100,7 +100,7 @@ def _workbook(content: bytes, request: Request) -> Grid:
             sheet = book.get_sheet_by_name(title, load_merged_cells=False)
             rows = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False)]
             heads.append(rows[:HEADER_WITHIN])
-            if (at := find_header(heads[-1], request.required())) is not None:
+            if (at := find_header(heads[-1], request.in_header())) is not None:
                 header, lines = rows[at], np.arange(at + 1, len(rows)) + 1
                 table = table_of(rows[at + 1 :], len(header))
                 grid = Grid(header, table, lines, np.full(len(lines), len(header)))
@@ -118,7 +118,7 @@ def _workbook(content: bytes, request: Request) -> Grid:
     )
     if not heads:
         raise SymregError(f"there is no sheet {request.sheet!r}. {listed}")
-    refusal = no_header(heads, request.required())
+    refusal = no_header(heads, request.in_header())
     raise SymregError(f"{refusal}. {listed}") if len(sheets) > len(titles) else refusal
 
 
@@ -158,6 +158,7 @@ def _read_grid(grid: Grid, request: Request) -> Dataset:
         except CellError as error:
             above = np.flatnonzero(data)[: error.row]
             raise SymregError(error.describe(name, place) + if_it_ends(above)) from None
+    # A last row of NA is the user's word that the rows above are data.
     vouched = all(matches(table[j][-1:], "^NA$").any() for j in places.values())
     if request.totals_matter and chosen is None and not vouched:
         unused = [cells for j, cells in enumerate(table.columns) if j not in places.values()]
@@ -171,11 +172,11 @@ def _line_number(lines: np.ndarray, row: int) -> str:
 
 def _refuse_summary(grid: Grid, data: np.ndarray, used: list[Column], unused: list[Any]) -> None:
     """A total is never dropped unasked, as a far point can look just like one."""
-    columns, reading = list(used), Reading(used[0].reading.decimal, missing=used[0].reading.missing)
+    witnesses, reading = [], Reading(used[0].reading.decimal, missing=used[0].reading.missing)
     for cells in [each for each in unused if matches(each[:1], _NUMBER).any()][:MAX_WITNESSES]:
         with suppress(CellError):
-            columns.append(read_cells("", cells, reading))
-    if (summary := find_summary(columns, unused)) is None:
+            witnesses.append(read_cells("", cells, reading))
+    if (summary := find_summary(used, witnesses, unused)) is None:
         return
     rows = np.flatnonzero(data)
     if summary.row == 0:

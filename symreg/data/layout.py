@@ -18,7 +18,7 @@ from symreg.errors import SymregError
 MAX_NOTED_LINES = 5
 _FIGURE = r"^[^\pL\pN]*(\pN|(?i:inf(inity)?)\s*$)"  # a cell that starts as a number does
 _PHRASE = r"\pL{4}\S* +\pL| \pL{4}\pL*\W*$"  # "1 Provisional data" is one, and "3.5 kg" is not
-_BLANK = r"^[\s\pZ]*$"
+_BLANK = r"^[\s\pZ]*(:?[-=_]{2,}:?\s*)?$"  # or a piece of a rule across the table
 
 
 def data_rows(grid: Grid, used: Mapping[int, Reading], chosen: slice | None) -> np.ndarray:

@@ -20,6 +20,10 @@ class Request(NamedTuple):
     def required(self) -> list[str]:
         return [name for name in self.readings if name not in self.optional]
 
+    def in_header(self) -> list[str]:
+        """The names by which a file's header is found."""
+        return self.required() or list(self.optional)
+
     def names(self, headings: Iterable[object]) -> list[str]:
         return self.required() + among(self.optional, headings)
 

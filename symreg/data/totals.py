@@ -86,13 +86,18 @@ def _last_place(value: float) -> float:
 
 
 @np.errstate(all="ignore")
-def find_summary(columns: Sequence[Column], labels: Sequence[Cells]) -> Summary | None:
-    """`labels` are the columns that the formula does not use."""
-    n = len(columns[0].values)
+def find_summary(
+    used: Sequence[Column], witnesses: Sequence[Column], labels: Sequence[Cells]
+) -> Summary | None:
+    """Among the rows that would be fitted. `labels` are the unused columns, and `witnesses` are
+    those of them that hold numbers.
+    """
+    columns, n = [*used, *witnesses], len(used[0].values)
     if n <= 3:  # the sum of two rows is often the next value, as in 1, 2, 3
         return None
     figures = [_Figures(column) for column in columns if column.reading.kind != "dates"]
-    candidates = _candidates(figures, n)
+    left_out = np.any([column.gaps() for column in used], axis=0)
+    candidates = (each for each in _candidates(figures, n) if not left_out[each.row])
     return next((each for each in candidates if _is_summary(each, n, figures, labels)), None)
 
 

@@ -18,7 +18,7 @@ def number_column(
     """With the user's codes for a missing value among the gaps, however each is written."""
     gaps = np.zeros(numbers.shape, bool) if gaps is None else gaps
     for code in reading.missing:
-        with suppress(ValueError):  # the code is a word
+        with suppress(ValueError, OverflowError):  # the code is no such number
             number = int(code) if code.lstrip("-").isdigit() else float(code)
             rounded = type(number) is float and numbers.dtype == object
             gaps = gaps | ((numbers.astype(float) if rounded else numbers) == number)

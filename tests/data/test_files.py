@@ -1,5 +1,6 @@
 """Files as spreadsheets and people save them."""
 
+import csv
 import datetime
 import gzip
 import io
@@ -17,6 +18,9 @@ from pytest import approx
 
 import symreg
 from symreg import SymregError
+from symreg.data.columns import Reading
+from symreg.data.gathering import gather
+from symreg.data.request import Request
 
 CLEAN = "x,y\n1.5,2\n2.5,4\n3.5,5\n4.5,4\n5.5,7\n"
 Y = [2, 4, 5, 4, 7]
@@ -63,6 +67,7 @@ def assert_base(fit, slope=1):
         "x,y,note\n" + CLEAN[4:].replace(",4\n", ',4,"a,\nb"\n'),
         '"x","y"\n"7",1,2\n"3",2,4\n"9",3,5\n"4",4,4\n"1",5,7\n',
         gzip.compress(CLEAN.encode()),
+        with_x(*(f"2024-03-0{day} 12:00:00.000000001" for day in range(1, 6))),
         with_x("2-", "1-", "0", "1", "2"),
         with_x(*(f"{day} days 06:00:00" for day in range(5))),
         CLEAN + "6.5,#DIV/0!\n",
@@ -102,6 +107,16 @@ def test_codes_for_a_missing_value(gap):
     fit = read(f"{CLEAN}9,{gap}\n{gap},9\n", missing=[-999, "n.d."])
     assert_base(fit)
     assert fit.left_out == 2
+
+
+def test_a_rule_beneath_the_header_is_no_row():
+    fit = read(CLEAN.replace("y\n", "y\n---,:--\n").replace(",", " | "))
+    assert (fit.nobs, fit.left_out) == (5, 0)
+
+
+def test_a_format_may_have_a_time_zone():
+    content = with_x(*(f"{day}/3/2024 0{day}:00 +0{day}00" for day in range(1, 6)))
+    assert_base(read(content, date_format="%d/%m/%Y %H:%M %z"))
 
 
 def test_a_code_is_missing_among_dates_and_decimal_commas():
@@ -188,6 +203,7 @@ def test_an_ambiguous_date_names_the_option():
         ('x,y\n1,2\n2,4\n# a,b,"c\n3,5\n4,4\n', "line 4 has rows inside"),
         ('id,x,y\n"a\nb",1,2\nc,two,4\nd,3,5\n', "line 4, 'two'"),
         ("x,y\n1,2,1\n2,3,9\n3,6,2\n", "line 2 has 3 cells"),
+        (CLEAN + "∞,7\n", "'∞' is not a number"),
         (CLEAN + "Total,22\n", "'Total' is not a number.* --rows 1:5"),
         (gzip.compress(CLEAN.encode())[:-9], "cannot read"),
         (CLEAN.replace("\n", " €\n").replace("y €", "y").encode("cp1252"), "not UTF-8"),
@@ -319,3 +335,34 @@ def test_any_table_gives_a_fit_or_a_refusal(rows, separator):
     with suppress(SymregError):
         fit = read("\n".join(separator.join(row) for row in [["x", "y"], *rows, "12", "37"]))
         assert fit.nobs + fit.left_out <= len(rows) + 2
+
+
+def test_any_way_of_saving_a_table_gives_its_numbers():
+    compared = []
+    cents = st.integers(-(10**7), 10**7)
+
+    @settings(max_examples=60)
+    @given(
+        rows=st.lists(st.tuples(cents, cents), min_size=2, max_size=8),
+        separator=st.sampled_from(",;\t| "),
+        marks=st.sampled_from([("", "."), (",", "."), (".", ","), ("\u00a0", ",")]),
+        ending=st.sampled_from(["\n", "\r\n", "\r"]),
+        encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+        above=st.sampled_from(["", "A title\n\n", "# x and y\n"]),
+        beneath=st.sampled_from(["", "\n\n", "\nSource: a survey\n"]),
+    )
+    def check(rows, separator, marks, ending, encoding, above, beneath):
+        spelling = str.maketrans(dict(zip(",.", marks, strict=True)))
+        writer = csv.writer(text := io.StringIO(), delimiter=separator, lineterminator="\n")
+        writer.writerow(["x", "y"])
+        writer.writerows([f"{each / 100:,.2f}".translate(spelling) for each in row] for row in rows)
+        content = (above + text.getvalue() + beneath).replace("\n", ending).encode(encoding)
+        request = Request(dict.fromkeys("xy", Reading()), totals_matter=False)
+        columns = gather(io.BytesIO(content), request).columns
+        assert np.c_[columns["x"].values, columns["y"].values].tolist() == [
+            [each / 100 for each in row] for row in rows
+        ]
+        compared.append(rows)
+
+    check()
+    assert len(compared) >= 60

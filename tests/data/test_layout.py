@@ -168,5 +168,9 @@ def test_real_last_rows_stay(text):
     assert read(text).nobs == text.count("\n") - 1
 
 
+def test_a_total_that_is_left_out_anyway_is_not_refused():
+    assert read(TABLE + "Total,,142\n").left_out == 1
+
+
 def test_a_row_of_na_vouches_for_the_row_above():
     assert read(TABLE + "Mainland,59.25,142\nNA,NA,NA\n").nobs == 6

@@ -70,6 +70,10 @@ def test_a_file_of_points_may_have_weights_and_chosen_rows():
     assert fit.predict(io.StringIO("x\n9\n")).to_dict()["pred_se"] == [None]
 
 
+def test_a_mean_needs_no_columns_from_a_file():
+    assert symreg.fit("y ~ 1", y=[1, 2, 6]).predict(io.StringIO("x\n1\n")).mean == approx([3])
+
+
 @pytest.fixture
 def files(tmp_path):
     (data := tmp_path / "data.txt").write_text("x y\n1 2\n2 4\n3 5\n4 4\n5 7\n")

@@ -95,7 +95,8 @@ def predict(
     names = column_names(*regressors)
     weights = [name for name in [design.model.weights] if name and name not in names]
     readings = {name: _frozen(fitted[name].reading) for name in (*names, *weights)}
-    given = gather(data, Request(readings, sheet, rows, optional=weights, totals_matter=False))
+    request = Request(readings, sheet, rows, optional=weights, totals_matter=False)
+    given = gather(data, request) if readings else Dataset({})
     count = max((each.values.size for each in given.columns.values()), default=1)
     columns = {
         name: _as_fitted(each, fitted[name], count, given) for name, each in given.columns.items()
