@@ -52,7 +52,7 @@ def least_squares(regressors: int, intercept: bool, weighted: bool) -> LeastSqua
     solution = _solve(equations, unknowns[first:]) | constant
     estimates = ClosedForms.of(symbols.terms(solution), fit.sample_sums)
 
-    # By the normal equations, the parts' cross term reduces to zero.
+    # The normal equations simplify the explained part, and reduce the cross term to zero.
     sst, sse, ssr = (symbols.over_sums(s.value).xreplace(constant) for s in fit.sums_of_squares)
     explained, cross = (symbols.reduced(each, equations) for each in (sse, sse + ssr - sst))
     residual = add([fit.ss_total, -fit.ss_explained, cross])
@@ -62,6 +62,7 @@ def least_squares(regressors: int, intercept: bool, weighted: bool) -> LeastSqua
         (*fit.sample_sums, *fit.slopes, fit.ss_total),
     )
 
+    # Nothing is returned until the kernel has proved it.
     derived = LeastSquares(estimates, total, parts)
     found = _estimates(derived, fit)
     _check_stationary(fit.objective(found), found, setting)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from symreg.evaluation.compiler import compile_term
 from symreg.evaluation.formulas import compiled, over_sums
 from symreg.fitting.pages import worked
 from symreg.fitting.pages.remarks import rows
@@ -141,10 +142,11 @@ class _Page:
             return source, f"{df:,}", *shown(name), *rest, *[""] * (3 - len(rest))
 
         test = (*shown("ms_explained"), *shown("fvalue"), _chance(fit.f_pvalue))
+        df_total = int(fit.estimation.solution[compile_term(regression.df_total)])
         lines = (
             line(regression.ss_explained, "ss_explained", fit.df_model, *test),
             line(regression.ss_residual, "ss_residual", fit.df_resid, *shown("ms_residual")),
-            line(regression.ss_total, "ss_total", fit.df_model + fit.df_resid),
+            line(regression.ss_total, "ss_total", df_total),
         )
         return Table(("Source", "df", "Sum of squares", "Mean square", "F", "p"), lines)
 

@@ -11,10 +11,12 @@ from scipy import special
 
 from symreg.data.columns import Column
 from symreg.evaluation.arithmetic import FLOATS
+from symreg.evaluation.formulas import over_sums
 from symreg.evaluation.sample import Sample
 from symreg.fitting.statistics.figures import Figures
 from symreg.fitting.statistics.formats import percent
 from symreg.fitting.statistics.prediction import Prediction, at_points
+from symreg.kernel.terms import ONE
 from symreg.model.formula import column, column_names
 from symreg.notation.characters import printable
 
@@ -51,7 +53,8 @@ def panel(fit: Figures) -> Panel:
     _data(data, fit, x, fitted, fitted + residuals)
     label = "Residual"
     if design.weight is not None:
-        residuals *= np.sqrt(design.sample.variable(FLOATS, design.weight, slice(None)))
+        scale = over_sums(fit.model).scaled(ONE)
+        residuals *= design.sample.variable(FLOATS, scale, slice(None))
         label = "Weighted residual"
     for axes, across, title, along in (
         (against_x, x, "Against the regressor", name),
