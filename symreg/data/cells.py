@@ -13,12 +13,11 @@ import pyarrow.compute as pc
 from symreg.data.arrow import Cells, keep, literal, matches, to_numpy
 from symreg.data.columns import NOT_UTF8, UNDECODED, CellError, Column, Reading
 from symreg.data.dates import read_dates, read_durations
-from symreg.data.values import NO_DATES, number_column, time_column
+from symreg.data.values import number_column, time_column
 
 SHEET_ERROR = r"#(N/A|DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!)"
 _MISSING = rf"[^\pL\pN∞]*|(?i:n/?a|n\.a\.|nan|null)|None|<NA>|NaT|{SHEET_ERROR}"
-_GAP = "nan"  # what every missing cell is rewritten as
-_TRUE, _FALSE = "^(?i:true|yes)$", "^(?i:false|no)$"
+_TRUTH = "^(?i:true|false|yes|no)$"
 _UNIT = "[$€£¥%]"
 _SPACE = "\u00a0\u2009\u202f "
 _GROUPING = {".": f"[,{_SPACE}'’]", ",": f"[.{_SPACE}'’]"}  # by the decimal mark
@@ -36,33 +35,54 @@ def read_cells(
 
     Where its own cells leave a `doubtful` mark open, as in 1,234, the `others` may settle it.
     """
-    plain = reading.decimal == "." or (reading.decimal is None and "." not in doubtful)
-    if plain and reading.date_format in (None, NO_DATES):
-        with suppress(pa.ArrowInvalid):  # numbers as a program writes them need no cleaning
-            return _plain_numbers(name, cells, reading)
-    cells = pc.replace_substring_regex(
-        pc.utf8_trim_whitespace(cells), missing_pattern(reading), _GAP
-    )
-    filled = ~matches(cells, f"^{_GAP}$")
-    present = keep(cells, filled)
+    if column := _as_a_program_writes(name, cells, reading, doubtful):
+        return column
+    filled = ~matches(cells, missing_pattern(reading))
+    present = pc.utf8_trim_whitespace(keep(cells, filled))
     try:
-        if len(present) and (
-            found := read_durations(present, reading) or read_dates(present, reading)
-        ):
-            times, settled = found
-            values = np.full(len(cells), "NaT", times.dtype)
-            values[filled] = times
-            return time_column(name, values, settled)
+        column = (
+            _as_a_program_writes(name, present, reading, doubtful)
+            or _as_times(name, present, reading)
+            or _as_truth_values(name, present, reading)
+            or _as_numbers(name, present, reading, others, doubtful)
+        )
     except CellError as error:
         error.row = int(np.flatnonzero(filled)[error.row])
         raise
-    if matches(present[:1], f"{_TRUE}|{_FALSE}").any():
-        _refuse_first(filled & ~matches(cells, f"{_TRUE}|{_FALSE}"), cells, "is no truth value")
-        values = np.where(filled, matches(cells, _TRUE), np.nan)
-        return Column(name, values, reading=replace(reading, kind="truth values"))
-    if plain:
+    values, gaps = np.zeros(len(cells), column.values.dtype), ~filled
+    values[filled], gaps[filled] = column.values, column.gaps()
+    return replace(column, values=values, missing=gaps if gaps.any() else None)
+
+
+def _as_a_program_writes(name: str, cells: Cells, reading: Reading, doubtful: str) -> Column | None:
+    """Most columns are plain numbers, which need no cleaning."""
+    point = reading.decimal == "." or (reading.decimal is None and "." not in doubtful)
+    # A format such as %Y%m%d makes dates of what looks like numbers.
+    digits_are_dates = reading.date_format and re.fullmatch(
+        r"(%\w|[\d.])+( from .*)?", reading.date_format
+    )
+    if point and not digits_are_dates:
         with suppress(pa.ArrowInvalid):
             return _plain_numbers(name, cells, reading)
+    return None
+
+
+def _as_times(name: str, cells: Cells, reading: Reading) -> Column | None:
+    found = len(cells) and (read_durations(cells, reading) or read_dates(cells, reading))
+    return time_column(name, *found) if found else None
+
+
+def _as_truth_values(name: str, cells: Cells, reading: Reading) -> Column | None:
+    if not matches(cells[:1], _TRUTH).any():
+        return None
+    _refuse_first(~matches(cells, _TRUTH), cells, "is no truth value")
+    values = matches(cells, "^(?i:true|yes)$").astype(float)
+    return Column(name, values, reading=replace(reading, kind="truth values"))
+
+
+def _as_numbers(
+    name: str, cells: Cells, reading: Reading, others: Iterable[Cells], doubtful: str
+) -> Column:
     bare = _bare(cells)
     mark = reading.decimal or _evident_mark(bare) or _shared_mark(others)
     if mark is None:
@@ -73,7 +93,7 @@ def read_cells(
             "one, with --decimal , or --decimal . (in Python, decimal=)",
         )
     digits = _digits(cells, bare, mark or ".")
-    return _plain_numbers(name, digits, replace(reading, decimal=mark, unit=_unit(cells, filled)))
+    return _plain_numbers(name, digits, replace(reading, decimal=mark, unit=_unit(cells)))
 
 
 def _plain_numbers(name: str, cells: Cells, reading: Reading) -> Column:
@@ -95,6 +115,8 @@ def _plain_numbers(name: str, cells: Cells, reading: Reading) -> Column:
 
 def _bare(cells: Cells) -> Cells:
     """With narrow digits, no unit, and a plain minus, which accountants write in other ways."""
+    if not matches(cells, r"[^-+\d.,eE]|-$").any():
+        return cells
     if matches(cells, "[０-９]").any():
         wide = pc.match_substring_regex(cells, r"^[\x00-\x7f！-～]*$")  # 10² is not 102
         cells = pc.if_else(wide, pc.utf8_normalize(cells, "NFKC"), cells)
@@ -108,7 +130,7 @@ def _bare(cells: Cells) -> Cells:
 
 def _grammar(mark: str) -> str:
     whole = rf"(\d+|[1-9]\d{{0,2}}({_GROUPING[mark]}\d{{2,3}})*{_GROUPING[mark]}\d{{3}})"
-    return rf"^[-+]?(({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?|(?i:inf|infinity|nan))$"
+    return rf"^[-+]?(({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?|(?i:inf|infinity))$"
 
 
 def _evident_mark(cells: Cells) -> str | None:
@@ -142,13 +164,13 @@ def _digits(cells: Cells, bare: Cells, mark: str) -> Cells:
     return pc.replace_substring(pc.replace_substring_regex(bare, _GROUPING[mark], ""), ",", ".")
 
 
-def _unit(cells: Cells, filled: np.ndarray) -> str:
+def _unit(cells: Cells) -> str:
     """A unit is dropped only if no cell has another, and a percentage only if every cell is one."""
     marked = matches(cells, _UNIT)
     if not marked.any():
         return ""
     unit = re.findall(_UNIT, cells[int(marked.argmax())].as_py())[0]
-    other = (filled if unit == "%" else marked) & ~matches(cells, f"[{unit}]")
+    other = (marked | (unit == "%")) & ~matches(cells, f"[{unit}]")
     _refuse_first(other, cells, f"is not in {unit} as other cells are: write them all one way")
     return unit
 

@@ -106,8 +106,7 @@ def _workbook(content: bytes, request: Request) -> Grid:
                 grid = Grid(header, table, lines, np.full(len(lines), len(header)))
                 if len(titles) > 1:
                     grid.notes.append(f"The data is from {title}, the first sheet to have it.")
-                if _shows_percentages(content):
-                    grid.notes.append("A cell that the workbook shows as 5% is read as 0.05.")
+                grid.notes += _on_percentages(content, request)
                 return grid
     except CalamineError as error:
         raise SymregError(
@@ -132,11 +131,16 @@ def _text(cell: Any) -> str:
     return f"{cell:.0f}"
 
 
-def _shows_percentages(content: bytes) -> bool:
-    """Calamine gives the values of cells, but not their formats."""
+def _on_percentages(content: bytes, request: Request) -> list[str]:
+    """A note if any cell is shown as a percentage. Calamine gives values, but not their formats."""
+    styles = b""
     with suppress(zipfile.BadZipFile, KeyError), zipfile.ZipFile(io.BytesIO(content)) as archive:
-        return bool(_PERCENT_STYLE.search(archive.read("xl/styles.xml")))
-    return False
+        styles = archive.read("xl/styles.xml")
+    if not _PERCENT_STYLE.search(styles):
+        return []
+    if any(reading.unit == "%" for reading in request.readings.values()):
+        raise SymregError("the fit read 5% as 5, but a workbook holds 0.05: save it as CSV")
+    return ["A cell that the workbook shows as 5% is read as 0.05."]
 
 
 def _read_grid(grid: Grid, request: Request) -> Dataset:

@@ -271,6 +271,8 @@ def test_a_percentage_has_a_note_in_text_and_in_a_workbook():
         book["A"]["A2"].number_format = code
         assert_base(fit := read(saved(book)), slope=100)
         assert fit.notes == ["A cell that the workbook shows as 5% is read as 0.05."]
+    with pytest.raises(SymregError, match="the fit read 5% as 5"):
+        read(with_x("1%", "2%", "3%", "4%", "5%")).predict(io.BytesIO(saved(book)))
 
 
 @pytest.mark.parametrize(
