@@ -97,7 +97,9 @@ class Case:
         self.nonzero: list[RationalFunction] = []
         # Equations in force: solved for a variable, solved for a whole sequence, or neither.
         self.solved: dict[int, RationalFunction] = {}
-        self.sequences: dict[Name, tuple[int, RationalFunction]] = {}
+        self.sequences: dict[
+            tuple[Name, bool], tuple[int, RationalFunction]
+        ] = {}  # True: population
         self.moduli: list[RationalFunction] = []
         self.memo: dict[Any, Any] = {}
 
@@ -109,7 +111,7 @@ class Case:
         self.bounds = [Bound(copy(bound.value), bound.strict) for bound in other.bounds]
         self.nonzero, self.moduli = list(map(copy, other.nonzero)), list(map(copy, other.moduli))
         self.solved = {variable: copy(value) for variable, value in other.solved.items()}
-        self.sequences = {name: (i, copy(value)) for name, (i, value) in other.sequences.items()}
+        self.sequences = {key: (i, copy(value)) for key, (i, value) in other.sequences.items()}
 
     @property
     def has_equations(self) -> bool:

@@ -1,22 +1,37 @@
 """Deciding a claim: the order in which proofs and counterexamples are tried, within one limit."""
 
-from collections.abc import Iterable, Iterator
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
+from symreg.errors import SymregError
 from symreg.kernel.caching import cached
+from symreg.kernel.distributions import reductions
 from symreg.kernel.evaluation import Evaluator
 from symreg.kernel.example import Example
 from symreg.kernel.normal_form import Library
 from symreg.kernel.problem import Problem
 from symreg.kernel.proof import Proof, Searches, Strategy, attempt
 from symreg.kernel.ring import OutOfWork, Ring, RingFull, Undecided
-from symreg.kernel.ruling import Ruling, conclude, is_witness, refute, undecided
+from symreg.kernel.ruling import (
+    Ruling,
+    conclude,
+    is_witness,
+    refute,
+    refute_by_discreteness,
+    undecided,
+    without_witness,
+)
+from symreg.kernel.setting import Assumption
+from symreg.kernel.terms import ZERO, Distribution, Relation
 
 QUICK_TRIES, MAX_TRIES = 6, 300  # examples: most false claims fail on one of the first few
 SHORT_ATTEMPTS = 6  # which share half of the work
 WORK_PER_STEP = 600  # so that each search for examples takes a third as long as the proofs
+MAX_REDUCTIONS = 6  # of a claim about a distribution, which share the work
 LIBRARY_WIDTH, MAX_ENTRIES, MAX_LIBRARIES = 40, 500, 16
 
 _shelf: dict[int, Library] = {}  # by the identity of the setting, which the library keeps alive
@@ -29,14 +44,68 @@ class Decision:
 
     def ruling(self, refuting: bool = True) -> Ruling:
         """Without `refuting`, a false claim is left undecided."""
-        if self.problem.ambiguity:
-            return undecided(self.problem.ambiguity)
+        problem = self.problem
+        if problem.ambiguity:
+            return undecided(problem.ambiguity)
+        if isinstance(problem.claim.right, Distribution):
+            return self._distribution(refuting)
         try:
             proof = self.proof()
         except Undecided as obstacle:
             found = refuting and (self.quick_refutation or self._refutation(MAX_TRIES))
-            return found or undecided(str(obstacle))
-        return conclude(self.problem, proof, self.searches, self.has_witness)
+            return found or self._undecided(str(obstacle))
+        return conclude(problem, proof, self.searches, self.has_witness)
+
+    def _distribution(self, refuting: bool) -> Ruling:
+        """A theorem reduces it to relations, which are proved or refuted as any others are."""
+        problem = self.problem
+        for reduction in islice(reductions(problem, self.searches), MAX_REDUCTIONS):
+            if (proof := self._all(reduction.premises)) is None:
+                continue
+            if reduction.sufficient and (rest := self._all(reduction.consequences)):
+                proof &= rest & Proof(may_be_void=True, citations=frozenset(reduction.theorems))
+                return conclude(problem, proof, self.searches, self.has_witness)
+            if refuting and (found := self._failing(reduction.consequences)):
+                return replace(found, citations=reduction.theorems)
+        discrete = refute_by_discreteness(problem, lambda p: self._part(p).has_witness())
+        return (refuting and discrete) or self._undecided("no theorem was found to apply")
+
+    def _all(self, premises: Iterable[Relation]) -> Proof | None:
+        proof = Proof()
+        try:
+            for premise in premises:
+                part = self._part(replace(self.problem, claim=premise, context=self.problem.claim))
+                if part.problem.ambiguity:
+                    return None
+                proof &= part.proof()
+        except (Undecided, SymregError):
+            return None
+        return proof
+
+    def _failing(self, consequences: Sequence[Relation]) -> Ruling | None:
+        """An example on which the statistic is defined, but one of these is false."""
+        problems = [replace(self.problem, claim=each) for each in consequences]
+        steps = self._steps // MAX_REDUCTIONS
+        examples = self.searches.examples(self.problem, None, steps)
+        for evaluator in islice(self._evaluators(examples, 2 * steps), MAX_TRIES):
+            if is_witness(self.problem, evaluator):
+                for problem in problems:
+                    if found := refute(problem, evaluator):
+                        return found
+        return None
+
+    def _part(self, problem: Problem) -> Decision:
+        return Decision(problem, self.searches, self.work // MAX_REDUCTIONS)
+
+    def _undecided(self, reason: str) -> Ruling:
+        """Say so if the trouble lies in the hypotheses themselves."""
+        problem = self.problem
+        stated = problem.given or problem.setting.variance_assumption is Assumption.STATED_VARIANCE
+        if stated or problem.setting.covariance:
+            nothing = replace(problem, claim=Relation(ZERO, "=", ZERO))
+            if not self._part(nothing).has_witness():
+                return without_witness(problem)
+        return undecided(reason)
 
     def proof(self) -> Proof:
         """Raises Undecided if none is found.

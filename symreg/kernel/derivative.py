@@ -15,6 +15,7 @@ from symreg.kernel.terms import (
     Element,
     Fold,
     KroneckerDelta,
+    Limit,
     Moment,
     Mul,
     N,
@@ -56,6 +57,8 @@ def differentiate(derivative: Derivative, setting: Setting) -> Term:
                 other = fresh_index(term.body, variable)
                 body = substitute(term.body, {index: other})
                 return slope(dataclasses.replace(term, index=other, body=body))
+            case Limit():
+                raise Undecided("a derivative is taken of a limit")
             case Moment() if not isinstance(variable, Symbol) or variable in law:
                 raise Undecided("a derivative changes the distribution inside an expectation")
         parts = () if isinstance(term, Named) else term.children

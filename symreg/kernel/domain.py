@@ -36,7 +36,8 @@ class Domain:
         self, case: Case, setting: Setting, empty: frozenset[RationalFunction] = frozenset()
     ) -> None:
         self.case, self.setting, self.empty = case, setting, empty
-        self.conditions: dict[t.Relation, None] = {}  # as they were written, innermost first
+        # As they were written and innermost first, each with the value of its left side.
+        self.conditions: dict[t.Relation, RationalFunction | None] = {}
         self.needs: list[RationalFunction] = []  # the values of those that were not known to hold
         self.restrictions: list[Bound] = []  # the signs that were assumed
         self.nonempty: dict[RationalFunction, None] = {}  # the numbers of terms taken not to be 0
@@ -87,7 +88,7 @@ class Domain:
         if (smallest := least(case, value)) is not None and smallest > 0:
             self.assume(value, sign)
             return
-        self.conditions[t.Relation(term, sign, t.ZERO)] = None
+        self.conditions[t.Relation(term, sign, t.ZERO)] = value
         if sign != "!=":
             self._need_sign(value, known=self.setting.is_nonnegative(term))
         if sign != ">=":

@@ -2,7 +2,7 @@
 
 from symreg.kernel.case import Bound, Case, Squarable
 from symreg.kernel.functions import Root, Sign, freshest
-from symreg.kernel.indices import Item, Position, is_universal, is_whole
+from symreg.kernel.indices import Item, Position, Unit, is_universal, is_whole
 from symreg.kernel.ring import RationalFunction, product
 
 MAX_SMALL_SIZE = 6
@@ -60,11 +60,11 @@ def _assign(case: Case, variable: int, solution: RationalFunction) -> bool:
 def _define(case: Case, variable: int, solution: RationalFunction) -> bool:
     """Read an equation that holds for every i as the definition of a sequence."""
     ring, item = case.ring, case.ring.atoms[variable]
-    if not (isinstance(item, Item) and isinstance(item.position.atom, Position)):
+    if not (isinstance(item, Item) and isinstance(item.position.atom, Position | Unit)):
         return False
     (index,), inside = item.position.variables, [ring.atoms[v] for v in solution.depends]
     circular = any(isinstance(other, Item) and other.name == item.name for other in inside)
     if circular or not is_universal(item.position) or is_universal(solution, apart_from=index):
         return False
-    case.sequences[item.name] = index, solution
+    case.sequences[item.name, isinstance(item.position.atom, Unit)] = index, solution
     return True

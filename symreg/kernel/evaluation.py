@@ -7,14 +7,17 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
+from functools import cache, partial
 from typing import Any
 
 from flint import arb, fmpq
 
 from symreg.kernel import terms as t
-from symreg.kernel.example import Cell, Example
+from symreg.kernel.example import Cell, Example, Member
+from symreg.kernel.joint_law import are_independent, square_root
+from symreg.kernel.large_sample import Population, limit
 from symreg.kernel.numbers import (
     Dual,
     NotPolynomial,
@@ -28,18 +31,11 @@ from symreg.kernel.numbers import (
     rational,
     sign,
 )
-from symreg.kernel.setting import Setting
+from symreg.kernel.setting import COLUMN, ROW, Setting
 
 MAX_STEPS = 200_000
 PRECISION = 256
 _SIGNS = {"=": (0,), "!=": (-1, 1), "<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
-
-
-@dataclass(frozen=True)
-class Member:
-    """The position of a row of the population, from 0."""
-
-    row: int
 
 
 class Exhausted(Undefined):
@@ -61,6 +57,21 @@ class Evaluator:
         unknowns = {c if isinstance(c, t.Symbol) else (c[0], fmpq(c[1])): values[c] for c in values}
         other._outside = _Walk(self, None, unknowns)
         return other
+
+    def check_setting(self) -> None:
+        """Raise Undefined unless the example can have the errors that the setting states."""
+        setting, outside = self.setting, self._outside
+        with precision(PRECISION):
+            if setting.covariance is not None:
+                outside.mixing()
+            elif not setting.is_nonnegative(setting.variance):
+                for at in range(1, self.example.n + 1):
+                    outside.law_at(fmpq(at))
+            for groups in setting.independent:
+                if not are_independent(
+                    *([outside.draws(name) for name in each] for each in groups)
+                ):
+                    raise Undefined
 
     def used(self) -> Example:
         """The example, with only the values that have mattered so far."""
@@ -136,6 +147,7 @@ class _Walk:
         self.root, self.errors, self.unknowns = root, errors, unknowns
         self.example, self.setting = root.example, root.setting
         self.fixed: _Walk = _Walk(root, None, unknowns) if errors else self
+        self.given_row = False  # whether a moment is conditional on the exogenous variables
         self.law = self.fixed  # gives the responses' means and variances
         self._memo: dict[Any, Value] = {}
 
@@ -144,21 +156,56 @@ class _Walk:
         if self.unknowns and term in self.unknowns:
             return self.unknowns[term]
         if self.errors and (at := self.setting.observed_at(term)) is not None:
-            here = {t.UNIT: (position := self._where(at, scope))}
-            number = 0 if isinstance(position, Member) else self._place(position) + 1
-            spread = apply("sqrt", self.law.of(self.setting.variance, here))
-            return self.errors(number) * spread + self.law.of(self.setting.mean, here)
-        if not isinstance(term, t.Named | t.Fold | t.Moment):
+            return self._response(self._where(at, scope), self.errors)
+        if not isinstance(term, t.Named | t.Fold | t.Moment | t.Limit):
             return self._compute(term, scope)
-        memo = self.fixed._memo if isinstance(term, t.Moment) else self._memo
+        memo = self.fixed._memo if isinstance(term, t.Moment | t.Limit) else self._memo
         if (key := (term, *[scope[index] for index in term.free])) not in memo:
             memo[key] = self._compute(term, scope)
         return memo[key]
 
+    def law_at(self, position: Value) -> tuple[Value, Value]:
+        """The mean and the standard deviation of a response."""
+        here = {t.UNIT: position}
+        return self.of(self.setting.mean, here), apply("sqrt", self.of(self.setting.variance, here))
+
+    def mixing(self) -> list[list[Value]]:
+        """The matrix that makes errors with the stated covariances from independent ones."""
+        setting, places = self.setting, list(map(fmpq, range(1, self.example.n + 1)))
+        if setting.covariance is None or len(places) < 2:  # one error has no covariances
+            raise Undefined
+        if "mixing" not in self._memo:
+            own, between = setting.variance[ROW], setting.covariance
+            self.root.spend(len(places) ** 3)
+            self._memo["mixing"] = square_root(
+                [
+                    [self.of(own if i == j else between, {ROW: i, COLUMN: j}) for j in places]
+                    for i in places
+                ]
+            )
+        return self._memo["mixing"]
+
+    def draws(self, name: t.Name) -> list[tuple[Value, Value]]:
+        """A variable in each row of the population, as a + b times the standardised error."""
+        rows = range(self.example.population_size)
+        if name in self.setting.random:
+            return [self.law_at(Member(row)) for row in rows]
+        values = self.example.population[name]
+        return [(rational(values[row]), self._loading(name, row)) for row in rows]
+
+    def _response(self, position: Value, errors: Callable[[int], Value]) -> Value:
+        mean, spread = self.law.law_at(position)
+        if isinstance(position, Member):
+            return errors(0) * spread + mean
+        if self.setting.covariance is None:
+            return errors(self._place(position) + 1) * spread + mean
+        shares = enumerate(self.law.mixing()[self._place(position)], start=1)
+        return sum(errors(number) * share for number, share in shares) + mean
+
     def _compute(self, term: t.Term, scope: Scope) -> Value:
         match term:
             case t.Index():
-                if term == t.UNIT:  # a member of the population has no number
+                if isinstance(scope[term], Member):  # a member of the population has no number
                     raise Undefined
                 return scope[term]
             case t.Element(name, at):
@@ -188,11 +235,15 @@ class _Walk:
                 if isinstance(term, t.Sum):
                     return sum(values, fmpq(0))
                 return math.prod(values, start=fmpq(1))
+            case t.KroneckerDelta(t.Index() as first, second) if first == second:
+                return fmpq(1)
             case t.KroneckerDelta(first, second):
                 places = {self._place(self.of(at, scope)) for at in (first, second)}
                 return fmpq(2 - len(places))
             case t.Moment():
                 return self._moment(term, scope)
+            case t.Limit():
+                return self._limit(term)
             case t.Derivative():
                 return self._derivative(term, scope)
         raise TypeError(f"not a term: {term!r}")
@@ -206,14 +257,27 @@ class _Walk:
         return rational(value)
 
     def _element(self, name: t.Name, position: Value) -> Value:
-        if self.errors and name in self.setting.random:
+        setting, drawn = self.setting, isinstance(position, Member)
+        if self.errors and (name in setting.random or (name in setting.endogenous and not drawn)):
             raise Undefined
-        if isinstance(position, Member):
+        if drawn:
             value = self.example.population[name][position.row]
         else:
             value = self.example.sequences[name][self._place(position)]
-        datum = self._datum(name, value)
-        return self.unknowns.get((name, position), datum)
+        if name in setting.binary and value not in (0, 1):
+            raise Undefined
+        datum = self.unknowns.get((name, position), self._datum(name, value))
+        if not drawn or name in setting.exogenous | setting.random:
+            return datum
+        loading = self._loading(name, position.row)
+        if self.given_row or (loading and not self.errors):
+            raise Undefined
+        return self.errors(0) * loading + datum if loading and self.errors else datum
+
+    def _loading(self, name: t.Name, row: int) -> fmpq:
+        setting = self.setting
+        is_tied = name not in setting.exogenous | setting.positive | setting.binary
+        return rational(self.example.loadings[name][row]) if is_tied else fmpq(0)
 
     def _place(self, position: Value) -> int:
         if not 1 <= (place := _whole(position)) <= self.example.n:
@@ -238,6 +302,7 @@ class _Walk:
             first = second = both = fmpq(0)
             for errors, chance in worlds:
                 walk, share = _Walk(self.root, errors, self.unknowns), chance / len(scopes)
+                walk.given_row = term.conditional
                 for here in scopes:
                     a, b = walk.of(term.operands[0], here), walk.of(term.operands[-1], here)
                     first += self._expect(a) * share
@@ -258,6 +323,21 @@ class _Walk:
             values, chances = zip(*outcome, strict=True)
             worlds.append((dict(zip(numbers, values, strict=True)).__getitem__, math.prod(chances)))
         return over(worlds)
+
+    def _limit(self, term: t.Limit) -> Value:
+        if not self.setting.is_random_sample:
+            raise Undefined
+
+        @cache
+        def walk(error: int) -> _Walk:
+            drawn = Random({(error,): fmpq(1)}, self.root.spend)
+            return _Walk(self.root, lambda _: drawn, self.unknowns)
+
+        def value(part: t.Term, scope: Scope, error: int) -> Value:
+            return walk(error).of(part, scope)
+
+        size = self.example.population_size
+        return limit(term, Population(size, value, partial(self.root.moment, 0)))
 
     def _expect(self, value: Value) -> Value:
         if isinstance(value, Dual):
@@ -284,6 +364,7 @@ class _Walk:
         unknowns[key] = Dual(level, self.of(variable, scope), fmpq(1))
         walk = _Walk(self.root, self.errors, unknowns)
         if self.errors:
+            walk.given_row = self.given_row
             walk.law = self.law  # the responses are drawn already, and do not move
         (_, rise), (_, run) = (
             parts(walk.of(of, scope), level) for of in (term.body, term.variable)

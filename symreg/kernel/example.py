@@ -12,7 +12,14 @@ from symreg.kernel import terms as t
 from symreg.kernel.numbers import Undefined
 
 Cell = t.Symbol | tuple[t.Name, int]  # a constant, or a sequence's value at a position
-_TABLES = ("constants", "sequences", "indices", "population")
+_TABLES = ("constants", "sequences", "indices", "population", "loadings")
+
+
+@dataclass(frozen=True)
+class Member:
+    """The position of a row of the population, from 0."""
+
+    row: int
 
 
 class LazyTable(dict[Any, Any]):
@@ -31,7 +38,8 @@ class Example:
 
     Unless errors are normal, each is its standard deviation times a variable that takes the
     two values a and −1/a, and has mean 0 and variance 1. `skews` holds a for each observation,
-    or one a for all.
+    or one a for all. A variable of the population that is not exogenous is its value in a row
+    plus its loading there times that variable.
     """
 
     n: int
@@ -42,6 +50,7 @@ class Example:
     population_size: int = 3
     skews: Sequence[Fraction] = ()
     rounded: Sequence[Cell] = ()  # the values that only approximate a solution of the hypotheses
+    loadings: Mapping[t.Name, Sequence[Fraction]] = field(default_factory=dict)
 
     def private(self) -> Example:
         """A copy that reads each value once, so that the search which made it cannot change it."""
@@ -55,7 +64,14 @@ class Example:
             size,
             tuple(map(Fraction, self.skews)),
             tuple(self.rounded),
+            LazyTable(lambda name: _column(self._loadings(name), size)),
         )
+
+    def _loadings(self, name: t.Name) -> Sequence[Fraction]:
+        try:
+            return self.loadings[name]
+        except KeyError:
+            return [Fraction(0)] * self.population_size
 
     def used(self) -> Example:
         """With the values that have been read, and no way to get more."""

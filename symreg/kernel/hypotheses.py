@@ -9,6 +9,7 @@ from symreg.kernel.terms import (
     Derivative,
     Element,
     Index,
+    Limit,
     Moment,
     N,
     Name,
@@ -55,8 +56,10 @@ def ambiguity(claim: Relation, given: Sequence[Relation], setting: Setting) -> s
         return ""
     parts = list(walk(*claim.sides))
     random = any(setting.is_random(side) for hypothesis in given for side in hypothesis.sides)
-    if random and any(isinstance(part, Moment) for part in parts):
+    if random and any(isinstance(part, Moment | Limit) for part in parts):
         return "a hypothesis on the responses is not used in E, Var or Cov"
+    if any(isinstance(part, Limit) for part in parts) and any(map(_is_of_one_sample, given)):
+        return "a hypothesis on one sample says nothing of a limit"
     equations = [hypothesis for hypothesis in given if hypothesis.operator == "="]
     for derivative in (part for part in parts if isinstance(part, Derivative)):
         by = letters(derivative.variable)
@@ -66,6 +69,12 @@ def ambiguity(claim: Relation, given: Sequence[Relation], setting: Setting) -> s
         if _quantities(derivative.body) & _followers(derivative.varied, equations, setting):
             return "a letter under a derivative may or may not follow its hypothesis"
     return ""
+
+
+def _is_of_one_sample(hypothesis: Relation) -> bool:
+    parts = walk(*hypothesis.sides, stop=Limit)
+    fixed = (isinstance(part, Element) and not part.position.free for part in parts)
+    return any(side.is_of_sample for side in hypothesis.sides) or any(fixed)
 
 
 def _followers(varied: Term, equations: Sequence[Relation], setting: Setting) -> set[Name]:

@@ -37,13 +37,18 @@ class Unit(Atom):
 
 
 @atom
+class Randomness(Atom):
+    """What every random atom depends on."""
+
+
+@atom
 class Item(Atom):
     name: Name
     position: RationalFunction
 
     def value(self, case: Case) -> RationalFunction:
-        if self.name in case.sequences and not self.position.having(Unit):
-            index, definition = case.sequences[self.name]
+        if (key := (self.name, bool(self.position.having(Unit)))) in case.sequences:
+            index, definition = case.sequences[key]
             return case.move(definition, {index: self.position}, afresh=True)
         return case.variable(self)
 
@@ -51,6 +56,30 @@ class Item(Atom):
 @atom
 class PositiveItem(Item):
     sign = "positive"
+
+
+@atom
+class BinaryItem(Item, Squarable):
+    sign = "nonnegative"
+
+    def square(self, case: Case) -> RationalFunction:
+        return case.variable(self)
+
+
+@atom
+class Decay(Atom):
+    """base to the power |gap|, for a whole gap, as in the covariances of an autoregression."""
+
+    base: RationalFunction
+    gap: RationalFunction
+
+    def value(self, case: Case) -> RationalFunction:
+        if (steps := self.gap.integer) is not None:
+            return self.base ** abs(steps)
+        if self.base.integer in (0, 1):
+            return self.base if self.base else Delta(self.gap).value(case)
+        falling = self.gap.num.leading_coefficient() < 0
+        return case.variable(Decay(self.base, -self.gap if falling else self.gap))
 
 
 @atom

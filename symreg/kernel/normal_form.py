@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import Any
 
 from flint import fmpq
@@ -14,8 +15,10 @@ from symreg.kernel.conditions import written_conditions
 from symreg.kernel.derivative import differentiate
 from symreg.kernel.domain import Domain
 from symreg.kernel.expectation import Errors
-from symreg.kernel.functions import Exp, Log, Root, magnitude, simplify
+from symreg.kernel.functions import Exp, Log, Root, Sign, magnitude, simplify
 from symreg.kernel.indices import (
+    BinaryItem,
+    Decay,
     Delta,
     Item,
     Position,
@@ -26,14 +29,16 @@ from symreg.kernel.indices import (
     least,
     new_index,
 )
+from symreg.kernel.limits import Asymptotics
 from symreg.kernel.opaque import Opaque, template
 from symreg.kernel.products import PowerProduct
 from symreg.kernel.ring import RationalFunction, Ring, Undecided, product
 from symreg.kernel.setting import Setting
-from symreg.kernel.sums import Average, total_over
+from symreg.kernel.sums import total_over
+from symreg.kernel.theorems import LARGE_NUMBERS, Theorem
 
 Scope = Mapping[t.Index, RationalFunction]
-_COSTLY = (t.Named, t.Fold, t.Moment)
+_COSTLY = (t.Named, t.Fold, t.Moment, t.Limit)
 
 
 @dataclass
@@ -65,7 +70,8 @@ class NormalForm:
         assert library is None or (library.setting is setting and not (unopened or empty))
         self.case, self.ring, self.setting = case, case.ring, setting
         self.unopened, self.library = unopened, library
-        self.errors = Errors(case, setting, lambda at: self.of(setting.variance, {t.UNIT: at}))
+        self.errors = Errors(case, setting, self._of_setting)
+        self.cited: set[Theorem] = set()
         self.domain = Domain(case, setting, empty)
         self._memo: dict[Any, RationalFunction] = {}
         self._in_sample: set[RationalFunction] = set()  # positions that have been checked
@@ -111,6 +117,7 @@ class NormalForm:
     def _include(self, other: NormalForm) -> None:
         self.domain.include(other.domain)
         self.errors.used |= other.errors.used
+        self.cited |= other.cited
         self.case.bounds = list(dict.fromkeys(self.case.bounds + other.case.bounds))
         self.case.nonzero = list(dict.fromkeys(self.case.nonzero + other.case.nonzero))
 
@@ -137,8 +144,7 @@ class NormalForm:
             case t.Element(name, at):
                 if random and name in self.setting.random:
                     raise Undecided("the model gives the law of the transformed response only")
-                kind = PositiveItem if name in self.setting.positive else Item
-                return case.variable(kind(name, self._position(at, scope)))
+                return self._item(name, self._position(at, scope))
             case t.Number(value):
                 return ring.constant(fmpq(*value.as_integer_ratio()))
             case t.Symbol(name):
@@ -166,6 +172,8 @@ class NormalForm:
                 return self._fold(term, scope, random)
             case t.Moment():
                 return self._moment(term, scope)
+            case t.Limit():
+                return self._limit(term, scope)
             case t.Derivative(body):
                 self.of(body, scope, random)  # for its conditions
                 return self.of(differentiate(term, self.setting), scope, random)
@@ -175,10 +183,32 @@ class NormalForm:
                 )
         raise TypeError(f"not a term: {term!r}")
 
+    def _item(self, name: t.Name, position: RationalFunction) -> RationalFunction:
+        if name in self.setting.binary:
+            value = self.case.variable(BinaryItem(name, position))
+            self.case.bounds.append(Bound(-value + 1, strict=False))
+            return value
+        kind = PositiveItem if name in self.setting.positive else Item
+        return self.case.variable(kind(name, position))
+
+    def _of_setting(self, term: t.Term, scope: Scope) -> RationalFunction:
+        """A covariance is given for two different observations, but is summed over all."""
+        known = len(self.domain.needs)
+        value = self.of(term, scope)
+        for needed in self.domain.needs[known:] if len(scope) > 1 else ():
+            if any(needed.depends & position.depends for position in scope.values()):
+                raise Undecided("the stated covariance may be undefined for some observations")
+        return value
+
     def _unopened(self, named: t.Named, random: bool) -> t.Term | None:
-        if named.height > self.unopened or (random and self.setting.is_random(named)):
+        if named.height > self.unopened or (random and not self._is_fixed(named)):
             return None
         return template(named)
+
+    def _is_fixed(self, term: t.Term) -> bool:
+        """Whether every moment holds it fixed. What a row of the population has is not."""
+        drawn = t.UNIT in term.free or t.sequences(term) & self.setting.endogenous
+        return not (drawn or self.setting.is_random(term))
 
     def _require(
         self, term: t.Term, sign: t.Operator, scope: Scope, random: bool
@@ -216,6 +246,10 @@ class NormalForm:
         value = self.of(base, scope, random)
         if case.is_positive(value):
             return Exp(exponent * Log(value).value(case)).value(case)
+        signs = product(self.ring, (self.ring.variables[v] for v, _ in exponent.having(Sign)))
+        gap = exponent / signs
+        if exponent != case.size and is_whole(case, gap) and magnitude(case, gap) == exponent:
+            return Decay(value, gap).value(case)
         if exponent != case.size:
             raise Undecided("a power has a general exponent and a base of unknown sign")
         index = new_index(case, value.depends, self.ring.one, case.size)
@@ -259,17 +293,50 @@ class NormalForm:
         return PowerProduct(body, index, upper).value(case)
 
     def _moment(self, term: t.Moment, scope: Scope) -> RationalFunction:
-        case = self.case
+        errors = self.errors
         population = any(t.UNIT in part.free for part in term.operands) and not term.conditional
         if population:
-            scope = {**scope, t.UNIT: case.variable(Unit(bound=True))}
-
-        def expect(value: RationalFunction) -> RationalFunction:
-            value = self.errors.expect(value)
-            return Average(value).value(case) if population else value
-
+            scope = {**scope, t.UNIT: self.case.variable(Unit(bound=True))}
+        parts = t.walk(*term.operands, stop=(t.Moment, t.Limit)) if self.setting.endogenous else ()
+        for part in (part for part in parts if isinstance(part, t.Element)):
+            if part.name in self.setting.endogenous and part.position != t.UNIT:
+                raise Undecided("a moment of the sample involves a variable that is not held fixed")
         values = [self.of(operand, scope, random=True) for operand in term.operands]
+        if not (population or all(map(errors.is_exogenous, values))):
+            raise Undecided("nothing is known of a variable's mean given the exogenous ones")
+        expect = errors.population_mean if population else errors.expect
         if term.kind == "E":
             return expect(values[0])
         first, second = (value - expect(value) for value in (values[0], values[-1]))
         return expect(first * second)
+
+    def _limit(self, term: t.Limit, scope: Scope) -> RationalFunction:
+        """What a sample needs holds sooner or later if its limit does, which is then needed."""
+        if not self.setting.is_random_sample or t.UNIT in term.free:
+            raise Undecided("limits are taken only over independent rows with one distribution")
+        sample = NormalForm(Case(self.ring, self.case.certify), self.setting)
+        statistic = simplify(sample.case, sample.of(term.operand, scope, random=True))
+        asymptotics = Asymptotics(self.case, self.errors, smooth=term.kind != "plim")
+        for condition, value in sample.domain.conditions.items():
+            needed, sign = condition.left, condition.operator
+            if value is None or needed.free:
+                continue
+            if not needed.is_of_sample:
+                self.domain.require(needed, sign, value)
+            elif sign != ">=" and (limit := asymptotics.expansion(value)).value:
+                self.domain.require(
+                    t.Limit("plim", _scaled(needed, limit.order)), sign, limit.value
+                )
+        self.domain.may_be_void |= sample.domain.may_be_void
+        self.errors.used |= sample.errors.used
+        self.cited.add(LARGE_NUMBERS)
+        if term.kind == "plim":
+            return asymptotics.limit(statistic)
+        mean, variance = asymptotics.normal_limit(statistic)
+        return mean if term.kind == "mean" else variance
+
+
+def _scaled(term: t.Term, order: Fraction) -> t.Term:
+    """The term over n to a power."""
+    size = t.N if abs(order) == 1 else t.N ** t.as_term(abs(order))
+    return term if not order else term / size if order > 0 else size * term

@@ -14,6 +14,8 @@ class Problem:
     claim: Relation
     setting: Setting
     given: Sequence[Relation] = ()
+    # The claim of which this one is a premise. The hypotheses share its free indices.
+    context: Relation | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "given", tuple(self.given))  # searches see it, so it is frozen

@@ -20,6 +20,7 @@ from symreg.kernel.normal_form import Library, NormalForm
 from symreg.kernel.problem import Problem
 from symreg.kernel.ring import MAX_WORK, RationalFunction, Ring, RingFull, Undecided
 from symreg.kernel.setting import Assumption
+from symreg.kernel.theorems import Theorem
 
 # Arithmetic slows with the number of variables, so a proof starts narrow and starts over if full.
 WIDTHS = (24, 64, 256)
@@ -37,6 +38,8 @@ class Searches:
     examples: Callable[[Problem, t.Relation | None, int], Iterable[Example]]
     # Whether a value is negative at a sample point, so that a proof by cases is not worth trying.
     looks_negative: Callable[[Case, RationalFunction], bool]
+    # Numerators and denominators that may make a statistic a t or an F ratio.
+    ratios: Callable[[Problem], Iterable[tuple[t.Term, t.Term]]]
 
 
 @dataclass(frozen=True)
@@ -60,11 +63,13 @@ class Proof:
     conditions: tuple[t.Relation, ...] = ()
     assumptions: frozenset[Assumption] = frozenset()
     may_be_void: bool = False
+    citations: frozenset[Theorem] = frozenset()
 
     def __and__(self, other: Proof) -> Proof:
         conditions = tuple(dict.fromkeys(self.conditions + other.conditions))
         void = self.may_be_void or other.may_be_void
-        return Proof(conditions, self.assumptions | other.assumptions, void)
+        assumptions = self.assumptions | other.assumptions
+        return Proof(conditions, assumptions, void, self.citations | other.citations)
 
 
 def attempt(problem: Problem, searches: Searches, strategy: Strategy) -> Proof:
@@ -103,7 +108,9 @@ def _prove(
     form = NormalForm(case, problem.setting, strategy.unopened, strategy.library, empty)
     domain, zeros = form.domain, list(empty)
     for hypothesis in problem.given:
-        value, sign = _against_zero(form, hypothesis, general_indices(hypothesis, claim))
+        value, sign = _against_zero(
+            form, hypothesis, general_indices(hypothesis, problem.context or claim)
+        )
         if sign == "=":
             zeros.append(value)
             continue
@@ -130,7 +137,9 @@ def _prove(
     except LimitError:
         raise Undecided("the search for a proof reached its limit of work") from None
     void = bool(problem.given or strategy.unopened or domain.may_be_void or not plain)
-    proof = Proof(tuple(domain.conditions), frozenset(form.errors.used), void)
+    proof = Proof(
+        tuple(domain.conditions), frozenset(form.errors.used), void, frozenset(form.cited)
+    )
     for count in domain.nonempty:
         with suppress(MalformedError):  # the claim divides by the empty sum, and so says nothing
             proof &= _prove(

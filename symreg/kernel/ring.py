@@ -55,11 +55,12 @@ class Ring:
     def number(self, atom: Atom) -> int:
         """The variable that stands for an atom."""
         if (number := self.numbers.get(atom)) is None:
+            depends = atom.depends()
             if (number := len(self.atoms)) == self.width:
                 raise RingFull
             self.numbers[atom] = number
             self.atoms.append(atom)
-            self.depends.append(atom.depends() | {number})
+            self.depends.append(depends | {number})
             self.variables.append(self.polynomial(self.context.gen(number)))
             self.variables[number].variables = (number,)
         return number

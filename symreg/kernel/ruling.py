@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
@@ -20,8 +20,9 @@ from symreg.kernel.problem import Problem
 from symreg.kernel.proof import Proof, Searches, Strategy, attempt
 from symreg.kernel.proof import in_ring as in_ring
 from symreg.kernel.ring import Undecided
-from symreg.kernel.setting import Assumption, Setting
+from symreg.kernel.setting import ROW, Assumption, Setting
 from symreg.kernel.solutions import meeting
+from symreg.kernel.theorems import THEOREMS, Theorem
 
 GLANCE = 300_000  # the work that it is worth to drop a condition: some milliseconds
 
@@ -33,6 +34,7 @@ class Refutation:
     example: Example
     left: Fraction | Decimal
     right: Fraction | Decimal
+    relation: t.Relation | None = None  # the claim, or for a distribution what it implies
 
 
 Counterexample = Refutation
@@ -45,6 +47,7 @@ class Ruling:
     assumptions: frozenset[Assumption] = frozenset()
     counterexample: Refutation | None = None
     reason: str = ""
+    citations: tuple[Theorem, ...] = ()
 
 
 def undecided(reason: str) -> Ruling:
@@ -57,8 +60,9 @@ def refute(problem: Problem, evaluator: Evaluator) -> Ruling | None:
     with suppress(Undefined):
         met = not problem.ambiguity and meeting(evaluator, problem.given, None)
         if met and not met.holds(problem.claim):
-            sides = displayed(*map(met.value, problem.claim.sides))
-            return Ruling("refuted", counterexample=Refutation(evaluator.used(), *sides))
+            left, right = displayed(*map(met.value, problem.claim.sides))
+            found = Refutation(evaluator.used(), left, right, problem.claim)
+            return Ruling("refuted", counterexample=found)
     return None
 
 
@@ -69,22 +73,60 @@ def conclude(
     if proof.may_be_void and not has_witness():
         return without_witness(problem)
     conditions = _simplified(proof.conditions, problem.setting, searches)
-    return Ruling("proved", conditions, proof.assumptions)
+    citations = tuple(sorted(proof.citations, key=THEOREMS.index))
+    assumptions = proof.assumptions.union(*[theorem.assumptions for theorem in citations])
+    if problem.setting.mean_assumption is not Assumption.ZERO_MEAN:
+        assumptions -= {Assumption.ZERO_MEAN}
+    if problem.setting.covariance is not None:
+        assumptions -= {Assumption.INDEPENDENT}
+    return Ruling("proved", conditions, assumptions, citations=citations)
+
+
+def refute_by_discreteness(
+    problem: Problem, has_witness: Callable[[Problem], bool]
+) -> Ruling | None:
+    """Errors that need not be normal may take only a few values, and then so does any statistic.
+
+    Such errors can take any given values with some chance, if their variances are positive.
+    """
+    setting, law = problem.setting, problem.claim.right
+    assert isinstance(law, t.Distribution)
+    sides = [side for hypothesis in problem.given for side in hypothesis.sides]
+    stated = any(isinstance(part, t.Moment) for part in t.walk(*sides)) or any(
+        map(setting.is_random, sides)
+    )
+    if stated or problem.claim.operator != "∼" or setting.law == "normal" or setting.covariance:
+        return None
+    spreads = (setting.variance[ROW], law.parameters[-1])
+    continuous = [t.Relation(spread, ">", t.ZERO) for spread in spreads]
+    if not has_witness(replace(problem, given=(*problem.given, *continuous))):
+        return None
+    reason = "errors that are not normal may take only a few values, and then so does the statistic"
+    return Ruling("refuted", reason=reason)
 
 
 def without_witness(problem: Problem) -> Ruling:
-    if problem.given:
+    setting = problem.setting
+    wanted = "the hypotheses hold and both sides are" if problem.given else "both sides are"
+    reason = f"no data were found on which {wanted} defined"
+    if setting.covariance is not None or not setting.is_nonnegative(setting.variance):
         return undecided(
-            "no data were found on which the hypotheses hold and both sides are defined"
+            f"{reason}: there may be no errors with the stated variances and covariances"
         )
-    return undecided("no data were found on which both sides are defined")
+    return undecided(
+        f"{reason}: the hypotheses may contradict each other" if problem.given else reason
+    )
 
 
 def is_witness(problem: Problem, evaluator: Evaluator) -> bool:
     """Whether the hypotheses hold on the evaluator's example, and the claim is defined there."""
     with suppress(Undefined):
         if met := meeting(evaluator, problem.given, problem.claim):
-            met.gap(problem.claim)
+            left, right = problem.claim.sides
+            for side in (
+                (left, *right.children) if isinstance(right, t.Distribution) else (left, right)
+            ):
+                met.value(side)
             return True
     return False
 

@@ -42,6 +42,7 @@ def meeting(
             if len(loose) != len(box) or not _has_root(evaluator, box, loose):
                 return None
         evaluator, wanted = around, [each for each in wanted if each not in loose]
+    evaluator.check_setting()
     return evaluator if all(evaluator.holds(*each) for each in wanted) else None
 
 

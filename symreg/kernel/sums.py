@@ -10,7 +10,18 @@ from flint import fmpq_poly
 from symreg.kernel.case import Atom, Case, Moves, atom
 from symreg.kernel.edges import Edge, at_edge
 from symreg.kernel.functions import simplify
-from symreg.kernel.indices import Delta, Item, Position, Unit, is_whole, least, new_index, within
+from symreg.kernel.indices import (
+    Decay,
+    Delta,
+    Item,
+    Position,
+    Randomness,
+    Unit,
+    is_whole,
+    least,
+    new_index,
+    within,
+)
 from symreg.kernel.opaque import Opaque
 from symreg.kernel.ring import RationalFunction, Undecided
 
@@ -47,7 +58,8 @@ class Average(Atom):
     body: RationalFunction
 
     def depends(self) -> frozenset[int]:
-        return self.body.depends - {self.body.ring.number(Unit(bound=True))}
+        averaged = map(self.body.ring.numbers.get, (Unit(bound=True), Randomness()))
+        return self.body.depends.difference(averaged)
 
     def value(self, case: Case) -> RationalFunction:
         def average(monomial: RationalFunction) -> RationalFunction:
@@ -192,8 +204,31 @@ def _power_sum(
     if shift or usual != index:
         moved = case.move(body, {index: ring.variables[usual] - shift})
         return total(case, moved, usual, ring.one, upper)
-    by_parts = _by_parts(case, body, index, upper)
-    return case.variable(PowerSum(body, index, upper)) if by_parts is None else by_parts
+    for rule in (_by_triangles, _by_parts):
+        if (rewritten := rule(case, body, index, upper)) is not None:
+            return rewritten
+    return case.variable(PowerSum(body, index, upper))
+
+
+def _by_triangles(
+    case: Case, body: RationalFunction, index: int, upper: RationalFunction
+) -> RationalFunction | None:
+    """Σᵢ Σⱼ ρ^|i − j| aᵢbⱼ as two sums over j ≤ i, so that it reads the same in either order."""
+    ring, here = case.ring, case.ring.variables[index]
+    for variable, inner in body.having(PowerSum):
+        outside = body / ring.variables[variable]
+        plain = [
+            part.den.is_one() and len(part.having((Item, Decay))) == len(part.variables)
+            for part in (outside, inner.body)
+        ]
+        if inner.upper == upper and inner.body.having(Decay) and all(plain):
+            other = new_index(case, body.depends, ring.one, here)
+            there = ring.variables[other]
+            summand = outside * case.move(inner.body, {inner.index: there})
+            both = summand + case.move(summand, {index: there, other: here})
+            triangles = total_over(case, both, other) - case.move(summand, {other: here})
+            return total(case, triangles, index, ring.one, upper)
+    return None
 
 
 def _by_parts(

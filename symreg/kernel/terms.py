@@ -63,6 +63,13 @@ class Term:
         return max((child.height for child in self.children), default=0) + isinstance(self, Named)
 
     @cached
+    def is_of_sample(self) -> bool:
+        """Whether it involves n or a sum, outside any limit."""
+        if isinstance(self, Fold | Limit):
+            return isinstance(self, Fold)
+        return self == N or any(child.is_of_sample for child in self.children)
+
+    @cached
     def _hash(self) -> int:
         return hash((type(self).__name__, self.fields))
 
@@ -280,7 +287,31 @@ class KroneckerDelta(Term):
     second: Term
 
 
-Operator = Literal["=", "!=", "<", "<=", ">", ">="]
+@node
+class Limit(Term):
+    """As n grows: the limit in probability, or the mean or the variance of a normal limit."""
+
+    kind: Literal["plim", "mean", "variance"]
+    operand: Term
+
+
+@node
+class Distribution(Term):
+    """What stands after ∼ or →d. The parameters of a normal one are its mean and variance."""
+
+    family: Literal["normal", "chi-squared", "t", "F"]
+    parameters: tuple[Term, ...]
+
+
+@node
+class Collection(Term):
+    """The numbers that stand after ∈, or the variables on one side of ⊥."""
+
+    members: tuple[Term, ...]
+
+
+Comparison = Literal["=", "!=", "<", "<=", ">", ">="]
+Operator = Literal[Comparison, "∼", "→d", "∈", "⊥"]
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ class Adjuster:
 
     def adjusted(self, chance: random.Random, roughly: bool) -> Example:
         with suppress(Undefined, ZeroDivisionError):
-            if any(gaps := self.gaps()) and not self.solve_linear(chance, len(gaps)) and roughly:
+            if any(self.gaps()) and not self.solve_linear(chance) and roughly:
                 return dataclasses.replace(self.example, rounded=self.solve_roughly())
         return self.example
 
@@ -68,28 +68,37 @@ class Adjuster:
             columns.append([(a - b) / rational(size) for a, b in zip(after, before, strict=True)])
         return fmpq_mat(columns).transpose()
 
-    def solve_linear(self, chance: random.Random, count: int) -> bool:
-        """Try the constants, and the first values of each sequence, as the unknowns."""
-        example = self.example
-        groups: list[list[Place]] = [[(example.constants, name) for name in example.constants]]
-        for row in (*example.sequences.values(), *example.population.values()):
-            groups.append([(row, k) for k in range(min(len(row), count + 2))])
+    def solve_linear(self, chance: random.Random) -> bool:
+        """Take one table of values after another as the unknowns, until no gap is left."""
+        example, count = self.example, len(self.gaps()) + 2
+        fixed = self.setting.binary.union(*[a | b for a, b in self.setting.independent])
+        groups: list[list[Move]] = [[[(example.constants, key, _ONE)] for key in example.constants]]
+        for table in (example.sequences, example.population, example.loadings):
+            for name, row in table.items():
+                if name not in fixed:
+                    groups.append([[(row, k, _ONE)] for k in range(min(len(row), count))])
+                elif name not in self.setting.binary:  # a shift keeps a variable independent
+                    groups.append([[(row, k, _ONE) for k in range(len(row))]])
         chance.shuffle(groups)
-        return self.exact and any(self.solve_for(places) for places in groups if places)
+        return self.exact and any(self.solve_for(moves) for moves in groups if moves)
 
-    def solve_for(self, places: Sequence[Place]) -> bool:
+    def solve_for(self, moves: Sequence[Move]) -> bool:
+        """Close the gaps that these moves reach, if that leaves fewer. True if none is left."""
         change: Move = []
         with suppress(Undefined):
-            slopes = self.slopes([[(*place, _ONE)] for place in places], _ONE).tolist()
-            system = fmpq_mat([[*row, gap] for row, gap in zip(slopes, self.gaps(), strict=True)])
+            slopes, before = self.slopes(moves, _ONE).tolist(), self.gaps()
+            reached = [[*row, gap] for row, gap in zip(slopes, before, strict=True) if any(row)]
+            if not any(row[-1] for row in reached):
+                return False
+            solved = (pair for pair in _echelon(fmpq_mat(reached)) if pair[0] < len(moves))
             change = [
-                (*places[k], -as_fraction(row[-1]))
-                for k, row in _echelon(system)
-                if k < len(places)
+                (table, key, -amount * as_fraction(row[-1]))
+                for k, row in solved
+                for table, key, amount in moves[k]
             ]
             _apply(change, _ONE)
-            if not any(self.gaps()):
-                return True
+            if (left := sum(map(bool, self.gaps()))) < sum(map(bool, before)):
+                return not left
         _apply(change, -_ONE)
         return False
 

@@ -13,8 +13,9 @@ from symreg.search.certificates import certificates
 from symreg.search.examples import examples
 from symreg.search.hints import hints
 from symreg.search.probes import looks_negative_for_large_n
+from symreg.search.ratios import ratios
 
-SEARCHES = Searches(certificates, hints, examples, looks_negative_for_large_n)
+SEARCHES = Searches(certificates, hints, examples, looks_negative_for_large_n, ratios)
 
 
 def decide(

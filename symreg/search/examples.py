@@ -10,12 +10,14 @@ from itertools import count
 from symreg.kernel import terms as t
 from symreg.kernel.evaluation import MAX_STEPS
 from symreg.kernel.example import Example, LazyTable
+from symreg.kernel.hypotheses import letters
 from symreg.kernel.problem import Problem
 from symreg.search.adjusting import Adjuster
 
 # Three points read best. Some false claims hold for every small n, and some fail only there.
 SIZES = (3, 3, 4, 3, 4, 5, 2, 5, 6, 1, 4, 7, 3, 5, 8, 2, 6, 10, 3, 12)
 MAX_SIZE = 2000
+PLAIN = 6  # the first examples have small whole numbers
 SKEWS = tuple(map(Fraction, ("2", "1", "1/2", "3", "1/5")))
 
 
@@ -27,15 +29,17 @@ def examples(
     The hypotheses share the free indices of the claim `shared`, and hold for all others.
     """
     claim = problem.claim
-    parts = t.walk(*(side for relation in (claim, *problem.given) for side in relation.sides))
+    parts = list(t.walk(*(side for relation in (claim, *problem.given) for side in relation.sides)))
     numbers = {int(p.value) for p in parts if isinstance(p, t.Number) and 2 < p.value <= MAX_SIZE}
     stated = [k for k in numbers if t.Relation(t.N, "=", t.as_term(k)) in problem.given]
     equations = [hypothesis for hypothesis in problem.given if hypothesis.operator == "="]
     if claim.operator == "!=" and shared is None:
         equations.append(t.Relation(claim.left, "=", claim.right))
+    # With fewer rows than coefficients nothing is defined, and the first tries would be wasted.
+    spare = max(len(t.sequences(*claim.sides)) - 2, 0)
     for attempt in count():
         chance = random.Random(attempt)
-        n = stated[0] if stated else SIZES[attempt % len(SIZES)]
+        n = stated[0] if stated else SIZES[attempt % len(SIZES)] + (spare if attempt < PLAIN else 0)
         if numbers and not stated and attempt % 16 == 7:  # for claims such as n ≤ 30 or x₂₀
             n = chance.choice(sorted(numbers)) + (attempt % 32 == 7)
         example = _draw(problem, n, attempt, chance)
@@ -51,10 +55,14 @@ def examples(
 
 
 def _draw(problem: Problem, n: int, attempt: int, chance: random.Random) -> Example:
-    positive, plain = problem.setting.positive, attempt < 6
+    setting, positive, plain = problem.setting, problem.setting.positive, attempt < PLAIN
     drawn_so_far: list[list[Fraction]] = []
+    # Errors have a covariance matrix only while such constants are small.
+    correlations = letters(setting.covariance or t.ZERO) - positive if attempt % 3 < 2 else ()
 
     def constant(name: t.Name) -> Fraction:
+        if name in correlations:
+            return Fraction(chance.choice(("1/2", "1/3", "1/4", "2/3", "-1/4")))
         if plain:
             return Fraction(chance.randint(1 + (name in positive), 3))
         size = Fraction(chance.choice(("1", "2", "3", "1", "2", "5", "1/2", "1/10", "10", "100")))
@@ -78,17 +86,49 @@ def _draw(problem: Problem, n: int, attempt: int, chance: random.Random) -> Exam
         values = [Fraction(style(row)) for row in range(size)]
         if name in positive:  # squares, so that standard deviations stay rational
             values = [Fraction(1 + abs(int(value)) % 3) ** 2 for value in values]
+        if name in setting.binary:
+            values = _dummy(size, chance, plain)
         drawn_so_far.append(values)
         return values
 
-    varied = attempt > len(SIZES) and problem.setting.law == "independent"
-    size = 3 if plain else chance.randint(2, 5)
+    def population(name: t.Name) -> list[Fraction]:
+        if name not in factors:
+            return sequence(name, size)
+        values, stride = sequence(name, levels), levels ** factors.index(name)
+        return [values[row // stride % levels] for row in range(size)]
+
+    def loadings(name: t.Name) -> list[Fraction]:
+        """Without any, a variable is exogenous, as most hypotheses want and most slips assume."""
+        if name in unloaded or not (name in setting.endogenous or attempt % 2):
+            return [Fraction(0)] * size
+        if plain or name in factors:
+            return [Fraction(1)] * size
+        return [Fraction(chance.randint(-2, 2)) for _ in range(size)]
+
+    # Independent variables are the factors of a design that has every combination of levels.
+    groups = [group for pair in setting.independent for group in pair]
+    factors = sorted(frozenset().union(*groups) - setting.random)
+    levels = 3 if len(factors) <= 2 else 2
+    unloaded = {
+        name for each in problem.given if t.UNIT in each.free for name in letters(*each.sides)
+    }
+    for first, second in setting.independent:
+        unloaded |= first if second & (setting.random | setting.endogenous) else second
+    size = 3 + len(problem.given) // 2 if plain else chance.randint(2, 5 + len(problem.given) // 2)
+    size = levels ** len(factors) if factors else size
+    varied = attempt > len(SIZES) and setting.law == "independent"
     return Example(
         n,
         constants=LazyTable(constant),
         sequences=LazyTable(lambda name: sequence(name, n)),
         indices=LazyTable(lambda index: chance.randint(1, size if index == t.UNIT else n)),
-        population=LazyTable(lambda name: sequence(name, size)),
+        population=LazyTable(population),
         population_size=size,
         skews=SKEWS[:1] if plain else chance.choices(SKEWS, k=n if varied else 1),
+        loadings=LazyTable(loadings),
     )
+
+
+def _dummy(size: int, chance: random.Random, balanced: bool) -> list[Fraction]:
+    values = [row % 2 if balanced else chance.randint(0, 1) for row in range(size)]
+    return list(map(Fraction, chance.sample(values, size)))

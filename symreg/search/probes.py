@@ -12,7 +12,7 @@ from flint import arb, fmpq
 from symreg.kernel.case import Atom, Bound, Case, Constant
 from symreg.kernel.edges import Edge
 from symreg.kernel.functions import Exp, Log, Root, Sign
-from symreg.kernel.indices import Delta, Item, Position, Unit, is_bound
+from symreg.kernel.indices import BinaryItem, Decay, Delta, Item, Position, Unit, is_bound
 from symreg.kernel.numbers import midpoint, precision
 from symreg.kernel.opaque import Opaque
 from symreg.kernel.ring import RationalFunction
@@ -112,6 +112,8 @@ class _Probe:
                 return sum(values, fmpq(0)) / len(values)
             case Edge(body, hole, position):
                 return self.value(body, {**at, hole: int(self.value(position, at))})
+            case Decay(base, gap):
+                return self.value(base, at) ** abs(int(self.value(gap, at)))
             case Delta(gap):
                 return fmpq(int(self.value(gap, at) == 0))
             case Sign(operand):
@@ -125,6 +127,8 @@ class _Probe:
             chance = random.Random(f"{self.seed} {key}")
             signed = atom.sign == "any" and self.seed % 3 < 2 and chance.random() < 0.5
             self.drawn[key] = fmpq(chance.randint(1, 40) * (-1 if signed else 1), 8)
+            if isinstance(atom, BinaryItem):
+                self.drawn[key] = fmpq(chance.randint(0, 1))
             if isinstance(atom, Opaque):  # a sum of squares may be far larger than the data
                 self.drawn[key] *= fmpq(100) ** chance.randint(-1, 2)
         return self.drawn[key]
