@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from symreg.errors import SymregError
-from symreg.kernel.terms import Relation, Term
+from symreg.kernel.terms import Name, Relation, Term
 from symreg.model.regression import Regression
 from symreg.names.columns import column_layer
 from symreg.names.hypotheses import for_every_observation
@@ -18,6 +18,37 @@ from symreg.notation.syntax import Node, parse
 
 _DELIMITED = re.compile(r"\s*(?:\$\$?|\\[\[(])(?P<inside>[^$]*?)(?:\$\$?|\\[\])])\s*")
 _NO_LETTERS = Node("number", "0", (), 0, 0)
+
+
+class Conditions(NamedTuple):
+    """The variables after the bar of each conditional moment. X is the empty set."""
+
+    sources: frozenset[frozenset[Name]] = frozenset()
+    given: frozenset[frozenset[Name]] = frozenset()
+
+
+class Reading(NamedTuple):
+    """Formulas and their hypotheses, in all of which a letter means the same."""
+
+    items: tuple[Term | tuple[Relation, ...], ...]  # an expression, or the links of a claim
+    hypotheses: tuple[Relation, ...]
+    definitions: tuple[Relation, ...] = ()  # each with a new name on its left
+    conditioned: Conditions = Conditions()
+
+
+def read(sources: Sequence[Any], given: Sequence[Any], regression: Regression) -> Reading:
+    """Expressions and claims, with the names that the hypotheses define."""
+    found = _read([*sources, *given], resolver(regression), _item)
+    found = [(each,) if isinstance(each, Relation) else each for each in found]
+    items, stated = found[: len(sources)], found[len(sources) :]
+    if any(isinstance(each, Term) for each in stated):
+        raise SymregError("a hypothesis is a relation, such as a = 0")
+    links = [link for item in items if isinstance(item, tuple) for link in item]
+    return Reading(tuple(items), for_every_observation([h for c in stated for h in c], links))
+
+
+def _item(tree: Node, names: Resolver) -> Term | tuple[Relation, ...]:
+    return relations(tree, names) if tree.kind == "chain" else expression(tree, names)
 
 
 def resolver(regression: Regression, *layers: Layer) -> Resolver:
