@@ -6,11 +6,13 @@ from typing import Any
 
 from symreg.derivations.derivation import Derivation
 from symreg.derivations.handout import Handout
+from symreg.derivations.topic import Topic
 from symreg.derivations.topics import (
     correlation,
     equivalent_tests,
     error_variance,
     estimators,
+    further,
     gauss_markov,
     goodness_of_fit,
     heteroskedasticity,
@@ -27,7 +29,7 @@ from symreg.model.regression import regression
 from symreg.model.specification import Model, as_model
 from symreg.names.vocabulary import read_term
 
-CHAPTERS = {
+_FIRST_COURSE: dict[str, tuple[Topic, ...]] = {
     "Least squares": (
         least_squares.centred_sums,
         least_squares.why_squares,
@@ -83,6 +85,7 @@ CHAPTERS = {
         omitted_variable.omitted_variable_bias,
     ),
 }
+CHAPTERS = _FIRST_COURSE | further.CHAPTERS
 TOPICS = {topic.name: topic for chapter in CHAPTERS.values() for topic in chapter}
 _WORDS = re.compile(r"[A-Za-z][A-Za-z0-9_ -]*")
 

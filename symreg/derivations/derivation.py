@@ -4,21 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Self, get_args
+from typing import Any, Self
 
 from symreg.derivations import pages
 from symreg.derivations.record import Record
 from symreg.derivations.steps import (
+    LAWS,
+    RELATIONS,
     Citation,
     Conclusion,
     Step,
     StepError,
-    Theorem,
     combined,
     joined,
 )
 from symreg.kernel.ruling import Ruling
-from symreg.kernel.terms import Named, Operator, Relation, Term
+from symreg.kernel.terms import Distribution, Named, Operator, Relation, Term
+from symreg.kernel.theorems import Theorem
 from symreg.model.process import Process
 from symreg.model.regression import regression
 from symreg.model.specification import Model, as_model
@@ -58,22 +60,26 @@ class Derivation(Record, Presentable):
         self._last, self._chain = read_term(expression, self.regression), []
         return self
 
-    def step(self, expression: Any, reason: Text = "", relation: Operator = "=") -> Self:
-        """Continue the chain. Raises StepError unless the step is proved."""
+    def step(
+        self, expression: Any, reason: Text = "", relation: Operator = "=", leap: bool = False
+    ) -> Self:
+        """Continue the chain. Raises StepError unless the step is proved.
+
+        A `leap` is checked as any step is, and the page says that it is not explained.
+        """
         if self._last is None:
             raise StepError("there is no chain to continue: call start(expression) first")
-        if relation not in get_args(Operator):
-            choices = ", ".join(get_args(Operator))
+        if relation not in RELATIONS:
+            choices = ", ".join(RELATIONS)
             raise StepError(f"the relation cannot be {relation!r}: choose one of {choices}")
         if not isinstance(reason, str | tuple):
             raise StepError("a step's reason is words: give it as a string")
         term = read_term(expression, self.regression)
         if (term, relation) == (self._last, "=") and self._chain:
             return self  # a script's step that changes nothing in this model
-        combined([*(step.relation.operator for step in self._chain), relation])
-        step = self.check(Relation(self._last, relation, term), reason)
+        step = self.check(self._link(self._last, relation, term), reason, leap)
         shown = self.blocks[-1] if self._chain else None
-        row = Row(relation, term, reason)
+        row = Row(relation, term, pages.reason(step))
         if isinstance(shown, Chain) and shown.rows[-1].term == self._last:
             self.blocks[-1] = Chain(shown.first, (*shown.rows, row))
         else:
@@ -82,12 +88,24 @@ class Derivation(Record, Presentable):
         self._last = term
         return self
 
-    def check(self, claim: Relation, reason: Text = "") -> Step:
+    def _link(self, last: Term, relation: Operator, term: Term) -> Relation:
+        """What a step claims. After a law, "=" gives the same statistic's law in another form."""
+        if isinstance(last, Distribution) and self._chain:
+            if relation != "=":
+                raise StepError("only = can follow a distribution: start a new chain")
+            last, relation = self._chain[-1].relation.left, self._chain[-1].relation.operator
+        if isinstance(last, Distribution) or (relation in LAWS) != isinstance(term, Distribution):
+            raise StepError("a distribution stands after ∼ or →d, and nothing else does")
+        combined([*(step.relation.operator for step in self._chain), relation])
+        return Relation(last, relation, term)
+
+    def check(self, claim: Relation, reason: Text = "", leap: bool = False) -> Step:
         """Prove a relation without displaying it, for a sentence to state."""
         ruling = decide(claim, self.regression.setting, self._given)
         if ruling.status != "proved":
             raise StepError(self._complaint(claim, reason, ruling))
-        step = Step(claim, reason, self._given, tuple(ruling.conditions), ruling.assumptions)
+        grounds = (ruling.conditions, ruling.assumptions, ruling.citations)
+        step = Step(claim, reason, self._given, *grounds, leap)
         self.steps.append(step)
         return step
 
@@ -175,7 +193,8 @@ class Derivation(Record, Presentable):
         step = f"step {len(self.steps) + 1}"
         if reason:
             step += f" ({plain_text(reason)})"
-        if ruling.counterexample is None:
+        if ruling.status == "undecided":
             advice = f"{ruling.reason}. Try smaller steps, or add a hypothesis"
             return f"{step} is undecided: {unicode(claim)}\n  {advice}"
-        return f"{step} is false: {unicode(claim)}\n  {plain_text(describe(ruling.counterexample))}"
+        why = describe(ruling.counterexample) if ruling.counterexample else ruling.reason
+        return f"{step} is false: {unicode(claim)}\n  {plain_text(why)}"

@@ -66,7 +66,7 @@ class Handout(Derivation):
 
     def _include(self, section: Derivation) -> None:
         heading = Heading(section.title, 2, section.name)
-        stated = {pages.citing(each): pages.citing(each, again=True) for each in self.theorems}
+        stated = {pages.citing(each): pages.citing(each, again=True) for each in self.cited}
         blocks = [stated.get(b, b) if isinstance(b, Paragraph) else b for b in section.blocks]
         self.blocks += [heading, *blocks, Note(tuple(pages.grounds(section)))]
         self.steps += section.steps

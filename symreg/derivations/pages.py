@@ -8,15 +8,14 @@ from symreg.derivations.record import Record
 from symreg.derivations.steps import (
     Citation,
     Conclusion,
-    Distribution,
     Independence,
     Probability,
     Step,
-    Theorem,
 )
 from symreg.kernel.ruling import Counterexample
 from symreg.kernel.setting import Assumption
-from symreg.kernel.terms import ONE, UNIT, Index, N, Named, Relation
+from symreg.kernel.terms import ONE, UNIT, Distribution, Index, N, Named, Relation
+from symreg.kernel.theorems import Theorem
 from symreg.model.process import Process
 from symreg.model.regression import regression
 from symreg.notation.latex import latex
@@ -74,8 +73,24 @@ def grounds(proof: Record) -> Iterator[Text]:
     yield Strong("Assumes"), " that " if used else " nothing about the errors", assuming(used), "."
     if conditions := dict.fromkeys([*proof.hypotheses, *map(_briefly, proof.requirements)]):
         yield Strong("Holds"), " where ", listed(conditions), "."
-    if proof.theorems:
-        yield Strong("Cites"), ", without proof, ", listed(t.name for t in proof.theorems), "."
+    if proof.proved_from:
+        yield Strong("Proved from"), " ", _names(proof.proved_from), "."
+    if proof.cited:
+        yield Strong("Cites"), ", without proof, ", _names(proof.cited), "."
+    if any(step.leap for step in proof.steps):
+        yield Strong("A leap"), " is a step that was checked, but is not explained here."
+
+
+def reason(step: Step) -> Text:
+    """What stands beside a step. It names the step's theorems, unless its author said why."""
+    words = step.reason or (("by ", _names(step.theorems)) if step.theorems else "")
+    if not step.leap:
+        return words
+    return Strong("leap:"), " ", words or "checked, but not explained"
+
+
+def _names(theorems: Iterable[Theorem]) -> Text:
+    return listed(theorem.name for theorem in theorems)
 
 
 def _briefly(condition: Relation) -> Text:
@@ -149,8 +164,8 @@ def citing(theorem: Theorem, again: bool = False) -> Paragraph:
 
 def _statement(conclusion: Conclusion) -> Math:
     match conclusion:
-        case Distribution(statistic, family, parameters, limiting):
-            follows = Glyph(" → ", r"\xrightarrow{d}") if limiting else Glyph(" ∼ ", r"\sim")
+        case Relation(statistic, operator, Distribution(family, parameters)):
+            follows = _spaced(operator)
             inside = [part for parameter in parameters for part in (_COMMA, parameter)][1:]
             return Math((statistic, follows, _FAMILIES[family], _OPEN, *inside, _CLOSE))
         case Independence(first, second):
@@ -160,6 +175,7 @@ def _statement(conclusion: Conclusion) -> Math:
             links = [part for link in event for part in (_spaced(link.operator), link.right)]
             chance = (Glyph("P(", r"P\bigl("), event[0].left, *links, Glyph(")", r"\bigr)"))
             return Math((*chance, _spaced(operator), bound))
+    return Math((conclusion,))
 
 
 def _spaced(operator: str) -> Glyph:
@@ -171,8 +187,12 @@ def as_json(proof: Record) -> dict[str, Any]:
         return {"text": unicode(relation), "latex": latex(relation)}
 
     def step(proved: Step) -> dict[str, Any]:
-        given = [*map(written, proved.given)]
-        return written(proved.relation) | {"reason": plain_text(proved.reason), "given": given}
+        return written(proved.relation) | {
+            "reason": plain_text(proved.reason),
+            "given": [*map(written, proved.given)],
+            "leap": proved.leap,
+            "citations": [theorem.name for theorem in proved.theorems],
+        }
 
     def cited(each: Citation, conclusion: Conclusion) -> dict[str, Any]:
         math, given = _statement(conclusion), [*map(written, each.given)]

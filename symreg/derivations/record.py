@@ -9,12 +9,12 @@ from typing import Any
 from symreg.derivations.steps import (
     Citation,
     Step,
-    Theorem,
     joined,
 )
 from symreg.errors import LimitError, SymregError
 from symreg.kernel.setting import Assumption, Setting
 from symreg.kernel.terms import Relation
+from symreg.kernel.theorems import Theorem
 from symreg.model.regression import regression
 from symreg.model.specification import Model
 from symreg.notation.unicode import unicode
@@ -69,8 +69,20 @@ class Record:
 
     @property
     def theorems(self) -> tuple[Theorem, ...]:
-        """What is cited, here or in the results used."""
-        inherited = [theorem for other in self.used for theorem in other.theorems]
+        """Every theorem that it rests on, whether steps are proved from it or it is cited."""
+        return tuple(dict.fromkeys([*self.proved_from, *self.cited]))
+
+    @property
+    def proved_from(self) -> tuple[Theorem, ...]:
+        """The theorems whose premises the kernel proved, here or in the results used."""
+        inherited = [theorem for other in self.used for theorem in other.proved_from]
+        own = [theorem for step in self.steps for theorem in step.theorems]
+        return tuple(dict.fromkeys([*inherited, *own]))
+
+    @property
+    def cited(self) -> tuple[Theorem, ...]:
+        """The theorems that are applied unchecked, here or in the results used."""
+        inherited = [theorem for other in self.used for theorem in other.cited]
         return tuple(dict.fromkeys([*inherited, *(each.theorem for each in self.citations)]))
 
     @property

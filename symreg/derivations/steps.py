@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from symreg.errors import SymregError
 from symreg.kernel.setting import Assumption
 from symreg.kernel.terms import Operator, Relation, Term
+from symreg.kernel.theorems import Theorem
 from symreg.notation.unicode import unicode
 from symreg.report.blocks import Text
+
+LAWS = ("∼", "→d")
+RELATIONS = ("=", "!=", "<", "<=", ">", ">=", *LAWS)
 
 
 class StepError(SymregError):
@@ -17,13 +20,18 @@ class StepError(SymregError):
 
 @dataclass(frozen=True)
 class Step:
-    """A proved relation. It holds under the hypotheses `given`, wherever `conditions` do."""
+    """A proved relation. It holds under the hypotheses `given`, wherever `conditions` do.
+
+    Its proof rests on `theorems`. A `leap` is checked, but its reason does not explain it.
+    """
 
     relation: Relation
     reason: Text
     given: tuple[Relation, ...]
     conditions: tuple[Relation, ...]
     assumptions: frozenset[Assumption]
+    theorems: tuple[Theorem, ...] = ()
+    leap: bool = False
 
     def __repr__(self) -> str:
         return f"Step({unicode(self.relation)})"
@@ -38,6 +46,8 @@ def joined(steps: Sequence[Step]) -> Step:
         tuple(dict.fromkeys(each for step in steps for each in step.given)),
         tuple(dict.fromkeys(each for step in steps for each in step.conditions)),
         frozenset().union(*[step.assumptions for step in steps]),
+        tuple(dict.fromkeys(each for step in steps for each in step.theorems)),
+        any(step.leap for step in steps),
     )
 
 
@@ -50,16 +60,6 @@ def combined(operators: Sequence[Operator]) -> Operator:
             f"a chain with {' and '.join(unequal)} says nothing of its ends: start a new chain"
         )
     return min(unequal, key=len, default="=")
-
-
-@dataclass(frozen=True)
-class Distribution:
-    """A statistic's distribution or, if `limiting`, the one that it tends to as n grows."""
-
-    statistic: Term
-    family: Literal["normal", "chi-squared", "t", "F"]
-    parameters: tuple[Term, ...]
-    limiting: bool = False
 
 
 @dataclass(frozen=True)
@@ -77,21 +77,12 @@ class Probability:
     bound: Term
 
 
-Conclusion = Distribution | Independence | Probability
-
-
-@dataclass(frozen=True)
-class Theorem:
-    """Distribution theory, which the kernel cannot prove."""
-
-    name: str
-    statement: str
-    assumptions: frozenset[Assumption] = frozenset()
+Conclusion = Relation | Independence | Probability
 
 
 @dataclass(frozen=True)
 class Citation:
-    """What a theorem gives, under the hypotheses `given`."""
+    """What a theorem gives under the hypotheses `given`, where the kernel cannot prove it."""
 
     theorem: Theorem
     conclusions: tuple[Conclusion, ...]

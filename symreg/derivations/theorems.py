@@ -1,7 +1,7 @@
-"""The distribution theory that the catalogue cites. Simulations test what is drawn from it."""
+"""Theorems whose premises the kernel cannot check. Simulations test what is drawn from them."""
 
-from symreg.derivations.steps import Theorem
 from symreg.kernel.setting import Assumption
+from symreg.kernel.theorems import Theorem
 
 _INDEPENDENT = frozenset({Assumption.ZERO_MEAN, Assumption.INDEPENDENT})
 _NORMAL = _INDEPENDENT | {Assumption.NORMAL}
@@ -10,28 +10,6 @@ CHEBYSHEV = Theorem(
     "Chebyshev's inequality",
     "The chance that a variable lies at least a given distance from its mean is at most its "
     "variance over the square of that distance.",
-)
-NORMAL_COMBINATION = Theorem(
-    "the law of normal combinations",
-    "A constant plus a linear combination of independent normal variables is normal.",
-    _NORMAL,
-)
-COCHRAN = Theorem(
-    "Cochran's theorem",
-    "The squared length of a projection of independent standard normal variables is chi-squared, "
-    "with the trace of the projection for its degrees of freedom. It is independent of every "
-    "linear combination that is uncorrelated with the projection.",
-    _NORMAL,
-)
-STUDENT = Theorem(
-    "Student's ratio",
-    "A standard normal variable, divided by the root of an independent chi-squared variable over "
-    "its degrees of freedom, has the t distribution with those degrees of freedom.",
-)
-FISHER = Theorem(
-    "the variance ratio",
-    "The ratio of two independent chi-squared variables, each over its degrees of freedom, has "
-    "the F distribution.",
 )
 DURBIN_WATSON = Theorem(
     "Durbin and Watson's bounds",

@@ -35,6 +35,8 @@ OPERATORS = {
     "<=": Glyph("≤ ", r"\le"),
     ">": Glyph("> ", ">"),
     ">=": Glyph("≥ ", r"\ge"),
+    "∼": Glyph("∼ ", r"\sim"),
+    "→d": Glyph("→d ", r"\xrightarrow{d}"),
 }
 PLUS, MINUS = Glyph(" + ", "+"), Glyph(" − ", "-")
 _TIMES, _OVER, _COMMA = Glyph(" × ", r"\times"), Glyph(" / ", "/"), Glyph(", ", ",")

@@ -9,9 +9,10 @@ from scipy import stats
 from symreg import Model
 from symreg.derivations import theorems
 from symreg.derivations.catalogue import derive
-from symreg.derivations.steps import Distribution, Independence, Probability, Theorem
+from symreg.derivations.steps import Independence, Probability
 from symreg.kernel import terms as t
 from symreg.kernel.setting import Assumption
+from symreg.kernel.theorems import Theorem
 from symreg.model.regression import regression
 
 SAMPLES, SMALL, LARGE, LEVEL = 4000, 15, 400, 0.05
@@ -107,10 +108,10 @@ class Simulation:
 
     def agrees_with(self, conclusion):
         match conclusion:
-            case Distribution(statistic, family, parameters, limiting):
+            case t.Relation(statistic, relation, t.Distribution(family, parameters)):
                 law = FAMILIES[family](*map(self.value, parameters))
                 distance = stats.kstest(self.value(statistic), law.cdf).statistic
-                return distance < (0.04 if limiting else 0.03)
+                return distance < (0.04 if relation == "→d" else 0.03)
             case Independence(first, second):
                 sides = [
                     stats.rankdata(self.value(side)) * 4 // (SAMPLES + 1)
@@ -134,7 +135,7 @@ def test_each_cited_conclusion_is_borne_out(model):
     for section in derive("all", model).used:
         normal = Assumption.NORMAL.value in section.assumptions
         for citation in section.citations:
-            limiting = any(getattr(each, "limiting", False) for each in citation.conclusions)
+            limiting = any(getattr(each, "operator", "") == "→d" for each in citation.conclusions)
             if section.name == "white-test" and "z" in model.formula:
                 continue  # its estimates have no closed form to simulate
             if limiting:
@@ -151,10 +152,12 @@ def test_the_simulation_rejects_a_wrong_law():
     law = citation.conclusions[-1]
     simulation = Simulation(Model(), citation, SMALL, normal=True)
     assert simulation.agrees_with(law)
-    assert not simulation.agrees_with(Distribution(law.statistic, "t", (t.as_term(2),)))
+    assert not simulation.agrees_with(
+        t.Relation(law.left, "∼", t.Distribution("t", (t.as_term(2),)))
+    )
     assert not simulation.agrees_with(Independence(*regression(Model()).estimates))
 
 
 def test_every_theorem_is_cited_somewhere():
     listed = {each for each in vars(theorems).values() if isinstance(each, Theorem)}
-    assert set(derive("all").theorems) == listed
+    assert set(derive("all").theorems) >= listed

@@ -2,12 +2,14 @@
 
 import dataclasses
 from collections.abc import Iterable, Sequence
+from typing import Literal
 
 from symreg.derivations.derivation import Derivation
 from symreg.kernel.terms import (
     ONE,
     UNIT,
     ZERO,
+    Distribution,
     Div,
     Element,
     Index,
@@ -30,6 +32,7 @@ from symreg.report.blocks import Glyph, Math
 
 i, j, k = map(Index, "ijk")
 SIGMA2 = SIGMA**2
+Family = Literal["normal", "chi-squared", "t", "F"]
 
 
 def E(term: Term) -> Term:
@@ -46,6 +49,10 @@ def Cov(first: Term, second: Term) -> Term:
 
 def equal(left: Term, right: Term) -> Relation:
     return Relation(left, "=", right)
+
+
+def follows(statistic: Term, family: Family, *parameters: Term) -> Relation:
+    return Relation(statistic, "∼", Distribution(family, parameters))
 
 
 def hypothesis(*null: Relation) -> Math:

@@ -1,13 +1,12 @@
 """Three tests of one slope that always agree: t, F and the test of the correlation."""
 
 from symreg.derivations.derivation import Derivation
-from symreg.derivations.steps import Distribution
-from symreg.derivations.theorems import STUDENT
 from symreg.derivations.topic import require, topic
 from symreg.derivations.topics.common import (
     abbreviated,
     equal,
     focus,
+    follows,
     hypothesis,
     i,
     multiplier,
@@ -20,6 +19,7 @@ from symreg.derivations.topics.correlation import r_squared_correlation
 from symreg.derivations.topics.goodness_of_fit import explained_sum
 from symreg.derivations.topics.significance import t_test
 from symreg.kernel.terms import UNIT, ZERO, Name, Named, Term, multiply
+from symreg.kernel.theorems import STUDENT
 from symreg.model import population
 from symreg.model.inference import correlation_t, regressor_correlation
 from symreg.model.regression import Regression
@@ -109,7 +109,7 @@ def correlation_test(proof: Derivation) -> None:
     ).conclude()
     proof.say("This is the t test of the slope", t_test.used_by(proof), " under another name.")
     with proof.supposing(equal(m.coefficients[place], ZERO)):
-        proof.cite(STUDENT, Distribution(statistic, "t", (m.df_residual,)))
+        proof.cite(STUDENT, follows(statistic, "t", m.df_residual))
 
 
 def _per(m: Regression, spread: Term) -> Term:

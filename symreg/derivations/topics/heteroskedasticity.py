@@ -4,7 +4,6 @@ import dataclasses
 from collections.abc import Sequence
 
 from symreg.derivations.derivation import Derivation
-from symreg.derivations.steps import Distribution
 from symreg.derivations.theorems import BREUSCH_PAGAN, KOENKER
 from symreg.derivations.topic import require, topic
 from symreg.derivations.topics.common import (
@@ -21,7 +20,17 @@ from symreg.derivations.topics.estimators import usual_variance_is_right, weigh_
 from symreg.derivations.topics.goodness_of_fit import explained_by_slopes, explained_sum
 from symreg.derivations.topics.least_squares import normal_equations, solve_normal_equations
 from symreg.derivations.topics.residual_checks import null_of_equal_variances
-from symreg.kernel.terms import N, Name, Named, Relation, Term, as_term, multiply, substitute
+from symreg.kernel.terms import (
+    Distribution,
+    N,
+    Name,
+    Named,
+    Relation,
+    Term,
+    as_term,
+    multiply,
+    substitute,
+)
 from symreg.model import inference
 from symreg.model.estimators import DEFINITIONS, Estimator, Solver
 from symreg.model.formula import Formula, column
@@ -85,8 +94,8 @@ def _auxiliary_test(proof: Derivation, regressors: Sequence[Term]) -> tuple[Esti
     return aux, response
 
 
-def _chi_squared(statistic: Term, aux: Estimator) -> Distribution:
-    return Distribution(statistic, "chi-squared", (as_term(aux.df_explained),), limiting=True)
+def _chi_squared(statistic: Term, aux: Estimator) -> Relation:
+    return Relation(statistic, "→d", Distribution("chi-squared", (as_term(aux.df_explained),)))
 
 
 @topic("The Breusch-Pagan test")

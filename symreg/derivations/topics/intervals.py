@@ -4,8 +4,7 @@ from functools import partial
 from itertools import combinations
 
 from symreg.derivations.derivation import Derivation
-from symreg.derivations.steps import Distribution, Probability
-from symreg.derivations.theorems import STUDENT
+from symreg.derivations.steps import Probability
 from symreg.derivations.topic import topic
 from symreg.derivations.topics.common import (
     SIGMA2,
@@ -15,6 +14,7 @@ from symreg.derivations.topics.common import (
     abbreviated,
     dot,
     focus,
+    follows,
     letter,
     times,
     with_equal_variances,
@@ -35,6 +35,7 @@ from symreg.kernel.terms import (
     multiply,
     substitute,
 )
+from symreg.kernel.theorems import STUDENT
 from symreg.model import inference
 from symreg.model.inference import CRITICAL_T, NEW_WEIGHT
 from symreg.model.regression import Regression
@@ -127,7 +128,7 @@ def _interval(proof: Derivation, target: Term, factor: Term, error: Term) -> Non
         (sampling_distributions.used_by(proof), ". The interval follows as for a coefficient"),
         (confidence_intervals.used_by(proof), ", with the critical value ", CRITICAL_T, "."),
     )
-    law = Distribution((fitted - target) / error, "t", (m.df_residual,))
+    law = follows((fitted - target) / error, "t", m.df_residual)
     proof.cite(STUDENT, law, _coverage(m, target, inference.interval(fitted, error)))
 
 

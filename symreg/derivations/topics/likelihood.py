@@ -1,13 +1,12 @@
 """Maximum likelihood under normal errors."""
 
 from symreg.derivations.derivation import Derivation
-from symreg.derivations.steps import Distribution
-from symreg.derivations.theorems import NORMAL_COMBINATION
 from symreg.derivations.topic import topic
 from symreg.derivations.topics.common import (
     SIGMA2,
     E,
     Var,
+    follows,
     i,
     letter,
     over,
@@ -31,6 +30,7 @@ from symreg.kernel.terms import (
     as_term,
     multiply,
 )
+from symreg.kernel.theorems import NORMAL_COMBINATION
 from symreg.model import inference
 from symreg.model.statistics import ln, sqrt, total
 
@@ -45,7 +45,7 @@ def mle_equivalence(proof: Derivation) -> None:
         "Let the errors be independent and normal. The model gives the mean and the variance."
     )
     proof.start(E(m.y[i])).step(m.process.line[i]).start(Var(m.y[i])).step(variance[i])
-    proof.cite(NORMAL_COMBINATION, Distribution(m.y[i], "normal", (m.process.line[i], variance[i])))
+    proof.cite(NORMAL_COMBINATION, follows(m.y[i], "normal", m.process.line[i], variance[i]))
     exponent = multiply(m.weight, m.deviation(b) ** 2) / (2 * SIGMA2)
     spread = over(multiply(2 * PI, SIGMA2), m.weight)
     density = 1 / sqrt(spread) * Call("exp", -exponent)

@@ -1,8 +1,7 @@
 """Sampling distributions, and the t, F and correlation tests that rest on them."""
 
 from symreg.derivations.derivation import Derivation
-from symreg.derivations.steps import Distribution, Independence
-from symreg.derivations.theorems import COCHRAN, FISHER, NORMAL_COMBINATION, STUDENT
+from symreg.derivations.steps import Independence
 from symreg.derivations.topic import require, topic
 from symreg.derivations.topics.common import (
     SIGMA2,
@@ -12,6 +11,7 @@ from symreg.derivations.topics.common import (
     abbreviated,
     equal,
     focus,
+    follows,
     hypothesis,
     i,
     in_full,
@@ -33,6 +33,7 @@ from symreg.derivations.topics.estimators import (
 )
 from symreg.derivations.topics.goodness_of_fit import r_squared
 from symreg.kernel.terms import ZERO, Name, Named, Sum, as_term, multiply
+from symreg.kernel.theorems import COCHRAN, FISHER, NORMAL_COMBINATION, STUDENT
 from symreg.model.statistics import sqrt
 
 
@@ -45,9 +46,7 @@ def sampling_distributions(proof: Derivation) -> None:
         (" and its variance", variances.used_by(proof), "."),
     )
     laws = [
-        Distribution(
-            m.estimates[p], "normal", (m.coefficients[p], times(SIGMA2, variance_factor(m, p)))
-        )
+        follows(m.estimates[p], "normal", m.coefficients[p], times(SIGMA2, variance_factor(m, p)))
         for p in range(m.p)
     ]
     proof.cite(NORMAL_COMBINATION, *laws)
@@ -65,9 +64,7 @@ def sampling_distributions(proof: Derivation) -> None:
         proof.step(SIGMA2 * (own - fitted), "both are sums of uncorrelated errors")
         proof.step(ZERO, "a combination of the columns is fitted exactly").conclude()
     apart = [Independence(m.ss_residual, estimate) for estimate in m.estimates]
-    proof.cite(
-        COCHRAN, Distribution(m.ss_residual / SIGMA2, "chi-squared", (m.df_residual,)), *apart
-    )
+    proof.cite(COCHRAN, follows(m.ss_residual / SIGMA2, "chi-squared", m.df_residual), *apart)
 
 
 @topic("The t tests of the coefficients")
@@ -83,7 +80,7 @@ def t_test(proof: Derivation) -> None:
         proof.step(sqrt(times(m.error_variance, factor))).conclude()
     _students_ratio(proof, focus(m))
     pivots = [m.t_statistic(place, m.coefficients[place]) for place in range(m.p)]
-    proof.cite(STUDENT, *(Distribution(pivot, "t", (m.df_residual,)) for pivot in pivots))
+    proof.cite(STUDENT, *(follows(pivot, "t", m.df_residual) for pivot in pivots))
     for place in in_full(m):
         null = hypothesis(equal(m.coefficients[place], ZERO))
         proof.say("To test ", null, ", compute ", m.t_statistic(place), ".")
@@ -132,10 +129,10 @@ def f_test(proof: Derivation) -> None:
         proof.step(ZERO, ("no residual is correlated with an estimate", by))
         proof.cite(
             COCHRAN,
-            Distribution(m.ss_explained / SIGMA2, "chi-squared", (count,)),
+            follows(m.ss_explained / SIGMA2, "chi-squared", count),
             Independence(m.ss_explained, m.ss_residual),
         )
-        proof.cite(FISHER, Distribution(m.f, "F", (count, m.df_residual)))
+        proof.cite(FISHER, follows(m.f, "F", count, m.df_residual))
     proof.say(
         "A slope raises the explained part on average, so reject the hypothesis if ",
         m.f,
