@@ -8,8 +8,10 @@ from symreg.kernel.terms import Fold, Name, Relation, Sum, Term
 from symreg.notation.characters import ELLIPSIS, GREEK, escape_name
 from symreg.notation.printer import Printer, is_letter
 
-_TALL = re.compile(r"\\(frac|sum|prod)(?![a-z])")
+_TALL = re.compile(r"\\(frac|sum|prod|begin)(?![a-z])")
 _ENDS_IN_COMMAND = re.compile(r"\\[A-Za-z]+$")
+_FORMULA_PIECE = re.compile(r"`[^`]*`|[\w.]+|\*\*|\S")
+_IN_FORMULAS = {"~": r"\sim", "|": r"\mid", **{sign: sign for sign in ("**", *"+-*/:()")}}
 
 
 def latex(term: Term | Relation) -> str:
@@ -18,7 +20,19 @@ def latex(term: Term | Relation) -> str:
 
 class LatexPrinter(Printer):
     minus, times, partial, given = "-", r"\cdot", r"\partial", r"\mid"
-    relations: ClassVar = {"=": "=", "!=": r"\ne", "<": "<", "<=": r"\le", ">": ">", ">=": r"\ge"}
+    prime = "'"
+    relations: ClassVar = {
+        "=": "=",
+        "!=": r"\ne",
+        "<": "<",
+        "<=": r"\le",
+        ">": ">",
+        ">=": r"\ge",
+        "⪰": r"\succeq",
+        "≻": r"\succ",
+        "⪯": r"\preceq",
+        "≺": r"\prec",
+    }
     stacks_fractions = True
 
     def name(self, name: Name, sub: str = "", sup: str = "") -> str:
@@ -37,8 +51,8 @@ class LatexPrinter(Printer):
         return {"E": "E", "ln": r"\ln", "exp": r"\exp"}.get(word) or f"\\operatorname{{{word}}}"
 
     def enclose(self, text: str, brackets: str = "()") -> str:
-        left, right = brackets[0], brackets[1]
-        if _TALL.search(text) or (left == "|" and "|" in text):
+        left, right = (r"\|", r"\|") if brackets == "‖‖" else (brackets[0], brackets[1])
+        if _TALL.search(text) or (left == right and "|" in text):
             return f"\\left{left} {text} \\right{right}"
         return f"\\lvert {text} \\rvert" if left == "|" else f"{left}{text}{right}"
 
@@ -62,6 +76,22 @@ class LatexPrinter(Printer):
     def fold_sign(self, fold: Fold, lower: str, upper: str) -> str:
         sign = r"\sum" if isinstance(fold, Sum) else r"\prod"
         return f"{sign}_{{{lower}}}" + (f"^{{{upper}}}" if upper else "")
+
+    def formula(self, label: str) -> str:
+        pieces = _FORMULA_PIECE.findall(label)
+        return (
+            "["
+            + " ".join(
+                _IN_FORMULAS.get(piece)
+                or (piece if piece.isascii() and piece.isdecimal() else _word(piece))
+                for piece in pieces
+            )
+            + "]"
+        )
+
+    def blocks(self, rows: Sequence[Sequence[str]]) -> str:
+        lines = r" \\ ".join(" & ".join(row) for row in rows)
+        return rf"\begin{{bmatrix}} {lines} \end{{bmatrix}}"
 
     def gap(self, left: str, right: str) -> str:
         """Upright words and wide bars would run together with their neighbours."""

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar
 
+from symreg.kernel.matrices import terms as m
+from symreg.kernel.matrices.shapes import count, is_scalar, shape
 from symreg.kernel.terms import (
     ONE,
     UNIT,
@@ -28,6 +30,8 @@ from symreg.kernel.terms import (
     Term,
 )
 
+_ORDERS = {">=": "⪰", ">": "≻", "<=": "⪯", "<": "≺"}
+
 
 def arrange(term: Term) -> Term:
     """A product as it is written: flat, with the sign of its first factor in front."""
@@ -40,16 +44,29 @@ def arrange(term: Term) -> Term:
 
 
 def _factors(term: Term) -> list[Term]:
-    if isinstance(term, Mul):
-        return [factor for part in term.factors for factor in _factors(part)]
-    return [term]
+    """A later product of matrices keeps its brackets, since in A(b′c) no A multiplies b′."""
+    if not isinstance(term, Mul):
+        return [term]
+    first, *rest = term.factors
+    groups = ([f] if isinstance(f, Mul) and m.has_matrices(f) else _factors(f) for f in rest)
+    return [*_factors(first), *(factor for group in groups for factor in group)]
+
+
+def relation_sign(relation: Relation) -> str:
+    """Its operator, or between matrices the sign of the Loewner order."""
+    sign = _ORDERS.get(relation.operator)
+    return (
+        sign
+        if sign and m.has_matrices(relation.left) and not is_scalar(relation.left)
+        else relation.operator
+    )
 
 
 def is_name(term: Term) -> bool:
     """Whether the term is written as one letter or word, with its accent and scripts."""
     if isinstance(term, Named):
         return term.form != "call"
-    return isinstance(term, Symbol | Index | Element)
+    return isinstance(term, Symbol | Index | Element | m.Matrix)
 
 
 def is_letter(term: Term) -> bool:
@@ -57,6 +74,8 @@ def is_letter(term: Term) -> bool:
     match term:
         case Element(name, position) | Named(name, _, (position,), "subscript"):
             return position == UNIT and len(name.base) == 1 and not name.sub + name.sup
+        case m.Matrix(name) | Named(name, _, (), "subscript") if m.has_matrices(term):
+            return len(name.base) == 1 and not name.sub + name.sup
     return False
 
 
@@ -80,6 +99,7 @@ class Printer(ABC):
     times: str
     partial: str
     given: str
+    prime: str
     relations: ClassVar[dict[str, str]]
     stacks_fractions: bool
 
@@ -112,9 +132,17 @@ class Printer(ABC):
     def rate(self, top: str, bottom: Sequence[str]) -> str:
         """The fraction of a derivative."""
 
+    @abstractmethod
+    def formula(self, label: str) -> str:
+        """The [x ~ z] after a statistic of another regression."""
+
+    @abstractmethod
+    def blocks(self, rows: Sequence[Sequence[str]]) -> str: ...
+
     def show(self, term: Term | Relation) -> str:
         if isinstance(term, Relation):
-            return f"{self.show(term.left)} {self.relations[term.operator]} {self.show(term.right)}"
+            sign = self.relations[relation_sign(term)]
+            return f"{self.show(term.left)} {sign} {self.show(term.right)}"
         match term := arrange(term):
             case Number(value):
                 return f"{value:f}"
@@ -137,6 +165,47 @@ class Printer(ABC):
                 return self._moment(term)
             case Derivative():
                 return self._derivative(term)
+            case m.MatrixTerm():
+                return self._matrix(term)
+        return self._named(term)
+
+    def _matrix(self, term: Term) -> str:
+        match term:
+            case m.Zero():
+                return "0"
+            case m.Identity(size) | m.Ones(size):
+                sub = "" if term == m.Ones(N) else self.show(size)
+                return self.name(Name("I" if isinstance(term, m.Identity) else "ι"), sub)
+            case m.UnitVector(_, position):
+                return self.name(Name("I"), f"[{self.show(position)}]")
+            case m.Omission(size, position):
+                return self.name(Name("I"), f"({self.show(position)})") + self.prime
+            case m.Selector():
+                return self.show(term.blocks)
+            case m.Transpose(operand):
+                text = self.show(operand)
+                is_tight = is_name(operand) and not getattr(operand, "name", Name("")).sup
+                return (
+                    text
+                    if is_tight or isinstance(operand, m.Ones | m.Blocks)
+                    else self.enclose(text)
+                ) + self.prime
+            case m.Trace(operand) | m.Determinant(operand):
+                word = "tr" if isinstance(term, m.Trace) else "det"
+                return self.operator(word) + self.enclose(self.show(operand))
+            case m.Norm(operand):
+                return self.enclose(self.show(operand), "‖‖")
+            case m.Entry(operand, row, column):
+                positions = (
+                    [row]
+                    if column == ONE and count(shape(operand).columns) == count(ONE)
+                    else [row, column]
+                )
+                return self.enclose(self.show(operand), "[]") + self.scripts(
+                    self._subscript(positions), ""
+                )
+            case m.Blocks():
+                return self.blocks([list(map(self.show, row)) for row in term.grid])
         return self._named(term)
 
     def continuation(self, term: Term) -> str:
@@ -151,8 +220,19 @@ class Printer(ABC):
         return self.enclose(text) if isinstance(arrange(term), kinds) else text
 
     def _named(self, term: Term, sup: str = "") -> str:
+        """A statistic of another regression has that one's `label`, or is `without` a row."""
+        label = getattr(term, "label", "")
+        return self._plainly_named(term, sup) + (self.formula(label) if label else "")
+
+    def _plainly_named(self, term: Term, sup: str) -> str:
+        without = getattr(term, "without", None)
         match term:
-            case Symbol(name):
+            case Named(name, _, args, "subscript") if without:
+                sub = f"{self._subscript(args)}({self.show(without)})"
+                if name.sub.isdecimal():  # β̂₁₍ᵢ₎ has no comma
+                    name, sub = name._replace(sub=""), name.sub + sub
+                return self.name(name, sub, sup)
+            case Symbol(name) | m.Matrix(name):
                 return self.name(name, sup=sup)
             case Index(letter):
                 return self.name(Name(letter[:1], sub=letter[1:]), sup=sup)
@@ -179,16 +259,16 @@ class Printer(ABC):
 
     def _power(self, base: Term, exponent: str) -> str:
         match base := arrange(base):
-            case Symbol(name) | Element(name) | Named(name) if not name.sup:
+            case Symbol(name) | Element(name) | Named(name) | m.Matrix(name) if not name.sup:
                 return self._named(base, exponent)
             case Index():
                 return self._named(base, exponent)
-            case Number() | Call("abs") | Moment("Var" | "Cov"):
+            case Number() | Call("abs") | Moment("Var" | "Cov") | m.Norm() | m.Blocks():
                 return self.show(base) + self.scripts("", exponent)
         return self.enclose(self.show(base)) + self.scripts("", exponent)
 
     def _product(self, factors: Sequence[Term]) -> str:
-        loose = (Add, Neg) if self.stacks_fractions else (Add, Neg, Div)
+        loose = (Add, Neg, Mul) if self.stacks_fractions else (Add, Neg, Mul, Div)
         fenced = any(map(runs_on, factors[:-1]))
         text = ""
         for before, factor in zip([None, *factors], factors, strict=False):
@@ -205,7 +285,8 @@ class Printer(ABC):
 
     def gap(self, left: str, right: str) -> str:
         """What stands between two factors."""
-        return "" if left[-1] == ")" and right[0] == "(" else " "
+        touches = left.endswith(self.prime) or (left[-1] == ")" and right[0] == "(")
+        return "" if touches else " "
 
     def _call(self, call: Call) -> str:
         if call.function == "sqrt":

@@ -8,6 +8,7 @@ from typing import Any
 import sympy
 
 from symreg.errors import LimitError, SymregError
+from symreg.kernel.matrices.terms import has_matrices
 from symreg.kernel.terms import (
     PI,
     UNIT,
@@ -38,6 +39,7 @@ from symreg.kernel.terms import (
     substitute,
 )
 from symreg.notation.characters import GREEK
+from symreg.notation.symbolic_matrices import matrix_in, matrix_out
 from symreg.notation.syntax import MAX_NESTING
 
 Spelt = Callable[[str, Sequence[Term]], Term]  # the meaning of a name with these indices
@@ -87,6 +89,7 @@ class Bridge:
     ) -> None:
         self.hidden: dict[Any, Term] = {}
         self._hide, self._spelt = hide, spelt or _plainly
+        self._has_matrices = False  # whether the term that is crossing has any
         self._symbols: dict[Term, Any] = {}
         self._meanings: dict[Any, Term] = {}
         self._places: dict[Any, list[Index]] = {}  # the indices that an indexed symbol takes
@@ -94,7 +97,10 @@ class Bridge:
     def to_sympy(self, term: Term | Relation) -> Any:
         if isinstance(term, Relation):
             sides = self.to_sympy(term.left), self.to_sympy(term.right)
+            if term.operator not in ("=", "!=") and sides[0].is_Matrix:
+                raise SymregError("SymPy has no form for an inequality between matrices")
             return _RELATIONS[term.operator](*sides, evaluate=False)
+        self._has_matrices = has_matrices(term)
         return self._out(term, {})
 
     def from_sympy(self, expression: Any) -> Any:
@@ -145,6 +151,8 @@ class Bridge:
             places = sorted((i for i in term.free if i in bound), key=lambda i: i.letter)
             self._places[symbol] = places or self._places.get(symbol, [])
             return sympy.IndexedBase(symbol)[tuple(map(out, places))] if places else symbol
+        if self._has_matrices and (crossed := matrix_out(term, out)) is not None:
+            return crossed
         match term:
             case Number(value):
                 return sympy.Rational(*value.as_integer_ratio())
@@ -202,6 +210,8 @@ class Bridge:
         kind, args = type(expression).__name__, expression.args
         if known := indices.get(expression) or self._meanings.get(expression):
             return known
+        if matrix := matrix_in(expression, read, lambda name: self._spelt(name, ())):
+            return matrix
         if expression.is_Rational:
             return as_term(Fraction(expression.p, expression.q))
         if expression.is_Float:

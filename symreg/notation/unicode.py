@@ -36,7 +36,8 @@ def unicode(term: Term | Relation) -> str:
 
 class UnicodePrinter(Printer):
     minus, times, partial, given = "−", "·", "∂", "|"
-    relations: ClassVar = {"=": "=", "!=": "≠", "<": "<", "<=": "≤", ">": ">", ">=": "≥"}
+    prime = "′"
+    relations: ClassVar = {"!=": "≠", "<=": "≤", ">=": "≥", **{sign: sign for sign in "=<>⪰≻⪯≺"}}
     stacks_fractions = False
 
     def name(self, name: Name, sub: str = "", sup: str = "") -> str:
@@ -82,6 +83,12 @@ class UnicodePrinter(Printer):
         if (fold.lower, fold.upper, fold.skip) == (ONE, N, None):
             return sign + self.scripts(self.show(fold.index), "")
         return sign + self.scripts(lower, upper)
+
+    def formula(self, label: str) -> str:
+        return printable(f"[{label}]")
+
+    def blocks(self, rows: Sequence[Sequence[str]]) -> str:
+        return "[" + "; ".join(", ".join(row) for row in rows) + "]"
 
 
 def _script(mark: str, text: str, small: dict[str, str]) -> str:

@@ -1,0 +1,104 @@
+"""Rulings on matrices. `prove` and `refute` are the only ways to one other than undecided."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+
+from flint import arb, fmpq
+
+from symreg.kernel.matrices.evaluation import MatrixEvaluator, MatrixExample
+from symreg.kernel.matrices.grids import Grid
+from symreg.kernel.matrices.problem import MatrixProblem
+from symreg.kernel.matrices.proof import MatrixCertificate, MatrixProof
+from symreg.kernel.matrices.shapes import Shapes
+from symreg.kernel.numbers import Undefined, as_fraction, precision
+from symreg.kernel.proof import in_ring
+from symreg.kernel.ring import Ring, Undecided
+from symreg.kernel.ruling import Ruling
+
+MAX_WORK = 6_000_000
+PRECISION = 256
+Shown = tuple[tuple[Fraction | Decimal, ...], ...]
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Matrices on which a claim fails. An entry of a side that is irrational is rounded."""
+
+    example: MatrixExample
+    left: Shown
+    right: Shown
+    is_skewed: bool  # whether it rests on the example's distribution of the errors
+
+
+@dataclass(frozen=True)
+class MatrixRuling(Ruling):
+    """`intercept` says that the proof uses the column of ones."""
+
+    intercept: bool = False
+    failure: Failure | None = None
+
+
+def refute(problem: MatrixProblem, example: MatrixExample) -> MatrixRuling | None:
+    """A refutation, if the example meets the hypotheses and breaks the claim."""
+    shapes, evaluator = Shapes(), MatrixEvaluator(example, problem.setting)
+    for relation in (problem.claim, *problem.given):
+        shapes.of_relation(relation)
+    with suppress(Undefined), precision(PRECISION):
+        if (
+            not problem.ambiguity
+            and evaluator.meets(problem)
+            and not evaluator.holds(problem.claim)
+        ):
+            left, right = (_shown(evaluator.of(side)) for side in problem.claim.sides)
+            return MatrixRuling(
+                "refuted", failure=Failure(example, left, right, evaluator.tally.is_skewed)
+            )
+    return None
+
+
+def _shown(grid: Grid) -> Shown:
+    def number(value: fmpq | arb) -> Fraction | Decimal:
+        return (
+            as_fraction(value)
+            if isinstance(value, fmpq)
+            else Decimal(value.mid().str(15, radius=False))
+        )
+
+    return tuple(tuple(map(number, row)) for row in grid)
+
+
+def prove(
+    problem: MatrixProblem, certificate: MatrixCertificate, witnesses: Iterable[MatrixExample]
+) -> MatrixRuling:
+    """Proved, if the certificate checks and on some witness all hypotheses and conditions hold.
+
+    Without a witness, M⁻¹M = I would be proved, though M has no inverse.
+    """
+
+    def check(ring: Ring) -> MatrixProof:
+        proof = MatrixProof(problem, certificate, ring)
+        if not proof.is_complete:
+            raise Undecided("no proof was found")
+        return proof
+
+    if problem.ambiguity:
+        return MatrixRuling("undecided", reason=problem.ambiguity)
+    try:
+        form = in_ring(check, MAX_WORK).form
+    except Undecided as obstacle:
+        return MatrixRuling("undecided", reason=str(obstacle))
+    for example in witnesses:
+        evaluator = MatrixEvaluator(example, problem.setting)
+        with suppress(Undefined), precision(PRECISION):
+            met = (evaluator.holds_throughout(*condition) for condition in form.conditions)
+            if evaluator.meets(problem) and all(met):
+                conditions = tuple(dict.fromkeys(condition for condition, _ in form.conditions))
+                intercept = certificate.intercept and problem.setting.intercept
+                return MatrixRuling(
+                    "proved", conditions, frozenset(form.assumptions), intercept=intercept
+                )
+    reason = "no matrices were found on which the hypotheses hold and every inverse exists"
+    return MatrixRuling("undecided", reason=reason)

@@ -1,0 +1,382 @@
+"""From formulas to matrix terms: a claim, its hypotheses, and the shapes that they imply."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import islice
+from typing import Any
+
+from symreg.errors import MalformedError, SymregError
+from symreg.kernel import terms as t
+from symreg.kernel.matrices import terms as m
+from symreg.kernel.matrices.problem import MatrixSetting, letters
+from symreg.kernel.matrices.shapes import Shape, ShapeError
+from symreg.kernel.terms import ONE, Name, Relation, Term
+from symreg.model.matrices import LinearModel, linear_model, with_covariance
+from symreg.model.specification import Model
+from symreg.names.matrix_claims import Formula, formulas, written_names
+from symreg.names.matrix_letters import (
+    QUANTITIES,
+    Definition,
+    Letters,
+    Usage,
+    is_reserved,
+    spelt,
+)
+from symreg.names.matrix_reader import FUNCTIONS, MatrixNames
+from symreg.names.matrix_syntax import Sealer, with_blocks
+from symreg.notation.identifiers import identifier, stem
+from symreg.notation.reader import Scope
+from symreg.notation.syntax import Node, join
+from symreg.notation.unicode import unicode
+
+MAX_READINGS = 64  # every choice of vector or scalar for six small letters
+_BRACKET = re.compile(r"[\s}]*(?:[(\[]|\\left)")
+_ORDERS = {"⪰": ">=", "≻": ">", "⪯": "<=", "≺": "<"}
+_OPERATORS: dict[str, Any] = {**{each: each for each in ("=", "!=", *_ORDERS.values())}, **_ORDERS}
+
+
+class ShapeMismatch(MalformedError):
+    """No shapes make a claim conform. The message gives those that clash."""
+
+
+@dataclass(frozen=True)
+class MatrixClaim:
+    """The kernel needs the `given` relations. The others that were `stated` are built into the
+    terms, as definitions, or into the setting. `letters` are those that the model does not have.
+    """
+
+    links: tuple[Relation, ...]
+    given: tuple[Relation, ...]
+    stated: tuple[Relation, ...]
+    setting: MatrixSetting
+    model: LinearModel
+    letters: tuple[Term, ...]
+    has_scalar_names: bool
+
+
+def read_matrix_claim(sources: Sequence[Any], model: Model) -> MatrixClaim:
+    """A claim and then its hypotheses, in LaTeX or SymPy."""
+    return _settled(sources, model, _Reading.links)
+
+
+def read_matrix_term(
+    source: Any, model: Model, given: Sequence[Any] = ()
+) -> tuple[Term, MatrixClaim]:
+    """An expression, with its hypotheses as those of the claim that it equals itself."""
+    claim = _settled([source, *given], model, _Reading.itself)
+    return claim.links[0].left, claim
+
+
+def _settled(
+    sources: Sequence[Any], model: Model, read: Callable[["_Reading", Node], list[Relation]]
+) -> MatrixClaim:
+    """The reading with the fewest small letters as scalars, among those that conform."""
+    parsed = [Formula(source, with_blocks(tree, source)) for source, tree in formulas(sources)]
+    usage = Usage.of([formula.tree for formula in parsed])
+    choices: list[frozenset[Name]] = [frozenset()]
+    failures = []
+    for scalars in islice(choices, MAX_READINGS):  # the list grows
+        reading = _Reading(linear_model(model), usage, scalars, parsed)
+        try:
+            return reading.claim(read)
+        except ShapeError as error:
+            failures.append((reading.letters.sizes.progress, reading, error))
+        more = (scalars | {vector.name} for vector in reading.letters.guessed)
+        choices += [each for each in more if each not in choices]
+    _, reading, furthest = max(failures, key=lambda failure: failure[0])
+    raise reading.refusal(furthest)
+
+
+class _Reading:
+    def __init__(
+        self, model: LinearModel, usage: Usage, scalars: frozenset[Name], parsed: Sequence[Formula]
+    ) -> None:
+        self.letters = Letters(model, usage, scalars)
+        self.sizes, (self._claim, *self._hypotheses) = self.letters.sizes, parsed
+        lefts = (
+            identifier(formula.tree.parts[0]) for formula in self._hypotheses if formula.tree.parts
+        )
+        own = {name.base for name in lefts if name and stem(name.node).kind == "text"}
+        own |= {name.base for name in usage.vectors} & {"V", "E"}
+        own |= {"V"} if any(map(_is_a_letter, parsed)) else set()
+        self._functions = FUNCTIONS.keys() - own
+        self._sealer = Sealer({*QUANTITIES, *model.column_names, "plim"}, self._functions)
+        self._setting = model.setting
+        self._rights: dict[Name, Node] = {}  # of the definitions
+        self._given: list[Relation] = []
+        self._stated: list[Relation] = []
+
+    def read(self, node: Node) -> Term:
+        names = MatrixNames(self.letters, self._functions, Scope())
+        term = names.read(self._sealer.prepared(node))
+        self.sizes.of(term)
+        return term
+
+    def links(self, chain: Node) -> list[Relation]:
+        if chain.kind != "chain":
+            many = chain.kind == "list"
+            raise chain.error(
+                "give one claim at a time" if many else r"a claim needs =, \le or \succeq"
+            )
+        for sign in chain.parts[1::2]:
+            if sign.text not in _OPERATORS:
+                raise sign.error("this relation is not decided for matrices")
+        sides = list(map(self.read, chain.parts[::2]))
+        operators = (_OPERATORS[sign.text] for sign in chain.parts[1::2])
+        links = list(map(Relation, sides, operators, sides[1:]))
+        for link in links:
+            self.sizes.of_relation(link)
+        return links
+
+    def itself(self, node: Node) -> list[Relation]:
+        term = self.read(node)
+        return [Relation(term, "=", term)]
+
+    def claim(self, read: Callable[["_Reading", Node], list[Relation]]) -> MatrixClaim:
+        pending = self._hypotheses
+        for stage in (self._declare, self._define, self._state_model, self._assume):
+            pending = [each for each in pending if not each.showing(stage, each)]
+        for name in self.letters.definitions:
+            named = self.letters.definition(name)
+            self._stated.insert(0, Relation(named, "=", named.value))
+        links = self._claim.showing(read, self, self._claim.tree)
+        for vector in self.letters.guessed:
+            if self.sizes.same(vector.rows, ONE):
+                raise ShapeError("a vector", (vector, self.sizes.of(vector)))
+        return self._finished(links)
+
+    # Hypotheses. Each stage says whether it has dealt with one.
+
+    def _declare(self, formula: Formula) -> bool:
+        """A ∈ ℝ^{n × k}, or several letters before one ∈."""
+        *others, last = formula.tree.each("list")
+        if last.kind != "chain" or last.parts[1].text != "∈":
+            return False
+        space = last.parts[2]
+        if space.kind != "reals" or len(space.parts) > 2 or last.parts[3:]:
+            raise space.error(r"give a shape, as in A \in \mathbb{R}^{n \times k}")
+        shape = Shape(*[*map(self.letters.size, space.parts), ONE, ONE][:2])
+        for node in (*others, last.parts[0]):
+            if (name := identifier(node)) is None or name.power:
+                raise node.error("a shape is given to a letter")
+            plain = spelt(name)
+            declared = t.Symbol(plain) if self.sizes.is_scalar(shape) else m.Matrix(plain, *shape)
+            known = (
+                self.letters.meaning(name)
+                if is_reserved(plain)
+                else self.letters.free.setdefault(plain, declared)
+            )
+            self.sizes.common("the stated shape", known, declared)
+        return True
+
+    def _define(self, formula: Formula) -> bool:
+        """An equation defines the name on its left, unless that would go round in a circle."""
+        match formula.tree:
+            case Node("chain", _, (left, Node(text="="), right)) if name := identifier(left):
+                plain, table = spelt(name), self.letters
+            case _:
+                return False
+        is_product = stem(left).kind == "word" and name.base[1:] and name.base not in QUANTITIES
+        is_column = name.base in table.model.column_names
+        if name.power or is_product or is_column or is_reserved(plain):
+            return False
+        index = t.Index(plain.sub) if plain.sub in table.usage.indices else None
+        key = plain._replace(sub="") if index else plain
+        if (
+            key in table.definitions
+            or isinstance(table.free.get(key), t.Symbol)
+            or self._leads_to(right, key)
+        ):
+            return False
+        declared = table.free.pop(key, None)
+
+        def read() -> Term:
+            value = formula.showing(self.read, right)
+            if declared:
+                self.sizes.common("the stated shape", declared, value)
+            return value
+
+        table.definitions[key], self._rights[key] = Definition(read, index), right
+        return True
+
+    def _leads_to(self, node: Node, name: Name) -> bool:
+        """Whether a name may stand in a formula, or in the definition of one that does."""
+        found = Usage.of(list(node.walk())).names
+        found |= {each._replace(sub="") for each in found}
+        return name in found or any(
+            self._leads_to(self._rights[each], name) for each in found & self._rights.keys()
+        )
+
+    def _state_model(self, formula: Formula) -> bool:
+        """y = Xβ + Zγ + ε says what ε is."""
+        match formula.tree:
+            case Node(
+                "chain", _, (Node("word", "y" | "Y") as left, Node(text="="), Node("sum", _, parts))
+            ):
+                rest = [part for part in parts if not _is_error(part)]
+            case _:
+                return False
+        if len(rest) != len(parts) - 1:
+            return False
+        mean, model = self.read(join("sum", rest)), self.letters.model
+        self.sizes.common("a comparison", model.response, mean)
+        if self._setting.is_random(mean) or self._setting != model.setting:
+            raise left.error("state one true equation, with ε as its only random term")
+        self.letters.model = model = replace(model, true_mean=mean)
+        self.letters.defined.clear()
+        self._setting = model.setting
+        self._stated.append(Relation(model.response, "=", mean + model.error))
+        return True
+
+    def _assume(self, formula: Formula) -> bool:
+        tree = formula.tree
+        is_law = tree.kind == "chain" and tree.parts[1].text == "∼"
+        for relation in self._normal_law(tree) if is_law else self._hypothesis(tree):
+            self._stated.append(relation)
+            if not self._states_moment(relation):
+                self._given.append(relation)
+        return True
+
+    def _hypothesis(self, tree: Node) -> list[Relation]:
+        match tree:
+            case Node("chain", _, (left, sign, right)) if {
+                left.text,
+                right.text,
+            } <= self.letters.usage.indices:
+                return [
+                    Relation(
+                        t.Index(left.text), _OPERATORS.get(sign.text, "!="), t.Index(right.text)
+                    )
+                ]
+        links = self.links(tree)
+        for link in links[:]:  # A ⪰ B says that both are symmetric
+            is_order = link.operator not in ("=", "!=") and not self.sizes.is_scalar(
+                self.sizes.of(link.left)
+            )
+            if is_order and not any(isinstance(side, m.Zero | m.Identity) for side in link.sides):
+                self._given.append(Relation(link.left, "=", m.Transpose(link.left)))
+        return links
+
+    def _normal_law(self, tree: Node) -> list[Relation]:
+        """ε ∼ N(m, V)."""
+        model, subject = self.letters.model, self.read(tree.parts[0])
+        match tree.parts[2:]:
+            case (
+                Node("product", _, (law, Node("group", _, (Node("list", _, (mean, spread)),)))),
+            ) if stem(law).text in ("N", "Normal") and subject in (model.error, model.response):
+                moments = [
+                    Relation(t.Moment("E", (subject,)), "=", self.read(mean)),
+                    Relation(t.Moment("Var", (subject,)), "=", self.read(spread)),
+                ]
+            case _:
+                raise tree.error(
+                    r"a law is stated for the errors, as in \epsilon \sim N(0, \sigma^2 I)"
+                )
+        for moment in moments:
+            self.sizes.of_relation(moment)
+        self._setting = replace(self._setting, normal=True)
+        return moments
+
+    def _states_moment(self, relation: Relation) -> bool:
+        """A mean or a covariance of y or ε takes the place of the model's."""
+        model, setting = self.letters.model, self._setting
+        error, response = model.error, model.response
+        for moment, value in (relation.sides, relation.sides[::-1]):
+            if not isinstance(moment, t.Moment):
+                continue
+            stated = relation.operator == "=" and not setting.is_random(value)
+            stated &= not any(isinstance(part, t.Moment) for part in t.walk(value))
+            operand = _plain(moment.operands[0]) if len(moment.operands) == 1 else None
+            if stated and (moment.kind, operand) in (("E", error), ("E", response)):
+                mean = value if operand == response else model.true_mean + value
+                self._setting = replace(setting, mean=mean, mean_assumptions=frozenset())
+                return True
+            second = operand == t.Mul((error, m.Transpose(error))) and moment.kind == "E"
+            if stated and (second or (moment.kind == "Var" and operand in (error, response))):
+                bias = t.Add((setting.mean, -model.true_mean))
+                centred = (
+                    value - bias * m.Transpose(bias)
+                    if second and setting.mean != model.true_mean
+                    else value
+                )
+                self._setting = with_covariance(setting, centred)
+                return True
+            if letters(*moment.operands) <= letters(error) and setting.is_random(
+                t.add(moment.operands)
+            ):
+                raise SymregError(
+                    f"a hypothesis on {unicode(self._finish(moment))} cannot change the model: "
+                    r"state a moment of the whole vector, as in Var(\epsilon) = \sigma^2 \Omega"
+                )
+        return False
+
+    # Results
+
+    @property
+    def _finish(self) -> Callable[[Term], Term]:
+        """What puts the inferred sizes into a term."""
+        taken = {name.base + name.sub for name in (*self.letters.usage.names, *self.letters.free)}
+        sizes = self.sizes.close(taken)
+
+        @cache
+        def finish(term: Term) -> Term:
+            term = sizes.get(term) or _plain(term).map(finish)
+            return t.ZERO if term == m.Zero(ONE, ONE) else term
+
+        return finish
+
+    def _finished(self, links: Sequence[Relation]) -> MatrixClaim:
+        finish, setting = self._finish, self._setting
+
+        def each(relations: Sequence[Relation]) -> tuple[Relation, ...]:
+            return tuple(relation.map(finish) for relation in relations)
+
+        setting = replace(
+            setting,
+            mean=finish(setting.mean),
+            covariance=finish(setting.covariance),
+            facts=each(setting.facts),
+        )
+        own = (*self.letters.free.values(), *self.letters.defined.values())
+        return MatrixClaim(
+            each(links),
+            each(self._given),
+            each(self._stated),
+            setting,
+            self.letters.model,
+            tuple(map(finish, own)),
+            self.letters.has_scalar_names,
+        )
+
+    def refusal(self, error: ShapeError) -> ShapeMismatch:
+        finish = self._finish
+        facts = (
+            f"{unicode(finish(term))} is {written_shape(Shape(*map(finish, shape)))}"
+            for term, shape in error.parts
+        )
+        return ShapeMismatch(f"{' and '.join(facts)}, which does not suit {error.operation}")
+
+
+def written_shape(shape: Shape) -> str:
+    return " × ".join(f"({unicode(s)})" if isinstance(s, t.Add) else unicode(s) for s in shape)
+
+
+def _plain(term: Term) -> Term:
+    """Without the brackets that the reader keeps around a product."""
+    return _plain(term.terms[0]) if isinstance(term, t.Add) and len(term.terms) == 1 else term
+
+
+def _is_error(summand: Node) -> bool:
+    node = summand.parts[0] if (summand.kind, summand.text) == ("signed", "+") else summand
+    return node.kind == "word" and node.text in ("ε", "u")
+
+
+def _is_a_letter(formula: Formula) -> bool:
+    """Whether V, which may mean a variance, stands anywhere without brackets after it."""
+    return any(
+        name.power or not _BRACKET.match(formula.source, name.node.end) or name.base != "V"
+        for name in written_names(formula.tree)
+        if "V" in name.base and name.base not in FUNCTIONS.keys() - {"V"}
+    )

@@ -1,0 +1,109 @@
+"""Whether a claim is about matrices. For one that is not, this loads nothing of theirs."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from symreg.errors import SymregError
+from symreg.kernel.terms import Relation, Term
+from symreg.model.specification import Model
+from symreg.names.vocabulary import _showing, _undelimited
+from symreg.notation.errors import NotationError
+from symreg.notation.identifiers import Identifier, identifier
+from symreg.notation.syntax import EXTENSIONS, Node, extensions, parse
+
+T = TypeVar("T")
+_MARKS = frozenset({"transpose", "bold", "norm", "matrix", "tr", *"⪰≻⪯≺"})
+_PROJECTIONS = frozenset("HMPI")
+ANY_REGRESSORS = Model("y ~ .")
+
+
+class Formula(NamedTuple):
+    source: str
+    tree: Node
+
+    def showing(self, read: Callable[..., T], *arguments: Any) -> T:
+        """The result of a reading, whose refusal points into this formula."""
+        try:
+            return read(*arguments)
+        except NotationError as error:
+            error.source = error.source or self.source
+            raise
+
+
+def formulas(sources: Sequence[Any]) -> list[Formula]:
+    """SymPy's expressions are read through their LaTeX, with hypotheses for their shapes."""
+    if not all(isinstance(source, str) for source in sources):
+        from symreg.names.matrix_symbols import as_latex  # LaTeX must not need SymPy
+
+        sources = as_latex(sources)
+    return [_parsed(_undelimited(source)) for source in sources]
+
+
+def _parsed(source: str) -> Formula:
+    with _showing(source):
+        return Formula(source, parse(source, EXTENSIONS))
+
+
+def written_names(node: Node) -> Iterator[Identifier]:
+    """Each name with its marks, and none of those inside its subscript."""
+    if name := identifier(node):
+        yield name
+    else:
+        for part in node.parts[:1] if node.kind in ("sub", "without") else node.parts:
+            yield from written_names(part)
+
+
+def is_matrix_claim(sources: Sequence[Any], model: Model | None) -> bool:
+    """Whether a claim, which comes first, and its hypotheses are to be read as matrices."""
+    if (model and model.parsed.dot) or any(map(_has_matrices, sources)):
+        return True
+    try:
+        parsed = formulas([source for source in sources if isinstance(source, str)])
+    except SymregError:
+        return False
+    if any(_marks_matrices(node) for formula in parsed for node in formula.tree.walk()):
+        return True
+    lefts = (formula.tree.parts[0] for formula in parsed[1:] if _is_equation(formula.tree))
+    defined = {name[1:3] for name in map(identifier, lefts) if name and not name.sub}
+    names = [n for formula in parsed for n in written_names(formula.tree) if n[1:3] not in defined]
+    has_one_beta = model is not None and model.coefficients == "alpha-beta"
+    if not has_one_beta and any(n[1:3] == ("β", "hat") and not (n.sub or n.tag) for n in names):
+        return True
+    columns = model.parsed.columns if model else ()
+    runs = (name.base for name in names if name.base not in columns and not name.accent)
+    if all(_PROJECTIONS.isdisjoint(run) or run.startswith("MS") for run in runs):
+        return False
+    return _conforms(sources, model, names)
+
+
+def _is_equation(tree: Node) -> bool:
+    return tree.kind == "chain" and tree.parts[1].text == "="
+
+
+def _marks_matrices(node: Node) -> bool:
+    return not _MARKS.isdisjoint(extensions(node)) or (node.kind == "reals" and bool(node.parts))
+
+
+def _has_matrices(source: Any) -> bool:
+    if isinstance(source, str):
+        return False
+    if isinstance(source, Term | Relation):
+        from symreg.kernel.matrices.terms import has_matrices
+
+        return has_matrices(*(source.sides if isinstance(source, Relation) else [source]))
+    return getattr(source, "is_Matrix", False) is True or any(
+        map(_has_matrices, getattr(source, "args", ()))
+    )
+
+
+def _conforms(sources: Sequence[Any], model: Model | None, names: Sequence[Identifier]) -> bool:
+    """An undefined H, M, P or I is a matrix if the claim conforms and has no scalar's name."""
+    from symreg.names.matrices import read_matrix_claim
+
+    if model is None and any(name.base == "x" and not name.sub for name in names):
+        return False
+    try:
+        read_matrix_claim(sources, model or ANY_REGRESSORS)
+    except SymregError:
+        return False
+    return True

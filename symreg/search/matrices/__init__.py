@@ -1,0 +1,1 @@
+"""Untrusted searches for proofs and examples about matrices. The kernel checks what they find."""

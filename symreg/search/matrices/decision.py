@@ -1,0 +1,81 @@
+"""Deciding a claim about matrices: hunt for a counterexample, and search for a certificate."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+
+from symreg.errors import LimitError
+from symreg.kernel.matrices import ruling
+from symreg.kernel.matrices.evaluation import MatrixExample
+from symreg.kernel.matrices.problem import MatrixProblem
+from symreg.kernel.matrices.proof import MatrixCertificate
+from symreg.kernel.matrices.ruling import MatrixRuling
+from symreg.kernel.proof import in_ring
+from symreg.kernel.ring import Ring, Undecided
+from symreg.search.matrices.completion import Completion
+from symreg.search.matrices.draft import Draft
+from symreg.search.matrices.examples import Examples
+from symreg.search.matrices.squares import SquareSearch
+
+QUICK_TRIES = 2
+# Each attempt: how the weights of inverses grow, and the new equations of each round.
+ATTEMPTS = ((8.0, (0, 12)), (8.0, (12, 40)), (1 / 8, (12, 40)))
+WORK = ruling.MAX_WORK // 3
+
+
+def decide(problem: MatrixProblem, *, refute: bool = True) -> MatrixRuling:
+    """Proved, refuted or undecided. Without `refute`, a false claim is left undecided."""
+    if problem.ambiguity:
+        return MatrixRuling("undecided", reason=problem.ambiguity)
+    examples, result = Examples(problem), MatrixRuling("undecided", reason="no proof was found")
+    for attempt, (growth, rounds) in enumerate(ATTEMPTS):
+        try:
+            certificate = next(_certificates(problem, growth, rounds), None)
+        except Undecided as obstacle:
+            result = MatrixRuling("undecided", reason=str(obstacle))
+            break
+        if certificate:
+            return ruling.prove(problem, certificate, examples)
+        if found := _counterexample(problem, islice(examples, QUICK_TRIES * 4**attempt)):
+            return found if refute else result
+    return (refute and _counterexample(problem, examples)) or result
+
+
+def _counterexample(problem: MatrixProblem, tries: Iterable[MatrixExample]) -> MatrixRuling | None:
+    return next(filter(None, (ruling.refute(problem, example) for example in tries)), None)
+
+
+def _certificates(
+    problem: MatrixProblem, growth: float, rounds: tuple[int, ...]
+) -> Iterator[MatrixCertificate]:
+    """The column of ones is brought in only when the proof fails without it."""
+    for intercept in (
+        (False, True)
+        if problem.setting.intercept and problem.setting.design in problem.parts
+        else (False,)
+    ):
+        start = MatrixCertificate(growth, intercept)
+        with suppress(LimitError):
+            if certificate := in_ring(partial(certify, problem, start, rounds), WORK):
+                yield certificate
+
+
+def certify(
+    problem: MatrixProblem, start: MatrixCertificate, rounds: tuple[int, ...], ring: Ring
+) -> MatrixCertificate | None:
+    draft = Draft(problem, start, ring)
+    completion, proof = Completion(draft), draft.proof
+    equality = problem.claim.operator == "="
+    for lemmas in rounds:
+        unfinished = completion.extend(lemmas, equality)
+        if not proof.is_complete:
+            if equality:
+                completion.try_square()
+            elif problem.claim.operator != "!=":
+                SquareSearch(draft).run()
+        if proof.is_complete:
+            return draft.certificate
+        if not unfinished:
+            break
+    return None

@@ -1,0 +1,186 @@
+"""A verdict on a claim about matrices."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from symreg.errors import LimitError, SymregError
+from symreg.kernel.matrices import terms as m
+from symreg.kernel.matrices.entries import Entries
+from symreg.kernel.matrices.problem import MatrixProblem, is_about_positions
+from symreg.kernel.matrices.ruling import Failure, MatrixRuling, Shown
+from symreg.kernel.matrices.shapes import is_scalar, shape
+from symreg.kernel.ring import Undecided
+from symreg.kernel.ruling import Ruling
+from symreg.kernel.terms import Element, N, Named, Relation, Term, walk
+from symreg.model.regression import regression
+from symreg.model.specification import Model
+from symreg.names.matrices import MatrixClaim, read_matrix_claim, written_shape
+from symreg.names.matrix_claims import ANY_REGRESSORS
+from symreg.notation.unicode import unicode
+from symreg.report.blocks import Text, listed
+from symreg.search import decision as scalars
+from symreg.search.matrices.decision import decide
+from symreg.verification.api import Verdict
+from symreg.verification.counterexamples import Counterexample
+from symreg.verification.remarks import written_names
+
+_ONES = "X has a column of ones"
+
+
+def judged(sources: tuple[Any, ...], model: Model | None) -> "MatrixVerdict":
+    claim, rulings = read_matrix_claim(sources, model or ANY_REGRESSORS), []
+    for link in claim.links:
+        rulings.append(ruling(link, claim))
+        if rulings[-1].status == "refuted":
+            break
+    chosen, stated = claim.model.model, claim.stated
+    return MatrixVerdict(chosen, sources, claim.links, stated, tuple(rulings), claim, model is None)
+
+
+def ruling(link: Relation, claim: MatrixClaim, refute: bool = True) -> Ruling:
+    """On one relation between terms, under the hypotheses of a claim.
+
+    What holds for every X holds for named columns. Only if those are free of one another, and no
+    statistic of theirs is written, does any X refute it too.
+    """
+    formula = claim.model.model.parsed
+    is_general = not claim.has_scalar_names and all(type(x) is Element for x in formula.regressors)
+    found = decide(MatrixProblem(link, claim.setting, claim.given), refute=refute and is_general)
+    if found.status == "undecided" and not formula.dot and claim.setting == claim.model.setting:
+        with suppress(Undecided, LimitError):
+            return _by_entries(link, claim, refute)
+    return found
+
+
+def _by_entries(link: Relation, claim: MatrixClaim, refute: bool) -> Ruling:
+    model, named = claim.model, regression(claim.model.model)
+    formula = model.model.parsed
+    if claim.given or model.true_mean != model.design * model.coefficients:
+        raise Undecided
+    entries = Entries(
+        {
+            model.design: [formula.row(formula.regressors)],
+            model.response: [[formula.response]],
+            model.coefficients: [[each] for each in named.coefficients],
+        }
+    )
+    if model.deviations in MatrixProblem(link, claim.setting).parts:
+        raise Undecided
+    rulings = []
+    for relation in entries.relations(link):
+        rulings.append(scalars.decide(relation, named.setting, refute=refute))
+        if rulings[-1].status != "proved":
+            return rulings[-1]
+    conditions = tuple(dict.fromkeys(each for one in rulings for each in one.conditions))
+    assumptions = frozenset().union(*(one.assumptions for one in rulings))
+    return replace(rulings[0], conditions=conditions, assumptions=assumptions)
+
+
+@dataclass(frozen=True, repr=False)
+class MatrixVerdict(Verdict):
+    """`is_default` says that no model was given, so that the claim was read in y ~ . ."""
+
+    claim: MatrixClaim
+    is_default: bool
+
+    @property
+    def shapes(self) -> dict[str, str]:
+        """Of each matrix and vector that is written, such as {"X": "n × k"}."""
+        return {unicode(letter): written_shape(shape(letter)) for letter in self._matrices}
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        """What the proof uses of the errors, and whether it uses the column of ones."""
+        uses_ones = self and any(isinstance(r, MatrixRuling) and r.intercept for r in self.rulings)
+        return (*super().assumptions, _ONES) if uses_ones else super().assumptions
+
+    @property
+    def counterexample(self) -> Counterexample | None:
+        """A vector is a tuple, and a matrix a tuple of its rows."""
+        if (failure := self._failure) is None:
+            return super().counterexample
+        data = {unicode(term): _plain(numbers) for term, numbers in failure.example.values}
+        n = data.pop(unicode(N), 0)
+        return Counterexample(n, data, _plain(failure.left), _plain(failure.right))
+
+    def as_json(self) -> dict[str, Any]:
+        return {**super().as_json(), "shapes": self.shapes}
+
+    @property
+    def _failure(self) -> Failure | None:
+        decisive = self._decisive[1]
+        return decisive.failure if isinstance(decisive, MatrixRuling) else None
+
+    @property
+    def _sides(self) -> list[Term]:
+        return [side for link in (*self.links, *self.given) for side in link.sides]
+
+    @property
+    def _matrices(self) -> list[Term]:
+        parts = walk(*self._sides, stop=Named)
+        letters = (p for p in parts if isinstance(p, m.Matrix | Named))
+        return [letter for letter in letters if m.has_matrices(letter) and not is_scalar(letter)]
+
+    def _quantified(self, hypothesis: Relation) -> Text:
+        general = hypothesis.free - self._decisive[0].free
+        if is_about_positions(hypothesis) or not general:
+            return hypothesis
+        indices = sorted(general, key=lambda index: index.letter)
+        return hypothesis, " for every ", listed(indices)
+
+    def _findings(self) -> Iterator[Text]:
+        if (failure := self._failure) is None:
+            yield from super()._findings()
+            return
+        facts: list[Text] = [
+            (term, f" = {_written(numbers)}") for term, numbers in failure.example.values
+        ]
+        if failure.is_skewed:
+            facts.append(f"errors that take two values, of which one is {failure.example.skew}")
+        failing = ("The link ", self._decisive[0], " fails") if self.links[1:] else "It fails"
+        left, right = _written(failure.left), _written(failure.right)
+        sides = f", the left side is {left} and the right side is {right}."
+        yield failing, ": for ", listed(facts), sides
+
+    def _reading(self) -> Text:
+        model, names = self.model, written_names(self._sides)
+        errors = "normal" if self.claim.setting.normal else model.errors
+        start = "Read as matrices, in the model" if self.is_default else "Model"
+        meanings = {(n.name, n.gloss): ("; ", n, f": {n.gloss}") for n in names if n.gloss}
+        shapes: list[Text] = [(x, f" is {written_shape(shape(x))}") for x in self._matrices]
+        constants = [x for x in self.claim.letters if not x.children]
+        return (
+            f"{start} {model.formula} with {errors} errors",
+            *meanings.values(),
+            *(("; ", constant, ": a scalar") for constant in constants),
+            (". Shapes: ", listed(shapes)) if shapes else "",
+            ".",
+        )
+
+    def _holds_for(self, model: Model, more: Sequence[Relation]) -> bool:
+        try:
+            claim = read_matrix_claim(self.sources, model)
+            claim = replace(claim, given=(*claim.given, *more))
+            return all(ruling(link, claim, refute=False).status == "proved" for link in claim.links)
+        except SymregError:
+            return False
+
+
+def _plain(numbers: Shown) -> Any:
+    def number(value: Fraction | Decimal) -> Any:
+        return int(value) if isinstance(value, Fraction) and value.denominator == 1 else value
+
+    rows = tuple(tuple(map(number, row)) for row in numbers)
+    if len(rows[0]) > 1:
+        return rows
+    return tuple(row[0] for row in rows) if rows[1:] else rows[0][0]
+
+
+def _written(numbers: Shown) -> str:
+    """A matrix as [1, 2; 3, 4]."""
+    text = "; ".join(", ".join(map(str, row)) for row in numbers).replace("-", "−")
+    return text if len(numbers) == len(numbers[0]) == 1 else f"[{text}]"
