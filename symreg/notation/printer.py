@@ -11,12 +11,15 @@ from symreg.kernel.terms import (
     UNIT,
     Add,
     Call,
+    Collection,
     Derivative,
+    Distribution,
     Div,
     Element,
     Fold,
     Index,
     KroneckerDelta,
+    Limit,
     Moment,
     Mul,
     N,
@@ -30,6 +33,7 @@ from symreg.kernel.terms import (
     Term,
 )
 
+_LIMITS = {"plim": "plim", "mean": "Amean", "variance": "Avar"}
 _ORDERS = {">=": "⪰", ">": "≻", "<=": "⪯", "<": "≺"}
 
 
@@ -142,7 +146,8 @@ class Printer(ABC):
     def show(self, term: Term | Relation) -> str:
         if isinstance(term, Relation):
             sign = self.relations[relation_sign(term)]
-            return f"{self.show(term.left)} {sign} {self.show(term.right)}"
+            show = self._variables if term.operator == "⊥" else self.show
+            return f"{show(term.left)} {sign} {show(term.right)}"
         match term := arrange(term):
             case Number(value):
                 return f"{value:f}"
@@ -165,9 +170,29 @@ class Printer(ABC):
                 return self._moment(term)
             case Derivative():
                 return self._derivative(term)
+            case Limit(kind, operand):
+                return self.operator(_LIMITS[kind]) + self.enclose(self.show(operand))
+            case Distribution():
+                return self._distribution(term)
+            case Collection(members):
+                return self.enclose(", ".join(map(self.show, members)), "{}")
             case m.MatrixTerm():
                 return self._matrix(term)
         return self._named(term)
+
+    def _variables(self, side: Term) -> str:
+        """One side of ⊥."""
+        members = side.members if isinstance(side, Collection) else (side,)
+        text = ", ".join(map(self.show, members))
+        return self.enclose(text) if members[1:] else text
+
+    def _distribution(self, law: Distribution) -> str:
+        parameters = ", ".join(map(self.show, law.parameters))
+        if law.family == "normal":
+            return "N" + self.enclose(parameters)
+        if law.family == "chi-squared":
+            return self.name(Name("χ", sup="2"), parameters)
+        return self.name(Name(law.family), parameters)
 
     def _matrix(self, term: Term) -> str:
         match term:

@@ -76,7 +76,8 @@ class UnicodePrinter(Printer):
 
     def root(self, operand: Term) -> str:
         shown = self.show(operand)
-        return "√" + (shown if is_name(operand) or isinstance(operand, Number) else f"({shown})")
+        is_tight = (is_name(operand) or isinstance(operand, Number)) and "(" not in shown
+        return "√" + (shown if is_tight else f"({shown})")
 
     def fold_sign(self, fold: Fold, lower: str, upper: str) -> str:
         sign = "Σ" if isinstance(fold, Sum) else "Π"

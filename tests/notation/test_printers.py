@@ -1,7 +1,7 @@
 import subprocess
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from symreg.kernel import terms as t
@@ -65,10 +65,11 @@ def flat(term):
 
 
 @pytest.mark.parametrize("printer", [latex, unicode])
-@settings(max_examples=400)
+@settings(max_examples=400, phases=[Phase.generate])  # shrinking prints whole definitions
 @given(st.recursive(LEAVES, larger, max_leaves=8))
 def test_what_is_printed_reads_back(printer, term):
-    assert flat(read_term(printer(term), FIT)) == flat(term)
+    same = flat(read_term(printer(term), FIT)) == flat(term)
+    assert same, printer(term)
 
 
 @pytest.mark.parametrize(
