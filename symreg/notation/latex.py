@@ -10,6 +10,7 @@ from symreg.notation.printer import Printer, is_letter
 
 _TALL = re.compile(r"\\(frac|sum|prod|begin)(?![a-z])")
 _ENDS_IN_COMMAND = re.compile(r"\\[A-Za-z]+$")
+_BRACKETS = {"‖": r"\|", "{": r"\{", "}": r"\}"}
 _FORMULA_PIECE = re.compile(r"`[^`]*`|[\w.]+|\*\*|\S")
 _IN_FORMULAS = {"~": r"\sim", "|": r"\mid", **{sign: sign for sign in ("**", *"+-*/:()")}}
 
@@ -32,6 +33,10 @@ class LatexPrinter(Printer):
         "≻": r"\succ",
         "⪯": r"\preceq",
         "≺": r"\prec",
+        "∼": r"\sim",
+        "→d": r"\xrightarrow{d}",
+        "∈": r"\in",
+        "⊥": r"\perp",
     }
     stacks_fractions = True
 
@@ -51,7 +56,7 @@ class LatexPrinter(Printer):
         return {"E": "E", "ln": r"\ln", "exp": r"\exp"}.get(word) or f"\\operatorname{{{word}}}"
 
     def enclose(self, text: str, brackets: str = "()") -> str:
-        left, right = (r"\|", r"\|") if brackets == "‖‖" else (brackets[0], brackets[1])
+        left, right = (_BRACKETS.get(bracket, bracket) for bracket in brackets)
         if _TALL.search(text) or (left == right and "|" in text):
             return f"\\left{left} {text} \\right{right}"
         return f"\\lvert {text} \\rvert" if left == "|" else f"{left}{text}{right}"

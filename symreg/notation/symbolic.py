@@ -20,6 +20,7 @@ from symreg.kernel.terms import (
     Fold,
     Index,
     KroneckerDelta,
+    Limit,
     Moment,
     Mul,
     Name,
@@ -96,6 +97,8 @@ class Bridge:
 
     def to_sympy(self, term: Term | Relation) -> Any:
         if isinstance(term, Relation):
+            if term.operator not in _RELATIONS:
+                raise SymregError(f"SymPy has no form for the relation {term.operator}")
             sides = self.to_sympy(term.left), self.to_sympy(term.right)
             if term.operator not in ("=", "!=") and sides[0].is_Matrix:
                 raise SymregError("SymPy has no form for an inequality between matrices")
@@ -182,6 +185,8 @@ class Bridge:
                 return sympy.KroneckerDelta(out(first), out(second))
             case Moment(kind, operands, conditional):
                 return sympy.Function(kind + _GIVEN * conditional)(*map(out, operands))
+            case Limit(kind, operand):
+                return sympy.Function(kind if kind == "plim" else f"limit_{kind}")(out(operand))
             case Fold(index, body, lower, upper, skip):
                 fresh = sympy.Dummy(index.letter, integer=True)
                 inside = self._out(body, {**bound, index: fresh})
@@ -246,6 +251,8 @@ class Bridge:
             for variable in expression.variables:
                 term = Derivative(term, read(variable))
             return term
+        if kind == "plim" and len(args) == 1:
+            return Limit("plim", read(args[0]))
         moment = _MOMENTS.get(kind.removesuffix(_GIVEN))
         if moment and len(args) == (2 if moment == "Cov" else 1):
             return Moment(moment, tuple(map(read, args)), kind.endswith(_GIVEN))

@@ -37,7 +37,9 @@ def unicode(term: Term | Relation) -> str:
 class UnicodePrinter(Printer):
     minus, times, partial, given = "−", "·", "∂", "|"
     prime = "′"
-    relations: ClassVar = {"!=": "≠", "<=": "≤", ">=": "≥", **{sign: sign for sign in "=<>⪰≻⪯≺"}}
+    relations: ClassVar = {"!=": "≠", "<=": "≤", ">=": "≥", "→d": "→ᵈ"} | {
+        sign: sign for sign in "=<>⪰≻⪯≺∼∈⊥"
+    }
     stacks_fractions = False
 
     def name(self, name: Name, sub: str = "", sup: str = "") -> str:
