@@ -5,7 +5,7 @@ import json
 import os
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
@@ -15,6 +15,7 @@ from cyclopts import Parameter
 
 from symreg.errors import SymregError
 from symreg.model.specification import CoefficientNames, ErrorName, Errors, Model, SumNames
+from symreg.names.matrix_claims import ANY_REGRESSORS, is_matrix_claim
 from symreg.notation.characters import printable
 from symreg.report.files import replace
 from symreg.report.presentable import Presentable
@@ -44,10 +45,20 @@ class Conventions:
 
 @dataclass(frozen=True, kw_only=True)
 class ModelOptions(Conventions):
-    model: Annotated[str, Parameter(help="The model's formula.")] = Model.formula
+    model: Annotated[
+        str | None, Parameter(help='The formula: by default "y ~ x", or "y ~ ." for matrices.')
+    ] = None
 
     def build(self) -> Model:
-        return self.with_formula(self.model)
+        return self.with_formula(Model.formula if self.model is None else self.model)
+
+    def for_formulas(self, sources: Sequence[str]) -> Model | None:
+        """None if nothing was chosen. Without a formula, the mathematics chooses one."""
+        if self == ModelOptions():
+            return None
+        if self.model is None and is_matrix_claim(sources, None):
+            return self.with_formula(ANY_REGRESSORS.formula)
+        return self.build()
 
 
 @Parameter(name="*", group="Output")

@@ -21,6 +21,6 @@ def verify(
     model: ModelOptions = ModelOptions(),
     output: Output = Output(),
 ) -> int:
-    verdict = api.verify(claim, model.build(), given=given)
+    verdict = api.verify(claim, model.for_formulas([claim, *given]), given=given)
     output.show(verdict, verdict.as_json)
     return _EXIT_STATUS[verdict.status]

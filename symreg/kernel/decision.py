@@ -29,8 +29,9 @@ from symreg.kernel.setting import Assumption
 from symreg.kernel.terms import ZERO, Distribution, Relation
 
 QUICK_TRIES, MAX_TRIES = 6, 300  # examples: most false claims fail on one of the first few
-SHORT_ATTEMPTS = 6  # which share half of the work
+SHORT_ATTEMPTS, SHORT_SHARE = 6, 12  # together they add half to the work
 WORK_PER_STEP = 600  # so that each search for examples takes a third as long as the proofs
+MIN_STEPS = 1_000  # enough for a few small examples
 MAX_REDUCTIONS = 6  # of a claim about a distribution, which share the work
 LIBRARY_WIDTH, MAX_ENTRIES, MAX_LIBRARIES = 40, 500, 16
 
@@ -40,7 +41,7 @@ _shelf: dict[int, Library] = {}  # by the identity of the setting, which the lib
 class Decision:
     def __init__(self, problem: Problem, searches: Searches, work: int) -> None:
         self.problem, self.searches, self.work = problem, searches, work
-        self._steps = work // WORK_PER_STEP
+        self._steps = max(work // WORK_PER_STEP, MIN_STEPS)
 
     def ruling(self, refuting: bool = True) -> Ruling:
         """Without `refuting`, a false claim is left undecided."""
@@ -113,10 +114,10 @@ class Decision:
         Short attempts come first, most with names left unopened. Large models and many
         inequalities are far easier that way: DW ≤ 4 holds for any sequence, not only for residuals.
         """
-        strategy = Strategy(self.work // 2, worth_cases=lambda: not self.quick_refutation)
+        strategy = Strategy(self.work, worth_cases=lambda: not self.quick_refutation)
         height = max(side.height for side in self.problem.claim.sides)
         for unopened in (0, *range(height, 1, -1))[:SHORT_ATTEMPTS]:
-            short = replace(strategy, work=strategy.work // SHORT_ATTEMPTS, unopened=unopened)
+            short = replace(strategy, work=self.work // SHORT_SHARE, unopened=unopened)
             with suppress(OutOfWork, Undecided):
                 return self._attempt(short)
             if self.quick_refutation:

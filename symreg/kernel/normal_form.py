@@ -297,11 +297,9 @@ class NormalForm:
         population = any(t.UNIT in part.free for part in term.operands) and not term.conditional
         if population:
             scope = {**scope, t.UNIT: self.case.variable(Unit(bound=True))}
-        parts = t.walk(*term.operands, stop=(t.Moment, t.Limit)) if self.setting.endogenous else ()
-        for part in (part for part in parts if isinstance(part, t.Element)):
-            if part.name in self.setting.endogenous and part.position != t.UNIT:
-                raise Undecided("a moment of the sample involves a variable that is not held fixed")
         values = [self.of(operand, scope, random=True) for operand in term.operands]
+        if self.setting.endogenous and not self._holds_fixed(term):
+            raise Undecided("a moment of the sample involves a variable that is not held fixed")
         if not (population or all(map(errors.is_exogenous, values))):
             raise Undecided("nothing is known of a variable's mean given the exogenous ones")
         expect = errors.population_mean if population else errors.expect
@@ -309,6 +307,16 @@ class NormalForm:
             return expect(values[0])
         first, second = (value - expect(value) for value in (values[0], values[-1]))
         return expect(first * second)
+
+    def _holds_fixed(self, moment: t.Moment) -> bool:
+        """Whether no observation of an endogenous variable is in it, nor in a response's mean."""
+        setting = self.setting
+        unfixed = setting.endogenous
+        if not unfixed.isdisjoint(t.sequences(setting.mean)):
+            unfixed |= setting.random
+        parts = t.walk(*moment.operands, stop=(t.Moment, t.Limit))
+        observed = (p for p in parts if isinstance(p, t.Element) and p.position != t.UNIT)
+        return unfixed.isdisjoint(part.name for part in observed)
 
     def _limit(self, term: t.Limit, scope: Scope) -> RationalFunction:
         """What a sample needs holds sooner or later if its limit does, which is then needed."""

@@ -118,7 +118,8 @@ def displayed(left: fmpq | arb, right: fmpq | arb) -> tuple[Fraction | Decimal, 
     def shown(value: fmpq | arb, other: fmpq | arb, digits: int) -> Fraction | Decimal:
         if isinstance(value, fmpq) and value.height_bits() <= _EXACT_BITS:
             return as_fraction(value)
-        interval = arb(value)
+        if (interval := arb(value)) == 0:
+            return Fraction(0)
         if interval.contains(0) and interval.rad() * 10**digits < abs(other):
             return Decimal(0)
         if interval.rel_accuracy_bits() < 20 or not abs(abs(interval).log()) < _LARGEST_LOG:

@@ -57,12 +57,12 @@ class Setting:
 
     @cached
     def exogenous(self) -> frozenset[Name]:
-        return self.conditioned | sequences(self.mean, self.variance)
+        return (self.conditioned | sequences(self.mean, self.variance)) - self.endogenous
 
     @cached
     def random(self) -> frozenset[Name]:
         """The sequences behind the response, less those that the mean holds fixed."""
-        return sequences(self.response) - self.exogenous
+        return sequences(self.response) - self.exogenous - self.endogenous
 
     @cached
     def is_random_sample(self) -> bool:
@@ -103,9 +103,4 @@ class Setting:
 
     def observed_at(self, term: Term) -> Term | None:
         """The position at which `term` is the response, if it is."""
-        if type(term) is not type(self.response):
-            return None
-        first = next((part for part in walk(term) if isinstance(part, Element)), None)
-        if first is None or sequences(term).isdisjoint(self.random):
-            return None
-        return first.position if self.response[first.position] == term else None
+        return t.position_in(term, self.response)

@@ -380,6 +380,27 @@ def sequences(*terms: Term) -> frozenset[Name]:
     return frozenset(part.name for part in walk(*terms) if isinstance(part, Element))
 
 
+def rewrite(term: Term, rule: Callable[[Term], Term | None]) -> Term:
+    """Replace each outermost subterm for which the rule gives something. It must bind nothing."""
+    done: dict[Term, Term] = {}
+
+    def visit(part: Term) -> Term:
+        if part not in done:
+            result = rule(part) or part.map(visit)
+            done[part] = part if result == part else result  # which is quickest to compare
+        return done[part]
+
+    return visit(term)
+
+
+def position_in(term: Term, variable: Term) -> Term | None:
+    """The position at which a term is an unindexed variable, such as y or ln y, if it is."""
+    if type(term) is not type(variable):
+        return None
+    first = next((part for part in walk(term) if isinstance(part, Element)), None)
+    return first.position if first and variable[first.position] == term else None
+
+
 def fresh_index(*terms: Term) -> Index:
     """The first of i, j, k ... that is free in none of the terms."""
     letters = chain("ijklm", (f"i{number}" for number in count(1)))

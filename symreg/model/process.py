@@ -1,11 +1,11 @@
 """What is true: the equation that generates the response, and the distribution of its errors."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from symreg.kernel.caching import cached
 from symreg.kernel.setting import Assumption, Setting
-from symreg.kernel.terms import ONE, UNIT, Element, Name, Named, Symbol, Term
+from symreg.kernel.terms import ONE, UNIT, Element, Name, Named, Symbol, Term, sequences
 from symreg.model.formula import Formula
 from symreg.model.notation import Notation
 
@@ -27,7 +27,6 @@ class Process:
 
     def __post_init__(self) -> None:
         self.formula.require_named_regressors()
-        self.formula.require_no_instruments()
 
     @cached
     def coefficients(self) -> tuple[Symbol, ...]:
@@ -46,6 +45,13 @@ class Process:
     @cached
     def setting(self) -> Setting:
         """All of this, as the kernel takes it."""
+        if not self.formula.instruments:
+            return self._exogenous_setting()
+        exogenous = sequences(*self.formula.exogenous.terms, self.weight)
+        endogenous = sequences(*self.formula.regressors) - exogenous
+        return replace(self._exogenous_setting(), conditioned=exogenous, endogenous=endogenous)
+
+    def _exogenous_setting(self) -> Setting:
         y, line = self.formula.response, self.line
         weights = [self.weight.name] if isinstance(self.weight, Element) else []
         positive = frozenset([SIGMA.name, *weights])

@@ -1,12 +1,18 @@
 """A counterexample, as plain data for programs and as a sentence for readers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from decimal import Context, Decimal
 from fractions import Fraction
+from typing import Any
 
 from symreg.kernel import ruling
-from symreg.kernel.terms import UNIT, Element, Name, Symbol, Term
+from symreg.kernel.evaluation import Evaluator
+from symreg.kernel.example import Example
+from symreg.kernel.numbers import Undefined, displayed
+from symreg.kernel.setting import Setting
+from symreg.kernel.terms import UNIT, Element, Name, Symbol, Term, substitute
 from symreg.notation.unicode import unicode
 from symreg.report.blocks import Text, listed
 
@@ -27,6 +33,19 @@ class Counterexample:
     def of(cls, found: ruling.Refutation) -> "Counterexample":
         data = {f"{kind}{unicode(term)}": value for kind, term, value in _entries(found)}
         return cls(found.example.n, data, _plain(found.left), _plain(found.right))
+
+    def with_values(
+        self, names: Mapping[Term, Term], example: Example, setting: Setting
+    ) -> "Counterexample":
+        """With those of some defined names too, where the example settles them."""
+        data, evaluator = dict(self.data), Evaluator(example, setting)
+        for name, term in names.items():
+            rows = [dict.fromkeys(term.free, row + 1) for row in range(example.n)]
+            with suppress(Undefined, KeyError):
+                values = [_shown(evaluator.value(term, at)) for at in (rows if term.free else [{}])]
+                letter = unicode(substitute(name, dict.fromkeys(name.free, UNIT)))
+                data[letter] = tuple(values) if term.free else values[0]
+        return replace(self, data=data)
 
 
 def describe(found: ruling.Refutation) -> Text:
@@ -62,9 +81,17 @@ def _entries(found: ruling.Refutation) -> list[_Entry]:
     return [
         *rows("", example.sequences),
         *rows("population ", example.population),
+        *rows(
+            "shift per standardised error in ",
+            {k: v for k, v in example.loadings.items() if any(v)},
+        ),
         *(("", Symbol(name), shown(value)) for name, value in sorted(example.constants.items())),
         *(("", i if i.letter else Symbol(Name("row")), at) for i, at in example.indices.items()),
     ]
+
+
+def _shown(value: Any) -> Value:
+    return _plain(displayed(value, value + 1)[0])
 
 
 def _plain(value: Fraction | Decimal) -> Value:

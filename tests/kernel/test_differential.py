@@ -17,9 +17,9 @@ from symreg.derivations.closed_form.wording import Wording
 from symreg.errors import LimitError, MalformedError
 from symreg.kernel import terms as t
 from symreg.kernel.evaluation import Evaluator
-from symreg.kernel.ring import Undecided
 from symreg.kernel.problem import Problem
 from symreg.kernel.proof import in_ring
+from symreg.kernel.ring import Undecided
 from symreg.kernel.ruling import is_witness, refute
 from symreg.model.regression import regression
 from symreg.model.specification import Model

@@ -114,15 +114,6 @@ def test_sides_of_any_size_are_shown(claim, shown):
     assert json.dumps(verdict.as_json())
 
 
-@pytest.mark.parametrize(
-    "hypothesis",
-    [r"E[y_i] = \beta_0 + \beta_1 x_i + \gamma z_i", r"Var(\epsilon_i) = \sigma^2 x_i^2"],
-)
-def test_a_hypothesis_cannot_change_the_model(hypothesis):
-    with pytest.raises(symreg.SymregError, match="already fixes"):
-        symreg.verify(r"E[\hat\beta_1] = \beta_1", given=[hypothesis])
-
-
 @pytest.mark.parametrize("arguments", [("y ~ x", "iid", "y"), ("y ~ I(x*y)",)])
 def test_the_response_cannot_be_held_fixed(arguments):
     with pytest.raises(symreg.SymregError, match="response"):

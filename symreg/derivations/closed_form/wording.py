@@ -17,8 +17,8 @@ from symreg.kernel.functions import Exp, Log, Root, Sign, simplify
 from symreg.kernel.indices import Delta, Item, Position, Unit
 from symreg.kernel.normal_form import NormalForm
 from symreg.kernel.numbers import Undefined, rational
-from symreg.kernel.ring import RationalFunction, Ring, Undecided
 from symreg.kernel.problem import Problem
+from symreg.kernel.ring import RationalFunction, Ring, Undecided
 from symreg.kernel.sums import Average, Binder, PowerSum
 from symreg.model import statistics
 from symreg.model.regression import Regression
