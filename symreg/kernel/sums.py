@@ -25,6 +25,8 @@ from symreg.kernel.indices import (
 from symreg.kernel.opaque import Opaque
 from symreg.kernel.ring import RationalFunction, Undecided
 
+Image = Callable[[RationalFunction], RationalFunction]
+
 
 @atom
 class Binder(Atom):
@@ -72,7 +74,7 @@ def linear(
     case: Case,
     ratio: RationalFunction,
     marker: int,
-    image: Callable[[RationalFunction], RationalFunction],
+    image: Image,
 ) -> RationalFunction:
     """Apply a linear operator, known by its image of each monomial that varies with `marker`."""
     ring, ratio = case.ring, simplify(case, ratio)
@@ -80,13 +82,37 @@ def linear(
     below = [part for _, part in ring.split(ratio.den, varying)]
     fixed = reduce(lambda first, second: first.gcd(second), below)
     moving = ring.polynomial(ratio.den / fixed)
-    whole, rest = ratio.num, ring.zero.num
-    if not moving.num.is_one():
-        whole, rest = divmod(ratio.num, moving.num) if len(below) > 1 else (rest, whole)
-    parts = [(ring.monomial(powers), part) for powers, part in ring.split(whole, varying)]
-    parts += [(ring.monomial(powers) / moving, part) for powers, part in ring.split(rest, varying)]
-    images = (ring.polynomial(part) * image(monomial) for monomial, part in parts)
-    return ring.sum(images) / ring.polynomial(fixed)
+
+    def applied(part: RationalFunction, image: Image) -> RationalFunction:
+        terms = ring.split(part.num, varying)
+        images = (ring.polynomial(c) * image(ring.monomial(powers)) for powers, c in terms)
+        return ring.sum(images) / part.denominator
+
+    if moving.num.is_one():
+        return applied(ratio, image)
+    whole, rest = _divide(case, ratio.numerator, moving, marker)
+    both = applied(whole, image) + applied(rest, lambda monomial: image(monomial / moving))
+    return both / ring.polynomial(fixed)
+
+
+def _divide(
+    case: Case, top: RationalFunction, bottom: RationalFunction, marker: int
+) -> tuple[RationalFunction, RationalFunction]:
+    """The quotient and the remainder, so that Σ x²/(1 + x²) and Σ 1/(1 + x²) share a power sum."""
+    ring = case.ring
+    if len(bottom.num) == 1:
+        return ring.zero, top
+    for variable in (v for v in bottom.variables if marker in ring.depends[v]):
+        *lower, lead = bottom.coefficients(variable)
+        if marker not in lead.depends and case.is_nonzero(lead):
+            whole = ring.zero
+            while (excess := int(top.num.degrees()[variable]) - len(lower)) >= 0:
+                leading = top.coefficients(variable)[-1] / top.denominator
+                step = leading / lead * ring.variables[variable] ** excess
+                whole, top = whole + step, top - step * bottom
+            return whole, top
+    quotient, remainder = divmod(top.num, bottom.num)
+    return ring.polynomial(quotient), ring.polynomial(remainder)
 
 
 def total_over(case: Case, summand: RationalFunction, index: int) -> RationalFunction:

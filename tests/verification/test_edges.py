@@ -1,6 +1,6 @@
 """Claims that turn on rounding, on what a derivative holds fixed, or on where a term is defined.
 
-In edge_claims.tsv, an "unsure" claim has two readings, and an "undefined" one has no value anywhere.
+In edge_claims.tsv, an "unsure" claim has two readings, and an "undefined" one has no value.
 """
 
 import csv
