@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from flint import fmpq_mpoly
 
 from symreg.kernel import signs
-from symreg.kernel.case import Atom, Bound, Case, Certificate, Certify
+from symreg.kernel.case import Bound, Case, Certificate, Certify
 from symreg.kernel.ring import RationalFunction, Ring, Undecided
 
 T = TypeVar("T")
@@ -79,7 +79,7 @@ def _extend(ring: Ring, source: Ring) -> None:
         return _copy(field, ring) if isinstance(field, RationalFunction) else field
 
     for number in range(len(ring.atoms), len(source.atoms)):
-        kind: type[Atom] = type(atom := source.atoms[number])
+        kind: Any = type(atom := source.atoms[number])
         fields = (copied(getattr(atom, name)) for name in kind.__match_args__)
         if not kind.__module__.startswith("symreg.kernel.") or ring.number(kind(*fields)) != number:
             raise Undecided("a search offered a quantity that the kernel does not know")

@@ -113,7 +113,7 @@ def new_index(
     return next(number for number in numbers if number not in taken)
 
 
-def is_bound(atom: Atom) -> bool:
+def is_bound(atom: object) -> bool:
     return atom == Unit(bound=True) or (isinstance(atom, Position) and isinstance(atom.label, int))
 
 

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import compress
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from symreg.errors import LimitError
 from symreg.kernel.caching import cached
-
-if TYPE_CHECKING:
-    from symreg.kernel.case import Atom
 
 # Work is counted, not timed, so that a verdict never depends on the machine.
 # One unit is the product of two monomials.
@@ -23,6 +20,20 @@ MAX_BITS = 20_000
 _CALL, _GCD, _FACTOR = 100, 30, 300
 
 Powers = tuple[tuple[int, int], ...]  # a monomial, as (variable, exponent) pairs
+
+
+class Indeterminate(Protocol):
+    """What a variable of the ring stands for: see `case.Atom`."""
+
+    @property
+    def sign(self) -> str: ...
+
+    @property
+    def fields(self) -> list[Any]: ...
+
+    def depends(self) -> frozenset[int]: ...
+
+    def remake(self, case: Any, moves: Any, afresh: bool) -> RationalFunction: ...
 
 
 class Undecided(Exception):
@@ -44,15 +55,15 @@ class Ring:
         self.context = fmpq_mpoly_ctx.get(("v", width), "lex")
         self.width, self.work = width, work
         self.unit = self.context.constant(1)
-        self.atoms: list[Atom] = []
+        self.atoms: list[Indeterminate] = []
         self.depends: list[frozenset[int]] = []  # the variables inside each atom, and itself
         self.variables: list[RationalFunction] = []
-        self.numbers: dict[Atom, int] = {}
+        self.numbers: dict[Indeterminate, int] = {}
         self.memo: dict[Any, RationalFunction] = {}
         self.twin: Ring | None = None  # the copy in which searches work
         self.zero, self.one = self.constant(0), self.constant(1)
 
-    def number(self, atom: Atom) -> int:
+    def number(self, atom: Indeterminate) -> int:
         """The variable that stands for an atom."""
         if (number := self.numbers.get(atom)) is None:
             depends = atom.depends()
@@ -151,7 +162,7 @@ class RationalFunction:
         return int(value.p) if value is not None and value.q == 1 else None
 
     @property
-    def atom(self) -> Atom | None:
+    def atom(self) -> Indeterminate | None:
         """The atom that this is, if it is a lone variable."""
         lone = len(self.variables) == 1 and self == self.ring.variables[self.variables[0]]
         return self.ring.atoms[self.variables[0]] if lone else None
