@@ -33,6 +33,12 @@ from symreg.notation.unicode import unicode
 
 MAX_READINGS = 64  # every choice of vector or scalar for six small letters
 _BRACKET = re.compile(r"[\s}]*(?:[(\[]|\\left)")
+_LAWS: dict[str, Any] = {
+    **dict.fromkeys(("N", "Normal"), ("normal", 2)),
+    "χ": ("chi-squared", 1),
+    "t": ("t", 1),
+    "F": ("F", 2),
+}
 _ORDERS = {"⪰": ">=", "≻": ">", "⪯": "<=", "≺": "<"}
 _OPERATORS: dict[str, Any] = {**{each: each for each in ("=", "!=", *_ORDERS.values())}, **_ORDERS}
 
@@ -120,6 +126,10 @@ class _Reading:
             raise chain.error(
                 "give one claim at a time" if many else r"a claim needs =, \le or \succeq"
             )
+        if [sign.text for sign in chain.parts[1::2]] == ["∼"]:
+            link = Relation(self.read(chain.parts[0]), "∼", self._law(chain.parts[2]))
+            self.sizes.of_relation(link)
+            return [link]
         for sign in chain.parts[1::2]:
             if sign.text not in _OPERATORS:
                 raise sign.error("this relation is not decided for matrices")
@@ -129,6 +139,18 @@ class _Reading:
         for link in links:
             self.sizes.of_relation(link)
         return links
+
+    def _law(self, node: Node) -> t.Distribution:
+        """N(m, V), χ²_r, t_r or F_{q, r}. Degrees of freedom may stand in brackets too."""
+        head, *brackets = node.each("product")
+        name = identifier(head)
+        family, count = _LAWS.get(name.base, (None, 0)) if name else (None, 0)
+        written = (
+            brackets[0].parts[0] if brackets and brackets[0].kind == "group" else name and name.sub
+        )
+        if not (family and written and len(written.each("list")) == count) or brackets[1:]:
+            raise node.error(r"a law is N(m, V), \chi^2_r, t_r or F_{q, r}")
+        return t.Distribution(family, tuple(map(self.read, written.each("list"))))
 
     def itself(self, node: Node) -> list[Relation]:
         term = self.read(node)
@@ -231,11 +253,11 @@ class _Reading:
         return True
 
     def _assume(self, formula: Formula) -> bool:
-        tree = formula.tree
-        is_law = tree.kind == "chain" and tree.parts[1].text == "∼"
-        for relation in self._normal_law(tree) if is_law else self._hypothesis(tree):
+        for relation in self._hypothesis(formula.tree):
             self._stated.append(relation)
-            if not self._states_moment(relation):
+            if isinstance(relation.right, t.Distribution):
+                self._state_law(formula.tree, relation.left, relation.right)
+            elif not self._states_moment(relation):
                 self._given.append(relation)
         return True
 
@@ -252,32 +274,23 @@ class _Reading:
                 ]
         links = self.links(tree)
         for link in links[:]:  # A ⪰ B says that both are symmetric
-            is_order = link.operator not in ("=", "!=") and not self.sizes.is_scalar(
+            is_order = link.operator in _ORDERS.values() and not self.sizes.is_scalar(
                 self.sizes.of(link.left)
             )
             if is_order and not any(isinstance(side, m.Zero | m.Identity) for side in link.sides):
                 self._given.append(Relation(link.left, "=", m.Transpose(link.left)))
         return links
 
-    def _normal_law(self, tree: Node) -> list[Relation]:
-        """ε ∼ N(m, V)."""
-        model, subject = self.letters.model, self.read(tree.parts[0])
-        match tree.parts[2:]:
-            case (
-                Node("product", _, (law, Node("group", _, (Node("list", _, (mean, spread)),)))),
-            ) if stem(law).text in ("N", "Normal") and subject in (model.error, model.response):
-                moments = [
-                    Relation(t.Moment("E", (subject,)), "=", self.read(mean)),
-                    Relation(t.Moment("Var", (subject,)), "=", self.read(spread)),
-                ]
-            case _:
-                raise tree.error(
-                    r"a law is stated for the errors, as in \epsilon \sim N(0, \sigma^2 I)"
-                )
-        for moment in moments:
-            self.sizes.of_relation(moment)
+    def _state_law(self, tree: Node, subject: Term, law: t.Distribution) -> None:
+        model = self.letters.model
         self._setting = replace(self._setting, normal=True)
-        return moments
+        moments = (t.Moment("E", (subject,)), t.Moment("Var", (subject,)))
+        relations = (Relation(a, "=", b) for a, b in zip(moments, law.parameters, strict=True))
+        is_of_errors = law.family == "normal" and subject in (model.error, model.response)
+        if not (is_of_errors and all(map(self._states_moment, relations))):
+            raise tree.error(
+                r"a law is stated for the errors, as in \epsilon \sim N(0, \sigma^2 I)"
+            )
 
     def _states_moment(self, relation: Relation) -> bool:
         """A mean or a covariance of y or ε takes the place of the model's."""

@@ -50,7 +50,12 @@ def ruling(link: Relation, claim: MatrixClaim, refute: bool = True) -> Ruling:
     formula = claim.model.model.parsed
     is_general = not claim.has_scalar_names and all(type(x) is Element for x in formula.regressors)
     found = decide(MatrixProblem(link, claim.setting, claim.given), refute=refute and is_general)
-    if found.status == "undecided" and not formula.dot and claim.setting == claim.model.setting:
+    if (
+        found.status == "undecided"
+        and link.operator != "∼"
+        and not formula.dot
+        and claim.setting == claim.model.setting
+    ):
         with suppress(Undecided, LimitError):
             return _by_entries(link, claim, refute)
     return found
@@ -141,7 +146,9 @@ class MatrixVerdict(Verdict):
         ]
         if failure.is_skewed:
             facts.append(f"errors that take two values, of which one is {failure.example.skew}")
-        failing = ("The link ", self._decisive[0], " fails") if self.links[1:] else "It fails"
+        failing: Text = ("The link ", self._decisive[0], " fails") if self.links[1:] else "It fails"
+        if failure.relation != self._decisive[0]:
+            failing = ("It implies ", failure.relation, ", which fails")
         left, right = _written(failure.left), _written(failure.right)
         sides = f", the left side is {left} and the right side is {right}."
         yield failing, ": for ", listed(facts), sides

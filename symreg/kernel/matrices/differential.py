@@ -13,7 +13,7 @@ from symreg.kernel.terms import Term
 def differential(body: Term, variable: Term, change: Term, shapes: Shapes) -> Term:
     """The variable is a letter, a name, or a power of a scalar letter, such as σ²."""
     if isinstance(variable, t.Pow):
-        change = change / (variable.exponent * variable.base ** (variable.exponent - 1))
+        change = change * variable.base / (variable.exponent * variable)
         variable = variable.base
 
     @cache

@@ -98,7 +98,7 @@ class MatrixEvaluator:
                 return False
             if grids.is_zero(self.of(m.Determinant(m.Transpose(design) * design))):
                 return False
-        return all(map(self.assumes, (*problem.facts, *problem.given)))
+        return all(map(self.assumes, (*problem.facts, *problem.given, *problem.conditions)))
 
     def assumes(self, hypothesis: Relation) -> bool:
         """A hypothesis about data holds at every position."""

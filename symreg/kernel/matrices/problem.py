@@ -34,14 +34,21 @@ class MatrixSetting:
 
 @dataclass(frozen=True)
 class MatrixProblem:
+    """An example must meet the `conditions` too, which a proof does not use."""
+
     claim: Relation
     setting: MatrixSetting
     given: tuple[Relation, ...] = ()
+    conditions: tuple[Relation, ...] = ()
 
     @cached
     def parts(self) -> tuple[Term, ...]:
         """Every subterm that bears on the claim."""
-        sides = [side for relation in (self.claim, *self.given) for side in relation.sides]
+        sides = [
+            side
+            for relation in (self.claim, *self.given, *self.conditions)
+            for side in relation.sides
+        ]
         if any(isinstance(part, t.Moment) for part in walk(*sides)):
             sides += [self.setting.mean, self.setting.covariance]
         return tuple(walk(*sides))

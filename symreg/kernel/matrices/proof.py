@@ -8,6 +8,7 @@ from symreg.kernel.matrices import terms as m
 from symreg.kernel.matrices.normal_form import MatrixNormalForm, Semidefinite
 from symreg.kernel.matrices.polynomials import Polynomial, Size, Word
 from symreg.kernel.matrices.problem import MatrixProblem, is_about_positions
+from symreg.kernel.matrices.shapes import is_scalar
 from symreg.kernel.numbers import rational
 from symreg.kernel.ring import RationalFunction, Ring, Undecided, product
 
@@ -104,7 +105,8 @@ class MatrixProof:
         for hypothesis in problem.given:
             if not is_about_positions(hypothesis):
                 self._assume(hypothesis)
-        self.gap = self._gap(claim)
+        is_rooted = all(map(_is_root, claim.sides))
+        self.gap = self._gap(claim.map(lambda side: side**2) if is_rooted else claim)
         for hypothesis in filter(is_about_positions, problem.given):
             self._place(hypothesis)
         for step in certificate.steps:
@@ -231,3 +233,11 @@ class MatrixProof:
                 raise Undecided("a step divides by what may be 0")
             result += algebra.word(word, written.rows).scaled(scalar(above) / denominator)
         return result
+
+
+def _is_root(term: t.Term) -> bool:
+    """Whether it is made of lengths and square roots, which compare as their squares do."""
+    if isinstance(term, t.Named | t.Mul | t.Div):
+        return all(map(_is_root, term.children))
+    is_root = isinstance(term, t.Call) and term.function in ("sqrt", "abs")
+    return isinstance(term, m.Norm | t.Number) or (is_root and is_scalar(term))

@@ -1,8 +1,8 @@
-"""Rulings on matrices. `prove` and `refute` are the only ways to one other than undecided."""
+"""Rulings on matrices. Only this file makes one that is proved or refuted."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
 
@@ -10,6 +10,7 @@ from flint import arb, fmpq
 
 from symreg.kernel.matrices.evaluation import MatrixEvaluator, MatrixExample
 from symreg.kernel.matrices.grids import Grid
+from symreg.kernel.matrices.laws import reductions
 from symreg.kernel.matrices.problem import MatrixProblem
 from symreg.kernel.matrices.proof import MatrixCertificate, MatrixProof
 from symreg.kernel.matrices.shapes import Shapes
@@ -17,6 +18,8 @@ from symreg.kernel.numbers import Undefined, as_fraction, precision
 from symreg.kernel.proof import in_ring
 from symreg.kernel.ring import Ring, Undecided
 from symreg.kernel.ruling import Ruling
+from symreg.kernel.setting import Assumption
+from symreg.kernel.terms import Relation
 
 MAX_WORK = 6_000_000
 PRECISION = 256
@@ -27,6 +30,7 @@ Shown = tuple[tuple[Fraction | Decimal, ...], ...]
 class Failure:
     """Matrices on which a claim fails. An entry of a side that is irrational is rounded."""
 
+    relation: Relation  # the claim, or for a law what follows from it
     example: MatrixExample
     left: Shown
     right: Shown
@@ -54,7 +58,8 @@ def refute(problem: MatrixProblem, example: MatrixExample) -> MatrixRuling | Non
         ):
             left, right = (_shown(evaluator.of(side)) for side in problem.claim.sides)
             return MatrixRuling(
-                "refuted", failure=Failure(example, left, right, evaluator.tally.is_skewed)
+                "refuted",
+                failure=Failure(problem.claim, example, left, right, evaluator.tally.is_skewed),
             )
     return None
 
@@ -102,3 +107,38 @@ def prove(
                 )
     reason = "no matrices were found on which the hypotheses hold and every inverse exists"
     return MatrixRuling("undecided", reason=reason)
+
+
+def rule_on_law(
+    problem: MatrixProblem,
+    certify: Callable[[MatrixProblem], MatrixCertificate | None],
+    examples: Callable[[MatrixProblem], Iterable[MatrixExample]],
+) -> MatrixRuling:
+    """On a claim that a statistic has a law. The two searches offer what is then checked."""
+
+    def proofs(relations: Iterable[Relation]) -> list[MatrixRuling] | None:
+        found = []
+        for part in (replace(problem, claim=relation) for relation in relations):
+            if (certificate := certify(part)) is None:
+                return None
+            found.append(prove(part, certificate, examples(part)))
+        return found if all(each.status == "proved" for each in found) else None
+
+    for reduction in reductions(problem):
+        if (premises := proofs(reduction.premises)) is None:
+            continue
+        conditions = tuple(each for ruling in premises for each in ruling.conditions)
+        if reduction.sufficient and (consequences := proofs(reduction.consequences)):
+            rulings = [*premises, *consequences]
+            return MatrixRuling(
+                "proved",
+                tuple(dict.fromkeys(each for ruling in rulings for each in ruling.conditions)),
+                frozenset({Assumption.NORMAL}).union(*(ruling.assumptions for ruling in rulings)),
+                citations=reduction.theorems,
+                intercept=any(ruling.intercept for ruling in rulings),
+            )
+        for consequence in reduction.consequences:
+            part = replace(problem, claim=consequence, conditions=conditions)
+            if found := next(filter(None, (refute(part, each) for each in examples(part))), None):
+                return replace(found, citations=reduction.theorems)
+    return MatrixRuling("undecided", reason="no theorem was found that gives this law")

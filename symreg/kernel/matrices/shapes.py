@@ -71,10 +71,19 @@ class Shapes:
         return self._found[term]
 
     def of_relation(self, relation: t.Relation) -> Shape:
+        if isinstance(law := relation.right, t.Distribution):
+            return self._law(relation.left, law)
         shape = self.common("a comparison", *relation.sides)
         if relation.operator not in ("=", "!="):
             self._square("an inequality", relation.left)
         return shape
+
+    def _law(self, statistic: Term, law: t.Distribution) -> Shape:
+        if law.family != "normal":
+            self.of(law)
+            return self._scalar("this law", statistic)
+        self.common("a normal law", t.Moment("Var", (statistic,)), law.parameters[1])
+        return self.common("a normal law", statistic, law.parameters[0])
 
     def common(self, operation: str, first: Term, *others: Term) -> Shape:
         for other in others:

@@ -102,6 +102,11 @@ class Completion:
     ) -> Iterator[tuple[int, Inference]]:
         """From Vxx′W = W − V, a factor x′ gives (x′Vx) x′W, as in the Sherman-Morrison formula."""
         algebra = self.algebra
+        if equation.rows == 1 and lead and lead not in self._leads:
+            loops = {algebra.loop(v) for c in equation.terms.values() for v in c.variables}
+            for reading in sorted(each for loop in loops for each in algebra.readings(loop)):
+                for word in (word for word in equation.terms if reading[: len(word)] == word):
+                    yield len(reading), Multiply((), number, reading[len(word) :])
         for cut in algebra.cuts(lead):
             for row in (lead[cut:end] for end in range(cut + 1, len(lead) + 1)):
                 width = algebra.letters[row[-1]].columns

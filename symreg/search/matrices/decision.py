@@ -19,16 +19,21 @@ from symreg.search.matrices.examples import Examples
 from symreg.search.matrices.squares import SquareSearch
 
 QUICK_TRIES = 2
+LAW_TRIES = 6  # for each of the moments of a law, most of which are right
 # Each attempt: how the weights of inverses grow, and the new equations of each round.
-ATTEMPTS = ((8.0, (0, 12)), (8.0, (12, 40)), (1 / 8, (12, 40)))
+ATTEMPTS = ((8.0, (0, 12)), (8.0, (0, 12, 40)), (1 / 8, (12, 40)))
 WORK = ruling.MAX_WORK // 3
+_NO_PROOF = MatrixRuling("undecided", reason="no proof was found")
 
 
 def decide(problem: MatrixProblem, *, refute: bool = True) -> MatrixRuling:
     """Proved, refuted or undecided. Without `refute`, a false claim is left undecided."""
     if problem.ambiguity:
         return MatrixRuling("undecided", reason=problem.ambiguity)
-    examples, result = Examples(problem), MatrixRuling("undecided", reason="no proof was found")
+    if problem.claim.operator == "∼":
+        found = ruling.rule_on_law(problem, _any_certificate, _some_examples)
+        return found if refute or found.status != "refuted" else _NO_PROOF
+    examples, result = Examples(problem), _NO_PROOF
     for attempt, (growth, rounds) in enumerate(ATTEMPTS):
         try:
             certificate = next(_certificates(problem, growth, rounds), None)
@@ -37,9 +42,19 @@ def decide(problem: MatrixProblem, *, refute: bool = True) -> MatrixRuling:
             break
         if certificate:
             return ruling.prove(problem, certificate, examples)
-        if found := _counterexample(problem, islice(examples, QUICK_TRIES * 4**attempt)):
-            return found if refute else result
+        if failed := _counterexample(problem, islice(examples, QUICK_TRIES * 4**attempt)):
+            return failed if refute else result
     return (refute and _counterexample(problem, examples)) or result
+
+
+def _any_certificate(problem: MatrixProblem) -> MatrixCertificate | None:
+    with suppress(Undecided):
+        return next(_certificates(problem, *ATTEMPTS[1]), None)
+    return None
+
+
+def _some_examples(problem: MatrixProblem) -> Iterable[MatrixExample]:
+    return islice(Examples(problem), LAW_TRIES)
 
 
 def _counterexample(problem: MatrixProblem, tries: Iterable[MatrixExample]) -> MatrixRuling | None:

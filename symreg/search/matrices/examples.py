@@ -13,7 +13,7 @@ from symreg.kernel.matrices import terms as m
 from symreg.kernel.matrices.evaluation import MatrixEvaluator, MatrixExample, Numbers
 from symreg.kernel.matrices.grids import Grid
 from symreg.kernel.matrices.problem import MatrixProblem, letters
-from symreg.kernel.matrices.shapes import Shapes
+from symreg.kernel.matrices.shapes import Shapes, shape
 from symreg.kernel.numbers import Undefined, as_fraction
 from symreg.kernel.terms import Term
 
@@ -170,7 +170,13 @@ class Examples:
 
     def _solved(self, evaluator: MatrixEvaluator) -> MatrixEvaluator:
         """Solve each equation that fails, with the earlier ones, for a letter that is linear."""
-        equations = [h for h in self._hypotheses if h.operator == "="]
+        for order in (h for h in self._hypotheses if h.operator in (">", ">=")):
+            if order.left in self._letters and not order.free and not evaluator.holds(order):
+                floor = evaluator.of(order.right)
+                half = self._general(len(floor), len(floor) if order.operator == ">" else 1)
+                above = grids.plus(floor, grids.times(half, grids.transposed(half)))
+                evaluator = evaluator.given({order.left: above})
+        equations = [_cleared(h) for h in self._hypotheses if h.operator == "="]
         model = (self.setting.response, self.setting.design)
         for done, equation in enumerate(equations, 1):
             if evaluator.assumes(equation):
@@ -185,6 +191,14 @@ class Examples:
                         evaluator = trial
                         break
         return evaluator
+
+
+def _cleared(equation: t.Relation) -> t.Relation:
+    """P′P = Ω⁻¹ as ΩP′P = I, which is linear in Ω."""
+    for side, other in (equation.sides, equation.sides[::-1]):
+        if isinstance(side, t.Pow) and m.as_rational(side.exponent) == -1:
+            return t.Relation(t.Mul((side.base, other)), "=", m.Identity(shape(side).rows))
+    return equation
 
 
 def _solution(evaluator: MatrixEvaluator, letter: Term, equations: list[t.Relation]) -> Grid:
@@ -220,4 +234,6 @@ def _is_root(exponent: Term) -> bool:
 
 
 def _numbers(grid: Grid) -> tuple[tuple[Fraction, ...], ...]:
+    if not all(isinstance(value, fmpq) for row in grid for value in row):
+        raise Undefined
     return tuple(tuple(map(as_fraction, row)) for row in grid)

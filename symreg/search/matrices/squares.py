@@ -53,6 +53,7 @@ class SquareSearch:
             self.algebra.ring,
             self.algebra.identity(1),
         )
+        self._is_strict = self.proof.operator in ("<", ">")
         self._signs: dict[RationalFunction, int | None] = {}
         self._middles = [
             Middle(matrix.reduced(), [Part(self.algebra.identity(matrix.rows), (number,))])
@@ -76,8 +77,12 @@ class SquareSearch:
         self.draft.take(AddSquares(tuple(squares)))
         return len(self.bounds) - 1
 
+    def _as_one(self, middle: Middle) -> list[Part]:
+        """As one bound, so that F S F′ is definite if S is and F has a right inverse."""
+        return [Part(self.algebra.identity(middle.matrix.rows), (self._state(middle.parts),))]
+
     def _right_inverse(self, factor: Polynomial) -> Written | None:
-        if self.proof.operator not in ("<", ">"):
+        if not self._is_strict:
             return None
         back = factor.transposed()
         guesses = [self.algebra.identity(factor.rows), back]
@@ -221,7 +226,10 @@ class SquareSearch:
     ) -> Iterator[Candidate]:
         def square(factor: Polynomial) -> Candidate:
             matrix = factor * middle.matrix * factor.transposed()
-            parts = partial(_between, factor, middle.parts)
+
+            def parts() -> list[Part]:
+                return _between(factor, self._as_one(middle) if self._is_strict else middle.parts)
+
             if matrix.rows == gap.rows:
                 return Candidate(matrix, parts)
             return Candidate(matrix.trace(), lambda: self._step(TakeTrace(self._state(parts()))))
