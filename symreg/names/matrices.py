@@ -25,7 +25,7 @@ from symreg.names.matrix_letters import (
     spelt,
 )
 from symreg.names.matrix_reader import FUNCTIONS, MatrixNames
-from symreg.names.matrix_syntax import Sealer, with_blocks
+from symreg.names.matrix_syntax import Sealer, with_blocks, with_capital_sigmas
 from symreg.notation.identifiers import identifier, stem
 from symreg.notation.reader import Scope
 from symreg.notation.syntax import Node, join
@@ -79,7 +79,7 @@ def _settled(
     sources: Sequence[Any], model: Model, read: Callable[["_Reading", Node], list[Relation]]
 ) -> MatrixClaim:
     """The reading with the fewest small letters as scalars, among those that conform."""
-    parsed = [Formula(source, with_blocks(tree, source)) for source, tree in formulas(sources)]
+    parsed = [each.showing(_with_matrices, *each) for each in formulas(sources)]
     usage = Usage.of([formula.tree for formula in parsed])
     choices: list[frozenset[Name]] = [frozenset()]
     failures = []
@@ -93,6 +93,10 @@ def _settled(
         choices += [each for each in more if each not in choices]
     _, reading, furthest = max(failures, key=lambda failure: failure[0])
     raise reading.refusal(furthest)
+
+
+def _with_matrices(source: str, tree: Node) -> Formula:
+    return Formula(source, with_blocks(with_capital_sigmas(tree, source), source))
 
 
 class _Reading:
@@ -262,16 +266,10 @@ class _Reading:
         return True
 
     def _hypothesis(self, tree: Node) -> list[Relation]:
-        match tree:
-            case Node("chain", _, (left, sign, right)) if {
-                left.text,
-                right.text,
-            } <= self.letters.usage.indices:
-                return [
-                    Relation(
-                        t.Index(left.text), _OPERATORS.get(sign.text, "!="), t.Index(right.text)
-                    )
-                ]
+        if tree.kind == "chain" and tree.parts[1].text in _OPERATORS:
+            left, sign, *rights = (part.text for part in tree.parts)
+            if {left, *rights} <= self.letters.usage.indices:
+                return [Relation(t.Index(left), _OPERATORS[sign], t.Index(*rights))]
         links = self.links(tree)
         for link in links[:]:  # A ⪰ B says that both are symmetric
             is_order = link.operator in _ORDERS.values() and not self.sizes.is_scalar(
@@ -352,6 +350,10 @@ class _Reading:
             covariance=finish(setting.covariance),
             facts=each(setting.facts),
         )
+        written = t.walk(*(side for link in (*links, *self._given) for side in link.sides))
+        has_se = any(isinstance(part, t.Named) and part.name == Name("SE") for part in written)
+        if has_se and setting.covariance != self.letters.model.covariance:
+            raise SymregError("SE is defined for the model's own errors: write it out")
         own = (*self.letters.free.values(), *self.letters.defined.values())
         return MatrixClaim(
             each(links),
@@ -365,11 +367,12 @@ class _Reading:
 
     def refusal(self, error: ShapeError) -> ShapeMismatch:
         finish = self._finish
-        facts = (
+        *others, last = (
             f"{unicode(finish(term))} is {written_shape(Shape(*map(finish, shape)))}"
             for term, shape in error.parts
         )
-        return ShapeMismatch(f"{' and '.join(facts)}, which does not suit {error.operation}")
+        facts = f"{', '.join(others)} and {last}" if others else last
+        return ShapeMismatch(f"{facts}, which does not suit {error.operation}")
 
 
 def written_shape(shape: Shape) -> str:

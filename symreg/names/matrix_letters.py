@@ -176,6 +176,8 @@ class Letters:
             raise name.node.error(
                 "the linear model has no such quantity: define it in a hypothesis"
             )
+        if name.is_bare and name.base in "ij":
+            raise name.node.error(r"an index stands only in a subscript, and the ones are \iota")
         if name.base == "x" and is_numbered:
             raise name.node.error("is this a row of X or a column? Write x_i, or X_1 for columns")
         if name.base in ("S", "s", "r") and {*name.label} & {*"xy"}:

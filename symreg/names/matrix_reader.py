@@ -90,7 +90,7 @@ class MatrixNames:
                     raise node.error("a number has no transpose: for a power, use another letter")
                 return m.Transpose(operand)
             case "norm":
-                return m.Norm(self.read(node.parts[0]))
+                return m.Norm(self._vector(self.read(node.parts[0]), "a norm"))
             case "matrix":
                 if len({len(row.parts) for row in node.parts}) > 1:
                     raise node.error("the rows of this matrix differ in their number of blocks")
@@ -99,6 +99,13 @@ class MatrixNames:
             case "without":
                 return self._without(*node.parts)
         return self.read(node)
+
+    def _vector(self, term: Term, operation: str) -> Term:
+        """A matrix is not narrowed to a vector to make this conform."""
+        shape = self.sizes.of(term)
+        if not any(self.sizes.same(size, ONE) for size in shape):
+            raise ShapeError(operation, (term, shape))
+        return term
 
     def _without(self, statistic: Node, index: Node) -> Term:
         i, model, term = t.Index(index.text), self.model, self.read(statistic)
@@ -193,7 +200,7 @@ class MatrixNames:
         term = self.read(body)
         pairs = [(self.read(variable), variable) for variable in reversed(variables)]
         for by, variable in sorted(pairs, key=lambda pair: isinstance(pair[0], m.Transpose)):
-            term = self._derivative(term, by, variable)
+            term = self._derivative(term, self._vector(by, "a derivative"), variable)
         check_order(term)
         return term
 

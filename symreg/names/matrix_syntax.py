@@ -9,13 +9,15 @@ from collections.abc import Callable, Collection
 from itertools import pairwise
 
 from symreg.notation.calculus import rate
-from symreg.notation.identifiers import identifier, split, stem
+from symreg.notation.identifiers import identifier, scripts, spell, split, stem
 from symreg.notation.syntax import Node, join
 
 _POSTFIX = ("sub", "sup", "transpose", "without")
 _SEALED = ("transpose", "norm", "matrix", "without")
 _WORD = re.compile(r"[a-z]{3}|\d")  # in a run of letters that is no product
 _COVARIANCE = re.compile(r"(?i)cov[\s}]*(\\[a-z]+\s*)?$")
+_RANGE = re.compile(r"[ijt]|.+[=<>]")
+_INDEXED = re.compile(r"[^=+]*?(?:_\{?[ij]|[ᵢⱼ])")  # an index later in the same summand
 OPEN_RANGE = "open range"
 
 
@@ -46,6 +48,21 @@ def with_blocks(node: Node, source: str) -> Node:
             rows.append([])
         rows[-1].append(cell)
     return node._replace(kind="matrix", text="", parts=tuple(join("row", row) for row in rows))
+
+
+def with_capital_sigmas(node: Node, source: str) -> Node:
+    """Σ and Π as matrices, as in MΣM, unless a subscript gives them an index to run over."""
+    sign, limits = stem(node), scripts(node).get("sub")
+    if sign.kind != "fold":
+        return node._replace(parts=tuple(with_capital_sigmas(part, source) for part in node.parts))
+    is_letter = source[sign.start : sign.end] in ("Σ", "Π", r"\Sigma")
+    if not is_letter or (limits and _RANGE.match(spell(limits))):
+        return node
+    if _INDEXED.match(source, node.end):
+        raise node.error(r"is this a sum or a matrix? Write \sum_i, or \mathbf{\Sigma}")
+    if node.parts:
+        return node._replace(parts=(with_capital_sigmas(node.parts[0], source), node.parts[1]))
+    return node._replace(kind="word")
 
 
 class Sealer:

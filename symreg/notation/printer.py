@@ -212,7 +212,7 @@ class Printer(ABC):
                 is_tight = is_name(operand) and not getattr(operand, "name", Name("")).sup
                 return (
                     text
-                    if is_tight or isinstance(operand, m.Ones | m.Blocks)
+                    if is_tight or isinstance(operand, m.Ones | m.Blocks | m.Selector)
                     else self.enclose(text)
                 ) + self.prime
             case m.Trace(operand) | m.Determinant(operand):

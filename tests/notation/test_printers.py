@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from symreg.kernel import terms as t
 from symreg.model import statistics
+from symreg.model.notation import qualified
 from symreg.model.regression import SIGMA, regression
 from symreg.model.specification import Model
 from symreg.names.vocabulary import read_term
@@ -60,7 +61,7 @@ def flat(term):
     """Print shows no grouping of factors, and a product's sign stands in front of it."""
     if isinstance(term, t.Named):
         return term
-    arranged = arrange(term.map(flat))
+    arranged = arrange(arrange(term).map(flat))
     return arranged if arranged == term else flat(arranged)
 
 
@@ -124,3 +125,34 @@ def test_users_text_compiles(pdflatex, tmp_path):
     command = [pdflatex, "-interaction=nonstopmode", "-halt-on-error", "names.tex"]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace", check=False)
     assert run.returncode == 0, run.stdout[-500:]
+
+
+@pytest.mark.parametrize("printer", [latex, unicode])
+@pytest.mark.parametrize("kind", [t.Add, t.Mul])
+def test_a_long_sum_or_product_is_printed_whole(printer, kind):
+    assert printer(kind((A,) * 3000)).count("a") == 3000
+
+
+@pytest.mark.parametrize(
+    ("term", "in_latex", "in_unicode"),
+    [
+        (t.Limit("plim", A), r"\operatorname{plim}(a)", "plim(a)"),
+        (
+            t.Relation(A, "→d", t.Distribution("normal", (t.ZERO, B))),
+            r"a \xrightarrow{d} N(0, b)",
+            "a →ᵈ N(0, b)",
+        ),
+        (
+            t.Relation(A, "∼", t.Distribution("chi-squared", (t.N - 2,))),
+            r"a \sim \chi_{n - 2}^2",
+            "a ∼ χₙ₋₂²",
+        ),
+        (t.Relation(A, "∈", t.Collection((t.ZERO, t.ONE))), r"a \in \{0, 1\}", "a ∈ {0, 1}"),
+        (t.Relation(t.Collection((X,)), "⊥", t.Collection((Y,))), r"x \perp y", "x ⊥ y"),
+        (qualified(FIT.r_squared, "x ~ z"), r"R^2[x \sim z]", "R²[x ~ z]"),
+        (qualified(FIT.estimates[1], without=I), r"\hat{\beta}_{1(i)}", "β̂_{1(i)}"),
+        (statistics.sqrt(statistics.mean(X**2)), r"\sqrt{\overline{x^2}}", "√(mean(x²))"),
+    ],
+)
+def test_limits_laws_and_other_regressions(term, in_latex, in_unicode):
+    assert (latex(term), unicode(term)) == (in_latex, in_unicode)

@@ -219,8 +219,10 @@ class MatrixNormalForm:
         if len(sizes) == 1:
             return [algebra.identity(whole)]
         new = (m.Selector, widths, 0) not in self._letters
-        keys = (((m.Selector, widths, at), width) for at, width in enumerate(widths))
-        parts = [algebra.word((self._letter(key, whole, width),)) for key, width in keys]
+        # A rule for a wide one serves best, so those of width 1 are made first and are lightest.
+        places = sorted(range(len(widths)), key=lambda at: widths[at] != 1)
+        letters = {at: self._letter((m.Selector, widths, at), whole, widths[at]) for at in places}
+        parts = [algebra.word((letters[at],)) for at in sorted(places)]
         if new:
             for at, part in enumerate(parts):
                 algebra.learn(part.transposed() * part - algebra.identity(part.columns))

@@ -8,6 +8,7 @@ from fractions import Fraction
 
 from flint import arb, fmpq
 
+from symreg.errors import LimitError
 from symreg.kernel.matrices.evaluation import MatrixEvaluator, MatrixExample
 from symreg.kernel.matrices.grids import Grid
 from symreg.kernel.matrices.laws import reductions
@@ -21,7 +22,7 @@ from symreg.kernel.ruling import Ruling
 from symreg.kernel.setting import Assumption
 from symreg.kernel.terms import Relation
 
-MAX_WORK = 6_000_000
+MAX_WORK = 8_000_000
 PRECISION = 256
 Shown = tuple[tuple[Fraction | Decimal, ...], ...]
 
@@ -95,6 +96,8 @@ def prove(
         form = in_ring(check, MAX_WORK).form
     except Undecided as obstacle:
         return MatrixRuling("undecided", reason=str(obstacle))
+    except (LimitError, LookupError):
+        return MatrixRuling("undecided", reason="no proof could be checked")
     for example in witnesses:
         evaluator = MatrixEvaluator(example, problem.setting)
         with suppress(Undefined), precision(PRECISION):

@@ -8,6 +8,7 @@ from symreg.kernel import terms as t
 from symreg.kernel.matrices import terms as m
 from symreg.kernel.terms import ONE, Term
 
+MAX_NAMED = 3  # factors in a refusal; one lost transpose makes three clash
 Count = frozenset[tuple[Term, int]]  # a size as whole multiples of letters and of ONE
 
 
@@ -156,13 +157,16 @@ class Shapes:
 
     def _product(self, factors: tuple[Term, ...]) -> Shape:
         shape, last = SCALAR, factors[0]
+        clashing: list[Term] = []
         for factor in factors:
             following = self.of(factor)
             if self.is_scalar(shape):
                 shape, last = following, factor
             elif not self.is_scalar(following):
-                self._need(self.agree(shape.columns, following.rows), "a product", last, factor)
+                if not self.agree(shape.columns, following.rows):
+                    clashing += [last, factor]
                 shape, last = Shape(shape.rows, following.columns), factor
+        self._need(not clashing, "a product", *list(dict.fromkeys(clashing))[:MAX_NAMED])
         return shape
 
     def _derivative(self, body: Term, variable: Term) -> Shape:

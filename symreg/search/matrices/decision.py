@@ -20,9 +20,12 @@ from symreg.search.matrices.squares import SquareSearch
 
 QUICK_TRIES = 2
 LAW_TRIES = 6  # for each of the moments of a law, most of which are right
-# Each attempt: how the weights of inverses grow, and the new equations of each round.
-ATTEMPTS = ((8.0, (0, 12)), (8.0, (0, 12, 40)), (1 / 8, (12, 40)))
-WORK = ruling.MAX_WORK // 3
+# Each attempt: how the weights of inverses grow, and the new equations to find in each round.
+ATTEMPTS = ((8.0, (12,)), (8.0, (0, 12, 40)), (1 / 8, (12, 40)))
+# Squares cost far more than equations, so they are sought only once those are mostly found.
+ATTEMPTS_AT_SQUARES = ((8.0, (20,)), (1 / 8, (20,)))
+WORK = ruling.MAX_WORK // 2
+_NO_STEPS = MatrixCertificate(8.0, intercept=False)  # most equations need none
 _NO_PROOF = MatrixRuling("undecided", reason="no proof was found")
 
 
@@ -34,7 +37,12 @@ def decide(problem: MatrixProblem, *, refute: bool = True) -> MatrixRuling:
         found = ruling.rule_on_law(problem, _any_certificate, _some_examples)
         return found if refute or found.status != "refuted" else _NO_PROOF
     examples, result = Examples(problem), _NO_PROOF
-    for attempt, (growth, rounds) in enumerate(ATTEMPTS):
+    is_equation = problem.claim.operator == "="
+    if is_equation and (plain := ruling.prove(problem, _NO_STEPS, examples)).status == "proved":
+        return plain
+    for attempt, (growth, rounds) in enumerate(ATTEMPTS if is_equation else ATTEMPTS_AT_SQUARES):
+        if failed := _counterexample(problem, islice(examples, QUICK_TRIES * 3**attempt)):
+            return failed if refute else result
         try:
             certificate = next(_certificates(problem, growth, rounds), None)
         except Undecided as obstacle:
@@ -42,8 +50,6 @@ def decide(problem: MatrixProblem, *, refute: bool = True) -> MatrixRuling:
             break
         if certificate:
             return ruling.prove(problem, certificate, examples)
-        if failed := _counterexample(problem, islice(examples, QUICK_TRIES * 4**attempt)):
-            return failed if refute else result
     return (refute and _counterexample(problem, examples)) or result
 
 

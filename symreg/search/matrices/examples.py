@@ -21,6 +21,7 @@ MAX_TRIES = 120
 MAX_STEPS = 1_500_000  # for all the examples of one claim
 # The rows and columns of the design. Some false identities first fail with three columns.
 DESIGNS = ((3, 2), (4, 2), (4, 3), (5, 3), (3, 2), (2, 1), (5, 4), (6, 3), (4, 2), (3, 3), (6, 4))
+SMALLEST = (1, 1)  # tried last: only here can a design with a column of ones have X′X = I
 
 
 class Examples:
@@ -78,6 +79,8 @@ class Examples:
             rows, columns = rows - columns + int(written), int(written)
         if attempt >= len(DESIGNS) * 3:  # a hypothesis may ask for more rows
             rows += draw(0, 6)
+        if attempt == MAX_TRIES - 1:
+            rows, columns = SMALLEST
         indices = {i for r in (self.problem.claim, *self.problem.given) for i in r.free}
         for _ in range(MAX_TRIES):
             values: dict[Term, int] = {size: draw(1, rows) for size in self._counts}
@@ -105,7 +108,7 @@ class Examples:
                 ]
             return [[fmpq(draw.choice([0, 1, -1, 9, -9]) if special else draw.choice([2, 3, -2]))]]
         rows, columns = evaluator.size(letter.rows), evaluator.size(letter.columns)
-        if letter == self.setting.design:
+        if letter == self.setting.design and (self.setting.intercept or attempt < len(DESIGNS)):
             grid = self._general(rows, columns)
             place = draw.choice([0, columns - 1]) if special else 0
             for row in grid if self.setting.intercept else ():

@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Callable, Hashable, Iterator
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
 from itertools import combinations, count
 from typing import NamedTuple
 
@@ -13,7 +13,9 @@ from symreg.kernel.numbers import as_fraction
 from symreg.kernel.ring import RationalFunction
 from symreg.search.matrices.draft import Draft
 
-MAX_NODES = 30  # partial sums tried for one gap; textbook proofs have up to three squares
+MAX_NEW_COORDINATES = 1  # that one square may bring in, for another to cancel
+MAX_NODES = 12  # partial sums tried for one gap; textbook proofs have up to three squares
+MAX_WRITTEN = 4  # terms of a sum in the claim, if it is to be tried as F
 MAX_HALVES = 8  # for one S, since their differences grow with the square of their number
 
 Coordinates = dict[Hashable, RationalFunction]
@@ -54,6 +56,7 @@ class SquareSearch:
             self.algebra.identity(1),
         )
         self._is_strict = self.proof.operator in ("<", ">")
+        self._factored = cache(self._factorise)
         self._signs: dict[RationalFunction, int | None] = {}
         self._middles = [
             Middle(matrix.reduced(), [Part(self.algebra.identity(matrix.rows), (number,))])
@@ -102,7 +105,7 @@ class SquareSearch:
         part = self._factored(gap.value)
         return [part] if part else None
 
-    def _factored(self, value: RationalFunction) -> Part | None:
+    def _factorise(self, value: RationalFunction) -> Part | None:
         """A scalar as one square times its odd factors, each of which has a sign."""
         if not self.algebra.is_nonzero(value.denominator):
             return None
@@ -134,17 +137,27 @@ class SquareSearch:
         return [(at, b.matrix.reduced()) for at, b in enumerate(self.bounds) if b.matrix.is_scalar]
 
     def _summed(self, gap: Polynomial) -> list[Part] | None:
-        """Subtract candidates, each so as to cancel a coordinate, until nothing is left."""
         plain = gap.is_scalar and all(map(self._is_plain, gap.value.variables))
-        coordinates = partial(self._coordinates, plain=plain)
-        goal, serial, seen = coordinates(gap), count(), set()
-        candidates = [(coordinates(each.matrix), each) for each in self._candidates(gap, plain)]
+        candidates: list[tuple[Coordinates, Candidate]] = []
+        for more in self._candidates(gap, plain):
+            candidates += [(self._coordinates(each.matrix, plain), each) for each in more]
+            if parts := self._combined(self._coordinates(gap, plain), candidates):
+                return parts
+        return None
+
+    def _combined(
+        self, goal: Coordinates, candidates: list[tuple[Coordinates, Candidate]]
+    ) -> list[Part] | None:
+        """Subtract candidates, each so as to cancel a coordinate, until nothing is left."""
+        serial, seen = count(), set()
         queue: list[tuple[int, int, Coordinates, list[tuple[Part, Candidate]]]] = [(0, 0, goal, [])]
         for _ in range(MAX_NODES):
             if not queue:
                 break
             _, _, rest, taken = heapq.heappop(queue)
             for value, candidate in candidates:
+                if len(value.keys() - rest.keys()) > MAX_NEW_COORDINATES:
+                    continue
                 for ratio in dict.fromkeys(rest[key] / value[key] for key in value if key in rest):
                     if (scale := self._factored(ratio)) is None:
                         continue
@@ -174,21 +187,33 @@ class SquareSearch:
     def _is_plain(self, variable: int) -> bool:
         return self.algebra.letters[self.algebra.loop(variable)[0]][:2] == (1, 1)
 
-    def _candidates(self, gap: Polynomial, plain: bool) -> Iterator[Candidate]:
+    def _candidates(self, gap: Polynomial, plain: bool) -> Iterator[list[Candidate]]:
+        """In batches, of which the dearer come later."""
         if gap.is_scalar:
-            yield Candidate(self.one, lambda: [Part(self.one)])
-            for number, scalar in self._scalar_bounds():
-                yield Candidate(scalar, partial(list, [Part(self.one, (number,))]))
-            for powers, _ in self.ring.split(gap.value.num, gap.value.variables):
-                monomial = self.ring.monomial(powers)
-                if monomial.degree > 1 and (part := self._factored(monomial)):
-                    yield Candidate(self.algebra.scalar(monomial), partial(list, [part]))
-        if not plain:
-            halves = self._halves(gap)
-            widths = dict.fromkeys(half.columns for half in halves)
-            for middle in (*map(self._identity, widths), *self._middles):
-                fitting = [half for half in halves if half.columns == middle.matrix.rows]
-                yield from self._quadratics(gap, middle, fitting)
+            yield list(self._scalars(gap.value, plain))
+        if plain:
+            return
+        halves = self._halves(gap)
+        middles = (*map(self._identity, dict.fromkeys(h.columns for h in halves)), *self._middles)
+        kept = [(middle, self._promising(gap, middle, halves)) for middle in middles]
+        yield [square for _, squares in kept for _, square in squares]
+        yield [
+            candidate
+            for middle, squares in kept
+            for (a, _), (b, _) in combinations(squares, 2)
+            for candidate in self._of_two(gap, middle, a, b)
+        ]
+
+    def _scalars(self, gap: RationalFunction, plain: bool) -> Iterator[Candidate]:
+        """1, the known bounds, and the monomials of a gap such as 1 + λσ²."""
+        yield Candidate(self.one, lambda: [Part(self.one)])
+        for number, scalar in self._scalar_bounds():
+            yield Candidate(scalar, partial(list, [Part(self.one, (number,))]))
+        for powers, _ in self.ring.split(gap.num, gap.variables):
+            monomial = self.ring.monomial(powers)
+            is_even = all(power % 2 == 0 for _, power in powers)
+            if monomial.degree > 1 and (plain or is_even) and (part := self._factored(monomial)):
+                yield Candidate(self.algebra.scalar(monomial), partial(list, [part]))
 
     def _identity(self, size: Size) -> Middle:
         return Middle(self.algebra.identity(size), [Part(self.algebra.identity(size))])
@@ -217,40 +242,45 @@ class SquareSearch:
         longer = [
             start * factor for start in starts for factor in factors if start.columns == factor.rows
         ]
-        sums = [form for form in self.proof.form.forms.values() if len(form.terms) > 1]
+        sums = [
+            form for form in self.proof.form.forms.values() if 1 < len(form.terms) <= MAX_WRITTEN
+        ]
         written = [each.reduced() for form in sums for each in (form, form.transposed())]
         return _distinct([*starts, *longer, *(each for each in written if each.rows == gap.rows)])
 
-    def _quadratics(
+    def _square(self, gap: Polynomial, middle: Middle, factor: Polynomial) -> Candidate:
+        """F S F′, or its trace."""
+
+        def parts() -> list[Part]:
+            return _between(factor, self._as_one(middle) if self._is_strict else middle.parts)
+
+        matrix = factor * middle.matrix * factor.transposed()
+        if matrix.rows == gap.rows:
+            return Candidate(matrix, parts)
+        return Candidate(matrix.trace(), lambda: self._step(TakeTrace(self._state(parts()))))
+
+    def _promising(
         self, gap: Polynomial, middle: Middle, halves: list[Polynomial]
+    ) -> list[tuple[Polynomial, Candidate]]:
+        """The halves whose squares have most in common with the gap, with those squares."""
+        goal, ranked = self._coordinates(gap).keys(), []
+        loops = {v for v in gap.value.variables if not self._is_plain(v)}
+        for half in (half for half in halves if half.columns == middle.matrix.rows):
+            square = self._square(gap, middle, half)
+            keys = self._coordinates(square.matrix).keys()
+            if keys & goal or len(keys) == 1 or loops.intersection(square.matrix.value.variables):
+                ranked.append((len(keys - goal), len(half.terms), half, square))
+        ranked.sort(key=lambda entry: entry[:2])
+        return [(half, square) for *_, half, square in ranked[:MAX_HALVES]]
+
+    def _of_two(
+        self, gap: Polynomial, middle: Middle, a: Polynomial, b: Polynomial
     ) -> Iterator[Candidate]:
-        def square(factor: Polynomial) -> Candidate:
-            matrix = factor * middle.matrix * factor.transposed()
-
-            def parts() -> list[Part]:
-                return _between(factor, self._as_one(middle) if self._is_strict else middle.parts)
-
-            if matrix.rows == gap.rows:
-                return Candidate(matrix, parts)
-            return Candidate(matrix.trace(), lambda: self._step(TakeTrace(self._state(parts()))))
-
-        goal = self._coordinates(gap).keys()
-        ranked: list[tuple[int, int, int, Polynomial]] = []
-        loops = {*gap.value.variables} if gap.is_scalar else set()
-        for half in halves:
-            matrix = square(half).matrix
-            keys = self._coordinates(matrix).keys()
-            if keys & goal or loops.intersection(matrix.value.variables) - {
-                *filter(self._is_plain, loops)
-            }:
-                ranked.append((len(keys - goal), len(half.terms), len(ranked), half))
-        kept = [half for *_, half in sorted(ranked)[:MAX_HALVES]]
-        yield from map(square, kept)
-        for a, b in combinations(kept, 2):
-            if a.rows == b.rows:
-                yield from map(square, (a - b, a + b))
-            if a.rows == b.rows == 1 and gap.value.degree > 1:
-                yield self._minor(a, b, middle)
+        if a.rows == b.rows:
+            yield self._square(gap, middle, a - b)
+            yield self._square(gap, middle, a + b)
+        if a.rows == b.rows == 1 and gap.value.degree > 1:
+            yield self._minor(a, b, middle)
 
     def _minor(self, a: Polynomial, b: Polynomial, middle: Middle) -> Candidate:
         def parts() -> list[Part]:

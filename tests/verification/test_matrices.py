@@ -1,0 +1,183 @@
+"""Claims about matrices, from their LaTeX to their verdicts.
+
+matrix_claims.tsv was labelled by brute force. matrix_course.tsv is model-labelled, and marks as
+"open" the true claims that are not decided.
+"""
+
+import csv
+import json
+import random
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import sympy
+
+from symreg import Model, SymregError
+from symreg.names.matrices import ShapeMismatch, read_matrix_claim, read_matrix_term
+from symreg.notation.latex import latex
+from symreg.notation.symbolic import to_sympy
+from symreg.notation.unicode import unicode
+from symreg.verification.matrices import is_matrix_claim, verify_matrices
+
+STATUS = {"true": "proved", "false": "refuted", "open": "undecided"}
+
+
+def read(name):
+    with open(Path(__file__).with_name(name), encoding="utf-8") as file:
+        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+def arguments(row):
+    given = [each.strip() for each in row["given"].split(";;") if each.strip()]
+    return [row["claim"], *given], Model(row["model"], row["errors"])
+
+
+def verify(*sources, model=None):
+    return verify_matrices(sources, model and Model(model))
+
+
+ROWS = read("matrix_claims.tsv") + read("matrix_course.tsv")
+
+
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: row["claim"][:50])
+def test_a_claim_gets_its_verdict(row):
+    if row["truth"] == "shape":
+        with pytest.raises(ShapeMismatch, match=r" is \S+ × "):
+            verify_matrices(*arguments(row))
+    else:
+        assert verify_matrices(*arguments(row)).status == STATUS[row["truth"]]
+
+
+@pytest.mark.parametrize("printer", [latex, unicode])
+def test_what_is_printed_reads_back(printer):
+    rows = [row for row in ROWS if row["truth"] != "shape"][::3]
+    for (claim, *given), model in map(arguments, rows):
+        (link,) = read_matrix_claim([claim, *given], model).links
+        (again,) = read_matrix_claim([printer(link), *given], model).links
+        assert printer(again) == printer(link)
+    assert len(rows) > 150
+
+
+def test_a_refutation_shows_integer_matrices_on_which_numpy_agrees():
+    verdict = verify(r"\hat\beta = (X'X) X'y")
+    found = verdict.counterexample
+    x, y = np.array(found.data["X"]), np.array(found.data["y"])
+    assert x.dtype.kind == y.dtype.kind == "i"
+    assert np.allclose(np.array(found.left, float), np.linalg.lstsq(x, y)[0])
+    assert found.right == tuple(x.T @ x @ x.T @ y)
+    assert json.loads(json.dumps(verdict.as_json()))["counterexample"]["data"]["X"] == x.tolist()
+
+
+def test_a_proof_lists_what_it_uses():
+    verdict = verify(r"Var(C y) \succeq Var(\hat\beta)", "C X = I")
+    assert verdict.conditions == ("det(X′X) ≠ 0",)
+    assert "the errors have equal variances" in verdict.assumptions
+    assert verdict.shapes["C"] == "k × n"
+    assert "y ~ ." in repr(verdict)
+    assert verify(r"\iota' e = 0").assumptions == ("X has a column of ones",)
+    assert verify(r"\iota' H e = 0").assumptions == ()
+    assert verify(r"E[\hat\beta] = \beta").assumptions == (
+        "the model is right and the errors have mean zero",
+    )
+
+
+def test_a_law_cites_its_theorem():
+    verdict = verify(r"e'e / \sigma^2 \sim \chi^2_{n-k}", r"\epsilon \sim N(0, \sigma^2 I)")
+    assert [theorem.name for theorem in verdict.rulings[0].citations] == ["Cochran's theorem"]
+
+
+def test_what_has_no_inverse_is_not_proved():
+    assert verify("M^{-1} M = I").status == "undecided"
+
+
+@pytest.mark.parametrize(
+    ("sources", "message"),
+    [
+        ([r"\hat\beta = (X'X)^{-1} X y"], "X is n × k and y is n × 1"),
+        ([r"S(b) = e'e"], "no known function"),
+        ([r"Var(b) = \sigma^2 (X'X)^{-1}"], "nothing here is random"),
+        ([r"E(\hat\beta - \beta)(\hat\beta - \beta)' = 0"], "how far"),
+        ([r"tr(X'X)^{-1} = k"], "inside the trace"),
+        ([r"\tilde\beta' \beta = 0"], "define it"),
+        ([r"rank(X'X) = k"], "not a name"),
+        ([r"i'e = 0"], "only in a subscript"),
+        ([r"\|A\|^2 = tr(A'A)"], "a norm"),
+        ([r"\frac{\partial}{\partial A} tr(A B) = B'"], "a derivative"),
+        ([r"Var(e) = M", r"Var(\epsilon_i) = w_i"], "cannot change the model"),
+        ([r"plim \hat\beta = \beta"], "limits"),
+    ],
+)
+def test_what_could_be_misread_is_refused(sources, message):
+    with pytest.raises(SymregError, match=message):
+        verify(*sources)
+
+
+@pytest.mark.parametrize(
+    ("sources", "expected"),
+    [
+        *(([claim], True) for claim in ("H^2 = H", "MX = 0", r"E[\hat\beta] = \beta", "tr(A) = 1")),
+        *(([claim], False) for claim in (r"\sum (x_i - M)^2 \ge S_{xx}", "M + 1 = 1 + M")),
+        ([r"M \bar x = S_{xx}"], False),
+        ([r"MSE = SSE"], False),
+        (["H^2 = 4", "H = 2"], False),
+        ([r"E[\hat\beta_1] = \beta_1"], False),
+        (["A B = B A", r"A \in \mathbb{R}^{n \times n}"], True),
+    ],
+)
+def test_which_claims_are_about_matrices(sources, expected):
+    assert is_matrix_claim(sources, None) is expected
+
+
+def test_no_scalar_claim_of_the_course_is_taken_for_matrices():
+    rows = read("claims.tsv") + read("course_claims.tsv")
+    assert [row["claim"] for row in rows if is_matrix_claim([row["claim"]], None)] == []
+
+
+def test_matrices_need_neither_sympy_nor_numpy_and_scalars_no_matrices():
+    program = (
+        "import sys; from symreg.verification.matrices import *\n"
+        "assert not is_matrix_claim(['SST = SSE + SSR'], None)\n"
+        "assert 'symreg.kernel.matrices.proof' not in sys.modules\n"
+        "assert verify_matrices(['H^2 = H'], None)\n"
+        "assert {'sympy', 'numpy'}.isdisjoint(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_sympy_goes_in_and_comes_out():
+    n, k = sympy.symbols("n k")
+    x, y = sympy.MatrixSymbol("X", n, k), sympy.MatrixSymbol("y", n, 1)
+    a, b = (sympy.MatrixSymbol(name, k, k) for name in "AB")
+    estimate = sympy.MatrixSymbol("betahat", k, 1)
+    claims = {
+        sympy.Eq(estimate, (x.T * x).I * x.T * y, evaluate=False): "proved",
+        sympy.Eq(sympy.Trace(x * (x.T * x).I * x.T), k, evaluate=False): "proved",
+        sympy.Eq(a * b, b * a, evaluate=False): "refuted",
+    }
+    for claim, status in claims.items():
+        assert is_matrix_claim([claim], None)
+        assert verify(claim).status == status
+    values = {x: sympy.Matrix([[1, 0], [1, 1], [1, 3]]), y: sympy.Matrix([1, 0, 4])}
+    squares = to_sympy(read_matrix_term("SSR", Model("y ~ ."))[0])
+    residual = values[y] - values[x] * values[x].solve_least_squares(values[y])
+    assert squares.xreplace(values).doit() == residual.dot(residual)
+
+
+def test_a_mangled_claim_gets_a_verdict_or_a_refusal():
+    rng, read_through = random.Random(0), 0
+    for row in rng.sample(ROWS, 400):
+        sources, model = arguments(row)
+        at = rng.randrange(len(sources))
+        pieces = re.findall(r"\\[a-zA-Z]+ ?|.", sources[at])
+        pieces[rng.randrange(len(pieces))] = rng.choice([*pieces, "", "'", "_i", "^2", "0", ","])
+        sources[at] = "".join(pieces)
+        try:
+            unicode(read_matrix_claim(sources, model).links[0])
+            read_through += 1
+        except SymregError:
+            continue
+    assert read_through > 40
