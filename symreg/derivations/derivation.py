@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, Self
 
 from symreg.derivations import pages
@@ -18,18 +19,28 @@ from symreg.derivations.steps import (
     combined,
     joined,
 )
+from symreg.derivations.suppositions import Suppositions
 from symreg.kernel.ruling import Ruling
 from symreg.kernel.terms import Distribution, Named, Operator, Relation, Term
 from symreg.kernel.theorems import Theorem
 from symreg.model.process import Process
 from symreg.model.regression import regression
 from symreg.model.specification import Model, as_model
-from symreg.names.vocabulary import read_claim, read_claims, read_term
 from symreg.notation.unicode import unicode
-from symreg.report.blocks import Chain, Document, Paragraph, Reference, Row, Text
+from symreg.report.blocks import (
+    Block,
+    Chain,
+    Document,
+    Equations,
+    Paragraph,
+    Reference,
+    Row,
+    Text,
+    equation,
+    numbered_relations,
+)
 from symreg.report.presentable import Presentable
 from symreg.report.terminal import plain_text
-from symreg.search.decision import decide
 from symreg.verification.counterexamples import describe
 
 
@@ -50,14 +61,16 @@ class Derivation(Record, Presentable):
     ) -> None:
         super().__init__(title, as_model(model), name)
         self._last: Term | None = None
-        self._given = self._read(given if isinstance(given, list | tuple) else [given])
-        self.blocks += pages.hypotheses(self._given)
+        self._statement_end: int | None = None  # the place in `blocks` of the next result
+        self._sources: tuple[Any, ...] = ()
+        self._given: tuple[Relation, ...] = ()
+        self._suppose(given if isinstance(given, list | tuple) else [given])
 
     # Building
 
     def start(self, expression: Any) -> Self:
         """Begin a chain."""
-        self._last, self._chain = read_term(expression, self.regression), []
+        self._last, self._chain = self._supposed.term(expression), []
         return self
 
     def step(
@@ -74,7 +87,8 @@ class Derivation(Record, Presentable):
             raise StepError(f"the relation cannot be {relation!r}: choose one of {choices}")
         if not isinstance(reason, str | tuple):
             raise StepError("a step's reason is words: give it as a string")
-        term = read_term(expression, self.regression)
+        is_law = relation in LAWS or isinstance(self._last, Distribution)
+        term = self._supposed.law(expression) if is_law else self._supposed.term(expression)
         if (term, relation) == (self._last, "=") and self._chain:
             return self  # a script's step that changes nothing in this model
         step = self.check(self._link(self._last, relation, term), reason, leap)
@@ -99,26 +113,75 @@ class Derivation(Record, Presentable):
         combined([*(step.relation.operator for step in self._chain), relation])
         return Relation(last, relation, term)
 
-    def check(self, claim: Relation, reason: Text = "", leap: bool = False) -> Step:
-        """Prove a relation without displaying it, for a sentence to state."""
-        ruling = decide(claim, self.regression.setting, self._given)
+    def check(self, claim: Any, reason: Text = "", leap: bool = False) -> Step:
+        """Prove a relation without displaying it, for a sentence or a statement to give."""
+        link, *more = self._supposed.claim(claim)
+        if more:
+            raise StepError("check one relation at a time, or give the chain as steps")
+        setup, reason = self._supposed.setup(link), self._supposed.typeset(reason)
+        ruling = setup.decide(link)
         if ruling.status != "proved":
-            raise StepError(self._complaint(claim, reason, ruling))
+            raise StepError(self._complaint(link, reason, ruling))
         grounds = (ruling.conditions, ruling.assumptions, ruling.citations)
-        step = Step(claim, reason, self._given, *grounds, leap)
-        self.steps.append(step)
+        self.steps.append(step := Step(link, reason, self._given, *grounds, leap, setup))
         return step
 
-    def conclude(self) -> Self:
-        """Make the chain so far a result. Without this, the last chain is the result."""
-        if not self._chain:
+    def state(self, *text: Text) -> Self:
+        """State a result in words, and begin its proof.
+
+        Whatever is concluded from here to the next `state` or `interpret` is listed, and
+        numbered, beneath the words. So a statement cannot differ from what is proved.
+        """
+        self.blocks += [pages.headed("Result.", self._supposed.typeset(text)), pages.PROOF]
+        self._statement_end, self.is_stated = len(self.blocks) - 1, True
+        return self
+
+    def conclude(self, step: Step | None = None) -> Self:
+        """Make the chain so far, or a step from `check`, a result. By default the last chain is."""
+        if not (step or self._chain):
             raise StepError("there is nothing to conclude: add a step first")
-        self._concluded.append(joined(self._chain))
+        self._concluded.append(step := step or joined(self._chain))
+        self._add_to_statement(step.relation)
+        return self
+
+    def _add_to_statement(self, relation: Relation, remark: Text = "") -> None:
+        if self._statement_end is not None:
+            self.blocks.insert(self._statement_end, equation(relation, remark, numbered=True))
+            self._statement_end += 1
+
+    def number(self) -> Self:
+        """Number the last row, so that a reason can `refer` to what the chain so far shows."""
+        shown = self.blocks[-1] if self._chain else None
+        if not isinstance(shown, Chain):
+            raise StepError("there is no row to number: add a step first")
+        row = replace(shown.rows[-1], label=joined(self._chain).relation)
+        self.blocks[-1] = Chain(shown.first, (*shown.rows[:-1], row))
+        return self
+
+    def refer(self, *subjects: Any) -> Equations:
+        """Point, in a reason, to the first numbered equation that has each of these left sides."""
+        numbered = numbered_relations(self.blocks)
+        lefts = (self._supposed.term(subject) for subject in subjects)
+        found = (next((each for each in numbered if each.left == left), None) for left in lefts)
+        return Equations(tuple(filter(None, found)))
+
+    def interpret(self, *text: Text) -> Self:
+        """End a proof with what its result means."""
+        self._statement_end = None
+        self.blocks.append(pages.headed("Meaning.", self._supposed.typeset(text)))
         return self
 
     def say(self, *text: Text) -> Self:
         """Add a paragraph. It is not checked."""
-        self.blocks.append(Paragraph(text))
+        return self.show(Paragraph(self._supposed.typeset(text)))
+
+    def show(self, *blocks: Block) -> Self:
+        """Add blocks, such as a diagram. They are not checked."""
+        for block in blocks:
+            if isinstance(block, Paragraph) and self.blocks[-1:] == [pages.PROOF]:
+                self.blocks[-1] = Paragraph((pages.PROOF.text, " ", block.text))
+            else:
+                self.blocks.append(block)
         return self
 
     def define(self, *names: Named) -> Self:
@@ -129,13 +192,18 @@ class Derivation(Record, Presentable):
     @contextmanager
     def supposing(self, *hypotheses: Any) -> Iterator[None]:
         """Display hypotheses, under which the steps inside are judged."""
-        added, before = self._read(hypotheses), self._given
-        self.blocks += pages.hypotheses(added)
-        self._given += added
+        before = self._sources, self._given
+        self._suppose(hypotheses)
         try:
             yield
         finally:
-            self._given = before
+            self._sources, self._given = before
+
+    def _suppose(self, hypotheses: Sequence[Any]) -> None:
+        sources = (*self._sources, *hypotheses)
+        given = Suppositions(self.regression, sources).stated()
+        self.show(*pages.hypotheses([each for each in given if each not in self._given]))
+        self._sources, self._given = sources, given
 
     def switch(self, model: Model) -> Self:
         """Judge the steps that follow in another model."""
@@ -146,16 +214,17 @@ class Derivation(Record, Presentable):
         """Judge the steps that follow with another process as the truth, and display it."""
         self.regression = regression(self.regression.model, process)
         self._last, self._chain = None, []
-        self.blocks += pages.model_equation(process)
+        self.blocks.append(pages.true_equation(process))
         return self
 
     def refute(self, claim: Any, *introduction: Text) -> Self:
         """Show a counterexample to a claim. Raises StepError if there is none."""
-        for link in read_claim(claim, self.regression):
-            ruling = decide(link, self.regression.setting, self._given)
+        for link in self._supposed.claim(claim):
+            ruling = self._supposed.setup(link).decide(link)
             if ruling.counterexample:
                 self.counterexamples.append(link)
-                self.say(*introduction)
+                if introduction:
+                    self.say(*introduction)
                 self.blocks.append(pages.counterexample(link, ruling.counterexample))
                 return self
         raise StepError(f"no counterexample to {unicode(link)}: it is {ruling.status}")
@@ -168,7 +237,10 @@ class Derivation(Record, Presentable):
         `where` records what their letters stand for, if the page has said so in words.
         """
         citation = Citation(theorem, conclusions, (*self._given, *where))
-        self.blocks += pages.citation(citation)
+        self.show(*pages.citation(citation))
+        for conclusion in conclusions:
+            if isinstance(conclusion, Relation):
+                self._add_to_statement(conclusion, "from a cited theorem")
         self.citations.append(citation)
         return self
 
@@ -186,8 +258,9 @@ class Derivation(Record, Presentable):
     def as_json(self) -> dict[str, Any]:
         return pages.as_json(self)
 
-    def _read(self, sources: Sequence[Any]) -> tuple[Relation, ...]:
-        return tuple(link for claim in read_claims(sources, self.regression) for link in claim)
+    @property
+    def _supposed(self) -> Suppositions:
+        return Suppositions(self.regression, self._sources)
 
     def _complaint(self, claim: Relation, reason: Text, ruling: Ruling) -> str:
         step = f"step {len(self.steps) + 1}"

@@ -15,11 +15,11 @@ from symreg.report.blocks import (
     Contents,
     Document,
     Heading,
+    Items,
     Note,
     Paragraph,
     Strong,
     Text,
-    listed,
 )
 
 
@@ -36,16 +36,30 @@ class Handout(Derivation):
         self._introduce()
         lacking: dict[str, list[Text]] = {}
         for number, (title, topics) in enumerate(chapters.items(), 1):
-            self.blocks.append(Heading(title, 1, f"chapter-{number}"))
+            sections = []
             for topic in topics:
                 try:
-                    self._include(derived(topic, model))
+                    sections.append(self._section(topic))
                 except MeaninglessError as error:
-                    lacking.setdefault(error.lack, []).append(Code(topic.name))
+                    lacking.setdefault(error.lack, []).append(
+                        (topic.title, " (", Code(topic.name), ")")
+                    )
+            if sections:
+                self.blocks.append(Heading(title, 1, f"chapter-{number}"))
+            for section in sections:
+                self._include(section)
         if lacking:
             self.blocks.append(Heading("Left out"))
         for lack, names in lacking.items():
-            self.say("For lack of ", lack, ", this model has no use for ", listed(names), ".")
+            needs = "These results need " if names[1:] else "This result needs "
+            self.say(needs, lack, ":").show(Items(tuple(names)))
+
+    def _section(self, topic: Topic) -> Derivation:
+        """A result that holds only if it supposes what the model denies has no place here."""
+        section = derived(topic, self.model)
+        if section.lack:
+            raise MeaninglessError(section.lack)
+        return section
 
     def _introduce(self) -> None:
         m = self.regression
@@ -59,7 +73,8 @@ class Handout(Derivation):
         )
         self.say(
             "Every step in a chain was proved by symreg, for all data at which both sides are "
-            "defined. Theorems about distributions are not proved, and are marked as ",
+            "defined. A step that rests on a theorem about distributions names it. A conclusion "
+            "that is taken from a theorem without such a check is marked as ",
             Strong("cited"),
             ".",
         )

@@ -6,6 +6,7 @@ from typing import Any
 
 from symreg.derivations.record import Record
 from symreg.derivations.steps import (
+    LAWS,
     Citation,
     Conclusion,
     Independence,
@@ -13,8 +14,8 @@ from symreg.derivations.steps import (
     Step,
 )
 from symreg.kernel.ruling import Counterexample
-from symreg.kernel.setting import Assumption
-from symreg.kernel.terms import ONE, UNIT, Distribution, Index, N, Named, Relation
+from symreg.kernel.setting import Assumption, Setting
+from symreg.kernel.terms import ONE, UNIT, ZERO, Index, N, Named, Relation, Term, as_term
 from symreg.kernel.theorems import Theorem
 from symreg.model.process import Process
 from symreg.model.regression import regression
@@ -35,43 +36,73 @@ from symreg.report.blocks import (
     equation,
     listed,
 )
-from symreg.report.layout import OPERATORS
+from symreg.report.layout import linked, spaced
 from symreg.report.terminal import plain_text
 from symreg.report.typesetting import PAGE, formula, width
 from symreg.verification.counterexamples import describe
+from symreg.verification.description import constants
 from symreg.verification.remarks import assuming, written_names
+from symreg.verification.setups import Setup
 
+PROOF = Paragraph(Strong("Proof."))
 _I, _DEFINITION = Index("i"), "definition: "
-_FAMILIES = {
-    "normal": Glyph("N", "N"),
-    "chi-squared": Glyph("χ²", r"\chi^2"),
-    "t": Glyph("t", "t"),
-    "F": Glyph("F", "F"),
+_QUESTIONS = {
+    "=": "equal to",
+    "!=": "different from",
+    "<": "less than",
+    "<=": "at most",
+    ">": "greater than",
+    ">=": "at least",
+    "∼": "distributed as",
+    "→d": "distributed in the limit as",
 }
-_OPEN, _CLOSE, _COMMA = Glyph("(", r"\left("), Glyph(")", r"\right)"), Glyph(", ", r",\,")
 
 
 def page(proof: Record) -> Document:
     """A derivation that stands alone."""
     blocks = [*model_equation(regression(proof.model).process), *proof.blocks, *_results(proof)]
-    notes = [*grounds(proof), *_sources(proof), *_glossary(proof.blocks)]
+    notes = [*grounds(proof), *_sources(proof), *_setups(proof), *_glossary(proof.blocks)]
     return Document(proof.title, (*blocks, Note(tuple(notes))))
 
 
 def model_equation(process: Process) -> list[Block]:
     weights = (" with weights ", process.weight[_I]) if process.weight != ONE else ""
+    given = process.formula.instruments
+    instruments = (
+        (", with ", listed(z[_I] for z in given.terms), " as instruments,") if given else ""
+    )
+    fitted = ("For ", N, " observations", weights, ", the model that we fit", instruments, " is")
+    return [Paragraph(fitted), true_equation(process)]
+
+
+def true_equation(process: Process) -> Chain:
     model = Relation(process.formula.response, "=", process.line + process.error)
-    return [
-        Paragraph(("For ", N, " observations", weights, ", the model is")),
-        equation(model.map(lambda side: side[_I])),
-    ]
+    return equation(model.map(lambda side: side[_I]))
+
+
+def _setups(proof: Record) -> Iterator[Text]:
+    """Each setup in which steps were judged, and the letters that were taken as constants."""
+    judged: dict[tuple[Setup, tuple[Relation, ...]], list[Term]] = {}
+    for step in proof.steps:
+        if step.setup:
+            judged.setdefault((step.setup, step.given), []).extend(step.relation.sides)
+    said: set[Text] = set()
+    for (setup, given), terms in judged.items():
+        sentences = setup.description(*terms)
+        if not said.issuperset(sentences):
+            where = (" where ", listed(given)) if given and len(judged) > 1 else ""
+            yield Strong("Setup"), where, ":", *((" ", each) for each in sentences)
+            said.update(sentences)
+    relations = [each for step in proof.steps for each in (step.relation, *step.given)]
+    if letters := constants(proof.regression.process, (s for r in relations for s in r.sides)):
+        yield Strong("Constants:"), " ", listed(letters), "."
 
 
 def grounds(proof: Record) -> Iterator[Text]:
     """What the result rests on."""
     used = proof.assumptions
     yield Strong("Assumes"), " that " if used else " nothing about the errors", assuming(used), "."
-    if conditions := dict.fromkeys([*proof.hypotheses, *map(_briefly, proof.requirements)]):
+    if conditions := _conditions(proof):
         yield Strong("Holds"), " where ", listed(conditions), "."
     if proof.proved_from:
         yield Strong("Proved from"), " ", _names(proof.proved_from), "."
@@ -93,15 +124,27 @@ def _names(theorems: Iterable[Theorem]) -> Text:
     return listed(theorem.name for theorem in theorems)
 
 
-def _briefly(condition: Relation) -> Text:
-    """With three regressors, a determinant would fill the lines."""
-    if condition.operator == ">=":
-        return "every root is real"
-    return condition if width(condition.left) <= PAGE.room / 2 else "every value is defined"
+def _conditions(proof: Record) -> list[Text]:
+    """As a reader would put them: n > 2 for n ≠ 1 and n ≠ 2, and S_xx > 0 for S_xx ≠ 0."""
+    sizes = [Relation(N, "!=", as_term(k)) for k in range(proof.regression.p + 1)]
+    least = [Relation(N, ">", each.right) for each in sizes if each in proof.requirements]
+    others = [each for each in proof.requirements if each not in sizes]
+    # With three regressors, a determinant would fill the lines.
+    short = [each for each in others if width(each.left) <= PAGE.room / 2]
+    signed = (_signed(each, proof.regression.setting) for each in short)
+    rest = ["every expression is defined"] if short != others else []
+    return [*dict.fromkeys([*proof.hypotheses, *least[-1:], *signed]), *rest]
+
+
+def _signed(condition: Relation, setting: Setting) -> Relation:
+    is_nonzero = (condition.operator, condition.right) == ("!=", ZERO)
+    if is_nonzero and setting.is_nonnegative(condition.left):
+        return Relation(condition.left, ">", ZERO)
+    return condition
 
 
 def _results(proof: Record) -> list[Block]:
-    if len(proof.steps) <= 1 or not proof.conclusions:
+    if proof.is_stated or len(proof.steps) <= 1 or not proof.conclusions:
         return []
     results = (equation(step.relation, _proviso(proof, step)) for step in proof.conclusions)
     return [Paragraph(Strong("Proved:")), *results]
@@ -143,14 +186,20 @@ def definition(name: Named) -> Chain:
     return equation(Relation(left, "=", right), _DEFINITION + name.gloss)
 
 
+def headed(word: str, text: Text) -> Paragraph:
+    return Paragraph((Strong(word), " ", text))
+
+
 def hypotheses(given: Sequence[Relation]) -> list[Block]:
     return [Paragraph(("Suppose that ", listed(given), "."))] if given else []
 
 
 def counterexample(claim: Relation, found: Counterexample) -> Paragraph:
     """The claim is not written as a relation, so that no reader takes it for a true one."""
-    sides = (" Set ", claim.left, " on the left against ", claim.right, " on the right: ")
-    return Paragraph((Strong("Counterexample."), sides, describe(found), "."))
+    question = (" Is ", claim.left, f" always {_QUESTIONS[claim.operator]} ", claim.right, "? No")
+    implied = found.relation or claim
+    sides = (", or ", implied.left, " would be ", implied.right) if claim.operator in LAWS else ""
+    return Paragraph((Strong("Counterexample."), question, sides, ": ", describe(found), "."))
 
 
 def citation(cited: Citation) -> list[Block]:
@@ -164,22 +213,13 @@ def citing(theorem: Theorem, again: bool = False) -> Paragraph:
 
 def _statement(conclusion: Conclusion) -> Math:
     match conclusion:
-        case Relation(statistic, operator, Distribution(family, parameters)):
-            follows = _spaced(operator)
-            inside = [part for parameter in parameters for part in (_COMMA, parameter)][1:]
-            return Math((statistic, follows, _FAMILIES[family], _OPEN, *inside, _CLOSE))
         case Independence(first, second):
             words = " is independent of "
             return Math((first, Glyph(words, rf"\text{{{words}}}"), second))
         case Probability(event, operator, bound):
-            links = [part for link in event for part in (_spaced(link.operator), link.right)]
-            chance = (Glyph("P(", r"P\bigl("), event[0].left, *links, Glyph(")", r"\bigr)"))
-            return Math((*chance, _spaced(operator), bound))
+            chance = (Glyph("P(", r"P\bigl("), *linked(event).parts, Glyph(")", r"\bigr)"))
+            return Math((*chance, spaced(operator), bound))
     return Math((conclusion,))
-
-
-def _spaced(operator: str) -> Glyph:
-    return Glyph(f" {OPERATORS[operator].text}", OPERATORS[operator].latex)
 
 
 def as_json(proof: Record) -> dict[str, Any]:
@@ -209,5 +249,7 @@ def as_json(proof: Record) -> dict[str, Any]:
         "refuted": [*map(written, proof.counterexamples)],
         "conditions": list(proof.conditions),
         "assumptions": list(proof.assumptions),
+        "theorems": [theorem.name for theorem in proof.theorems],
+        "setup": [*map(plain_text, _setups(proof))],
         "uses": [other.name for other in proof.used],
     }

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from symreg.derivations.steps import (
+    LAWS,
     Citation,
     Step,
     joined,
@@ -38,6 +39,8 @@ class Record:
         self.blocks: list[Block] = []
         self._concluded: list[Step] = []
         self._chain: list[Step] = []
+        self.is_stated = False  # whether the page gives its results before their proofs
+        self.lack = ""  # what it supposes, against its own model
 
     @property
     def conclusions(self) -> tuple[Step, ...]:
@@ -47,14 +50,18 @@ class Record:
 
     @property
     def result(self) -> Any:
-        """The conclusion as a SymPy relation, or a sympy.Tuple if there are several."""
+        """The conclusion as a SymPy relation, or a sympy.Tuple if there are several.
+
+        SymPy has no relation for a law, so those are among the `conclusions` only.
+        """
         import sympy
 
         from symreg.notation.symbolic import to_sympy
 
         if not self.conclusions:
             raise SymregError("this derivation has no result yet: add a step")
-        results = [to_sympy(step.relation) for step in self.conclusions]
+        algebra = [step for step in self.conclusions if step.relation.operator not in LAWS]
+        results = [to_sympy(step.relation) for step in algebra or self.conclusions]
         return results[0] if len(results) == 1 else sympy.Tuple(*results)
 
     @property
@@ -97,8 +104,12 @@ class Record:
     @property
     def requirements(self) -> tuple[Relation, ...]:
         """What the steps need to be defined, less whatever follows from the rest."""
-        needed = dict.fromkeys(each for step in self.steps for each in step.conditions)
-        return _without_repeats(tuple(needed), self.regression.setting)
+        needed: dict[Setting, dict[Relation, None]] = {}
+        for step in self.steps:
+            setting = (step.setup or self.regression).setting
+            needed.setdefault(setting, {}).update(dict.fromkeys(step.conditions))
+        kept = (_without_repeats(tuple(group), setting) for setting, group in needed.items())
+        return tuple(dict.fromkeys(each for group in kept for each in group))
 
 
 @lru_cache(maxsize=512)

@@ -9,6 +9,7 @@ from symreg.kernel.terms import Operator, Relation, Term
 from symreg.kernel.theorems import Theorem
 from symreg.notation.unicode import unicode
 from symreg.report.blocks import Text
+from symreg.verification.setups import Setup
 
 LAWS = ("∼", "→d")
 RELATIONS = ("=", "!=", "<", "<=", ">", ">=", *LAWS)
@@ -32,6 +33,7 @@ class Step:
     assumptions: frozenset[Assumption]
     theorems: tuple[Theorem, ...] = ()
     leap: bool = False
+    setup: Setup | None = None  # in which the kernel judged it; a joined chain has none
 
     def __repr__(self) -> str:
         return f"Step({unicode(self.relation)})"

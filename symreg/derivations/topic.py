@@ -6,8 +6,9 @@ from functools import lru_cache
 
 from symreg.derivations.derivation import Derivation
 from symreg.errors import LimitError, SymregError
+from symreg.kernel.terms import Term
 from symreg.model.specification import Model
-from symreg.report.blocks import Reference
+from symreg.report.blocks import Text
 
 MAX_REGRESSORS = 3  # every result fits; with one more, only some do
 Script = Callable[[Derivation], None]
@@ -26,8 +27,11 @@ class Topic:
     name: str
     title: str
     script: Script
+    instruments: bool = False  # whether it holds in a model that has them
 
     def derive(self, model: Model) -> Derivation:
+        if model.parsed.instruments is not None and not self.instruments:
+            raise MeaninglessError("a least-squares fit, without instruments", self.name)
         proof = Derivation(self.title, model, name=self.name)
         try:
             self.script(proof)
@@ -38,18 +42,23 @@ class Topic:
             raise LimitError(f"{self.name} is too large in this model: {remedy}") from error
         return proof
 
-    def used_by(self, proof: Derivation) -> Reference:
-        """Derive this result for another derivation to build on."""
-        return proof.use(derived(self, proof.regression.model))
+    def used_by(self, proof: Derivation, *subjects: Term) -> Text:
+        """Derive this result for another derivation to build on, and point to it.
+
+        The pointer is to its equations with these left sides, or else to its section.
+        """
+        source = derived(self, proof.regression.model)
+        section, equations = proof.use(source), source.refer(*subjects)
+        return equations if equations.labels else section
 
 
 # Results that others build on are derived once. Nothing adds to them afterwards.
 derived = lru_cache(maxsize=512)(Topic.derive)
 
 
-def topic(title: str) -> Callable[[Script], Topic]:
+def topic(title: str, instruments: bool = False) -> Callable[[Script], Topic]:
     """Make a script a topic, named after it."""
-    return lambda script: Topic(script.__name__.replace("_", "-"), title, script)
+    return lambda script: Topic(script.__name__.replace("_", "-"), title, script, instruments)
 
 
 def require(present: object, lack: str) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal
 
 from symreg.kernel.terms import Operator, Relation, Term
 
@@ -42,8 +43,15 @@ class Reference:
     label: str
 
 
+@dataclass(frozen=True)
+class Equations:
+    """A pointer, " (eq. 4)", to the rows with these labels. Nothing, if the page has none."""
+
+    labels: tuple[Relation, ...]
+
+
 # A tuple is its parts run together: ("The slope ", term, " is unbiased.").
-Text = str | Term | Relation | Math | Strong | Code | Reference | tuple["Text", ...]
+Text = str | Term | Relation | Math | Strong | Code | Reference | Equations | tuple["Text", ...]
 
 
 @dataclass(frozen=True)
@@ -69,9 +77,12 @@ class Note:
 
 @dataclass(frozen=True)
 class Row:
+    """A row with a `label`, the relation that it establishes, is numbered."""
+
     operator: Operator
     term: Term
     reason: Text = ""
+    label: Relation | None = None
 
 
 @dataclass(frozen=True)
@@ -119,12 +130,55 @@ class Figure:
     caption: str
 
 
+Point = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Stroke:
+    """Straight lines from each point to the next."""
+
+    points: tuple[Point, ...]
+    style: Literal["thin", "thick", "dotted"] = "thin"
+
+
+@dataclass(frozen=True)
+class Label:
+    """Text whose left end, middle or right end is at a point."""
+
+    at: Point
+    text: Text
+    anchor: Literal["left", "middle", "right"] = "left"
+
+
+@dataclass(frozen=True)
+class Diagram:
+    """A line drawing, measured in millimetres from its lower left. The terminal leaves it out."""
+
+    size: Point
+    strokes: tuple[Stroke, ...]
+    dots: tuple[Point, ...]
+    labels: tuple[Label, ...]
+    caption: Text
+
+
 @dataclass(frozen=True)
 class Contents:
     """The numbered headings."""
 
 
-Block = Heading | Paragraph | Note | Chain | Display | Annotated | Table | Items | Figure | Contents
+Block = (
+    Heading
+    | Paragraph
+    | Note
+    | Chain
+    | Display
+    | Annotated
+    | Table
+    | Items
+    | Figure
+    | Diagram
+    | Contents
+)
 
 
 @dataclass(frozen=True)
@@ -141,10 +195,21 @@ class Document:
                 numbers[block.label] = ".".join(map(str, counts[: block.level]))
         return numbers
 
+    def equation_numbers(self) -> dict[Relation, int]:
+        """The number of each labelled row. A relation that is stated twice keeps its number."""
+        labels = dict.fromkeys(numbered_relations(self.blocks))
+        return {label: number for number, label in enumerate(labels, 1)}
 
-def equation(relation: Relation, reason: Text = "") -> Chain:
+
+def numbered_relations(blocks: Iterable[Block]) -> list[Relation]:
+    chains = (block for block in blocks if isinstance(block, Chain))
+    return [row.label for chain in chains for row in chain.rows if row.label]
+
+
+def equation(relation: Relation, reason: Text = "", numbered: bool = False) -> Chain:
     """One relation, displayed."""
-    return Chain(relation.left, (Row(relation.operator, relation.right, reason),))
+    row = Row(relation.operator, relation.right, reason, relation if numbered else None)
+    return Chain(relation.left, (row,))
 
 
 def listed(items: Iterable[Text], last: str = " and ") -> Text:

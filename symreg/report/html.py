@@ -6,7 +6,8 @@ from functools import lru_cache
 from xml.etree import ElementTree
 
 from symreg.notation.characters import printable, restore_glyphs
-from symreg.report.blocks import Annotated, Chain, Figure, Heading, Math, Table, Text
+from symreg.report.blocks import Annotated, Chain, Diagram, Figure, Heading, Math, Table, Text
+from symreg.report.drawing import svg
 from symreg.report.terminal import plain_text
 from symreg.report.typesetting import PAGE, annotated_lines, formula
 from symreg.report.writer import Writer
@@ -23,13 +24,14 @@ math { font-family: "Latin Modern Math", "STIX Two Math", "Cambria Math", math; 
 .chain { display: grid; grid-template-columns: max-content 1fr; gap: 0.5em 0;
   align-items: baseline; }
 .chain > div { display: flex; flex-wrap: wrap; align-items: baseline; gap: 0 1.5em; }
-.reason { margin-left: auto; font-size: 0.8em; opacity: 0.75; text-align: right; }
+.reason { font-size: 0.8em; opacity: 0.75; }
+.number { margin-left: auto; }
 table { border-collapse: collapse; border-block: 1px solid; font-variant-numeric: tabular-nums; }
 th { border-bottom: 1px solid; }
 th, td { padding: 0.2em 0.7em; text-align: right; }
 .label { text-align: left; }
 figure { margin: 1em 0; text-align: center; font-size: 0.85em; }
-img { max-width: 100%; }
+img, svg { max-width: 100%; }
 nav { columns: 2 20em; }
 nav a { display: block; text-decoration: none; }
 nav .level-1 { font-weight: bold; break-after: avoid; }
@@ -60,15 +62,18 @@ class HtmlWriter(Writer):
         return f"<p><small>{'<br>'.join(map(self.text, lines))}</small></p>"
 
     def chain(self, chain: Chain) -> str:
-        lines = PAGE.lines(chain)
-        return self._grid((formula(left), formula(right), why) for left, right, why in lines)
+        return self._grid(
+            (formula(line.left), formula(line.right), line.reason, self.tag(line))
+            for line in PAGE.lines(chain)
+        )
 
     def annotated(self, block: Annotated) -> str:
-        return self._grid((left, right, "") for left, right in annotated_lines(block, PAGE))
+        return self._grid((left, right, "", "") for left, right in annotated_lines(block, PAGE))
 
-    def _grid(self, lines: Iterable[tuple[str, str, Text]]) -> str:
-        def line(left: str, right: str, reason: Text) -> str:
+    def _grid(self, lines: Iterable[tuple[str, str, Text, str]]) -> str:
+        def line(left: str, right: str, reason: Text, tag: str) -> str:
             why = f'<span class="reason">{self.text(reason)}</span>' if reason else ""
+            why += f'<span class="number">{tag}</span>' if tag else ""
             return f"<div>{_mathml(left, True)}</div><div>{_mathml('{}' + right, True)}{why}</div>"
 
         return '<div class="chain">\n' + "\n".join(line(*parts) for parts in lines) + "\n</div>"
@@ -90,8 +95,12 @@ class HtmlWriter(Writer):
 
     def figure(self, figure: Figure) -> str:
         caption = self.plain(figure.caption)
-        picture = f'<img alt="{caption}" src="{self.embedded(figure)}">'
+        picture = f'<img alt="{caption}" src="{self.embedded(figure.png)}">'
         return f"<figure>{picture}<figcaption>{caption}</figcaption></figure>"
+
+    def diagram(self, diagram: Diagram) -> str:
+        caption = f"<figcaption>{self.text(diagram.caption)}</figcaption>"
+        return f"<figure>{svg(diagram)}{caption}</figure>"
 
     def contents(self) -> str:
         links = (

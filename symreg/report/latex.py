@@ -1,9 +1,23 @@
 """Pages in LaTeX, with the packages of a basic installation only."""
 
+from functools import cached_property
+from math import inf
+
 from symreg.notation.characters import escape
-from symreg.report.blocks import Annotated, Chain, Display, Figure, Heading, Math, Table, Text
+from symreg.report.blocks import (
+    Annotated,
+    Chain,
+    Diagram,
+    Display,
+    Figure,
+    Heading,
+    Math,
+    Table,
+    Text,
+)
+from symreg.report.drawing import picture
 from symreg.report.layout import Line
-from symreg.report.terminal import plain_text
+from symreg.report.terminal import TerminalWriter
 from symreg.report.typesetting import FRAGMENT, PAGE, annotated_lines, formula, letters_width
 from symreg.report.writer import Writer
 
@@ -21,6 +35,8 @@ _SPACING = r"""\allowdisplaybreaks[1]
 \setlength{\jot}{5pt}
 \setlength{\emergencystretch}{8em}
 """
+_BENEATH = " \\\\*[-5pt]\n&\\qquad "  # a reason on the next line, close under its row
+_GAP, _SMALL = 2, 0.8  # the ems before a reason, and the size of its letters
 
 
 class LatexWriter(Writer):
@@ -55,17 +71,36 @@ class LatexWriter(Writer):
         return "{\\footnotesize " + "\\\\*\n".join(map(self.text, lines)) + "\\par}"
 
     def chain(self, chain: Chain) -> str:
-        return _environment("align*", " \\\\\n".join(map(self._line, self.layout.lines(chain))))
+        """Reasons stand in a column just past the widest row, or else each just past its own."""
+        lines = self.layout.lines(chain)
+        room = self.layout.room - max(self.layout.width(line.left.parts) for line in lines)
+        rows = [self.layout.width(line.right.parts) for line in lines]
+        if max(rows) + max(map(self._reason_width, lines)) <= room:
+            written = [self._line(line, r" &\qquad& ") for line in lines]
+            return _environment("alignat*", " \\\\\n".join(written), "{2}")
+        written = [
+            self._line(line, r" \qquad ")
+            if row + self._reason_width(line) <= room
+            else self._line(line, _BENEATH, room)
+            for line, row in zip(lines, rows, strict=True)
+        ]
+        return _environment("align*", " \\\\\n".join(written))
 
-    def _line(self, line: Line) -> str:
-        """A reason is a tag, which amsmath moves down a line when the row leaves it no room."""
-        row = f"{formula(line.left)} &{formula(line.right)}"
-        reason = self.text(line.reason)
-        if not reason:
-            return row
-        if letters_width(plain_text(line.reason)) > self.layout.room:
-            reason = rf"\parbox[t]{{0.7\linewidth}}{{\raggedleft {reason}}}"
-        return rf"{row} \tag*{{\footnotesize {reason}}}"
+    def _line(self, line: Line, gap: str, room: float = inf) -> str:
+        row, reason = f"{formula(line.left)} &{formula(line.right)}", self.text(line.reason)
+        if self._reason_width(line) > room:
+            reason = rf"\parbox[t]{{{room - _GAP:.0f}em}}{{\raggedright {reason}}}"
+        if reason:
+            row += rf"{gap}\text{{\footnotesize {reason}}}"
+        return rf"{row} \tag*{{{self.tag(line)}}}" if line.label else row
+
+    def _reason_width(self, line: Line) -> float:
+        return _GAP + _SMALL * letters_width(self._as_read.line(line.reason)) if line.reason else 0
+
+    @cached_property
+    def _as_read(self) -> TerminalWriter:
+        """It writes a reason as the reader sees it, with the numbers that it points to."""
+        return TerminalWriter(self.document)
 
     def display(self, math: Math) -> str:
         if self.layout.width(math.parts) > self.layout.room:  # TeX breaks it, as a line of text
@@ -95,8 +130,14 @@ class LatexWriter(Writer):
         if self.stem is None:
             return ""  # a string cannot carry the picture's file
         size = r"width=\linewidth,height=0.8\textheight,keepaspectratio"
-        picture = rf"\includegraphics[{size}]{{{self.figure_file(figure)}}}"
-        return _environment("center", f"{picture}\\\\*\n{{\\small {escape(figure.caption)}}}")
+        image = rf"\includegraphics[{size}]{{{self.figure_file(figure.png)}}}"
+        return self._captioned(image, figure.caption)
+
+    def diagram(self, diagram: Diagram) -> str:
+        return self._captioned(picture(diagram, self.text), diagram.caption)
+
+    def _captioned(self, image: str, caption: Text) -> str:
+        return _environment("center", f"{image}\\\\*\n{{\\small {self.text(caption)}}}")
 
     def contents(self) -> str:
         return r"{\small\tableofcontents}\clearpage"

@@ -50,6 +50,7 @@ class Line(NamedTuple):
     left: Math
     right: Math
     reason: Text = ""
+    label: Relation | None = None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -75,7 +76,7 @@ class Layout:
             for right in rest._broken((OPERATORS[row.operator],), row.term):
                 lines.append(Line(Math(left), right))
                 left = ()
-            lines[-1] = lines[-1]._replace(reason=row.reason)
+            lines[-1] = lines[-1]._replace(reason=row.reason, label=row.label)
         return lines
 
     def annotated(self, block: Annotated) -> list[list[tuple[Glyph, Term, str]]]:
@@ -164,6 +165,16 @@ class Layout:
     def _enclosed(self, before: Piece, term: Term, after: Piece) -> list[Piece]:
         *pieces, last = _led(before, self._narrower(self.width(before + after))._pieces(term))
         return [*pieces, last + after]
+
+
+def spaced(operator: str) -> Glyph:
+    return Glyph(f" {OPERATORS[operator].text}", OPERATORS[operator].latex)
+
+
+def linked(chain: Sequence[Relation]) -> Math:
+    """a ≤ b and b ≤ c as a ≤ b ≤ c."""
+    rest = (part for link in chain[1:] for part in (spaced(link.operator), link.right))
+    return Math((chain[0], *rest))
 
 
 def _frame(term: Term) -> Glyph:

@@ -8,6 +8,8 @@ from symreg.report.blocks import (
     Annotated,
     Chain,
     Code,
+    Diagram,
+    Equations,
     Figure,
     Glyph,
     Heading,
@@ -17,6 +19,8 @@ from symreg.report.blocks import (
     Table,
     Text,
 )
+from symreg.report.drawing import svg
+from symreg.report.layout import Line
 from symreg.report.terminal import plain_text
 from symreg.report.typesetting import PAGE, annotated_lines, formula
 from symreg.report.writer import Writer
@@ -40,10 +44,11 @@ class MarkdownWriter(Writer):
         return _LIST_MARK.sub(r"\1\\\2", self.text(text).lstrip())
 
     def chain(self, chain: Chain) -> str:
-        return _aligned(
-            f"{formula(left)} &{formula(right)}" + (f" && {self._words(why)}" if why else "")
-            for left, right, why in PAGE.lines(chain)
-        )
+        return _aligned(map(self._line, PAGE.lines(chain)))
+
+    def _line(self, line: Line) -> str:
+        row, margin = f"{formula(line.left)} &{formula(line.right)}", self.margin(line)
+        return f"{row} && {self._words(margin)}" if margin else row
 
     def _words(self, text: Text) -> str:
         """Text inside mathematics, where few of LaTeX's text commands are known."""
@@ -55,7 +60,7 @@ class MarkdownWriter(Writer):
                 return "".join(map(self._words, text))
             case Strong(inner) | Code(inner):
                 return self._words(inner)
-            case Reference():
+            case Reference() | Equations():
                 return self._words(self.text(text))
         return f"{{{formula(text if isinstance(text, Math) else Math((text,)))}}}"
 
@@ -80,8 +85,15 @@ class MarkdownWriter(Writer):
         return "\n".join(f"- {self.paragraph(item)}" for item in items)
 
     def figure(self, figure: Figure) -> str:
-        source = self.embedded(figure) if self.stem is None else self.figure_file(figure)
+        png = figure.png
+        source = self.embedded(png) if self.stem is None else self.figure_file(png)
         return f"![{self.plain(figure.caption)}]({source})"
+
+    def diagram(self, diagram: Diagram) -> str:
+        image = svg(diagram, standalone=True).encode()
+        named = self.stem is not None
+        source = self.figure_file(image, "svg") if named else self.embedded(image, "svg+xml")
+        return f"![]({source})\n\n{self.paragraph(diagram.caption)}"
 
     def contents(self) -> str:
         entries = (("  " * (h.level - 1), self.text(self.numbered(h))) for h in self.outline())

@@ -10,6 +10,7 @@ from symreg.notation.unicode import unicode
 from symreg.report.blocks import (
     Annotated,
     Chain,
+    Diagram,
     Document,
     Figure,
     Glyph,
@@ -62,7 +63,7 @@ class TerminalWriter(Writer):
         lead = f"{self.line(lines[0].left)} " if lines[0].left.parts else ""
         starts = [lead, *[" " * _width(lead)] * (len(lines) - 1)]
         rows = [_INDENT + s + self.line(line.right) for s, line in zip(starts, lines, strict=True)]
-        reasons = [self.line(line.reason) for line in lines]
+        reasons = [self.line(self.margin(line)) for line in lines]
         # The columns in which each reason could stand, and the one that suits the most.
         room = self.columns - len(_GUTTER)
         spans = [
@@ -76,7 +77,7 @@ class TerminalWriter(Writer):
                 written.append((_padded(row, column) + _GUTTER + reason).rstrip())
             else:
                 margin = " " * max(min(column or room, span.stop - 1), room // 3) + _GUTTER
-                written += [row, self._wrapped(line.reason, margin, margin)]
+                written += [row, self._wrapped(self.margin(line), margin, margin)]
         return "\n".join(written)
 
     def display(self, math: Math) -> str:
@@ -111,6 +112,9 @@ class TerminalWriter(Writer):
         return "\n".join(self._wrapped(item, f"{_INDENT}- ", _INDENT * 2) for item in items)
 
     def figure(self, figure: Figure) -> str:
+        return ""
+
+    def diagram(self, diagram: Diagram) -> str:
         return ""
 
     def contents(self) -> str:

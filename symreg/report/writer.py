@@ -9,8 +9,10 @@ from symreg.report.blocks import (
     Chain,
     Code,
     Contents,
+    Diagram,
     Display,
     Document,
+    Equations,
     Figure,
     Heading,
     Items,
@@ -22,6 +24,7 @@ from symreg.report.blocks import (
     Table,
     Text,
 )
+from symreg.report.layout import Line
 
 
 class Writer(ABC):
@@ -31,6 +34,7 @@ class Writer(ABC):
         self.document = document
         self.stem = stem
         self.numbers = document.numbers()
+        self.equation_numbers = document.equation_numbers()
         self.figures: dict[str, bytes] = {}
 
     def body(self) -> str:
@@ -56,6 +60,8 @@ class Writer(ABC):
                 return self.items(items) if items else ""
             case Figure():
                 return self.figure(block)
+            case Diagram():
+                return self.diagram(block)
             case Contents():
                 return self.contents()
 
@@ -71,6 +77,9 @@ class Writer(ABC):
                 return self.code(source)
             case Reference(label):
                 return f" ({self.reference(label)})" if label in self.numbers else ""
+            case Equations(labels):
+                found = sorted({self.equation_numbers.get(label, 0) for label in labels} - {0})
+                return self.plain(_pointer(found)) if found else ""
             case Math():
                 return self.math(text)
         return self.math(Math((text,)))
@@ -78,17 +87,26 @@ class Writer(ABC):
     def numbered(self, heading: Heading) -> Text:
         return (f"{self.numbers[heading.label]} ", heading.text) if heading.label else heading.text
 
+    def tag(self, line: Line) -> str:
+        """The number that stands beside a line, if it has one."""
+        return f"({self.equation_numbers[line.label]})" if line.label else ""
+
+    def margin(self, line: Line) -> Text:
+        """A line's reason and its number, for a format that sets them together."""
+        tag = self.tag(line)
+        return (line.reason, "  ", tag) if line.reason and tag else line.reason or tag
+
     def outline(self) -> list[Heading]:
         return [b for b in self.document.blocks if isinstance(b, Heading) and b.label]
 
-    def figure_file(self, figure: Figure) -> str:
-        name = f"{self.stem}-figure-{len(self.figures) + 1}.png"
-        self.figures[name] = figure.png
+    def figure_file(self, content: bytes, suffix: str = "png") -> str:
+        name = f"{self.stem}-figure-{len(self.figures) + 1}.{suffix}"
+        self.figures[name] = content
         return name
 
     @staticmethod
-    def embedded(figure: Figure) -> str:
-        return "data:image/png;base64," + base64.b64encode(figure.png).decode()
+    def embedded(content: bytes, kind: str = "png") -> str:
+        return f"data:image/{kind};base64," + base64.b64encode(content).decode()
 
     @abstractmethod
     def page(self) -> str:
@@ -116,6 +134,9 @@ class Writer(ABC):
     def figure(self, figure: Figure) -> str: ...
 
     @abstractmethod
+    def diagram(self, diagram: Diagram) -> str: ...
+
+    @abstractmethod
     def contents(self) -> str: ...
 
     @abstractmethod
@@ -139,3 +160,7 @@ class Writer(ABC):
 
     def reference(self, label: str) -> str:
         return f"§{self.numbers[label]}"
+
+
+def _pointer(numbers: list[int]) -> str:
+    return f" ({'eqs.' if numbers[1:] else 'eq.'} {', '.join(map(str, numbers))})"

@@ -182,15 +182,18 @@ def with_errors(proof: Derivation, errors: Errors) -> Regression:
 
 
 def with_equal_variances(proof: Derivation, failing: Relation | None = None) -> Regression:
-    """For a result that heteroskedastic errors break: show how, and go on without them."""
+    """For a result that heteroskedastic errors break: show how, and go on without them.
+
+    The handout leaves such a result out.
+    """
     m = proof.regression
     if m.process.errors != "heteroskedastic":
         return m
     if failing and (m.regressors or m.weighted):  # a plain mean escapes the damage
         proof.refute(failing, "With unequal variances the usual formula fails.")
-    m = with_errors(proof, "iid")
+    m, proof.lack = with_errors(proof, "iid"), "errors of equal variance"
     proof.say(
-        "The formulas that follow do not hold for heteroskedastic errors. Suppose instead that ",
+        "This result needs more than heteroskedastic errors give. For it, suppose that ",
         equal(Var(m.error[i]), m.setting.variance[i]),
         ".",
     )
