@@ -321,6 +321,11 @@ class _Reading:
                     f"a hypothesis on {unicode(self._finish(moment))} cannot change the model: "
                     r"state a moment of the whole vector, as in Var(\epsilon) = \sigma^2 \Omega"
                 )
+            if model.coefficients in letters(value) and setting.is_random(t.add(moment.operands)):
+                raise SymregError(
+                    "this hypothesis would be read for one β only: say what makes it hold for "
+                    "every β, as CX = I does for E[Cy] = β"
+                )
         return False
 
     # Results

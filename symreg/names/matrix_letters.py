@@ -84,6 +84,12 @@ def _key(name: Name) -> str:
     return name.base + ACCENTS.get(name.accent, "")
 
 
+def check_power_of_entry(name: Identifier) -> None:
+    """Books write A⁻¹ⱼⱼ for an entry of the inverse, which is not the inverse of the entry."""
+    if name.power and (name.power.text == "-" or name.node.kind == "sub"):
+        raise name.node.error("is the power on the matrix or on its entry? Write [A^{-1}]_{jj}")
+
+
 def is_reserved(name: Name) -> bool:
     """Whether an equation for this name says something of the data, and defines nothing."""
     if name.sub in ("1", "2"):
@@ -336,6 +342,8 @@ class Letters:
         is_small = is_column or self.is_taken(plain) or _key(plain) in QUANTITIES
         has_capital = capital.base == "X" or capital in self.usage.names or bool(positions[1:])
         of_matrix = name.base.isupper() or (has_capital and not is_small)
+        if name.base.isupper() and positions[1:]:
+            check_power_of_entry(name)
         base = capital.base if of_matrix else name.base
         whole = self.meaning(name._replace(base=base, sub=None, power=None))
         rows, columns = self.sizes.of(whole)

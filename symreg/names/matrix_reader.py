@@ -12,7 +12,7 @@ from symreg.kernel.terms import ONE, N, Name, Named, Term
 from symreg.model import matrices as linear
 from symreg.model.notation import qualified
 from symreg.model.statistics import sqrt
-from symreg.names.matrix_letters import Letters
+from symreg.names.matrix_letters import Letters, check_power_of_entry
 from symreg.names.matrix_syntax import OPEN_RANGE, unsealed
 from symreg.notation.calculus import check_order
 from symreg.notation.identifiers import Identifier, identifier, stem
@@ -51,11 +51,13 @@ class MatrixNames:
     def limit(self, node: Node) -> Term:
         if node.text == OPEN_RANGE:
             return self.sizes.unknown(N)
-        return (
-            t.Index(node.text)
-            if node.text in self.letters.usage.indices
-            else self.letters.size(node)
-        )
+        if node.text in self.letters.usage.indices:
+            return t.Index(node.text)
+        known = len(self.letters.free)
+        size = self.letters.size(node)
+        if len(self.letters.free) > known:
+            raise node.error("a sum runs to n, to k, or to a size that is declared")
+        return size
 
     def value(self, name: Identifier) -> Term:
         if (inner := unsealed(name.node)) is None:
@@ -63,6 +65,12 @@ class MatrixNames:
         if inner.kind == "number" and name.sub:
             size = self.letters.size(name.sub.each("product")[0])
             return m.Ones(size) if inner.text == "1" else self._opened(inner)
+        if inner.kind == "norm" and name.sub:
+            if name.label != "2":
+                raise name.sub.error("only the Euclidean norm is read")
+            return self._opened(inner)
+        if name.sub:
+            check_power_of_entry(name)
         if name.tag:
             raise name.node.error("only a name takes this superscript")
         return self.entry(self._opened(inner), name.sub) if name.sub else self._opened(inner)
@@ -72,6 +80,8 @@ class MatrixNames:
         if not positions:
             raise sub.error("an entry has a row and a column, as in [A]_{ij}")
         shape = self.sizes.of(operand)
+        if self.sizes.is_scalar(shape):
+            raise ShapeError("an entry", (operand, shape))
         if len(positions) == 1 and not self.sizes.agree(shape.columns, ONE):
             raise ShapeError("an entry with one index", (operand, shape))
         return m.Entry(operand, *positions)

@@ -121,10 +121,6 @@ class MatrixVerdict(Verdict):
         return decisive.failure if isinstance(decisive, MatrixRuling) else None
 
     @property
-    def _sides(self) -> list[Term]:
-        return [side for link in (*self.links, *self.given) for side in link.sides]
-
-    @property
     def _matrices(self) -> list[Term]:
         parts = walk(*self._sides, stop=Named)
         letters = (p for p in parts if isinstance(p, m.Matrix | Named))

@@ -10,6 +10,8 @@ import random
 import re
 import subprocess
 import sys
+from collections import Counter
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +19,14 @@ import pytest
 import sympy
 
 from symreg import Model, SymregError
+from symreg.kernel.matrices.problem import MatrixProblem
+from symreg.kernel.matrices.ruling import refute
 from symreg.names.matrices import ShapeMismatch, read_matrix_claim, read_matrix_term
 from symreg.notation.latex import latex
 from symreg.notation.symbolic import to_sympy
 from symreg.notation.unicode import unicode
+from symreg.search.matrices.decision import decide
+from symreg.search.matrices.examples import Examples
 from symreg.verification.matrices import is_matrix_claim, verify_matrices
 
 STATUS = {"true": "proved", "false": "refuted", "open": "undecided"}
@@ -62,6 +68,29 @@ def test_what_is_printed_reads_back(printer):
     assert len(rows) > 150
 
 
+SLIPS = [(" - ", " + "), (r" \+ ", " - "), (r"\^\{-1\}", ""), ("H", "M"), ("_1", "_2"), ("'", "")]
+
+
+def test_no_slip_is_both_proved_and_refuted():
+    rng, statuses = random.Random(0), Counter()
+    rows = [row for row in ROWS if row["truth"] == "true" and row["model"] == "y ~ ."]
+    for row in rng.sample([row for row in rows if " = " in row["claim"]], 60):
+        (written, *given), model = arguments(row)
+        for pattern, replacement in rng.sample(SLIPS, 3):
+            if (slipped := re.sub(pattern, replacement, written, count=1)) == written:
+                continue
+            try:
+                claim = read_matrix_claim([slipped, *given], model)
+            except SymregError:
+                continue
+            problem = MatrixProblem(claim.links[0], claim.setting, claim.given)
+            statuses[status := decide(problem).status] += 1
+            if status == "proved":
+                assert not any(refute(problem, each) for each in islice(Examples(problem), 8))
+    assert statuses["refuted"] >= 15
+    assert statuses["undecided"] <= statuses.total() // 20
+
+
 def test_a_refutation_shows_integer_matrices_on_which_numpy_agrees():
     verdict = verify(r"\hat\beta = (X'X) X'y")
     found = verdict.counterexample
@@ -87,7 +116,7 @@ def test_a_proof_lists_what_it_uses():
 
 def test_a_law_cites_its_theorem():
     verdict = verify(r"e'e / \sigma^2 \sim \chi^2_{n-k}", r"\epsilon \sim N(0, \sigma^2 I)")
-    assert [theorem.name for theorem in verdict.rulings[0].citations] == ["Cochran's theorem"]
+    assert verdict.citations == ("Cochran's theorem",)
 
 
 def test_what_has_no_inverse_is_not_proved():
@@ -108,6 +137,12 @@ def test_what_has_no_inverse_is_not_proved():
         ([r"\|A\|^2 = tr(A'A)"], "a norm"),
         ([r"\frac{\partial}{\partial A} tr(A B) = B'"], "a derivative"),
         ([r"Var(e) = M", r"Var(\epsilon_i) = w_i"], "cannot change the model"),
+        ([r"\|e\|_1 = \|e\|"], "Euclidean"),
+        ([r"(X'X)_{jj}^{-1} \ge 0"], "on the matrix or on its entry"),
+        ([r"A^{-1}_{jj} = a'a"], "on the matrix or on its entry"),
+        ([r"\sum_{t=1}^{T} e_t^2 = e'e"], "a sum runs to n"),
+        ([r"\Sigma x_i x_i' = X'X"], "a sum or a matrix"),
+        ([r"Var(Cy) \succeq Var(\hat\beta)", r"E[Cy] = \beta"], "one β only"),
         ([r"plim \hat\beta = \beta"], "limits"),
     ],
 )

@@ -195,6 +195,8 @@ class SquareSearch:
             return
         halves = self._halves(gap)
         middles = (*map(self._identity, dict.fromkeys(h.columns for h in halves)), *self._middles)
+        if self._is_strict:  # an inverse is more often plainly definite than its squares are
+            middles = middles[::-1]
         kept = [(middle, self._promising(gap, middle, halves)) for middle in middles]
         yield [square for _, squares in kept for _, square in squares]
         yield [
