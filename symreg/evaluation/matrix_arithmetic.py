@@ -1,0 +1,202 @@
+"""Three kinds of number for stacks of matrices: floats with error bounds, intervals, fractions.
+
+The last two axes of an array are a matrix's. ArithmeticError says that an operation has no value,
+or that this kind of number cannot show that it has one.
+"""
+
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+from flint import arb, arb_mat, fmpq, fmpq_mat
+
+from symreg.data.columns import Column
+from symreg.kernel.numbers import rational
+
+Array = np.ndarray
+
+MAX_BITS = 500_000  # of a fraction: past this, one operation takes milliseconds
+_BALL = np.dtype([("mid", float), ("rad", float)])
+_ROUNDING = 2.0**-53
+_UNDERFLOW = 1e-290  # above all that underflow can lose in one operation
+_FUNCTIONS: dict[str, Any] = {"sqrt": np.sqrt, "ln": np.log, "exp": np.exp}
+
+
+class Inexact(Exception):
+    """The value is no fraction, or one that is too long."""
+
+
+class Balls:
+    """Each entry is a float, with a bound on its distance from the true value."""
+
+    def read(self, column: Column) -> Array:
+        mid = column.values.astype(float)
+        error = np.where(column.rounds(abs(mid)), column.resolution / 2 * abs(mid) + _UNDERFLOW, 0)
+        return _ball(mid, error)
+
+    def bounds(self, array: Array) -> tuple[Array, Array]:
+        return np.array(array["mid"]), np.array(array["rad"])
+
+    def pi(self) -> Array:
+        return _rounded(np.array([[np.pi]]), 0)
+
+    def add(self, first: Array, second: Array) -> Array:
+        return _rounded(first["mid"] + second["mid"], first["rad"] + second["rad"])
+
+    def multiply(self, first: Array, second: Array) -> Array:
+        a, r, b, s = first["mid"], first["rad"], second["mid"], second["rad"]
+        return _rounded(a * b, abs(a) * s + r * (abs(b) + s))
+
+    def dot(self, first: Array, second: Array) -> Array:
+        (a, r), (b, s) = self.bounds(first), self.bounds(second)
+        mid, roundings = _pairwise_dot(a, b)
+        size = abs(b)
+        return _rounded(mid, abs(a) @ (s + roundings * _ROUNDING * size) + r @ (size + s))
+
+    def apply(self, function: str, array: Array) -> Array:
+        """Between the ends of a ball, each function but abs is monotone."""
+        mid, rad = self.bounds(array)
+        if function == "abs":
+            return _ball(abs(mid), rad)
+        if function == "reciprocal" and not (abs(mid) > rad).all():
+            raise ZeroDivisionError
+        change, reach = _FUNCTIONS.get(function, np.reciprocal), rad + 2 * _ROUNDING * abs(mid)
+        value = change(mid)
+        spread = np.maximum(abs(change(mid - reach) - value), abs(change(mid + reach) - value))
+        return _rounded(value, spread + 8 * _ROUNDING * abs(value))
+
+    def inverse(self, array: Array) -> Array:
+        """With R = I − VA, the inverse is V + RV + R²V + …, if R is small."""
+        try:
+            guess = np.linalg.inv(array["mid"])
+        except np.linalg.LinAlgError:
+            raise ZeroDivisionError from None
+        product = self.dot(_ball(guess, 0), array)
+        residual = abs(np.eye(array.shape[-1]) - product["mid"]) + product["rad"]
+        rows, first = residual.sum(-1, keepdims=True), residual @ abs(guess)
+        if not (rows < 0.5).all():
+            raise ZeroDivisionError
+        return _rounded(guess, first + 2 * rows * first.max(-2, keepdims=True))
+
+    def determinant(self, array: Array) -> Array:
+        intervals = Intervals()
+        return _rounded(*intervals.bounds(intervals.determinant(_each(arb, *self.bounds(array)))))
+
+
+def _ball(mid: Array, rad: Any) -> Array:
+    ball = np.empty_like(mid, _BALL)
+    ball["mid"], ball["rad"] = mid, rad
+    return ball
+
+
+def _rounded(mid: Array, rad: Any) -> Array:
+    return _ball(mid, rad + _ROUNDING * abs(mid) + _UNDERFLOW)
+
+
+def _pairwise_dot(a: Array, b: Array) -> tuple[Array, int]:
+    """The product, and how often a term is rounded, which by halves grows only as log n."""
+    length, half = a.shape[-1], a.shape[-1] // 2
+    if length <= 64:
+        return a @ b, length
+    first, _ = _pairwise_dot(a[..., :half], b[..., :half, :])
+    second, _ = _pairwise_dot(a[..., half:], b[..., half:, :])
+    return first + second, 64 + length.bit_length()
+
+
+class _Flint:
+    """Arrays of FLINT's numbers, whose own `matrix` type multiplies and inverts them."""
+
+    matrix: Any
+    add, multiply = staticmethod(np.add), staticmethod(np.multiply)
+
+    def _packed(self, array: Array) -> Any:
+        return self.matrix(*array.shape, array.ravel().tolist())
+
+    def _unpacked(self, matrix: Any) -> Array:
+        return np.fromiter(matrix.entries(), object).reshape(matrix.nrows(), matrix.ncols())
+
+    def dot(self, first: Array, second: Array) -> Array:
+        if first.ndim > 2 or second.ndim > 2:
+            return first @ second
+        return self._unpacked(self._packed(first) * self._packed(second))
+
+    def inverse(self, array: Array) -> Array:
+        matrices = array.reshape(-1, *array.shape[-2:])
+        return np.reshape([self._unpacked(self._packed(a).inv()) for a in matrices], array.shape)
+
+    def determinant(self, array: Array) -> Array:
+        values = [self._packed(each).det() for each in array.reshape(-1, *array.shape[-2:])]
+        return np.array(values, object).reshape(*array.shape[:-2], 1, 1)
+
+
+class Intervals(_Flint):
+    """At the precision that is in force."""
+
+    matrix = arb_mat
+
+    def read(self, column: Column) -> Array:
+        if column.values.dtype == float or column.values.dtype.kind in "iub":
+            return _each(arb, _each(str, column.values) if column.typed else column.values + 0)
+        return _each(arb, Rationals().read(column))
+
+    def bounds(self, array: Array) -> tuple[Array, Array]:
+        return array.astype(float), _each(arb.rad, array).astype(float)
+
+    def pi(self) -> Array:
+        return np.array([[arb.pi()]])
+
+    def apply(self, function: str, array: Array) -> Array:
+        functions: dict[str, Any] = {"abs": abs, "ln": arb.log, "exp": arb.exp, "sqrt": _root}
+        result = _each(functions.get(function, lambda x: 1 / x), array)
+        if not all(each.is_finite() for each in result.flat):
+            raise ArithmeticError
+        return result
+
+
+def _root(value: arb) -> arb:
+    return (value.nonnegative_part() if value.contains(0) else value).sqrt()
+
+
+class Rationals(_Flint):
+    matrix = fmpq_mat
+
+    def read(self, column: Column) -> Array:
+        values = column.values
+        if values.dtype.kind in "iub":
+            return _each(fmpq, values + 0)
+        if values.dtype.kind == "f" and column.typed:
+            values = _each(Decimal, values.astype(str))
+        return _each(lambda x: x if isinstance(x, fmpq) else rational(x), values)
+
+    def pi(self) -> Array:
+        raise Inexact
+
+    def dot(self, first: Array, second: Array) -> Array:
+        return _short(super().dot(first, second))
+
+    def multiply(self, first: Array, second: Array) -> Array:  # type: ignore[override]
+        return _short(first * second)
+
+    def apply(self, function: str, array: Array) -> Array:
+        if function == "abs":
+            return abs(array)
+        if function == "sqrt" and all(x.p.is_square() and x.q.is_square() for x in array.flat):
+            return _each(lambda x: fmpq(x.p.isqrt(), x.q.isqrt()), array)
+        # A sum of reciprocals is as long as all their denominators together.
+        if function == "reciprocal" and sum(map(fmpq.height_bits, {*array.flat})) < MAX_BITS / 10:
+            return 1 / array
+        raise Inexact
+
+
+def _short(array: Array) -> Array:
+    if max(map(fmpq.height_bits, array.flat)) > MAX_BITS:
+        raise Inexact
+    return array
+
+
+def _each(function: Callable[..., Any], *arrays: Array) -> Array:
+    return np.asarray(np.frompyfunc(function, len(arrays), 1)(*arrays), object)
+
+
+Numbers = Balls | Intervals | Rationals
