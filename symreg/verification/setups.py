@@ -43,22 +43,24 @@ class Setup:
         """That of some formulas, which may condition only on what it makes exogenous."""
         conditioned = frozenset().union(*reading.conditioned.given)
         setup = build(regression, reading.hypotheses, conditioned)
-        sides = [
-            s for item in reading.items if isinstance(item, tuple) for r in item for s in r.sides
-        ]
-        terms = [*sides, *(item for item in reading.items if isinstance(item, t.Term))]
-        exogenous = setup.setting.exogenous - setup.setting.positive
-        drawn = any(
-            isinstance(p, t.Moment) and p.conditional and t.UNIT in p.free for p in t.walk(*terms)
-        )
-        for names in reading.conditioned.sources if drawn else ():
-            if names and names - setup.setting.positive != exogenous:
-                listed = ", ".join(sorted(unicode(t.Element(name, t.UNIT)) for name in exogenous))
-                raise SymregError(
-                    f"condition on all of the exogenous variables ({listed}) and no others, "
-                    "or write X for them"
-                )
+        if reading.conditioned.sources:
+            setup._check_conditions(reading)
         return setup
+
+    def _check_conditions(self, reading: Reading) -> None:
+        """The sample's moments hold everything fixed anyway, but the population's do not."""
+        links = [link for item in reading.items if isinstance(item, tuple) for link in item]
+        terms = [item for item in reading.items if isinstance(item, t.Term)]
+        parts = t.walk(*terms, *(side for link in links for side in link.sides))
+        if not any(isinstance(part, t.Moment) and t.UNIT in part.free for part in parts):
+            return
+        exogenous = self.setting.exogenous - self.setting.positive
+        if any(names and names - self.setting.positive != exogenous for names in reading.conditioned.sources):
+            listed = ", ".join(sorted(unicode(t.Element(name, t.UNIT)) for name in exogenous))
+            raise SymregError(
+                f"condition on all of the exogenous variables ({listed}) and no others, "
+                "or write X for them"
+            )
 
     def decide(self, claim: t.Relation, *, refute: bool = True, work: int = MAX_WORK) -> Ruling:
         if claim.operator in ("∈", "⊥"):
