@@ -78,6 +78,10 @@ class MomentReader:
             circular = self.error.name in t.sequences(other) or self.response in parts
             in_population = t.UNIT in stated.positions and not (stated.is_conditional or other.free)
             # Over the whole population, only the errors' mean is one of the defaults.
+            if circular and len(set(stated.positions)) == 2 and self.response in parts:
+                raise SymregError(
+                    f"{unicode(hypothesis)} gives the errors' covariance in terms of y"
+                )
             if circular or (in_population and (stated.of_response or stated.kind != "mean")):
                 return None
             return stated, other

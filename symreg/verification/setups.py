@@ -55,7 +55,10 @@ class Setup:
         if not any(isinstance(part, t.Moment) and t.UNIT in part.free for part in parts):
             return
         exogenous = self.setting.exogenous - self.setting.positive
-        if any(names and names - self.setting.positive != exogenous for names in reading.conditioned.sources):
+        if any(
+            names and names - self.setting.positive != exogenous
+            for names in reading.conditioned.sources
+        ):
             listed = ", ".join(sorted(unicode(t.Element(name, t.UNIT)) for name in exogenous))
             raise SymregError(
                 f"condition on all of the exogenous variables ({listed}) and no others, "
