@@ -7,7 +7,7 @@ from symreg.errors import SymregError
 
 if TYPE_CHECKING:
     from symreg.checking.api import check
-    from symreg.derivations.catalogue import derive
+    from symreg.derivations.api import derive
     from symreg.derivations.derivation import Derivation
     from symreg.evaluation.api import lambdify
     from symreg.fitting.api import fit
@@ -21,7 +21,7 @@ _HOMES = {
     "Derivation": "derivations.derivation",
     "Model": "model.specification",
     "check": "checking.api",
-    "derive": "derivations.catalogue",
+    "derive": "derivations.api",
     "fit": "fitting.api",
     "lambdify": "evaluation.api",
     "verify": "verification.api",

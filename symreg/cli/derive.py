@@ -5,7 +5,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from symreg.cli.options import ModelOptions, Output
-from symreg.derivations import catalogue
+from symreg.derivations import api, catalogue
 from symreg.errors import SymregError
 from symreg.report.blocks import Code, Document, Table
 from symreg.report.presentable import Presentable
@@ -32,7 +32,7 @@ def derive(
         names = [{"name": each.name, "title": each.title} for each in catalogue.TOPICS.values()]
         output.show(_Names(), lambda: {"derivations": names})
     else:
-        proof = catalogue.derive("all" if all else what, model.build())
+        proof = api.derive("all" if all else what, model.build())
         output.show(proof, proof.as_json)
     return 0
 

@@ -7,7 +7,7 @@ import pytest
 
 from symreg.cli import main
 from symreg.cli.options import Output
-from symreg.derivations import catalogue
+from symreg.derivations import api, catalogue
 
 
 def test_without_an_argument_the_names_are_listed(capsys):
@@ -72,7 +72,7 @@ def test_ctrl_c_ends_quietly(monkeypatch, capsys):
     def interrupted(*arguments):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(catalogue, "derive", interrupted)
+    monkeypatch.setattr(api, "derive", interrupted)
     assert main(["derive", "--all"]) == 130
     assert capsys.readouterr().err == ""
 

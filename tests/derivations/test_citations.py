@@ -8,7 +8,7 @@ from scipy import stats
 
 from symreg import Model
 from symreg.derivations import theorems
-from symreg.derivations.catalogue import derive
+from symreg.derivations.api import derive
 from symreg.derivations.steps import Independence, Probability
 from symreg.kernel import terms as t
 from symreg.kernel.setting import Assumption
