@@ -1,4 +1,4 @@
-"""fit and lambdify against SciPy, statsmodels and polars, each with its arrays laid out for it."""
+"""fit and lambdify against their peers, each with its arrays laid out for it."""
 
 import tempfile
 from collections.abc import Iterator
@@ -13,13 +13,15 @@ from statsmodels.stats.diagnostic import het_breuschpagan, het_white
 from statsmodels.stats.stattools import durbin_watson
 
 import symreg
+from benchmarks import wide
 from benchmarks.measure import SYMREG, Row, call_cost, process_cost, statsmodels_cost
 
-SIZES = (30, 1_000, 10_000, 100_000, 1_000_000, 10_000_000)
+SIZES = (30, 1_000, 100_000, 1_000_000, 10_000_000)
 CARS = Path(__file__).parents[1] / "examples/cars.csv"
 
 
 def rows() -> Iterator[Row]:
+    yield from wide.rows()
     for n in SIZES:
         yield from _in_memory(*_line(n))
     yield from _largest(*_line(SIZES[-1]))
@@ -60,10 +62,10 @@ def _against_linregress(work: str, x: np.ndarray, y: np.ndarray, target: float |
 
 def _in_memory(x: np.ndarray, y: np.ndarray) -> Iterator[Row]:
     n = len(x)
-    yield _against_linregress(f"fit, n = {n:,}", x, y, 3)
+    yield _against_linregress(f"fit, n = {n:,}", x, y, 2)
     ours = call_cost(partial(_diagnostics, x, y))
     theirs = call_cost(partial(_their_diagnostics, sm.add_constant(x), y))
-    yield Row(f"fit with diagnostics, n = {n:,}", ours, "statsmodels", theirs, 5 if n < 1e5 else 30)
+    yield Row(f"fit with diagnostics, n = {n:,}", ours, "statsmodels", theirs, 3 if n < 1e5 else 20)
 
 
 def _largest(x: np.ndarray, y: np.ndarray) -> Iterator[Row]:
@@ -116,7 +118,7 @@ def _processes() -> Iterator[Row]:
 
     yield row("cars", CARS, "dist ~ speed", 5, 1)
     with tempfile.TemporaryDirectory() as folder:
-        for n in (1_000_000, 10_000_000):
+        for n in (1_000_000, 5_000_000):
             x, y = _line(n)
             pl.DataFrame({"x": x, "y": y}).write_csv(
                 path := Path(folder, "xy.csv"), float_precision=6

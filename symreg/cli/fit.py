@@ -10,8 +10,9 @@ from cyclopts import Parameter
 from symreg.cli.options import Conventions, Output
 from symreg.errors import SymregError
 from symreg.fitting import api
+from symreg.fitting.pages import overview
 from symreg.fitting.statistics.prediction import Prediction
-from symreg.report.blocks import Document, Heading
+from symreg.report.blocks import Block, Document, Heading
 from symreg.report.files import InputFile
 from symreg.report.presentable import Presentable
 
@@ -21,6 +22,11 @@ def fit(
     formula: str,
     /,
     *,
+    cov: str | None = None,
+    lags: int | None = None,
+    cluster: str | None = None,
+    test: Annotated[list[str] | None, Parameter(negative=(), allow_leading_hyphen=True)] = None,
+    subset: str | None = None,
     exact: Annotated[bool, Parameter(negative=())] = False,
     confidence: float = 0.95,
     decimal: Literal[".", ","] | None = None,
@@ -40,7 +46,19 @@ def fit(
         CSV, TSV, whitespace-separated text, xlsx or Parquet, which may be gzipped.
         A - is standard input.
     formula
-        Such as "dist ~ speed" or "log(y) ~ x + I(x**2)".
+        Such as "dist ~ speed" or "log(y) ~ x + I(x**2) + C(g)". Instruments follow a |.
+    cov
+        The covariance behind every standard error, test and interval: HC0, HC1, HC2, HC3, or
+        HAC for Newey-West.
+    lags
+        Of HAC.
+    cluster
+        The column whose groups the errors are clustered in.
+    test
+        Restrictions to test jointly, such as "hp = 0, qsec = 0", or a whole term, such as
+        "C(cyl)". Repeat the option for each test.
+    subset
+        Use only the rows that meet a condition, such as "cyl > 4 & am == 1".
     exact
         Read decimals as they were typed, and show fractions.
     confidence
@@ -61,6 +79,10 @@ def fit(
     result = api.fit(
         conventions.with_formula(formula),
         sys.stdin.buffer if file == "-" else file,
+        cov=cov,
+        lags=lags,
+        cluster=cluster,
+        subset=subset,
         confidence=confidence,
         exact=exact,
         decimal=decimal,
@@ -69,7 +91,7 @@ def fit(
         sheet=sheet,
         rows=None if rows is None else _first_and_last(rows),
     )
-    page = result if predict is None else _WithPrediction(result, result.predict(predict))
+    page = _Answers(result, test or [], None if predict is None else result.predict(predict))
     output.show(page, page.to_dict)
     return 0
 
@@ -81,23 +103,37 @@ def _first_and_last(rows: str) -> tuple[int, int]:
 
 
 @dataclass(frozen=True, repr=False)
-class _WithPrediction(Presentable):
+class _Answers(Presentable):
+    """A fit, with the tests and predictions that were asked of it."""
+
     fit: api.Fit
-    prediction: Prediction
+    hypotheses: list[str]
+    prediction: Prediction | None
 
     @property
     def inputs(self) -> tuple[InputFile, ...]:
-        return self.prediction.inputs
+        return (self.prediction or self.fit).inputs
 
     def summary(self) -> Document:
-        return self._beneath(self.fit.summary())
+        page = self.fit.summary()
+        return replace(page, blocks=(*page.blocks, *self._sections()))
 
     def document(self) -> Document:
-        return self._beneath(self.fit.document())
+        return overview.report(self.fit, self.fit.notes, self._sections())
 
     def to_dict(self) -> dict[str, Any]:
-        return self.fit.to_dict() | {"prediction": self.prediction.to_dict()}
+        figures = self.fit.to_dict()
+        if self.hypotheses:
+            figures["tests"] = [
+                {"hypothesis": each, **api.plain(self.fit.f_test(each))} for each in self.hypotheses
+            ]
+        if self.prediction:
+            figures["prediction"] = self.prediction.to_dict()
+        return figures
 
-    def _beneath(self, page: Document) -> Document:
-        section = self.prediction.document()
-        return replace(page, blocks=(*page.blocks, Heading(section.title), *section.blocks))
+    def _sections(self) -> list[Block]:
+        blocks = overview.tests(self.fit, self.hypotheses)
+        if self.prediction:
+            section = self.prediction.document()
+            blocks += [Heading(section.title), *section.blocks]
+        return blocks

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Set
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import partial
@@ -16,6 +17,7 @@ from symreg.data.columns import DEFAULT, CellError, Column, Reading, row_number
 from symreg.data.values import NO_DATES, number_column, refuse_compact_dates, time_column
 from symreg.errors import SymregError
 
+_LISTED = list | tuple | range | Real | str
 _NUMBER = Real | Decimal | np.bool_
 
 
@@ -23,12 +25,18 @@ def as_column(
     name: str, source: Any, reading: Reading | None = None, rows: slice | None = None
 ) -> Column:
     """Without a `reading`, nobody can say that 20240201 is a date, so it is a number."""
-    values, gaps = _unwrapped(name, source)
+    series = _as_series(source) if _is_foreign(source) else None
+    values, gaps = _unwrapped(name, source) if series is None else _from_series(series)
+    declared = None if series is None else _declared_levels(series)
+    if declared is not None:
+        reading = replace(reading or DEFAULT, kind="categories")
     if rows is not None:
         values, gaps = values[rows], None if gaps is None else gaps[rows]
     try:
         column = _column(name, values, gaps, reading or DEFAULT)
-        if reading is not None:
+        if reading is not None and reading.kind == "categories":
+            return _in_order(column.as_category(), declared or [])
+        if reading is not None and not column.is_category:
             refuse_compact_dates(column)
     except CellError as error:
         place = partial(row_number, skipped=rows.start if rows else 0)
@@ -42,10 +50,7 @@ def _unwrapped(name: str, source: Any) -> tuple[np.ndarray, np.ndarray | None]:
         return source, None
     if isinstance(source, np.ma.MaskedArray):
         return np.asarray(source), np.ma.getmaskarray(source) if np.ma.is_masked(source) else None
-    listed = isinstance(source, list | tuple | range | Real | str)
-    numpy_inside = isinstance(getattr(source, "dtype", None), np.dtype)
-    if not (listed or numpy_inside) and (series := _as_series(source)) is not None:
-        return _from_series(name, series)
+    listed = isinstance(source, _LISTED)
     try:
         values = np.asarray(source)
     except ValueError:
@@ -53,6 +58,25 @@ def _unwrapped(name: str, source: Any) -> tuple[np.ndarray, np.ndarray | None]:
     if listed and values.dtype.kind == "f" and (np.abs(values) >= 2**53).any():
         return np.array(source, object), None  # integers among them would have been rounded
     return values, None
+
+
+def _is_foreign(source: Any) -> bool:
+    return not (isinstance(getattr(source, "dtype", None), np.dtype) or isinstance(source, _LISTED))
+
+
+def _declared_levels(series: Any) -> list[str] | None:
+    """None unless its type makes it a category. Only one that is ordered lists its levels."""
+    import narwhals
+
+    if series.dtype == narwhals.Enum:
+        return list(map(str, series.dtype.categories))
+    return [] if series.dtype == narwhals.Categorical else None
+
+
+def _in_order(category: Column, order: list[str]) -> Column:
+    if not set(order).issuperset(category.levels):
+        return category
+    return category.with_levels(category.places(order), tuple(order), category.gaps())
 
 
 def _as_series(source: Any) -> Any:
@@ -68,11 +92,11 @@ def _as_series(source: Any) -> Any:
     return series if isinstance(series, narwhals.Series) else None
 
 
-def _from_series(name: str, series: Any) -> tuple[np.ndarray, np.ndarray | None]:
+def _from_series(series: Any) -> tuple[np.ndarray, np.ndarray | None]:
     import narwhals
 
     if series.dtype in (narwhals.Categorical, narwhals.Enum):
-        raise SymregError(f"column {name!r} holds categories: give a 0/1 column for each but one")
+        return np.array(series.to_list(), object), None
     if series.dtype in (narwhals.Int128, narwhals.UInt128):  # NumPy has no such type
         return np.array(series.to_list(), object), None
     if series.dtype == narwhals.Datetime and series.dtype.time_zone:

@@ -1,6 +1,7 @@
-"""Cells of text as numbers, dates or truth values, however a spreadsheet or a person wrote them."""
+"""Cells of text as numbers, dates, truth values or categories, however they were written."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -14,9 +15,11 @@ from symreg.data.arrow import Cells, keep, literal, matches, to_numpy
 from symreg.data.columns import NOT_UTF8, UNDECODED, CellError, Column, Reading
 from symreg.data.dates import read_dates, read_durations
 from symreg.data.values import number_column, time_column
+from symreg.errors import SymregError
 
 SHEET_ERROR = r"#(N/A|DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!)"
-_MISSING = rf"[^\pL\pN∞]*|(?i:n/?a|n\.a\.|nan|null)|None|<NA>|NaT|{SHEET_ERROR}"
+FIGURE = r"^[^\pL\pN]*(\pN|∞|(?i:inf(inity)?)\s*$)"  # a cell that starts as a number does
+_MISSING = rf"[^\pL\pN∞]*|(?i:n/?a|n\.a\.|nan|null)|<NA>|NaT|{SHEET_ERROR}"
 _TRUTH = "^(?i:true|false|yes|no)$"
 _UNIT = "[$€£¥%]"
 _SPACE = "\u00a0\u2009\u202f "
@@ -25,16 +28,20 @@ _LONG = r"^[-+]?[0-9.]*[1-9](\.?\d){17}[0-9.]*([eE][-+]?\d\d?)?$"  # more digits
 
 
 def missing_pattern(reading: Reading) -> str:
-    return rf"^\s*({'|'.join([_MISSING, *map(literal, reading.missing)])})\s*$"
+    """Among words, None is a level like Low and High."""
+    codes = reading.missing if reading.kind == "categories" else (*reading.missing, "None")
+    return rf"^\s*({'|'.join([_MISSING, *map(literal, codes)])})\s*$"
 
 
 def read_cells(
     name: str, cells: Cells, reading: Reading, others: Iterable[Cells] = (), doubtful: str = ","
 ) -> Column:
-    """The column, of the kind that its first value is.
+    """The column, of the kind that its first value is. It is a category if no cell is a number.
 
     Where its own cells leave a `doubtful` mark open, as in 1,234, the `others` may settle it.
     """
+    if reading.kind == "categories":
+        return _as_category(name, cells, reading)
     if column := _as_a_program_writes(name, cells, reading, doubtful):
         return column
     filled = ~matches(cells, missing_pattern(reading))
@@ -44,9 +51,13 @@ def read_cells(
             _as_a_program_writes(name, present, reading, doubtful)
             or _as_times(name, present, reading)
             or _as_truth_values(name, present, reading)
-            or _as_numbers(name, present, reading, others, doubtful)
         )
+        if column is None and not matches(present, FIGURE).any() and len(present):
+            return _as_category(name, cells, reading)
+        column = column or _as_numbers(name, present, reading, others, doubtful)
     except CellError as error:
+        if reading.labels:
+            return _as_category(name, cells, reading)
         error.row = int(np.flatnonzero(filled)[error.row])
         raise
     values, gaps = np.zeros(len(cells), column.values.dtype), ~filled
@@ -73,11 +84,25 @@ def _as_times(name: str, cells: Cells, reading: Reading) -> Column | None:
 
 
 def _as_truth_values(name: str, cells: Cells, reading: Reading) -> Column | None:
-    if not matches(cells[:1], _TRUTH).any():
+    if not (matches(cells[:1], _TRUTH).any() and matches(cells, _TRUTH).all()):
         return None
-    _refuse_first(~matches(cells, _TRUTH), cells, "is no truth value")
     values = matches(cells, "^(?i:true|yes)$").astype(float)
     return Column(name, values, reading=replace(reading, kind="truth values"))
+
+
+def _as_category(name: str, cells: Cells, reading: Reading) -> Column:
+    """The levels are sorted as R sorts them, with letter case deciding last."""
+    reading, cells = replace(reading, kind="categories"), pc.utf8_trim_whitespace(cells)
+    distinct = pa.chunked_array([pc.unique(cells)])
+    places = to_numpy(pc.index_in(cells, distinct.chunk(0)), np.int64)
+    missing = matches(distinct, missing_pattern(reading))
+    texts = [unicodedata.normalize("NFC", text) for text in distinct.to_pylist()]
+    found = Column(name, places, reading=reading, levels=tuple(texts))
+    present = {text for text, gap in zip(texts, missing, strict=True) if not gap}
+    levels = tuple(sorted(present, key=lambda text: (text.casefold(), text.swapcase())))
+    if any(UNDECODED in level for level in levels):  # two levels could then pass for one
+        raise SymregError(f"the words in column {name!r} cannot be read. {NOT_UTF8}")
+    return found.with_levels(np.maximum(found.places(levels), 0), levels or ("",), missing[places])
 
 
 def _as_numbers(
@@ -158,7 +183,7 @@ def _digits(cells: Cells, bare: Cells, mark: str) -> Cells:
         else:
             fault = (
                 "is not a number: correct it, or name it with --missing (in Python, missing=). "
-                "For categories, make 0/1 columns"
+                "If the column is a category, write it inside C()"
             )
         _refuse_first(faulty, cells, fault)
     return pc.replace_substring(pc.replace_substring_regex(bare, _GROUPING[mark], ""), ",", ".")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -13,7 +13,7 @@ from symreg.errors import SymregError
 
 Rows = slice | np.ndarray
 Place = Callable[[int], str]  # says where a row stood in the user's data
-Kind = Literal["numbers", "dates", "durations", "truth values"]
+Kind = Literal["numbers", "dates", "durations", "truth values", "categories"]
 NOT_UTF8 = 'The file is not UTF-8: save it as "CSV UTF-8" or as xlsx'
 UNDECODED = "\ufffd"  # stands for bytes that are not UTF-8
 _FLOAT = np.dtype(float)
@@ -32,6 +32,7 @@ class Reading:
     kind: Kind = "numbers"
     unit: str = ""  # a sign beside the numbers, such as $ or %
     origin: np.datetime64 | None = None  # dates are days since then
+    labels: bool = False  # the values only tell rows apart, so words may stand among numbers
 
 
 DEFAULT = Reading()
@@ -42,6 +43,8 @@ class Column:
     """Floats, integers of any size, Fractions or Decimals. The last axis runs over the rows.
 
     `typed` floats stand for the decimals that were typed. `missing` marks gaps other than NaN.
+    With `levels`, the values are places among those. With a `level`, the column is 1 where the
+    value is that place, and 0 elsewhere.
     """
 
     name: str
@@ -49,9 +52,44 @@ class Column:
     typed: bool = False
     missing: np.ndarray | None = None
     reading: Reading = DEFAULT
+    levels: tuple[str, ...] = ()
+    level: int | None = None
+
+    @property
+    def is_category(self) -> bool:
+        return self.reading.kind == "categories"
+
+    def as_category(self) -> Column:
+        """Its levels are its values, in their order."""
+        if self.levels:
+            return self
+        gaps = self.gaps()
+        distinct, places = np.unique(self.values[~gaps], return_inverse=True)
+        codes = np.zeros(gaps.shape, np.int32)
+        codes[~gaps] = places
+        return self.with_levels(codes, tuple(map(self._written, distinct)), gaps)
+
+    def with_levels(self, codes: np.ndarray, levels: tuple[str, ...], gaps: np.ndarray) -> Column:
+        reading = dataclasses.replace(self.reading, kind="categories")
+        return Column(self.name, codes, False, gaps if gaps.any() else None, reading, levels)
+
+    def places(self, levels: Sequence[str]) -> np.ndarray:
+        """Where each row's level stands among these, or −1."""
+        known = {level: j for j, level in enumerate(levels)}
+        return np.array([known.get(level, -1) for level in self.levels], np.int32)[self.values]
+
+    def _written(self, value: Any) -> str:
+        if self.reading.origin is not None:
+            time = self.reading.origin + np.timedelta64(round(value * 86_400_000), "ms")
+            return str(np.datetime_as_string(time, "auto"))
+        return str(int(value) if abs(value) < np.inf and value % 1 == 0 else value)
+
+    def take(self, rows: Rows) -> np.ndarray:
+        values = self.values[..., rows]
+        return values if self.level is None else (values == self.level).view(np.uint8)
 
     def floats(self, rows: Rows) -> np.ndarray:
-        values = self.values[..., rows]
+        values = self.take(rows)
         return values if values.dtype is _FLOAT else values.astype(float)
 
     def rounds(self, size: Any) -> Any:
@@ -114,6 +152,7 @@ class Dataset:
     place: Place = row_number
     notes: tuple[str, ...] = ()
     borrowed: bool = True  # the arrays may be the user's own
+    positions: np.ndarray | int = 0  # of the rows in the user's data, or of the first of a run
 
 
 def common_length(columns: dict[str, Column]) -> int:

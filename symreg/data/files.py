@@ -33,6 +33,7 @@ MAX_UNPACKED_BYTES = 2**31
 MAX_WITNESSES = 8  # unused columns of numbers in which a total is looked for: each takes time
 _NUMBER = r"^[^\pL\pN]*\d[\d.,\s%]*([eE][-+]?\d+)?$"
 _GZIP, _ZIP, _OLD_EXCEL, _PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
+_INDEX = re.compile(r"__index_level_\d+__")  # where pandas keeps the labels of its rows
 _PERCENT_STYLE = re.compile(rb'<xf [^>]*numFmtId="(9|10)"|formatCode="[^"]*[0#] ?%')
 
 
@@ -40,7 +41,7 @@ def read_file(source: Any, request: Request) -> Dataset:
     """`source` is a path, or an open file."""
     content = _content(source)
     if content.startswith(_PARQUET):
-        return read_frame(_parquet(content, request), request)
+        return read_frame(*_parquet(content, request))
     if content.startswith((_ZIP, _OLD_EXCEL)):
         return _read_grid(_workbook(content, request), request)
     if request.sheet is not None:
@@ -73,13 +74,14 @@ def _content(source: Any) -> bytes:
     return content
 
 
-def _parquet(content: bytes, request: Request) -> Any:
+def _parquet(content: bytes, request: Request) -> tuple[Any, Request]:
     from pyarrow.parquet import ParquetFile
 
     try:
         file = ParquetFile(pa.BufferReader(content))
         headings = file.schema_arrow.names
-        return file.read([headings[j] for j in locate(request.names(headings), headings)])
+        request = request.settled(each for each in headings if not _INDEX.fullmatch(each))
+        return file.read([headings[j] for j in locate(request.names(headings), headings)]), request
     except (pa.ArrowException, OSError) as error:
         raise SymregError(f"the Parquet file is damaged ({error}): save it again") from None
 
@@ -147,6 +149,7 @@ def _read_grid(grid: Grid, request: Request) -> Dataset:
     header = list(grid.header)
     if plain(header[0]) not in map(plain, request.readings):
         header[0] = header[0].removeprefix("#")
+    request = request.settled(header)
     names = request.names(header)
     places = dict(zip(names, locate(names, header), strict=True))
     chosen = None if request.rows is None else request.span(len(grid.table))
@@ -164,10 +167,12 @@ def _read_grid(grid: Grid, request: Request) -> Dataset:
             raise SymregError(error.describe(name, place) + if_it_ends(above)) from None
     # A last row of NA is the user's word that the rows above are data.
     vouched = all(matches(table[j][-1:], "^NA$").any() for j in places.values())
-    if request.totals_matter and chosen is None and not vouched:
-        unused = [cells for j, cells in enumerate(table.columns) if j not in places.values()]
-        _refuse_summary(grid, data, list(columns.values()), unused)
-    return Dataset(columns, place, tuple(grid.notes), borrowed=False)
+    numbers = {places[name]: each for name, each in columns.items() if not each.is_category}
+    if request.totals_matter and chosen is None and numbers and not vouched:
+        unused = [cells for j, cells in enumerate(table.columns) if j not in numbers]
+        _refuse_summary(grid, data, list(numbers.values()), unused)
+    positions = 0 if data.all() else np.flatnonzero(data)
+    return Dataset(columns, place, tuple(grid.notes), borrowed=False, positions=positions)
 
 
 def _line_number(lines: np.ndarray, row: int) -> str:

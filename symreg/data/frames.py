@@ -17,6 +17,8 @@ from symreg.errors import SymregError
 def read_frame(data: Any, request: Request) -> Dataset:
     if request.sheet is not None:
         raise SymregError("only a workbook has sheets: leave out sheet")
+    if request.settle is not None:
+        request = request.settled(_headings(data))
     names = request.names(_headings(data)) if request.optional else list(request.readings)
     sources, rows = _sources(data, names), None
     if request.rows is not None:
@@ -27,7 +29,9 @@ def read_frame(data: Any, request: Request) -> Dataset:
         name: as_column(name, source, request.readings[name], rows)
         for name, source in zip(names, sources, strict=True)
     }
-    return Dataset(columns, partial(row_number, skipped=rows.start) if rows else row_number)
+    if rows is None:
+        return Dataset(columns)
+    return Dataset(columns, partial(row_number, skipped=rows.start), positions=rows.start)
 
 
 def frame_columns(data: Any, names: Sequence[str]) -> dict[str, Column]:

@@ -10,13 +10,12 @@ from collections.abc import Mapping
 import numpy as np
 
 from symreg.data.arrow import Cells, keep, literal, matches
-from symreg.data.cells import SHEET_ERROR, missing_pattern
+from symreg.data.cells import FIGURE, SHEET_ERROR, missing_pattern
 from symreg.data.columns import Reading
 from symreg.data.grid import HEADER_WITHIN, Grid
 from symreg.errors import SymregError
 
 MAX_NOTED_LINES = 5
-_FIGURE = r"^[^\pL\pN]*(\pN|(?i:inf(inity)?)\s*$)"  # a cell that starts as a number does
 _PHRASE = r"\pL{4}\S* +\pL| \pL{4}\pL*\W*$"  # "1 Provisional data" is one, and "3.5 kg" is not
 _BLANK = r"^[\s\pZ]*(:?[-=_]{2,}:?\s*)?$"  # or a piece of a rule across the table
 
@@ -69,7 +68,7 @@ def _without_figures(grid: Grid, used: Mapping[int, Reading], numeric: list[int]
     """
     masks = np.zeros((3, len(grid.table)), bool)
     # A figure in the last such column makes a row data, and that settles nearly every row.
-    odd = ~matches(grid.table[numeric[-1]], _FIGURE) if numeric else ~masks[0]
+    odd = ~matches(grid.table[numeric[-1]], FIGURE) if numeric else ~masks[0]
     if not odd.any():
         return masks
     rows = keep(grid.table, odd)
@@ -78,7 +77,7 @@ def _without_figures(grid: Grid, used: Mapping[int, Reading], numeric: list[int]
     present = {j: ~matches(rows[j], missing_pattern(used[j])) for j in used}
     lone = (filled == 1) & lettered & ~np.all(list(present.values()), axis=0)
     words = np.any([present[j] for j in numeric], axis=0)
-    figures = [matches(rows[j], _FIGURE) & ~matches(rows[j], _PHRASE) for j in numeric]
+    figures = [matches(rows[j], FIGURE) & ~matches(rows[j], _PHRASE) for j in numeric]
     headings = [matches(rows[j], rf"(?i)^\s*{literal(grid.header[j].strip())}\s*$") for j in used]
     masks[:, odd] = filled == 0, (lone | words) & ~np.any(figures, axis=0), np.all(headings, axis=0)
     return masks
@@ -86,9 +85,11 @@ def _without_figures(grid: Grid, used: Mapping[int, Reading], numeric: list[int]
 
 def _holds_numbers(cells: Cells, reading: Reading) -> bool:
     """Whether a column is mostly numbers, so that words are out of place in it."""
+    if reading.labels or reading.kind == "categories":
+        return False
     first = cells[:HEADER_WITHIN]
     present = ~matches(first, rf"{missing_pattern(reading)}|^\s*#")
-    return bool(2 * matches(first, _FIGURE).sum() >= present.sum())
+    return bool(2 * matches(first, FIGURE).sum() >= present.sum())
 
 
 def _commented(first: Cells, numeric: bool) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Which data to read, and how."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -16,6 +16,14 @@ class Request(NamedTuple):
     rows: Any = None  # the first and the last, counted from 1
     optional: Collection[str] = ()  # columns that the data may lack
     totals_matter: bool = True
+    settle: Callable[[tuple[str, ...]], Mapping[str, Reading]] | None = None
+
+    def settled(self, headings: Iterable[object]) -> "Request":
+        """Where the columns that are wanted depend on those that there are, as with a dot."""
+        if self.settle is None:
+            return self
+        names = tuple(name for each in headings if (name := str(each).strip()))
+        return self._replace(readings=self.settle(names), settle=None)
 
     def required(self) -> list[str]:
         return [name for name in self.readings if name not in self.optional]

@@ -3,16 +3,17 @@
 What SymPy finds here is what a handout prints, what `proof.result` holds, and what `fit` and
 `symreg.lambdify` run: `ClosedForms` carries each result to its one `sympy.lambdify`. A shape of
 model is derived once, in variables x1, x2 and y, so no text of a user's reaches SymPy.
+Past two regressors, a fit takes the same road in matrices: see `gram_formulas`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 import sympy
 
 from symreg.derivations.calculus import SumsAsSymbols
-from symreg.derivations.lambdified import ClosedForms
+from symreg.derivations.lambdified import ClosedForms, function_of
 from symreg.derivations.steps import StepError
 from symreg.kernel.setting import Setting
 from symreg.kernel.terms import ONE, ZERO, Derivative, Named, Relation, Term, add, substitute
@@ -70,6 +71,28 @@ def least_squares(regressors: int, intercept: bool, weighted: bool) -> LeastSqua
     for name, form in zip(fit.sums_of_squares, _sums_of_squares(derived, fit), strict=True):
         _check(Relation(name, "=", form).map(lambda side: substitute(side, at_solution)), setting)
     return derived
+
+
+@cache
+def least_squares_function(regressors: int, intercept: bool) -> Callable[..., list[Any]]:
+    """From an arithmetic and `Estimator.sample_sums` to the slopes, any intercept, SST, SSE, SSR.
+
+    Weights change the sums, and not the formulas over them.
+    """
+    places: dict[Term, int] = {}
+    stages = []
+    for forms in least_squares(regressors, intercept, False):
+        for term in (*forms.inputs, *forms.results):
+            places.setdefault(term, len(places))
+        stages.append((function_of(forms), [places[term] for term in forms.used()]))
+
+    def function(arithmetic: Any, sums: list[Any]) -> list[Any]:
+        known = sums.copy()
+        for stage, used in stages:
+            known += stage(arithmetic, *[known[place] for place in used])
+        return known[len(sums) :]
+
+    return function
 
 
 @cache

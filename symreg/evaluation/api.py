@@ -8,27 +8,38 @@ from typing import Any
 import numpy as np
 
 from symreg.data.arrays import as_column
-from symreg.data.columns import Column
+from symreg.data.columns import Column, common_length
 from symreg.data.frames import frame_columns
 from symreg.errors import SymregError
+from symreg.evaluation.arithmetic import FLOATS
 from symreg.evaluation.exact import EXACT
+from symreg.evaluation.matrices import is_matrix_formula, lambdify_matrices
 from symreg.evaluation.program import Program, program
-from symreg.evaluation.sample import Sample, common_length
-from symreg.model.formula import column
-from symreg.model.specification import Model, as_model
+from symreg.evaluation.sample import Sample
+from symreg.model.formula import column, column_names
+from symreg.model.specification import CodedModel, Model, as_model, parse_weight
 from symreg.notation.unicode import unicode
 
 BATCH_VALUES = 2**16  # of one column at a time, so that the work stays in the cache
 
 
-def lambdify(expression: Any, model: Model | str | None = None) -> Callable[..., Any]:
+def lambdify(
+    expression: Any, model: Model | str | None = None, given: Any = ()
+) -> Callable[..., Any]:
     r"""A function of the formula's columns and constants, each given by its name.
 
     The last axis of a column runs over the rows, and leading axes are a batch of samples:
     `lambdify(r"\hat\beta_1")(x=x, y=y)`. As in a fit, rows with a missing value are left out.
-    A figure that a sample leaves undefined is NaN.
+    A figure that a sample leaves undefined is NaN. `given` defines further names, as in `verify`.
+    A formula with matrices takes them by their letters, as in `X=`, and gives an array.
     """
-    compiled = program(expression, as_model(model))
+    stated = None if model is None else as_model(model)
+    if is_matrix_formula(expression, stated, given):
+        return lambdify_matrices(expression, stated, given)
+    model = as_model(model)
+    model.parsed.require_named_regressors()
+    weight = model.weight if model.weights is None else parse_weight(model.weights)
+    compiled = program(expression, CodedModel.of(model, model.parsed, weight), given)
 
     def function(**arguments: Any) -> Any:
         bound = compiled.bind(arguments)
@@ -37,6 +48,7 @@ def lambdify(expression: Any, model: Model | str | None = None) -> Callable[...,
             raise SymregError("give a column of the model, so that the number of rows is known")
         columns = frame_columns(bound, names)
         sample = Sample(columns, common_length(columns))
+        sample.refuse_categories(list(map(column, columns)))
         return over_batch(compiled, sample, constant_columns(compiled, bound))
 
     written = expression if isinstance(expression, str) else unicode(compiled.term)
@@ -94,9 +106,18 @@ def _unusual(compiled: Program, columns: Mapping[str, Column]) -> Any:
     """Marks the samples with a gap or a bad weight, which may still give a finite result."""
     marks = [c.missing.any(-1) for c in columns.values() if c.missing is not None]
     marks += [c.gaps().any(-1) for key, c in columns.items() if key not in compiled.sequences]
-    if (weights := columns.get(compiled.regression.model.weights or "")) is not None:
-        marks.append((weights.values <= 0).any(-1))
+    if _has_weights(compiled, columns):
+        with np.errstate(all="ignore"):
+            weights = Sample(dict(columns), 0).variable(
+                FLOATS, compiled.regression.weight, slice(None)
+            )
+        marks.append((weights <= 0).any(-1))
     return np.logical_or.reduce(marks)
+
+
+def _has_weights(compiled: Program, columns: Mapping[str, Column]) -> bool:
+    regression = compiled.regression
+    return regression.weighted and columns.keys() >= set(column_names(regression.weight))
 
 
 def _exactly(compiled: Program, sample: Sample, constants: Mapping[str, Column]) -> Any:
@@ -108,7 +129,7 @@ def _exactly(compiled: Program, sample: Sample, constants: Mapping[str, Column])
             result[kept] = over_batch(compiled, sample.without_gaps(), constants)
         return result
     sample.refuse_undefined([*compiled.variables, *map(column, compiled.sequences)])
-    if compiled.regression.model.weights in sample.columns:
+    if _has_weights(compiled, sample.columns):
         sample.refuse_weights(compiled.regression.weight)
     return as_floats(compiled.exactly(sample, constants))
 

@@ -53,14 +53,8 @@ class Floats:
     def total(self, value: Any, count: int) -> float:
         return float(np.add.reduce(value) if type(value) is np.ndarray else value * count)
 
-    @np.errstate(all="ignore")
-    def inverse(self, matrix: Sequence[Sequence[float]]) -> list[list[float]]:
-        lengths = np.sqrt(np.diagonal(matrix))
-        scale = np.outer(lengths, lengths)
-        try:
-            return (np.linalg.inv(matrix / scale) / scale).tolist()
-        except np.linalg.LinAlgError:
-            raise ZeroDivisionError from None
+    def inverse(self, matrix: Sequence[Sequence[float]]) -> Any:
+        raise ArithmeticError("floats invert nothing without a bound on their error")
 
     def rounded(self, value: Any) -> Any:
         return value

@@ -12,7 +12,6 @@ import numpy as np
 
 from symreg.data.columns import Column, Rows
 from symreg.evaluation.arithmetic import ROUNDING
-from symreg.evaluation.elimination import invert
 
 SUM_ROUNDING = 4 * ROUNDING  # of a sum, relative to the sum of its terms' sizes
 
@@ -101,7 +100,21 @@ class Balls:
         return Ball(value.value.sum(-1, keepdims=True), error.sum(-1, keepdims=True))
 
     def inverse(self, matrix: Sequence[Sequence[Ball]]) -> list[list[Ball]]:
-        return invert(matrix, Ball)
+        """To first order, an error E in the matrix is one of A⁻¹ E A⁻¹ in its inverse."""
+        size, entries = len(matrix), [entry for row in matrix for entry in row]
+        parts = np.broadcast_arrays(*(e.value for e in entries), *(e.error for e in entries))
+        both = np.stack(parts, -1).reshape(*parts[0].shape, 2, size, size)
+        values, errors = np.moveaxis(both, -3, 0)
+        try:
+            inverse = np.linalg.inv(values)
+        except np.linalg.LinAlgError:
+            raise ZeroDivisionError from None
+        left_over = np.abs(np.eye(size) - inverse @ values)
+        spread = np.abs(inverse) @ (errors + ROUNDING * np.abs(values))
+        bound = (left_over + spread) @ np.abs(inverse)
+        return [
+            [Ball(inverse[..., a, b], bound[..., a, b]) for b in range(size)] for a in range(size)
+        ]
 
     def rounded(self, value: Ball) -> Any:
         return value.value

@@ -12,15 +12,16 @@ from itertools import repeat
 from typing import Any
 
 import numpy as np
-from flint import arb, fmpq, fmpz_mat
+from flint import arb, arb_mat, fmpq, fmpq_mat, fmpz_mat
 
 from symreg.data.columns import Column, Rows
 from symreg.errors import LimitError
-from symreg.evaluation.elimination import invert_fractions
 from symreg.kernel.caching import cached
-from symreg.kernel.numbers import precision
+from symreg.kernel.numbers import midpoint, precision
 
 PRECISION = 256
+MAX_EXACT_INVERSE = 16  # rows: the fractions in a larger one grow too long
+MATRIX_PRECISION = 640  # leaves 90 digits where one part in 1e100 of a sum of squares remains
 MAX_BITS = 500_000  # of one number
 _DIGIT_BITS = 19  # twice this, and the 14 bits of a block's length, fit in a float
 _FEW_ROWS = 50
@@ -111,18 +112,32 @@ class Binary(Vector):
         return digits, self.unit * fmpq(2) ** (exponent - _DIGIT_BITS * len(digits))
 
 
-def products(vectors: Sequence[Vector], weighted: Sequence[Vector]) -> list[fmpq]:
-    """The dot product of each weighted vector with each vector up to its own place."""
+def products(vectors: Sequence[Vector], weighted: Sequence[Vector]) -> fmpq_mat:
+    """The dot product of each weighted vector with each vector."""
     binary = [each for each in weighted if isinstance(each, Binary)]
     if len(binary) == len(vectors) and len(binary[0].floats) > _FEW_ROWS:
         table, scales = _by_digits(binary)
-        others = scales
-    else:
-        left = fmpz_mat([each.integers.tolist() for each in weighted])
-        right = left if vectors is weighted else fmpz_mat([v.integers.tolist() for v in vectors])
-        table = left * right.transpose()
-        scales, others = ([each.scale for each in side] for side in (weighted, vectors))
-    return [table[a, b] * scales[a] * others[b] for a in range(len(scales)) for b in range(a + 1)]
+        return _diagonal(scales) * table * _diagonal(scales)
+    left, right = (_diagonal([each.scale for each in side]) for side in (weighted, vectors))
+    return left * (_integers(weighted) * _integers(vectors).transpose()) * right
+
+
+def combinations(weights: fmpq_mat, vectors: Sequence[Vector]) -> np.ndarray:
+    """For each row of weights, that combination of the vectors, rounded only at the end."""
+    above, below = (weights * _diagonal([each.scale for each in vectors])).numer_denom()
+    rows, denominator = (above * _integers(vectors)).tolist(), int(below)
+    return np.array([[_float(int(entry), denominator) for entry in row] for row in rows])
+
+
+def _integers(vectors: Sequence[Vector]) -> fmpz_mat:
+    return fmpz_mat([each.integers.tolist() for each in vectors])
+
+
+def _diagonal(entries: Sequence[fmpq]) -> fmpq_mat:
+    matrix = fmpq_mat(len(entries), len(entries))
+    for j, entry in enumerate(entries):
+        matrix[j, j] = entry
+    return matrix
 
 
 def _by_digits(vectors: Sequence[Binary]) -> tuple[fmpz_mat, list[fmpq]]:
@@ -205,7 +220,7 @@ class Exact:
         return fmpq(numerator, denominator)
 
     def read(self, column: Column, rows: Rows) -> Vector:
-        values = column.values[rows]
+        values = column.take(rows)
         if values.dtype.kind in "iu":
             if values.min() > -(2**53) and values.max() < 2**53:
                 return Binary(values.astype(float), fmpq(1))
@@ -238,7 +253,11 @@ class Exact:
         return value.scale * value.integers.sum() if isinstance(value, Vector) else value * count
 
     def inverse(self, matrix: Sequence[Sequence[fmpq]]) -> list[list[fmpq]]:
-        return invert_fractions(matrix)
+        rows = list(map(list, matrix))
+        if len(rows) <= MAX_EXACT_INVERSE:
+            return fmpq_mat(rows).inv().tolist()
+        with precision(MATRIX_PRECISION):
+            return [list(map(midpoint, row)) for row in arb_mat(rows).inv().tolist()]
 
     def rounded(self, value: Any) -> Any:
         if not isinstance(value, Vector):

@@ -1,19 +1,42 @@
 """A regression's formulas as they are run on data: over means and centred sums."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, product
 from typing import Any
 
+from symreg.derivations.calculus import differentiate
 from symreg.derivations.pipeline import SYMPY
+from symreg.errors import LimitError
 from symreg.evaluation.compiler import CompiledTerm, Inverse, Solved, compile_term
 from symreg.evaluation.sums import pairs
-from symreg.kernel.terms import ZERO, Name, Named, Term, add, multiply
-from symreg.model.estimators import Estimator, MaximumLikelihood, Solver, SumsOfSquares
-from symreg.model.regression import Regression, regression
+from symreg.kernel.caching import cached
+from symreg.kernel.terms import (
+    ZERO,
+    Name,
+    Named,
+    Symbol,
+    Term,
+    add,
+    multiply,
+    sequences,
+    substitute,
+    walk,
+)
+from symreg.model.estimators import DEFINITIONS, Estimator, MaximumLikelihood, Solver, SumsOfSquares
+from symreg.model.formula import Formula
+from symreg.model.process import Process
+from symreg.model.regression import Regression
 from symreg.model.specification import Model
+from symreg.model.statistics import sqrt
 
 MAX_EXPANDED_REGRESSORS = 2  # a longer closed form cancels badly in floats, and cannot be read
+MAX_NAMED_REGRESSORS = 100  # each pair of them has a term
+
+
+def has_closed_form(formula: Formula) -> bool:
+    return len(formula.regressors) <= MAX_EXPANDED_REGRESSORS and formula.instruments is None
 
 
 class NumericalSolver(Solver):
@@ -28,6 +51,8 @@ class NumericalSolver(Solver):
         return add(multiply(a, Solved(j, inverse, vector)) for j, a in enumerate(left) if a != ZERO)
 
     def sums_of_squares(self, fit: Estimator) -> SumsOfSquares:
+        if fit.formula.instruments is not None:
+            return super().sums_of_squares(fit)
         total = fit.sum_of_squares("total", fit.cross(fit.y, fit.y))
         value = add(map(multiply, fit.slopes, fit.response_sums))
         explained = fit.sum_of_squares("explained", value)
@@ -48,19 +73,78 @@ def _inverse(fit: Estimator) -> Any:
 
 
 NUMERICAL = NumericalSolver()
+ROBUST_F = Symbol(Name("F", sub="Wald"))
 
 
-def over_sums(model: Model) -> Regression:
+def robust_covariance(j: int, k: int) -> Symbol:
+    return Symbol(Name("V", "hat", f"{min(j, k)},{max(j, k)}"))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class NumericalRegression(Regression):
+    """If it is `robust`, the estimates' covariances and F are symbols, whose values a fit has."""
+
+    robust: bool = False
+
+    def but(self, **changes: Any) -> Estimator:
+        """Sums that leave out row i are a vector, which only a closed form can take."""
+        other = super().but(**changes)
+        return other.but(solver=_solver(other.formula) if other.without is None else DEFINITIONS)
+
+    def standard_error(self, term: Term) -> Named:
+        """Any linear combination of the estimates has one, from their covariances."""
+        if (term in self.estimates and not self.robust) or not (weights := self._weights(term)):
+            return super().standard_error(term)
+        entry = robust_covariance if self.robust else self.estimate_covariance
+        both = product(weights.items(), repeat=2)
+        variance = add(multiply(a, b, entry(j, k)) for (j, a), (k, b) in both)
+        value = sqrt(variance if self.robust else self.error_variance * variance)
+        return Named(Name("SE"), value, (term,), "call", "estimated standard error")
+
+    @cached
+    def f(self) -> Named:
+        if self.robust:
+            return self.named(Name("F"), ROBUST_F, "Wald's F statistic")
+        return Regression.f.compute(self)  # type: ignore[attr-defined]
+
+    def _weights(self, term: Term) -> dict[int, Term]:
+        """Of each estimate in a term, if it is linear in them and nothing else in it is random."""
+        unknowns = [Symbol(Name("estimate", sub=str(j))) for j in range(self.p)]
+        line = _unfolded(
+            substitute(term, dict(zip(self.estimates, unknowns, strict=True))), unknowns
+        )
+        parts = set(walk(line))
+        weights = {j: differentiate(line, each) for j, each in enumerate(unknowns) if each in parts}
+        is_random = sequences(line) & sequences(self.y) - sequences(*self.regressors)
+        return {} if is_random or set(walk(*weights.values())) & set(unknowns) else weights
+
+
+def _unfolded(term: Term, unknowns: Sequence[Term]) -> Term:
+    """With the names that hold an unknown written out, as a derivative holds names fixed."""
+    if set(unknowns).isdisjoint(walk(term)):
+        return term
+    if isinstance(term, Named):
+        return _unfolded(term.value, unknowns)
+    return term.map(lambda part: _unfolded(part, unknowns))
+
+
+def _solver(formula: Formula) -> Solver:
+    return SYMPY if has_closed_form(formula) else NUMERICAL
+
+
+@lru_cache(maxsize=128)
+def over_sums(model: Model, robust: bool = False) -> Regression:
     """A model's regression, written so that its figures need no second pass over the rows."""
-    wide = len(model.parsed.regressors) > MAX_EXPANDED_REGRESSORS
-    return regression(model, solver=NUMERICAL if wide else SYMPY)
-
-
-@lru_cache(maxsize=64)
-def shape(regressors: int, intercept: bool = True, weighted: bool = False) -> Regression:
-    """Models that differ only in their variables share these formulas, and their compilation."""
-    terms = ["1" if intercept else "0", *(f"x{j}" for j in range(regressors))]
-    return over_sums(Model(f"y ~ {' + '.join(terms)}", weights="w" if weighted else None))
+    formula, weight, notation = model.parsed, model.weight, model.notation
+    if len(formula.regressors) > MAX_NAMED_REGRESSORS:
+        raise LimitError(
+            f"formulas in scalars are limited to {MAX_NAMED_REGRESSORS} regressors: write it in "
+            "matrices, or use the fit's attributes"
+        )
+    process, solver = Process(formula, model.errors, weight, notation), _solver(formula)
+    return NumericalRegression(
+        formula, weight, notation, solver=solver, model=model, process=process, robust=robust
+    )
 
 
 @lru_cache(maxsize=256)
@@ -72,11 +156,3 @@ def sums_of(fit: Estimator, variables: tuple[Term, ...] | None = None) -> list[C
     chosen = fit.formula.variables if variables is None else variables
     crosses = (fit.cross(chosen[b], chosen[a]) for a, b in pairs(len(chosen)))
     return list(map(compile_term, [fit.total_weight, *map(fit.mean, chosen), *crosses]))
-
-
-Family = Callable[[Regression], Iterable[Term]]  # the terms behind a figure, for any regression
-
-
-@lru_cache(maxsize=1024)
-def compiled(family: Family, fit: Regression) -> list[CompiledTerm]:
-    return list(map(compile_term, family(fit)))

@@ -9,6 +9,7 @@ import numpy as np
 
 from symreg.data.columns import Column
 from symreg.errors import LimitError, SymregError
+from symreg.evaluation.algebra import EXACT_ALGEBRA
 from symreg.evaluation.arithmetic import ROUNDING, Arithmetic
 from symreg.evaluation.balls import BALLS, SUM_ROUNDING, Ball
 from symreg.evaluation.compiler import CompiledTerm, compile_term, keyword
@@ -16,14 +17,15 @@ from symreg.evaluation.exact import EXACT
 from symreg.evaluation.formulas import over_sums, sums_of
 from symreg.evaluation.sample import Sample
 from symreg.evaluation.separation import separate
-from symreg.evaluation.sums import Source, Sums, exact_sums, float_products, pairs
+from symreg.evaluation.sums import Table, pairs, sample_sums
 from symreg.evaluation.values import BLOCK, MAX_TERMS, Values
 from symreg.kernel.caching import cached
-from symreg.kernel.terms import PI, Derivative, Element, Index, Moment, N, Symbol, Term, walk
+from symreg.kernel.terms import PI, Derivative, Element, Index, Limit, Moment, N, Symbol, Term, walk
+from symreg.model.formula import column_names
 from symreg.model.process import SIGMA
-from symreg.model.regression import regression
+from symreg.model.regression import Regression, regression
 from symreg.model.specification import Model
-from symreg.names.vocabulary import read_term
+from symreg.names.vocabulary import read
 from symreg.notation.characters import GREEK
 from symreg.notation.unicode import unicode
 
@@ -33,8 +35,8 @@ MAX_ERROR = 1e-11  # of the bound, relative; the error itself is seldom a tenth 
 class Program:
     """A formula of a model, compiled. It reads `sequences` and `constants`, by their keywords."""
 
-    def __init__(self, term: Term, model: Model) -> None:
-        self.term, self.regression = term, over_sums(model)
+    def __init__(self, term: Term, regression: Regression) -> None:
+        self.term, self.regression = term, regression
         self.root = compile_term(separate(term))
         self.indices = sorted(term.free, key=lambda index: index.letter)
         parts = list(walk(term))
@@ -70,7 +72,7 @@ class Program:
         if missing := [key for key in wanted if key not in bound and key not in present]:
             raise self._unbound(missing[0], wanted[missing[0]])
         model = self.regression.model
-        known = {*wanted, *model.parsed.columns, model.weights}
+        known = {*wanted, *model.parsed.columns, *column_names(model.weight)}
         if spare := [key for key in bound if key not in known]:
             takes = ", ".join(wanted) or "none"
             raise SymregError(f"the formula has no {spare[0]!r}: it takes {takes}")
@@ -104,12 +106,14 @@ class Program:
         return result
 
     def exactly(
-        self, sample: Sample, constants: Mapping[str, Column], sums: Sums | None = None
+        self, sample: Sample, constants: Mapping[str, Column], sums: list[Any] | None = None
     ) -> Any:
         """A fraction, an array of floats where an index is free, or NaN."""
         try:
             if sums is None and self.variables:
-                sums = exact_sums(self._source(sample))
+                table = self._table(sample)
+                gram, shifts = table.exact_gram, EXACT_ALGEBRA.array(table.shifts)
+                sums = sample_sums(gram, shifts, table.centred)
             values = self.values(EXACT, sample, constants, sums)
             if not self.indices:
                 return values[self.root]
@@ -119,10 +123,6 @@ class Program:
         except ArithmeticError:
             return np.full(self.shape(sample.n), math.nan)[()]
         return result
-
-    def own(self, sums: Sums) -> Sums:
-        """The sums that this formula needs, out of those of all the model's variables."""
-        return sums.subset(list(map(self.regression.formula.variables.index, self.variables)))
 
     def shape(self, n: int) -> tuple[int, ...]:
         if len(self.indices) > 1 and n ** len(self.indices) > MAX_TERMS:
@@ -134,11 +134,11 @@ class Program:
         arithmetic: Arithmetic,
         sample: Sample,
         constants: Mapping[str, Column],
-        sums: Sums | None,
+        sums: list[Any] | None,
     ) -> Values:
         values = sample.values(arithmetic)
         if sums is not None:
-            values.update(zip(self.leaves, sums.known(), strict=True))
+            values.update(zip(self.leaves, sums, strict=True))
         for key, term in self.constants.items():
             values[compile_term(term)] = arithmetic.total(
                 arithmetic.read(constants[key], slice(1)), 1
@@ -159,47 +159,74 @@ class Program:
             else:
                 yield (slice(rows.start - 1, rows.stop - 1),), block[self.root]
 
-    def _source(self, sample: Sample) -> Source:
+    def _table(self, sample: Sample) -> Table:
         weight = self.regression.weight if self.regression.weighted else None
-        return sample.source(self.variables, weight, self.regression.intercept)
+        return sample.table(self.variables, weight, self.regression.intercept)
 
-    def _ball_sums(self, sample: Sample) -> Sums:
-        products, _ = float_products(self._source(sample))
-        sums, root = products.sums(), np.sqrt(products.triangle[0])
-        spreads = list(map(np.sqrt, products.squares()))
-        sizes = [np.abs(at) * root + s for at, s in zip(sums.shifts, spreads, strict=True)]
-        read = [
-            reading_error(sample, *pair, root) for pair in zip(self.variables, sizes, strict=True)
+    def _ball_sums(self, sample: Sample) -> list[Ball]:
+        table = self._table(sample)
+        gram, shifts = table.gram[..., None], table.shifts[..., None]
+        root, *spreads = (np.sqrt(gram[a, a]) for a in range(len(gram)))
+        errors = [
+            SUM_ROUNDING * spread + reading_error(sample, x, np.abs(shift) * root + spread, root)
+            for x, shift, spread in zip(self.variables, shifts, spreads, strict=True)
         ]
-        errors = [SUM_ROUNDING * spread + each for spread, each in zip(spreads, read, strict=True)]
-        gram = [
-            Ball(value, errors[a] * spreads[b] + (spreads[a] + errors[a]) * errors[b])
-            for value, (a, b) in zip(sums.gram, pairs(len(spreads)), strict=True)
+        bounds = [
+            SUM_ROUNDING * gram[0, 0] if self.regression.weighted else 0.0,
+            *(error / root for error in errors),
+            *(
+                errors[a] * spreads[b] + (spreads[a] + errors[a]) * errors[b]
+                for a, b in pairs(len(spreads))
+            ),
         ]
-        drifts = [Ball(d, error / root) for d, error in zip(sums.drifts, errors, strict=True)]
-        weight = Ball(sums.weight, SUM_ROUNDING * sums.weight if self.regression.weighted else 0.0)
-        return Sums(weight, list(map(Ball, sums.shifts)), drifts, gram)
+        weight, *others = zip(sample_sums(gram, shifts, table.centred), bounds, strict=True)
+        return [Ball(*weight), *(Ball.around(*each) for each in others)]
 
 
-def program(source: Any, model: Model) -> Program:
-    return _cached(source, model) if isinstance(source, str | Term) else _read(source, model)
+def program(source: Any, model: Model, given: Any = (), robust: bool = False) -> Program:
+    """`given` has one definition or several."""
+    given = tuple(given) if isinstance(given, list | tuple) else (given,)
+    hashable = all(isinstance(each, str | Term) for each in (source, *given))
+    return (_cached if hashable else _read)(source, model, given, robust)
 
 
-def _read(source: Any, model: Model) -> Program:
-    term = read_term(source, over_sums(model))
+def _read(source: Any, model: Model, given: tuple[Any, ...], robust: bool) -> Program:
+    numerical = over_sums(model, robust)
+    term = _term(source, given, numerical)
+    if any(isinstance(part, Moment) for part in walk(term)) and model.parsed.instruments:
+        raise SymregError(
+            "with instruments, E, Var and Cov depend on how the regressors and the errors are "
+            r"related, which data does not say: use an estimate, such as SE(\hat\beta_1)"
+        )
     if _is_abstract(term):
         from symreg.derivations.closed_form import closed_form
 
-        term = closed_form(read_term(source, regression(model)), regression(model))
+        term = closed_form(_term(source, given, regression(model)), regression(model))
     if _is_abstract(term):
         raise SymregError(
             f"{unicode(term)} is about the population, and has no value on data: "
             r"use a sample statistic, such as \bar x or s_x^2"
         )
-    return Program(term, model)
+    return Program(term, numerical)
 
 
 _cached = lru_cache(maxsize=256)(_read)
+
+
+def _term(source: Any, given: tuple[Any, ...], regression: Regression) -> Term:
+    if isinstance(source, Term) and not given:
+        return source
+    reading = read([source], given, regression)
+    if not isinstance(term := reading.items[0], Term):
+        raise SymregError("an expression is needed here, without a relation")
+    if reading.hypotheses:
+        raise SymregError(
+            f"{unicode(reading.hypotheses[0])} is an assumption, and data cannot be held to one: "
+            "give only definitions of new names here, and a constant's value as a keyword"
+        )
+    if any(isinstance(part, Limit) for part in walk(term)):
+        raise SymregError(f"{unicode(term)} is a limit, and has no value on data: use derive")
+    return term
 
 
 def reading_error(sample: Sample, variable: Term, size: Any, root: Any) -> Any:

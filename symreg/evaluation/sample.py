@@ -10,12 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from symreg.data.columns import Column, Dataset, Place, Rows, row_number
-from symreg.data.columns import common_length as common_length
+from symreg.data.columns import Column, Dataset, Place, Rows, common_length, row_number
 from symreg.errors import SymregError
 from symreg.evaluation.arithmetic import FLOATS, Arithmetic
-from symreg.evaluation.steps import step
-from symreg.evaluation.sums import Source
+from symreg.evaluation.compiler import compile_term
+from symreg.evaluation.sums import Table
 from symreg.evaluation.values import Values, blocks
 from symreg.kernel.terms import Element, Term
 from symreg.model.formula import column, column_names
@@ -34,6 +33,7 @@ class Sample:
     left_out: int = 0
     notes: tuple[str, ...] = ()
     borrowed: bool = False  # the arrays are the user's own, and may change
+    rows: np.ndarray | int = 0  # their positions in the user's data, or that of the first of a run
 
     @classmethod
     def of(cls, dataset: Dataset) -> Sample:
@@ -52,7 +52,7 @@ class Sample:
         if dataset.borrowed and not borrowed:
             for each in columns.values():
                 each.values = each.values.copy()
-        return cls(columns, n, dataset.place, notes=dataset.notes, borrowed=borrowed)
+        return cls(columns, n, dataset.place, 0, dataset.notes, borrowed, dataset.positions)
 
     def read(self, arithmetic: Arithmetic, name: str, rows: Rows) -> Any:
         return arithmetic.read(self.columns[name], rows)
@@ -66,16 +66,16 @@ class Sample:
             return arithmetic.read(self.columns[term.name.base], rows)
         data = {part: self.variable(arithmetic, part, rows) for part in _data(term)}
         try:
-            return self.values(arithmetic).given(data)[step(term)]
+            return self.values(arithmetic).given(data)[compile_term(term)]
         except (ZeroDivisionError, OverflowError):
             raise SymregError(f"{unicode(term)} has no finite value: correct the formula") from None
 
-    def source(self, variables: Sequence[Term], weight: Term | None, centred: bool) -> Source:
+    def table(self, variables: Sequence[Term], weight: Term | None, centred: bool) -> Table:
         def block(arithmetic: Arithmetic, rows: slice) -> tuple[list[Any], Any]:
             weights = None if weight is None else self.variable(arithmetic, weight, rows)
             return [self.variable(arithmetic, term, rows) for term in variables], weights
 
-        return Source(block, self.n, centred)
+        return Table(block, self.n, len(variables), centred, self.borrowed)
 
     def as_typed(self) -> Sample:
         """With each float read as the decimal that prints as it."""
@@ -93,13 +93,30 @@ class Sample:
         for name in (name for name, each in self.columns.items() if each.gaps().all()):
             raise SymregError(f"column {name!r} has no values: fill it in, or use another")
         gaps = self.gaps()
-        columns = {
-            name: dataclasses.replace(column, values=column.values[~gaps], missing=None)
-            for name, column in self.columns.items()
-        }
-        count = int(gaps.sum())
-        place = partial(_place_among, gaps, self.place)
-        return Sample(columns, self.n - count, place, self.left_out + count, self.notes)
+        return self.keep(~gaps, left_out=int(gaps.sum()))
+
+    def keep(self, chosen: np.ndarray, left_out: int) -> Sample:
+        """A copy of some rows. Of the others, `left_out` have a missing value."""
+        kept = np.flatnonzero(chosen)
+        columns = {name: column.select(kept) for name, column in self.columns.items()}
+        for each in columns.values():
+            if each.missing is not None and not each.missing.any():
+                each.missing = None
+        place, rows = partial(_place_among, kept, self.place), self.positions()[kept]
+        return Sample(columns, len(kept), place, self.left_out + left_out, self.notes, rows=rows)
+
+    def positions(self) -> np.ndarray:
+        return self.rows + np.arange(self.n) if isinstance(self.rows, int) else self.rows.copy()
+
+    def refuse_categories(self, terms: Sequence[Term]) -> None:
+        """These terms need numbers."""
+        for name in column_names(*terms):
+            if (found := self.columns[name]).is_category:
+                level = found.levels[found.values.item(0)]
+                raise SymregError(
+                    f"column {name!r} holds categories, such as {level[:60]!r} in {self.place(0)}, "
+                    "where numbers are needed: correct it, or compare it, as in I(g == 'a')"
+                )
 
     def refuse_undefined(self, variables: Sequence[Term]) -> None:
         """Name the first infinity, or the first row on which a variable has no value."""
@@ -134,5 +151,5 @@ def _data(term: Term) -> list[Element]:
     return list(map(column, column_names(term)))
 
 
-def _place_among(gaps: np.ndarray, place: Place, row: int) -> str:
-    return place(int(np.flatnonzero(~gaps)[row]))
+def _place_among(kept: np.ndarray, place: Place, row: int) -> str:
+    return place(int(kept[row]))

@@ -1,192 +1,155 @@
-"""The means and centred sums of products of some variables: in floats, or exactly."""
+"""The sums of products of some variables: in floats, or exactly."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from operator import add
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from flint import fmpq, fmpq_mat
 
+from symreg.errors import SymregError
 from symreg.evaluation import exact
+from symreg.evaluation.algebra import EXACT_ALGEBRA
 from symreg.evaluation.arithmetic import FLOATS, Arithmetic
-from symreg.evaluation.elimination import eliminate, invert_fractions
 from symreg.evaluation.values import BLOCK, blocks
-from symreg.kernel.numbers import rational
+from symreg.kernel.caching import cached
 
-_LINE = 8  # floats in a cache line
+CACHED_VALUES = 2**16  # a block of so many stays near the processor
+LEAST_ROWS = 2048  # of a block, or the time goes to Python
+FEW_LINES = 6  # BLAS multiplies so few long lines quicker pair by pair
+_RAMP = np.sqrt(np.arange(1, BLOCK + 1))
 
-
-class Source(NamedTuple):
-    """`block` gives the variables on some rows, and the weights there or None."""
-
-    block: Callable[[Arithmetic, slice], tuple[Sequence[Any], Any]]
-    n: int
-    centred: bool
+Read = Callable[[Arithmetic, slice], tuple[Sequence[Any], Any]]  # variables, and weights or None
 
 
-class Sums(NamedTuple):
-    """A variable's mean is its shift plus its drift, which keeps digits that one float would lose.
+class Table:
+    """A line of ones, and a line for each variable less its shift. It is read block by block.
 
-    `gram` is the lower triangle of the sums of products, row by row, centred if the source is.
+    A shift is a typical value, so that the sums lose no digits to a large mean. It is 0 unless
+    the table is `centred`. If the data is `borrowed`, every pass checks that it has not changed.
+    In floats, the variables may have leading axes for a batch.
     """
 
-    weight: Any
-    shifts: Sequence[Any]
-    drifts: Sequence[Any]
-    gram: Sequence[Any]
+    def __init__(self, read: Read, n: int, count: int, centred: bool, borrowed: bool = False):
+        self.read, self.n, self.centred, self.borrowed = read, n, centred, borrowed
+        self.spans = blocks(n, min(max(CACHED_VALUES // (count + 1), LEAST_ROWS), BLOCK))
+        self.shifts: Any = None  # until the first block is read
+        self._checksums: dict[tuple[int, int], int] = {}
 
-    def known(self) -> list[Any]:
-        """The total weight, the means and the sums of products."""
-        return [self.weight, *map(add, self.shifts, self.drifts), *self.gram]
+    def block(self, span: slice) -> tuple[np.ndarray, np.ndarray | None]:
+        """The lines and the weights on some rows."""
+        variables, weights = self.read(FLOATS, span)
+        length = span.stop - span.start
+        if self.shifts is None:
+            self.shifts = _typical(variables, length, self.centred)
+        lines = np.empty((len(variables) + 1, *self.shifts.shape[1:], length))
+        lines[0] = 1
+        for j, variable in enumerate(variables):
+            np.subtract(variable, self.shifts[j, ..., None], lines[j + 1])
+        if self.borrowed:
+            self._check(span, lines[1:], weights)
+        return lines, weights
 
-    def subset(self, places: Sequence[int]) -> Sums:
-        gram = [self.gram[entry(places[a], places[b])] for a, b in pairs(len(places))]
-        shifts, drifts = ([part[j] for j in places] for part in (self.shifts, self.drifts))
-        return Sums(self.weight, shifts, drifts, gram)
+    @cached
+    @np.errstate(all="ignore")
+    def gram(self) -> np.ndarray:
+        """The weighted sums of products of the lines, with any batch on the last axes."""
+        total = lost = 0
+        for lines, weights in map(self.block, self.spans):
+            part = _products(lines if weights is None else lines * np.sqrt(weights))
+            if len(self.spans) == 1:
+                return part
+            # Kahan's summation, so that the error does not grow with the number of blocks.
+            before, part = total, part - lost
+            total = before + part
+            lost = (total - before) - part
+        return np.asarray(total)
 
-    def map(self, change: Callable[[Any], Any]) -> Sums:
-        shifts, drifts, gram = (list(map(change, part)) for part in self[1:])
-        return Sums(change(self.weight), shifts, drifts, gram)
+    @cached
+    def exact_gram(self) -> np.ndarray:
+        total = fmpq_mat(*self.gram.shape)
+        self.check_unchanged()
+        for span in blocks(self.n):
+            lines, weights = self._exact_block(span)
+            total += exact.products(
+                lines, lines if weights is None else [v * weights for v in lines]
+            )
+        raw, shifts = np.array(total.tolist(), object), self._exact_shifts
+        half = raw - np.outer(shifts, raw[0])
+        return half - np.outer(half[:, 0], shifts)
+
+    def combine_exactly(self, weights: np.ndarray) -> np.ndarray:
+        """A combination of the lines for each column of weights, rounded only at the end."""
+        unshifted = weights.T.copy()
+        unshifted[:, 0] -= self._exact_shifts @ weights
+        matrix = fmpq_mat(unshifted.tolist())
+        return np.hstack([exact.combinations(matrix, self._exact_block(s)[0]) for s in self.spans])
+
+    def exact_row(self, row: int) -> tuple[np.ndarray, fmpq]:
+        """The lines and the weight there."""
+        lines, weights = self._exact_block(slice(row, row + 1))
+        values = np.array([exact.EXACT.total(line, 1) for line in lines], object)
+        weight = fmpq(1) if weights is None else exact.EXACT.total(weights, 1)
+        return values - self._exact_shifts, weight
+
+    def check_unchanged(self) -> None:
+        """Call this before reading the rows in any other way than by `block`."""
+        if self.borrowed:
+            with np.errstate(all="ignore"):
+                for span in self.spans:
+                    self.block(span)
+
+    @property
+    def _exact_shifts(self) -> np.ndarray:
+        return EXACT_ALGEBRA.array([0, *self.shifts.tolist()])
+
+    def _exact_block(self, span: slice) -> tuple[list[exact.Vector], Any]:
+        variables, weights = self.read(exact.EXACT, span)
+        return [exact.Binary(np.ones(span.stop - span.start), fmpq(1)), *variables], weights
+
+    def _check(self, span: slice, lines: np.ndarray, weights: np.ndarray | None) -> None:
+        ramp = _RAMP[: lines.shape[-1]]  # which shows an exchange of rows too
+        checksum = hash(np.vecdot(lines, ramp if weights is None else ramp * weights).tobytes())
+        if self._checksums.setdefault((span.start, span.stop), checksum) != checksum:
+            raise SymregError(
+                "the data has changed since it was fitted, and was too large for the fit to copy: "
+                "fit it again, or give fit a copy"
+            )
+
+
+def _typical(variables: Sequence[np.ndarray], length: int, centred: bool) -> np.ndarray:
+    """The median of a few rows, which is one of the values, and no outlier."""
+    step = length // 9 + 1
+    some = np.array([variable[..., ::step] for variable in variables])
+    if not centred:
+        return np.zeros(some.shape[:-1])
+    some.sort()
+    return some[..., some.shape[-1] // 2]
+
+
+def _products(lines: np.ndarray) -> np.ndarray:
+    if lines.ndim == 2 and (len(lines) > FEW_LINES or lines.shape[1] < 500):
+        return lines.dot(lines.T)
+    products = np.empty((len(lines), *lines.shape[:-1]))
+    for a, line in enumerate(lines):
+        products[a, : a + 1] = products[: a + 1, a] = np.vecdot(lines[: a + 1], line)
+    return products
+
+
+def centred_sums(gram: np.ndarray) -> np.ndarray:
+    """Of the variables, from the sums of products of a table's lines."""
+    return gram[1:, 1:] - gram[1:, :1] * (gram[:1, 1:] / gram[:1, :1])
+
+
+def sample_sums(gram: np.ndarray, shifts: np.ndarray, centred: bool) -> list[Any]:
+    """The total weight, the means, and the lower triangle of the sums of products."""
+    crosses = centred_sums(gram) if centred else gram[1:, 1:]
+    means = shifts + gram[0, 1:] / gram[0, 0]
+    return [gram[0, 0], *means, *(crosses[pair] for pair in pairs(len(means)))]
 
 
 @cache
 def pairs(count: int) -> list[tuple[int, int]]:
     return [(a, b) for a in range(count) for b in range(a + 1)]
-
-
-def entry(a: int, b: int) -> int:
-    """Where a pair stands in a lower triangle."""
-    return a * (a + 1) // 2 + b if a >= b else entry(b, a)
-
-
-def square(triangle: Sequence[Any], count: int) -> list[list[Any]]:
-    return [[triangle[entry(a, b)] for b in range(count)] for a in range(count)]
-
-
-class Products(NamedTuple):
-    """The lower triangle of the weighted sums of products of 1 and the shifted variables."""
-
-    shifts: Sequence[Any]
-    triangle: Sequence[Any]
-    centred: bool
-
-    def sums(self) -> Sums:
-        triangle, weight = self.triangle, self.triangle[0]
-        totals, _, places = _layout(len(self.shifts))
-        drifts = [triangle[j] / weight for j in totals]
-        if self.centred:
-            gram = [triangle[j] - triangle[total] * drifts[b] for j, total, b in places]
-        else:
-            gram = [triangle[j] for j, _, _ in places]
-        return Sums(weight, self.shifts, drifts, gram)
-
-    def squares(self) -> list[Any]:
-        """Of each shifted variable. Rounding errors go with these, not with the centred sums."""
-        return [self.triangle[j] for j in _layout(len(self.shifts))[1]]
-
-
-@cache
-def _layout(count: int) -> tuple[list[int], list[int], list[tuple[int, int, int]]]:
-    """Where Products keeps each variable's total and square, and each pair's product."""
-    totals = [entry(a + 1, 0) for a in range(count)]
-    squares = [entry(a + 1, a + 1) for a in range(count)]
-    return totals, squares, [(entry(a + 1, b + 1), totals[a], b) for a, b in pairs(count)]
-
-
-def float_products(source: Source, transform: np.ndarray | None = None) -> tuple[Products, Any]:
-    """One pass, after subtracting a row from near the start. With leading axes, entries are arrays.
-
-    Also gives each block's own sums, which change if the data does. Call it under np.errstate.
-    """
-    spans = blocks(source.n)
-    ordered = len(spans) > 1
-    parts: list[list[Any]] = []
-    lines: list[np.ndarray] = []
-    for rows in spans:
-        variables, weights = source.block(FLOATS, rows)
-        length = rows.stop - rows.start
-        if not parts:
-            batch, middle = variables[0].shape[:-1], length // 2
-            shifts = [
-                (v[..., middle, None] if batch else v.item(middle)) if source.centred else 0.0
-                for v in variables
-            ]
-            buffer = _buffer((len(variables) + 1, *batch), length + 1)
-        if not parts or lines[0].shape[-1] != length:
-            lines = [buffer[j, ..., :length] for j in range(len(buffer))]
-        for j, variable in enumerate(variables):
-            np.subtract(variable, shifts[j], lines[j + 1])
-        final = lines if transform is None else list(transform @ buffer[:, :length])
-        parts.append(_block_sums(final, weights, ordered))
-    record = np.array(parts, float)
-    # NumPy adds pairwise only along the last axis.
-    totals = record.T.copy().sum(-1).T[:-1] if ordered else record[0]
-    triangle = list(totals[..., None]) if batch else totals.tolist()
-    return Products(shifts, triangle, source.centred), record
-
-
-def _block_sums(lines: list[np.ndarray], weights: np.ndarray | None, ordered: bool) -> list[Any]:
-    """The first line is 1. With `ordered`, a last sum shows an exchange of rows too."""
-    batch, length = lines[0].shape[:-1], lines[0].shape[-1]
-    dot: Any = np.vecdot if batch else np.ndarray.dot
-    if weights is None:
-        left, sums = lines, [np.full(batch, length) if batch else length]
-    else:
-        left, sums = [line * weights for line in lines], [weights.sum(-1)]
-    sums += [dot(left[a], lines[b]) for a, b in pairs(len(lines))[1:]]
-    if ordered:
-        sums.append(dot(lines[-1], _ramp()[:length]))
-    return sums
-
-
-def _buffer(shape: tuple[int, ...], length: int) -> np.ndarray:
-    """Its first row is 1. Long rows start on a cache line, which BLAS reads twice as fast."""
-    if length < 2048:
-        buffer = np.empty((*shape, length))
-    else:
-        spare = np.empty((*shape, (length // _LINE + 2) * _LINE))
-        buffer = spare[..., -spare.ctypes.data // spare.itemsize % _LINE :]
-    buffer[0] = 1
-    return buffer
-
-
-@cache
-def _ramp() -> np.ndarray:
-    (row,) = _buffer((1,), BLOCK)
-    return np.sqrt(np.arange(len(row)), out=row)
-
-
-def refined_sums(source: Source, first: Products) -> Sums:
-    """A second pass, on each variable less what the first says that those before it explain.
-
-    Nothing cancels in those sums, and the change of variables is undone in fractions.
-    """
-    count = len(first.shifts) + 1
-    skipped = 0 if source.centred else 1
-    matrix = [row[skipped:] for row in square(first.triangle, count)[skipped:]]
-    transform = np.eye(count)
-    transform[skipped:, skipped:] = eliminate(matrix, 1e-12).transform
-    with np.errstate(all="ignore"):
-        second, _ = float_products(source, transform)
-    undo = fmpq_mat(invert_fractions(_fractions(transform.tolist()).tolist()))
-    table = undo * _fractions(square(second.triangle, count)) * undo.transpose()
-    shifts = list(map(rational, second.shifts))
-    return Products(shifts, [table[pair] for pair in pairs(count)], source.centred).sums()
-
-
-def _fractions(matrix: list[list[float]]) -> fmpq_mat:
-    return fmpq_mat([list(map(rational, row)) for row in matrix])
-
-
-def exact_sums(source: Source) -> Sums:
-    parts = []
-    for rows in blocks(source.n):
-        variables, weights = source.block(exact.EXACT, rows)
-        table = [exact.Binary(np.ones(rows.stop - rows.start), fmpq(1)), *variables]
-        weighted = table if weights is None else [vector * weights for vector in table]
-        parts.append(exact.products(table, weighted))
-    triangle = [sum(column) for column in zip(*parts, strict=True)]
-    return Products([fmpq(0)] * len(variables), triangle, source.centred).sums()

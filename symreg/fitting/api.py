@@ -7,16 +7,18 @@ import math
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from symreg.data.gathering import gather
+import numpy as np
+
 from symreg.data.headings import among
-from symreg.data.request import Request, as_reading
+from symreg.data.request import as_reading
 from symreg.errors import SymregError
-from symreg.evaluation.sample import Sample
 from symreg.fitting.functions import evaluate
 from symreg.fitting.pages import overview, remarks
 from symreg.fitting.pages.worked import Worked, explain
+from symreg.fitting.preparation import Plan, Prepared, plan
 from symreg.fitting.solving.design import design
-from symreg.fitting.solving.estimation import Estimation
+from symreg.fitting.solving.solution import solve
+from symreg.fitting.statistics.covariance import Variant
 from symreg.fitting.statistics.distributions import Tiny
 from symreg.fitting.statistics.figures import Figures
 from symreg.fitting.statistics.labelled import Labelled
@@ -34,7 +36,10 @@ _KEYS = """
     terms nobs left_out df_model df_resid params bse tvalues pvalues confidence conf_int ss_total
     ss_explained ss_residual ms_explained ms_residual rsquared rsquared_adj sigma fvalue f_pvalue
     loglik aic correlation durbin_watson breusch_pagan breusch_pagan_original white robust_bse notes
+    bic cov_type df_tests cov_params vif first_stages weak_instruments wu_hausman sargan
 """.split()  # noqa: SIM905
+_ROW_KEYS = ("rows", "cooks_distance", "resid_studentized")
+MAX_LISTED_ROWS = 10_000
 _TEST_KEYS = """
     name r statistic pvalue df p_positive p_negative p_two_sided d_lower d_upper zone conclusion
 """.split()  # noqa: SIM905
@@ -45,6 +50,10 @@ def fit(
     data: Any = None,
     *,
     weights: Any = None,
+    cov: str | None = None,
+    lags: int | None = None,
+    cluster: Any = None,
+    subset: Any = None,
     confidence: float = 0.95,
     exact: bool = False,
     decimal: Literal[".", ","] | None = None,
@@ -56,8 +65,11 @@ def fit(
 ) -> Fit:
     """Fit a model by least squares: `fit("dist ~ speed", data)` or `fit(x=x, y=y)`.
 
-    `data` is a data frame, a mapping of arrays, or a file or its path. `weights` names a column,
-    or is an array where the columns are keywords. `exact` reads decimals as they were typed and
+    `data` is a data frame, a mapping of arrays, or a file or its path. `weights` is a column or an
+    expression such as "1/x", and `subset` a condition such as "cyl > 4". `cov` is "HC0" to "HC3",
+    or "HAC" with `lags`, and `cluster` names a column: either sets the covariance behind every
+    standard error, test and interval. Where the columns are keywords, `weights`, `subset` and
+    `cluster` may be arrays too. `exact` reads decimals as they were typed and
     shows fractions. `decimal` and `date_format` settle what the data leaves ambiguous, and
     `missing` lists its codes for a missing value. `sheet` chooses a workbook's sheet, and `rows`
     the first and the last row, counted from 1 beneath the header.
@@ -66,34 +78,62 @@ def fit(
     """
     if not (model is None or isinstance(model, str | Model)):
         raise SymregError('give a formula first, as in fit("y ~ x", data), or write fit(x=x, y=y)')
-    options = _Options(weights, confidence, exact, decimal, date_format, missing, sheet, rows)
+    options = _Options(
+        weights,
+        cluster,
+        subset,
+        cov,
+        lags,
+        confidence,
+        exact,
+        decimal,
+        date_format,
+        missing,
+        sheet,
+        rows,
+    )
     if data is None:
-        options = _without_columns(options, _specified(model, None)[1], columns)
+        options = _without_columns(options, _specified(model, None).parsed.columns, columns)
     if not (isinstance(options.confidence, float) and 0 < options.confidence < 1):
         raise SymregError(f"confidence cannot be {confidence!r}: give a share such as 0.95")
-    weights = options.weights
-    if weights is not None and not isinstance(weights, str):
-        columns["weights"], weights = weights, "weights"
-    model, names = _specified(model, weights)
+    arrays = {k: v for k, v in zip(_ARRAYS, options, strict=False) if not isinstance(v, str | None)}
+    if arrays:
+        names: dict[str, Any] = {key: key for key in arrays}
+        columns, options = columns | arrays, options._replace(**names)
     if (data is None) == (not columns):
         raise SymregError(
-            'give the data once: as in fit("y ~ x", data), with any weights as a column of it, '
-            "or as in fit(x=x, y=y)"
+            'give the data once: as in fit("y ~ x", data), with any weights, clusters or subset '
+            "named by its columns, or as in fit(x=x, y=y)"
         )
-    if len(columns) > len(names):
-        spare = next(key for key in columns if key not in names)
-        raise SymregError(f"{spare!r} is neither an option nor in {model.formula}: leave it out")
+    model = _specified(model, options.weights)
+    default = "HC3" if model.errors == "heteroskedastic" else "classical"
+    variant = Variant.chosen(options.cov, options.lags, options.cluster, default)
     reading = as_reading(options.decimal, options.date_format, options.missing)
-    request = Request(dict.fromkeys(names, reading), options.sheet, options.rows)
-    sample = Sample.of(gather(columns or data, request))
-    if options.exact:
-        sample = sample.as_typed()
+    planned = plan(model, options.cluster, options.subset, reading)
+    planned, sample = planned.read(columns or data, options.sheet, options.rows, tuple(arrays))
+    if not model.parsed.dot:
+        _refuse_spare(columns, planned)
+    prepared = planned.prepare(sample.as_typed() if options.exact else sample)
     inputs = () if columns else input_files(data)
-    return _fit(model, sample, options.confidence, options.exact, inputs)
+    return _fit(model, prepared, variant, options.confidence, options.exact, inputs)
+
+
+def _refuse_spare(columns: dict[str, Any], planned: Plan) -> None:
+    if len(columns) > len(planned.readings):
+        spare = next(key for key in columns if key not in planned.readings)
+        formula = planned.model.formula
+        raise SymregError(f"{spare!r} is neither an option nor in {formula}: leave it out")
+
+
+_ARRAYS = ("weights", "cluster", "subset")  # the first of the options
 
 
 class _Options(NamedTuple):
     weights: Any = None
+    cluster: Any = None
+    subset: Any = None
+    cov: str | None = None
+    lags: int | None = None
     confidence: float = 0.95
     exact: bool = False
     decimal: str | None = None
@@ -109,7 +149,7 @@ def _without_columns(
     """Move each option that the formula names, and that holds values, to the columns."""
     for key in _named_options(names):
         value = getattr(options, key)
-        if not isinstance(value, str | float | bool | None) and not among([key], columns):
+        if not isinstance(value, str | float | int | None) and not among([key], columns):
             columns[key] = value
             options = options._replace(**{key: _Options._field_defaults[key]})
     return options
@@ -121,18 +161,21 @@ def _named_options(names: tuple[str, ...]) -> list[str]:
 
 
 @lru_cache(maxsize=256)
-def _specified(given: Model | str | None, weights: str | None) -> tuple[Model, tuple[str, ...]]:
-    """The model, and the columns that it reads."""
+def _specified(given: Model | str | None, weights: str | None) -> Model:
     model = as_model(given)
-    if weights is not None:
-        model = dataclasses.replace(model, weights=weights)
-    return model, tuple(dict.fromkeys([*model.parsed.columns, *filter(None, [model.weights])]))
+    return model if weights is None else dataclasses.replace(model, weights=weights)
 
 
 def _fit(
-    model: Model, sample: Sample, confidence: float, exact: bool, inputs: tuple[InputFile, ...]
+    model: Model,
+    prepared: Prepared,
+    variant: Variant,
+    confidence: float,
+    exact: bool,
+    inputs: tuple[InputFile, ...],
 ) -> Fit:
-    fitted = Fit(Estimation(design(model, sample), exact), confidence)
+    solution = solve(design(prepared.model, prepared.sample), exact)
+    fitted = Fit(model, solution, prepared.coding, variant, confidence)
     fitted._inputs = inputs
     return fitted
 
@@ -151,16 +194,17 @@ class Fit(Figures, Presentable):
         """How the data was read, and the reason for each undefined figure."""
         return remarks.notes(self)
 
-    def evaluate(self, expression: Any, /, **given: Any) -> Any:
+    def evaluate(self, expression: Any, /, **values: Any) -> Any:
         r"""Any formula on this data: `fit.evaluate(r"\hat\beta_0 + \hat\beta_1 c", c=21)`.
 
         A free index gives an array. An exact fit gives a Fraction where the value is one.
+        `given=[...]` defines further names.
         """
-        return evaluate(self.estimation, expression, given)
+        return evaluate(self, expression, values)
 
-    def explain(self, figure: Any, /, **given: Any) -> Worked:
+    def explain(self, figure: Any, /, **values: Any) -> Worked:
         """The worked solution for an attribute, such as "bse", or for any formula."""
-        return explain(self, figure, given)
+        return explain(self, figure, values)
 
     def predict(self, data: Any = None, /, **columns: Any) -> Prediction:
         """The fitted mean and both intervals at new points: `fit.predict(speed=[10, 21])`.
@@ -169,10 +213,10 @@ class Fit(Figures, Presentable):
         Its values are read as the fit's own were.
         """
         if data is None:
-            return predict(self.estimation, columns, self.confidence, self.inputs)
+            return predict(self, columns, self.inputs)
         if columns.keys() - {"sheet", "rows"}:
             raise SymregError("give the new points once: as a data frame, or as keywords")
-        return predict(self.estimation, data, self.confidence, self.inputs, **columns)
+        return predict(self, data, self.inputs, **columns)
 
     def plot(self) -> Figure:
         """The data with the fit, and five views of the residuals, as a matplotlib figure."""
@@ -181,8 +225,12 @@ class Fit(Figures, Presentable):
         return panel(self)
 
     def to_dict(self) -> dict[str, Any]:
-        """The figures as plain data, with None if undefined and a Decimal if below 1e-300."""
-        return {"formula": self.model.formula} | {key: _plain(getattr(self, key)) for key in _KEYS}
+        """The figures as plain data, with None if undefined and a Decimal if below 1e-300.
+
+        Those of each row are left out of a long fit.
+        """
+        keys = (*_KEYS, *_ROW_KEYS) if self.nobs <= MAX_LISTED_ROWS else _KEYS
+        return {"formula": self.model.formula} | {key: plain(getattr(self, key)) for key in keys}
 
     def summary(self) -> Document:
         return overview.summary(self, self.notes)
@@ -191,18 +239,21 @@ class Fit(Figures, Presentable):
         return overview.report(self, self.notes)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        self.estimation.design.check_unchanged()
-        sample = self.estimation.design.sample
-        return _fit, (self.model, sample, self.confidence, self.estimation.literal, self.inputs)
+        self.design.table.check_unchanged()
+        prepared = Prepared(self.design.model, self.design.sample, self.coding)
+        options = self.covariance.variant, self.confidence, self.solution.literal, self.inputs
+        return _fit, (self.model, prepared, *options)
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return plain(value.tolist())
     if isinstance(value, Tiny):
         return value.exact
     if hasattr(value, "statistic"):
-        return {key: _plain(getattr(value, key)) for key in _TEST_KEYS if hasattr(value, key)}
+        return {key: plain(getattr(value, key)) for key in _TEST_KEYS if hasattr(value, key)}
     if isinstance(value, dict):
-        return {key: _plain(each) for key, each in value.items()}
+        return {key: plain(each) for key, each in value.items()}
     if isinstance(value, Labelled | list | tuple):
-        return list(map(_plain, value))
+        return list(map(plain, value))
     return None if isinstance(value, float) and not math.isfinite(value) else value

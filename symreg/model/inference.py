@@ -5,7 +5,7 @@ from itertools import combinations_with_replacement
 
 from symreg.kernel.terms import ONE, UNIT, Element, N, Name, Named, Symbol, Term, add, multiply
 from symreg.model.estimators import Estimator
-from symreg.model.statistics import product, sqrt, total
+from symreg.model.statistics import ln, product, sqrt, total
 
 CRITICAL_T = Symbol(Name("t", sub="c"))  # the quantile of t with n − p degrees of freedom
 NEW_WEIGHT = Symbol(Name("w", sub="0"))
@@ -108,6 +108,29 @@ def correlation_t(r: Term, df: Term = N - 2) -> Named:
 def aic(fit: Estimator) -> Named:
     value = 2 * (fit.p + 1) - 2 * fit.maximum_likelihood.log_likelihood
     return fit.named(Name("AIC"), value, "Akaike's criterion, counting σ as a parameter")
+
+
+def bic(fit: Estimator) -> Named:
+    value = (fit.p + 1) * ln(fit.size) - 2 * fit.maximum_likelihood.log_likelihood
+    return fit.named(Name("BIC"), value, "Schwarz's criterion, counting σ as a parameter")
+
+
+# Influence, in least squares
+
+
+def cooks_distance(fit: Estimator) -> Named:
+    """How far the fitted values move when an observation is left out."""
+    h = leverage(fit)
+    value = auxiliary_response(fit) * h / (fit.p * fit.error_variance * (1 - h) ** 2)
+    return fit.named(Name("D"), value, "Cook's distance", UNIT)
+
+
+def studentised_residual(fit: Estimator) -> Named:
+    """Over its standard error, with σ estimated from the other observations."""
+    slack = 1 - leverage(fit)
+    variance = (fit.ss_residual - auxiliary_response(fit) / slack) / (fit.df_residual - 1)
+    value = fit.scaled(fit.residual) / sqrt(variance * slack)
+    return fit.named(Name("t"), value, "externally studentised residual", UNIT)
 
 
 # Heteroskedasticity. An auxiliary regression always has a constant, and no weights.

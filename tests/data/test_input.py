@@ -189,7 +189,7 @@ def test_series_are_paired_by_label():
         ({"model": "y ~ I(x/0)"}, "no finite value"),
         ({"model": "y ~ I(x/x)"}, "the same in every row"),
         ({"weights": [1, 1, 0, 1, 1]}, "must be positive.* row 3"),
-        ({"x": pd.Series(X, dtype="category")}, "categories"),
+        ({"y": pd.Series(Y, dtype="category")}, "categories"),
         ({"x": np.array(X) * 1j}, "real numbers"),
         ({"x": X[:4]}, "'x' has 4"),
         ({"x": 3}, "a single value"),

@@ -33,8 +33,8 @@ def afresh():
     """Nothing that was derived before the test is used in it, and nothing from it afterwards."""
 
     def forget():
-        caches = pipeline.least_squares, pipeline.likelihood, regression, formulas.shape
-        for each in (*caches, program._cached, topic.derived):
+        caches = pipeline.least_squares, pipeline.likelihood, regression, formulas.over_sums
+        for each in (*caches, pipeline.least_squares_function, program._cached, topic.derived):
             each.cache_clear()
 
     forget()

@@ -146,7 +146,7 @@ FORMULAS = [
 def test_floats_are_used_only_where_they_are_right(formula, offset, scale, model, seed):
     x, y = np.random.default_rng(seed).normal(size=(2, 12)) + offset
     function, y = symreg.lambdify(formula, model), y * scale
-    sample = symreg.fit(x=x, y=y).estimation.design.sample
+    sample = symreg.fit(x=x, y=y).design.sample
     exact = program(formula, symreg.Model(model)).exactly(sample, {})
     assert function(x=x, y=y) == approx(Fraction(int(exact.p), int(exact.q)), rel=1e-12, abs=1e-320)
 
@@ -204,3 +204,24 @@ def test_a_batch_of_long_samples():
     x, y = np.random.default_rng(0).normal(size=(2, 3, 20_002))
     slopes = [np.polyfit(*pair, 1)[0] for pair in zip(x, x + y, strict=True)]
     assert symreg.lambdify(r"\hat\beta_1")(x=x, y=x + y) == pytest.approx(slopes, rel=1e-12)
+
+
+WIDE = dict(zip("xzvy", np.random.default_rng(0).normal(size=(4, 20)), strict=True))
+
+
+@pytest.mark.parametrize("errors", ["iid", "heteroskedastic"])
+@pytest.mark.parametrize("formula", ["y ~ x + z", "y ~ x + z + v", "y ~ x + z | v + z"])
+def test_a_combination_of_estimates_has_a_standard_error(formula, errors):
+    fit = symreg.fit(symreg.Model(formula, errors), WIDE)
+    covariance = fit.cov_params
+    expected = math.sqrt(covariance[1, 1] - 6 * covariance[1, 2] + 9 * covariance[2, 2])
+    assert fit.evaluate(r"SE(\hat\beta_1 - c \hat\beta_2 + 5)", c=3) == approx(expected)
+
+
+def test_matrix_formulas_run_on_a_fit_and_on_arrays():
+    fit = symreg.fit("y ~ x + g", WIDE | {"g": list("abcd") * 5})
+    assert fit.evaluate("(X'X)^{-1} X'y").ravel() == approx(fit.params.tolist())
+    assert (fit.evaluate("tr(H)"), fit.evaluate("y'My")) == approx((5, fit.ss_residual))
+    exact = symreg.fit(x=X, y=Y, exact=True).evaluate(r"\hat\beta")
+    assert exact.ravel().tolist() == [Fraction(7, 5), 1]
+    assert symreg.lambdify("y'My")(X=np.c_[np.ones(5), X], y=Y) == approx(E @ E)

@@ -85,7 +85,7 @@ def test_twelve_digits_in_the_slope_and_eleven_in_its_error(seed, n, offset, slo
     fit = symreg.fit(x=x, y=y)
     (b,), (error,) = exactly(y, x)
     assert fit.params["x"] == digits(b, 12)
-    assert fit.estimation.perfect or fit.bse["x"] == digits(error, 11)
+    assert fit.solution.perfect or fit.bse["x"] == digits(error, 11)
 
 
 @pytest.mark.parametrize("n", [30, 3000])

@@ -53,16 +53,14 @@ def test_labels_and_columns_are_the_authors():
         ("y ~ x - z", r"I\(x - z\)"),
         ("y ~ x / z", r"I\(x/z\)"),
         ("y ~ x*x", r"I\(x\*\*2\)"),
-        ("y ~ (x + z)^2", "each term out"),
+        ("y ~ (x)^2", r"I\(x\*\*2\)"),
+        ("y ~ (x - 1)^2", "needs a column"),
+        ("y ~ (x - z)^2", r"I\(x - z\)"),
         ("y ~ 2*x", "needs a column"),
-        ("y ~ . + x", "dot stands alone"),
-        ("y ~ . | z", "dot stands alone"),
-        ("y ~ x | .", "dot stands alone"),
-        ("y ~ x:.", "name each regressor"),
+        ("y ~ . | z", "name each regressor"),
         ("y ~ x |", "expected a column"),
         ("y ~ x | z | w", "join terms"),
         ("y ~ x | y", "also an instrument"),
-        ("y ~ x + w | z", "fewer instruments"),
         ("y ~ x | 0 + z + w", "its own instrument"),
         ("y ~ speed (mph)", "backquotes"),
         ("y ~ log(x", "closing bracket"),
@@ -77,13 +75,15 @@ def test_refuses_with_advice(text, advice):
 @pytest.mark.parametrize(
     "right",
     [
-        "x" * 20_000,
+        "x" * 200_000,
+        "(" * 2000 + "x" + ")" * 2000,
+        "I(" + "!" * 2000 + "x)",
         "I" + "(" * 2000 + "x" + ")" * 2000,
         "I(" + "-" * 2000 + "x)",
         "I(x" + "/x" * 2000 + ")",
         "x" + "^x" * 2000,
         "*".join("abcdefghijklmnop"),
-        "+".join(f"x{j}" for j in range(101)),
+        "+".join(f"x{j}" for j in range(1001)),
         "I(x**1000000)",
     ],
     ids=lambda right: right[:12],
@@ -93,7 +93,7 @@ def test_limits(right):
         parse_formula(f"y ~ {right}")
 
 
-PIECES = [*"xyz01~+-*/:^().|` '\n", "I(", "log(", "**", "2.5", "Q('", "1e9", "²"]
+PIECES = [*"xyz01~+-*/:^().|` '\n", "I(", "log(", "**", "2.5", "Q('", "1e9", "²", "C(", *"<>=!&"]
 
 
 @settings(max_examples=500)
@@ -126,3 +126,35 @@ def test_instruments_follow_the_bar_as_in_ivreg(right, instruments, endogenous, 
 @pytest.mark.parametrize(("right", "intercept"), [(".", True), ("0 + .", False), (". - 1", False)])
 def test_the_dot_is_a_flag(right, intercept):
     assert parse_formula(f"y ~ {right}") == Formula(y, (), intercept, dot=True)
+
+
+@pytest.mark.parametrize(
+    ("right", "labels"),
+    [
+        ("a*(b + c)", "a b c a:b a:c"),
+        ("(a + b):(c + d)", "a:c a:d b:c b:d"),
+        ("(a + b + c)^2", "a b c a:b a:c b:c"),
+        ("a*b*c - a:b:c", "a b c a:b a:c b:c"),
+        ("(a + b)*(a + c)", "a b c a:c b:a b:c"),
+        (".", "a b c"),
+        (". - b + I(a>1)", "a c I(a>1)"),
+        (".^2 - c:a", "a b c a:b b:c"),
+        ("C(a) + factor(a)", "C(a)"),
+    ],
+)
+def test_terms_expand_as_in_r(right, labels):
+    formula = parse_formula(f"log(y) ~ {right}", ("a", "y", "b", "c"))
+    assert formula.labels[1:] == tuple(labels.split())
+
+
+def test_after_the_bar_a_dot_is_the_regressors():
+    assert parse_formula("y ~ x + w | . - x + z") == parse_formula("y ~ x + w | w + z")
+
+
+@pytest.mark.parametrize(
+    ("right", "advice"),
+    [("x + w | z", "fewer instruments"), ("C(g)", "only fit"), ("I(x > 1)", "only fit")],
+)
+def test_what_only_data_can_settle_is_refused_in_symbols(right, advice):
+    with pytest.raises(SymregError, match=advice):
+        parse_formula(f"y ~ {right}").require_named_regressors()

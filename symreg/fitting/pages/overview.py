@@ -1,16 +1,13 @@
 """A fit's summary and its report."""
 
-import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from symreg.evaluation.compiler import compile_term
-from symreg.evaluation.formulas import compiled, over_sums
 from symreg.fitting.pages import worked
 from symreg.fitting.pages.remarks import rows
-from symreg.fitting.statistics.figures import TERMS, Figures
+from symreg.fitting.statistics.figures import Figures
 from symreg.fitting.statistics.formats import (
     DIGITS,
     figure,
@@ -20,6 +17,8 @@ from symreg.fitting.statistics.formats import (
     typeset,
 )
 from symreg.kernel.terms import Element, Name, Named, Neg, Symbol, Term, multiply
+from symreg.model.estimators import Estimator
+from symreg.model.formula import Formula, column
 from symreg.report.blocks import (
     Annotated,
     Block,
@@ -32,7 +31,8 @@ from symreg.report.blocks import (
     Text,
 )
 
-MAX_WORKED_REGRESSORS = 12
+MAX_WORKED_REGRESSORS = 12  # past these, neither the equation nor its working can be read
+INFLUENTIAL_ROWS = 5
 _ZONES = {
     "positive": "so the tables show positive autocorrelation",
     "negative": "so the tables show negative autocorrelation",
@@ -43,30 +43,60 @@ _ZONES = {
 
 def summary(fit: Figures, notes: Sequence[str]) -> Document:
     page = _Page(fit)
-    robust = [page.robust()] if fit.model.errors == "heteroskedastic" else []
-    blocks = (*page.opening(), *robust, *page.diagnostics(findings=True), *_notes(notes))
+    blocks = (
+        *page.opening(),
+        *page.instruments(),
+        *page.diagnostics(findings=True),
+        *_notes(notes),
+    )
     return Document(fit.model.formula, blocks)
 
 
-def report(fit: Figures, notes: Sequence[str]) -> Document:
+def report(fit: Figures, notes: Sequence[str], sections: Sequence[Block] = ()) -> Document:
+    """Any further `sections` stand before the worked solution."""
     from symreg.fitting.pages.plots import CAPTION, png
 
     page = _Page(fit)
+    if fit.design.instruments:
+        analysis = [Heading("Instruments"), *page.instruments()]
+    else:
+        analysis = [Heading("Analysis of variance"), page.anova(), *page.further()]
     blocks = (
         *page.opening(),
         *_notes(notes),
-        Heading("Analysis of variance"),
-        page.anova(),
-        *page.further(),
-        Heading("Robust standard errors"),
+        *sections,
+        *analysis,
+        Heading("Robust standard errors and variance inflation"),
         page.robust(),
         Heading("Diagnostics"),
         *page.diagnostics(findings=False),
         *page.conclusions(),
+        *page.influence(),
         Figure(png(fit), CAPTION),
         *(worked.whole(fit) if fit.df_model <= MAX_WORKED_REGRESSORS else ()),
     )
-    return Document(f"Least squares: {fit.model.formula}", blocks)
+    return Document(f"{page.method}: {fit.model.formula}", blocks)
+
+
+def tests(fit: Figures, hypotheses: Sequence[str]) -> list[Block]:
+    """A single restriction also has its left side less its right, with the standard error."""
+    lines = []
+    for hypothesis in hypotheses:
+        test = fit.f_test(hypothesis)
+        single: list[Text] = ["", "", ""]
+        if test.df[0] == 1:
+            single = [
+                *map(_number, fit.combination(hypothesis)),
+                _number(fit.t_test(hypothesis)[0], 4),
+            ]
+        lines.append((hypothesis, *single, *_test_cells(test)))
+    header = ("Hypothesis", "Estimate", "Std. error", "t", "F", "df", "p")
+    return [Heading("Tests"), Table(header, tuple(lines))] if lines else []
+
+
+def _test_cells(test: Any) -> tuple[Text, ...]:
+    df = ", ".join(map(str, np.atleast_1d(test.df)))
+    return _number(test.statistic, 4), df, _chance(test.pvalue)
 
 
 def _notes(notes: Sequence[str]) -> list[Block]:
@@ -75,39 +105,43 @@ def _notes(notes: Sequence[str]) -> list[Block]:
 
 class _Page:
     def __init__(self, fit: Figures) -> None:
-        self.fit, self.regression = fit, over_sums(fit.model)
-        self.fractions = fit.estimation.literal
+        self.fit, self.fractions = fit, fit.solution.literal
+        self.method = "Two-stage least squares" if fit.design.instruments else "Least squares"
+        # Only the names of its statistics are used, and those do not depend on the regressors.
+        line = Formula(column("y"), (column("x"),), fit.design.intercept)
+        self.regression = Estimator(line, fit.model.weight, fit.model.notation)
 
     def values(self, name: str) -> list[Any]:
         """An attribute's figures: as fractions where the fit is exact."""
-        if not self.fractions:
-            return np.atleast_1d(getattr(self.fit, name)).tolist()
-        solution = self.fit.estimation.solution
-        steps = compiled(TERMS[name], solution.regression)
-        try:
-            return [solution[each] for each in steps]
-        except ArithmeticError:
-            return [math.nan] * len(steps)
+        fit, covariance = self.fit, self.fit.covariance
+        if self.fractions and name == "params":
+            return fit.solution.estimates.tolist()
+        if self.fractions and name == "bse" and not (covariance.robust or covariance.undefined):
+            return covariance.standard_errors().tolist()
+        if self.fractions and name != "bse":
+            return [fit.unrounded(name)]
+        return np.atleast_1d(getattr(fit, name)).tolist()
 
     def shown(self, name: str, digits: int = DIGITS) -> list[Text]:
         return [typeset(figure(value, digits, self.fractions)) for value in self.values(name)]
 
     def opening(self) -> Iterator[Block]:
-        yield self.equation()
+        if self.fit.df_model <= MAX_WORKED_REGRESSORS:
+            yield self.equation()
         yield self.coefficients()
         yield Items(tuple(self.overall()))
 
     def equation(self) -> Annotated:
-        regression = self.regression
+        formula = self.fit.design.formula
         terms = []
-        for column, value, error in zip(
-            regression.columns, *map(self.values, ("params", "bse")), strict=True
+        for regressor, value, error in zip(
+            formula.row(formula.regressors), *map(self.values, ("params", "bse")), strict=True
         ):
-            term = multiply(figure_term(abs(value), DIGITS, self.fractions), column)
+            term = multiply(figure_term(abs(value), DIGITS, self.fractions), regressor)
             terms.append(
                 (Neg(term) if value < 0 else term, f"({figure(error, 4, self.fractions)})")
             )
-        return Annotated(_estimated(regression.y, self.fit.model.parsed.labels[0]), tuple(terms))
+        return Annotated(_estimated(formula.response, formula.labels[0]), tuple(terms))
 
     def coefficients(self) -> Table:
         fit = self.fit
@@ -127,12 +161,22 @@ class _Page:
         fit, regression, shown = self.fit, self.regression, self.shown
         left_out = f"{fit.left_out:,}" if fit.left_out else "none"
         yield f"{rows(fit.nobs)} used, {left_out} left out"
+        if fit.design.instruments:
+            labels = ", ".join(fit.design.labels[z] for z in fit.design.instruments if z)
+            yield f"{self.method}, with the instruments {labels}"
+        if fit.covariance.robust:
+            yield f"Robust standard errors, tests and intervals: {fit.covariance.name}"
         yield "Residual standard error ", *shown("sigma"), f" on {fit.df_resid:,} df"
         if fit.df_model:
             label = "" if regression.intercept else "Uncentred ", regression.r_squared, " = "
             yield label, *shown("rsquared"), ", adjusted ", *shown("rsquared_adj")
-            df = f" on {fit.df_model} and {fit.df_resid:,} df, p-value "
-            yield regression.f, " = ", *shown("fvalue"), df, _chance(fit.f_pvalue)
+            df = f" on {fit.df_model} and {fit.covariance.df:,} df, p-value "
+            f = ("Wald ", regression.f, " = ", _number(fit.fvalue))
+            yield (
+                f if fit.f_is_wald else (regression.f, " = ", *shown("fvalue")),
+                df,
+                _chance(fit.f_pvalue),
+            )
 
     def anova(self) -> Table:
         fit, regression, shown = self.fit, self.regression, self.shown
@@ -141,27 +185,49 @@ class _Page:
             source = total.gloss.replace(" sum of squares", "").capitalize(), " (", total, ")"
             return source, f"{df:,}", *shown(name), *rest, *[""] * (3 - len(rest))
 
-        test = (*shown("ms_explained"), *shown("fvalue"), _chance(fit.f_pvalue))
-        df_total = int(fit.estimation.solution[compile_term(regression.df_total)])
+        test = shown("ms_explained")
+        if not fit.f_is_wald:
+            test += [*shown("fvalue"), _chance(fit.f_pvalue)]
         lines = (
             line(regression.ss_explained, "ss_explained", fit.df_model, *test),
             line(regression.ss_residual, "ss_residual", fit.df_resid, *shown("ms_residual")),
-            line(regression.ss_total, "ss_total", df_total),
+            line(regression.ss_total, "ss_total", fit.df_model + fit.df_resid),
         )
         return Table(("Source", "df", "Sum of squares", "Mean square", "F", "p"), lines)
 
     def further(self) -> Iterator[Block]:
         fit = self.fit
-        text: list[Text] = ["Log-likelihood ", _number(fit.loglik), ", AIC ", _number(fit.aic), "."]
+        text: list[Text] = ["Log-likelihood ", _number(fit.loglik), ", AIC ", _number(fit.aic)]
+        text += [", BIC ", _number(fit.bic), "."]
         if test := fit.correlation:
             text += [" Correlation ", _number(test.r), ", t ", _number(test.statistic, 4)]
             text += [", p-value ", _chance(test.pvalue), "."]
         yield Paragraph(tuple(text))
 
     def robust(self) -> Table:
-        errors = self.fit.robust_bse
+        fit, errors = self.fit, self.fit.robust_bse
         columns = (map(_number, each) for each in errors.values())
-        return Table(("", *errors), tuple(zip(self.fit.terms, *columns, strict=True)))
+        inflation = [*[""] * (len(fit.terms) - fit.df_model), *(_number(v, 4) for v in fit.vif)]
+        return Table(("", *errors, "VIF"), tuple(zip(fit.terms, *columns, inflation, strict=True)))
+
+    def instruments(self) -> list[Block]:
+        fit = self.fit
+        found: dict[str, Any] = {f"Weak instruments ({x})": t for x, t in fit.first_stages.items()}
+        found |= {"Wu-Hausman": fit.wu_hausman, "Sargan": fit.sargan}
+        lines = tuple((name, *_test_cells(test)) for name, test in found.items() if test)
+        return [Table(("Test", "Statistic", "df", "p"), lines)] if lines else []
+
+    def influence(self) -> Iterator[Block]:
+        fit, distances = self.fit, self.fit.cooks_distance
+        if np.isnan(distances).all():
+            return
+        figures = distances, fit.resid_studentized, fit.leverage
+        lines = tuple(
+            (fit.design.sample.place(row), *(_number(float(each[row]), 4) for each in figures))
+            for row in np.argsort(-distances, kind="stable")[:INFLUENTIAL_ROWS].tolist()
+        )
+        header = ("Most influential", "Cook's distance", "Studentised residual", "Leverage")
+        yield Table(header, lines)
 
     def diagnostics(self, findings: bool) -> list[Block]:
         serial = self.fit.durbin_watson

@@ -11,12 +11,10 @@ from scipy import special
 
 from symreg.data.columns import Column
 from symreg.evaluation.arithmetic import FLOATS
-from symreg.evaluation.formulas import over_sums
 from symreg.evaluation.sample import Sample
 from symreg.fitting.statistics.figures import Figures
 from symreg.fitting.statistics.formats import percent
 from symreg.fitting.statistics.prediction import Prediction, at_points
-from symreg.kernel.terms import ONE
 from symreg.model.formula import column, column_names
 from symreg.notation.characters import printable
 
@@ -48,13 +46,12 @@ def panel(fit: Figures) -> Panel:
     data, against_x, against_fitted, in_order, histogram, quantiles = figure.subplots(
         2, 3, gridspec_kw={"hspace": 0.08}
     ).flat
-    design, fitted, residuals = fit.estimation.design, fit.fittedvalues, fit.resid
+    design, fitted, residuals = fit.design, fit.fittedvalues, fit.resid
     name, x = _abscissa(fit)
     _data(data, fit, x, fitted, fitted + residuals)
     label = "Residual"
     if design.weight is not None:
-        scale = over_sums(fit.model).scaled(ONE)
-        residuals *= design.sample.variable(FLOATS, scale, slice(None))
+        residuals *= np.sqrt(design.sample.variable(FLOATS, design.weight, slice(None)))
         label = "Weighted residual"
     for axes, across, title, along in (
         (against_x, x, "Against the regressor", name),
@@ -77,19 +74,20 @@ def panel(fit: Figures) -> Panel:
 
 
 def _abscissa(fit: Figures) -> tuple[str, np.ndarray]:
-    """A single regressor, or the first column behind several."""
-    design = fit.estimation.design
+    """A single regressor, or the first column behind several that is no category."""
+    design = fit.design
     if not fit.df_model:
         return "Row", np.arange(1.0, fit.nobs + 1)
     if fit.df_model == 1:
-        return design.labels[0], design.sample.variable(FLOATS, design.variables[0], slice(None))
-    name = column_names(design.variables[0])[0]
+        return design.labels[1], design.sample.variable(FLOATS, design.variables[0], slice(None))
+    names = column_names(*design.formula.regressors)
+    name = next((each for each in names if design.sample.columns[each].level is None), names[0])
     return name, design.sample.columns[name].floats(slice(None))
 
 
 def _data(axes: Axes, fit: Figures, x: np.ndarray, fitted: np.ndarray, y: np.ndarray) -> None:
-    design = fit.estimation.design
-    names = column_names(*design.variables[:-1])
+    design = fit.design
+    names = column_names(*design.formula.regressors)
     if len(names) > 1 and fit.df_model > 1:
         x = fitted
         axes.plot([x.min(), x.max()], [x.min(), x.max()], color=LINE, linewidth=1.5)
@@ -107,12 +105,12 @@ def _data(axes: Axes, fit: Figures, x: np.ndarray, fitted: np.ndarray, y: np.nda
 
 def _curve(fit: Figures, x: np.ndarray) -> tuple[np.ndarray, Prediction]:
     """Along the abscissa: a single regressor, or the one column behind them all."""
-    across, regressors = np.linspace(x.min(), x.max(), 200), fit.estimation.design.variables[:-1]
+    across, regressors = np.linspace(x.min(), x.max(), 200), fit.design.formula.regressors
     if fit.df_model == 1:
         regressors = (column("x"),)
     points = Sample({name: Column(name, across) for name in column_names(*regressors)}, len(across))
     with np.errstate(all="ignore"):
-        return across, at_points(fit.estimation, regressors, points, fit.confidence)
+        return across, at_points(fit, regressors, points)
 
 
 def _points(axes: Axes, x: np.ndarray, y: np.ndarray) -> None:

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator
 
+from symreg.fitting.solving.coding import TRUTH
+from symreg.fitting.statistics.covariance import Variant
 from symreg.fitting.statistics.distributions import Tiny
 from symreg.fitting.statistics.figures import Figures
 
@@ -16,12 +18,15 @@ def rows(count: int) -> str:
 
 
 def _on_the_data(fit: Figures) -> Iterator[str]:
-    sample = fit.estimation.design.sample
+    sample = fit.design.sample
     if fit.left_out:
         verb = "was" if fit.left_out == 1 else "were"
         yield f"{rows(fit.left_out)} with a missing value {verb} left out."
     yield from sample.notes
     yield from (column.note for column in sample.columns.values() if column.note)
+    for name, levels in fit.coding.levels.items():
+        if levels != TRUTH:
+            yield f"{name} is a category of {len(levels):,} levels, from {levels[0]}."
 
 
 def _on_the_model(fit: Figures) -> Iterator[str]:
@@ -32,11 +37,15 @@ def _on_the_model(fit: Figures) -> Iterator[str]:
             f"Rows are weighted by {fit.model.weights}. The diagnostics use each residual times "
             "the root of its weight."
         )
-    if fit.model.errors == "heteroskedastic":
+    if fit.covariance.variant.cluster is not None and not fit.covariance.undefined:
+        yield f"There are {fit.covariance.df + 1:,} clusters."
+    if fit.design.instruments:
         yield (
-            "The usual standard errors, tests and intervals assume equal error variances. "
-            "For heteroskedastic errors, use the robust standard errors."
+            "With instruments, R² may be negative, and the likelihood, the influence of rows and "
+            "the tests on residuals are undefined."
         )
+    if fit.sargan and fit.covariance.robust:
+        yield "Sargan's test assumes independent errors of equal variance, whatever the covariance."
     if any(isinstance(p, Tiny) for p in (*fit.pvalues, fit.f_pvalue)):
         yield "A p-value is below 1e−300. It is printed in full, but as a float it may be 0."
 
@@ -52,11 +61,20 @@ def _on_undefined_figures(fit: Figures) -> Iterator[str]:
         )
     elif math.isnan(fit.rsquared):
         yield f"{fit.model.parsed.labels[0]} is constant, so the fit is perfect: R², {tests}."
-    elif fit.estimation.perfect:
+    elif fit.solution.perfect:
         yield f"The fit is perfect, up to the rounding of the data: {tests}."
-    if fit.df_resid and math.isnan(fit.robust_bse["HC2"][0]):
-        yield "A row has leverage 1, so HC2 and HC3 are undefined."
-    if fit.estimation.perfect:
+    if fit.df_resid and fit.covariance_of(Variant("HC2")).undefined:
+        yield "A row has leverage 1, so HC2, HC3 and that row's influence are undefined."
+    if fit.solution.perfect:
+        return
+    if not fit.covariance.undefined and (
+        0 in list(fit.bse) or (fit.df_model and math.isnan(fit.fvalue))
+    ):
+        yield (
+            "The robust covariance is singular, as with fewer clusters than coefficients, so some "
+            "tests are undefined."
+        )
+    if fit.design.instruments:
         return
     if fit.durbin_watson.undefined:
         yield f"The Durbin-Watson p-value is undefined: {fit.durbin_watson.undefined}."

@@ -1,99 +1,100 @@
-"""How many digits floats have lost, estimated from a solution's own figures."""
+"""Whether floats are enough for a fit, judged from its own figures in floats."""
+
+from __future__ import annotations
 
 from math import hypot, sqrt
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
+from symreg.evaluation.algebra import FLOAT_ALGEBRA
 from symreg.evaluation.arithmetic import ROUNDING
-from symreg.evaluation.program import reading_error
-from symreg.evaluation.sample import Sample
-from symreg.evaluation.values import BLOCK
-from symreg.fitting.solving.design import Design
-from symreg.fitting.solving.solution import Solution
-from symreg.kernel.terms import Term
-from symreg.model.regression import Regression
 
-# The largest relative errors that are let pass.
-SLOPE_ERROR = 3e-13
-VARIANCE_ERROR = 5e-12  # and the intercept's, which is often a small difference of large numbers
-ROW_ERROR = 1e-10  # of one residual or leverage
+if TYPE_CHECKING:
+    from symreg.fitting.solving.solution import Solution
 
 SMALLEST, LARGEST = 1e-60, 1e60  # sums of squares whose products neither overflow nor underflow
+MAX_INFLATION = 1e5  # of the variances in an auxiliary regression, on average
+SMALL_WORK = 10**6  # products in the Gram matrix: exact sums of so few take milliseconds
 
 
-class Accuracy(NamedTuple):
-    sums: bool  # the solution is good enough
-    refinable: bool  # a second pass may be
-    rows: bool  # floats are good enough for residuals and leverages
+class ImpreciseError(ArithmeticError):
+    """Floats are not enough for something that is asked of a fit."""
 
 
-POOR = Accuracy(False, False, False)
+class Tolerance(NamedTuple):
+    """Of bounds on relative errors. The errors themselves are seldom a tenth of them."""
+
+    slope: float
+    intercept: float  # which is often a small difference of large numbers
+    variance: float
 
 
-def _gauges(regression: Regression) -> list[Term]:
-    variances = [regression.estimate_covariance(j, j) for j in range(regression.p)]
-    return [regression.ss_residual, *regression.estimates, *variances]
+# Among many slopes or rows, some are near 0 by chance. Their errors stay far below their
+# standard errors, so a large fit turns exact only for one that may be 0 itself.
+SMALL, LARGE = Tolerance(3e-13, 5e-12, 5e-12), Tolerance(1e-6, 1e-6, 1e-9)
 
 
-class _Magnifiers(NamedTuple):
-    """An error in the rows is magnified once by each of the first two, and one in a sum twice."""
+def floats_suffice(solution: Solution) -> bool:
+    design, gram = solution.design, solution.gram
+    squares, variances = gram.diagonal().tolist(), solution.bread.diagonal().tolist()
+    if not (min(squares) > SMALLEST and max(squares) < LARGEST and solution.ss_residual > 0):
+        return False
+    length, first = sqrt(solution.ss_residual), 1 if design.intercept else 0
+    estimates = solution.estimates.tolist()
 
-    inflation: float  # by regressors that nearly repeat each other
-    closeness: float  # by a close fit
-    in_full: float  # both, for errors in proportion to the values and not to their spread
-    in_reading: float  # the magnified error of reading the variables as floats
-
-
-def accuracy(design: Design, solution: Solution, refined: bool = False) -> Accuracy:
-    p, first, n = design.shape.p, design.shape.intercept, solution.n
-    residual, *figures = solution.figures(_gauges)
-    estimates, variances, squares = figures[:p], figures[p:], design.products.squares()
-    if not (min(squares) > SMALLEST and max(squares) < LARGEST and residual > 0 < min(variances)):
-        return POOR
-    length = sqrt(residual)
-    magnifiers = _magnifiers(design, squares, estimates[first:], variances[first:], length)
-    inflation, closeness, in_full, in_reading = magnifiers
-    if in_full * design.sample.resolution() > 0.1:  # the last digits may be all there is to fit
-        return POOR
-    in_rows = ROUNDING * (inflation + closeness) + in_reading
-    in_means = 0 if refined else ROUNDING * in_full * length / sqrt(design.products.triangle[0])
-
-    def allows(damping: float, growth: float) -> bool:
-        in_sums = 0 if refined else 2 * ROUNDING * growth
-        noise = in_rows * damping + in_sums * (inflation or 1) * closeness * max(damping, 1 / 8)
-        for j, estimate in enumerate(estimates):
-            allowed = VARIANCE_ERROR if j < first else SLOPE_ERROR
-            error = noise * length * sqrt(variances[j]) + in_means * (j < first)
-            if error > allowed * abs(estimate):
-                return False
-        return in_rows * damping + in_sums * (inflation**2 + closeness**2) < VARIANCE_ERROR
-
-    # Errors of either sign cancel over many rows. Where values repeat they add up instead.
-    good = allows(1, 1 + min(n, BLOCK) / 400) or (
-        allows(min(max(4 / sqrt(n), 1 / 64), 1), 1) and not _repeats(design.sample)
-    )
-    return Accuracy(good, inflation < 1e5, in_rows + ROUNDING * inflation**2 < ROW_ERROR)
-
-
-def _magnifiers(
-    design: Design, squares: list[float], slopes: list[float], variances: list[float], length: float
-) -> _Magnifiers:
-    """`length` is that of the residuals."""
-    inflation = closeness = in_full = in_reading = 0.0
-    shifts, sample = design.products.shifts, design.sample
-    root = sqrt(design.products.triangle[0])
-    for j, variable in enumerate(design.variables):
-        spread = sqrt(squares[j])
-        size = abs(shifts[j]) * root + spread
-        # What a unit of error in this variable does to the variances, and to the residuals.
-        gain = sqrt(variances[j]) if j < len(slopes) else 0
-        pull = (abs(slopes[j]) if gain else 1) / length
+    # An error in a row is magnified by regressors that nearly repeat each other, and by a close
+    # fit. One in a sum is magnified by their squares.
+    inflation = sqrt(squares[0] * variances[0]) if design.intercept else 0.0
+    closeness = in_full = in_reading = 0.0
+    gains, pulls = list(map(sqrt, variances[first:])), estimates[first:]
+    if design.instruments:
+        gains, pulls = _with_instruments(solution, gains, pulls)
+    for (spread, size, error), gain, pull in zip(
+        design.lengths, [*gains, 0], [*pulls, 1], strict=True
+    ):
+        pull = abs(pull) / length
         inflation, closeness = hypot(inflation, spread * gain), hypot(closeness, spread * pull)
         in_full += size * (gain + pull)
-        in_reading += reading_error(sample, variable, size, root) * (gain + pull)
-    return _Magnifiers(inflation, closeness, in_full, in_reading)
+        in_reading += error * (gain + pull)
+    if in_full * design.sample.resolution() > 0.1:  # the last digits may be all there is to fit
+        return False
+
+    small = design.narrow and design.n * len(squares) ** 2 <= SMALL_WORK
+    allowed = SMALL if small else LARGE
+    # Where values repeat, the errors within a block's sums add up and do not cancel.
+    in_sums = 2 * ROUNDING * (1 + design.table.spans[0].stop / 400)
+    if not in_reading + in_sums * (inflation**2 + closeness**2) < allowed.variance:
+        return False
+    noise = (in_reading + 2 * ROUNDING * max(inflation, 1) * closeness) * length
+    if first:
+        in_means = ROUNDING * in_full * length / sqrt(squares[0])
+        if noise * sqrt(variances[0]) + in_means > allowed.intercept * abs(estimates[0]):
+            return False
+    slopes = zip(estimates[first:], variances[first:], strict=True)
+    return all(noise * sqrt(variance) < allowed.slope * abs(b) for b, variance in slopes)
 
 
-def _repeats(sample: Sample) -> bool:
-    """Whether some column takes few values, by a look at a hundred rows from all over."""
-    looks = (each.values[:: sample.n // 100 + 1].tolist() for each in sample.columns.values())
-    return any(len(set(look)) < 0.75 * len(look) for look in looks)
+def well_conditioned(gram: np.ndarray, squares: np.ndarray) -> np.ndarray:
+    """The whitening of an auxiliary regression, whose sums err in proportion to `squares`."""
+    try:
+        root = FLOAT_ALGEBRA.whitening(gram)
+    except ZeroDivisionError:
+        raise ImpreciseError from None
+    if not np.vecdot(root, root).dot(squares) < MAX_INFLATION * len(root):
+        raise ImpreciseError
+    return root
+
+
+def _with_instruments(
+    solution: Solution, gains: list[float], pulls: list[float]
+) -> tuple[list[float], list[float]]:
+    """An instrument acts through the first stage, where it may nearly repeat the others."""
+    z, algebra = solution.design.instruments, solution.algebra
+    own = np.zeros(len(solution.gram))
+    own[z] = algebra.inverse(solution.gram[np.ix_(z, z)]).diagonal()
+    through = ((solution.first_stage @ solution.root) ** 2).sum(1)
+    weakness = (solution.gram.diagonal()[solution.design.columns] * solution.bread.diagonal()).max()
+    spare = len(own) - 2 - len(gains)
+    found = np.sqrt(own * np.sqrt(weakness) + through)[1:-1] + np.pad(gains, (0, spare))
+    return found.tolist(), [*pulls, *[0.0] * spare]

@@ -1,7 +1,6 @@
 """Collinear regressors and perfect fits, exactly or up to the rounding of the data itself."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
@@ -9,58 +8,73 @@ from flint import fmpq
 
 from symreg.data.columns import Column, Rows
 from symreg.errors import SymregError
+from symreg.evaluation.algebra import EXACT_ALGEBRA
 from symreg.evaluation.balls import Ball, Balls
-from symreg.evaluation.compiler import compile_term
-from symreg.evaluation.elimination import Elimination, eliminate_fractions
-from symreg.evaluation.exact import EXACT
-from symreg.evaluation.sums import Sums, entry, square
+from symreg.evaluation.sums import centred_sums
 from symreg.evaluation.values import blocks
 from symreg.fitting.solving.design import Design
-from symreg.fitting.solving.solution import Solution
 from symreg.kernel.numbers import rational
 from symreg.kernel.terms import Term
 from symreg.model.formula import column_names
 
-Gram = Sequence[Sequence[fmpq]]
+MAX_NAMED = 6
+
+Noise = dict[tuple[int, int], fmpq]  # sums of products of the lines' rounding errors
 
 
-def screened(design: Design, sums: Sums, literal: bool) -> Sums:
-    """Refuse collinear regressors, and make a fit that is perfect but for rounding perfect.
+def screened(design: Design, literal: bool) -> tuple[np.ndarray, bool]:
+    """The exact Gram matrix, and whether the fit is perfect. Collinear columns are refused.
 
-    With `literal`, the data is taken to have no rounding.
+    A fit that is perfect but for rounding is made so. With `literal`, the data has no rounding.
     """
-    regression, k = design.shape, len(design.variables) - 1
-    gram = square(sums.gram, k + 1)
-    noise = {} if literal else _noise_products(design, gram, sums.weight)
-    found = eliminate_fractions(gram, noise=noise)
-    if found.kept[:k] != list(range(k)):
-        raise _collinear(design, gram, found)
-    if k in found.kept:
-        return sums
-    if gram[k][k] <= noise.get((k, k), 0):
-        return sums._replace(gram=[*sums.gram[: entry(k, 0)], *[fmpq(0)] * (k + 1)])
-    explained = Solution(regression, EXACT, design.sample.n, sums)[
-        compile_term(regression.ss_explained)
-    ]
-    return sums._replace(gram=[*sums.gram[:-1], explained])
+    gram = design.table.exact_gram
+    spreads = (centred_sums(gram) if design.intercept else gram[1:, 1:]).diagonal()
+    spreads = np.array([gram[0, 0], *spreads], object)
+    noise = {} if literal else _noise_products(design, gram)
+    x, y = list(range(len(gram))[design.columns]), len(gram) - 1
+    for lines in (design.instruments, [*x, y]):
+        if not lines:
+            continue
+        block = gram[np.ix_(lines, lines)]
+        root = EXACT_ALGEBRA.whitening(block)
+        place = _first_dependent(root, lines, noise)
+        if place is not None and lines[place] != y:
+            raise _collinear(design, block, root, lines[: place + 1], spreads)
+    if place is None:
+        return gram, False
+    gram = gram.copy()
+    if spreads[y] <= noise.get((y, y), 0):  # the response is constant
+        level = gram[0, y] / gram[0, 0] if design.intercept else 0
+        gram[y] = gram[:, y] = gram[0] * level
+    inverse = EXACT_ALGEBRA.inverse(gram[np.ix_(x, x)])
+    gram[y, y] = EXACT_ALGEBRA.product(gram[y:, x], inverse, gram[x, y:]).item()
+    return gram, True
 
 
-def _noise_products(design: Design, gram: Gram, weight: fmpq) -> dict[tuple[int, int], fmpq]:
-    """The sums of products of the variables' rounding errors.
+def _first_dependent(root: np.ndarray, lines: list[int], noise: Noise) -> int | None:
+    """The first line of which no more is left than its rounding, once those before are removed."""
+    places = {line: j for j, line in enumerate(lines)}
+    errors = [(places[a], places[b], v) for (a, b), v in noise.items() if {a, b} <= places.keys()]
+    for j, weights in enumerate(root.T):
+        if not weights[j] or sum(weights[a] * weights[b] * v for a, b, v in errors) >= 1:
+            return j
+    return None
 
-    Functions of one column, such as its powers, err together and in proportion to their spreads.
-    """
+
+def _noise_products(design: Design, gram: np.ndarray) -> Noise:
+    """Functions of one column, such as its powers, err together and as their spreads do."""
+    crosses = centred_sums(gram) if design.intercept else gram[1:, 1:]
     families = defaultdict(list)
     for a, variable in enumerate(design.variables):
         names = column_names(variable)
         families[names if len(names) == 1 else a].append(a)
     products = {}
     for first, *others in families.values():
-        noise = products[first, first] = _noise(design, design.variables[first]) * weight
-        if others and gram[first][first]:
+        noise = products[first, first] = _noise(design, design.variables[first]) * gram[0, 0]
+        if others and crosses[first, first]:
             pairs = product([first, *others], repeat=2)
-            products |= {(a, b): noise * gram[a][b] / gram[first][first] for a, b in pairs}
-    return products
+            products |= {(a, b): noise * crosses[a, b] / crosses[first, first] for a, b in pairs}
+    return {(a + 1, b + 1): value for (a, b), value in products.items() if value}
 
 
 class _Coarse(Balls):
@@ -91,16 +105,26 @@ def _is_exact(column: Column) -> bool:
     return all(np.all((np.rint(part) == part) & (np.abs(part) < limit)) for part in parts)
 
 
-def _collinear(design: Design, gram: Gram, found: Elimination) -> SymregError:
-    a = next(a for a in range(len(gram)) if a not in found.kept)
-    labels, weights = design.labels, list(map(rational, found.transform[a]))
-    others = [b for b in range(a) if weights[b] ** 2 * gram[b][b] * 10**16 > gram[a][a] > 0]
-    if not others or found.shares[a] > 0.001:
+def _collinear(
+    design: Design, block: np.ndarray, root: np.ndarray, lines: list[int], spreads: np.ndarray
+) -> SymregError:
+    """The last of these lines is a combination of the others."""
+    *before, line = lines
+    j, labels, spread = len(before), design.labels, spreads[line]
+    weights = EXACT_ALGEBRA.product(root[:j, :j], root[:j, :j].T, block[:j, j : j + 1])[:, 0]
+    others = [
+        repr(labels[other])
+        for other, weight in zip(before, weights, strict=True)
+        if other and weight**2 * spreads[other] * 10**16 > spread > 0
+    ]
+    # Where much of its own spread is left, that spread is no more than rounding.
+    if not others or 0 < root[j, j] ** 2 * spread < 1000:
         fault = "is the same in every row, so it cannot be told from the intercept"
-        fault = fault if design.shape.intercept else "is 0 in every row"
-        return SymregError(f"{labels[a]!r} {fault}: remove it from the formula")
-    names = " and ".join(repr(labels[b]) for b in others)
+        fault = fault if 0 in before else "is 0 in every row"
+        return SymregError(f"{labels[line]!r} {fault}: remove it from the formula")
+    if len(others) > MAX_NAMED:
+        others[MAX_NAMED - 1 :] = [f"{len(others) - MAX_NAMED + 1} more"]
     return SymregError(
-        f"{labels[a]!r} is collinear with {names}, so their coefficients cannot be told apart: "
-        "remove one of them from the formula"
+        f"{labels[line]!r} is collinear with {' and '.join(others)}, so their coefficients cannot "
+        "be told apart: remove one of them from the formula"
     )

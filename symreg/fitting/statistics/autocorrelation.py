@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from symreg.fitting.solving.estimation import Estimation
-from symreg.fitting.solving.rows import ROW, Restated
+from symreg.fitting.solving.basis import Basis
+from symreg.fitting.solving.solution import Solution
 from symreg.fitting.statistics import durbin_watson
 from symreg.fitting.statistics.distributions import SMALLEST
 from symreg.fitting.statistics.formats import conclusion
 from symreg.kernel.caching import cached
-from symreg.kernel.terms import Term
-from symreg.model.regression import Regression
+
+MAX_COEFFICIENTS = 101  # the exact law takes time that grows with the cube of their number
 
 
 class DurbinWatson:
@@ -19,13 +19,18 @@ class DurbinWatson:
 
     name = "Durbin-Watson (two-sided)"
 
-    def __init__(self, estimation: Estimation, statistic: float, level: float) -> None:
-        self._estimation, self.statistic, self.level = estimation, statistic, level
+    def __init__(self, solution: Solution, level: float) -> None:
+        self._solution, self.level, design = solution, level, solution.design
+        self.statistic = math.nan if solution.perfect else _statistic(solution.basis)
         self.undefined = ""
-        if estimation.perfect:
+        if solution.perfect:
             self.undefined = "the fit is perfect"
-        elif estimation.n - estimation.shape.p < 2:
+        elif design.instruments:
+            self.undefined = "its law is that of least squares, and the model has instruments"
+        elif design.n - design.p < 2:
             self.undefined = "with one degree of freedom, the data cannot change DW"
+        elif design.p > MAX_COEFFICIENTS:
+            self.undefined = f"it is limited to {MAX_COEFFICIENTS - 1} regressors"
 
     @property
     def p_positive(self) -> float:
@@ -63,42 +68,46 @@ class DurbinWatson:
 
     @property
     def finding(self) -> str:
-        if self.p_two_sided < self.level:
-            return f"{'positive' if self.p_positive < 0.5 else 'negative'} autocorrelation"
-        return "no sign of autocorrelation"
+        return f"{self._sign or 'no sign'}, in row order"
 
     @property
     def conclusion(self) -> str:
-        return conclusion(self.finding, self.level, self.undefined)
+        found = f"{self._sign or 'no sign of'} autocorrelation, with the rows in the order given"
+        return conclusion(found, self.level, self.undefined)
+
+    @property
+    def _sign(self) -> str:
+        if self.p_two_sided < self.level:
+            return "positive" if self.p_positive < 0.5 else "negative"
+        return ""
 
     @cached
     def _tails(self) -> tuple[float, float]:
         if self.undefined:
             return math.nan, math.nan
-        return durbin_watson.tails(self.statistic, _basis(self._estimation.checked_rows()))
+        design = self._solution.design
+        basis = np.empty((design.p, design.n))
+        for rows in self._solution.basis.rows():
+            basis[:, rows.span] = rows.basis
+        return durbin_watson.tails(self.statistic, basis)
 
     @cached
     def _bounds(self) -> tuple[float, float]:
-        n, regression = self._estimation.n, self._estimation.shape
-        if n - regression.p < 2:
+        design = self._solution.design
+        if design.n - design.p < 2 or design.p > MAX_COEFFICIENTS:
             return math.nan, math.nan
-        constant = regression.intercept and not regression.weighted
-        return durbin_watson.bounds(n, regression.p, constant, self.level)
+        constant = design.intercept and design.weight is None
+        return durbin_watson.bounds(design.n, design.p, constant, self.level)
 
     def __repr__(self) -> str:
         return f"DurbinWatson(statistic={self.statistic!r}, p_two_sided={self.p_two_sided!r})"
 
 
-def _design(regression: Regression) -> list[Term]:
-    columns = regression.formula.row(list(map(regression.centred, regression.regressors)))
-    return [regression.scaled(column)[ROW] for column in columns]
-
-
-def _basis(rows: Restated) -> np.ndarray:
-    """Orthonormal rows that span the weighted design, by Gram and Schmidt's method in place."""
-    table = rows.table(_design)
-    for j, line in enumerate(table):
-        for other in table[:j]:
-            line -= np.einsum("i,i", line, other) * other
-        line /= np.sqrt(np.einsum("i,i", line, line))
-    return table
+def _statistic(basis: Basis) -> float:
+    """The residuals have length 1, so it is the sum of their squared changes."""
+    total, last = 0.0, None
+    for rows in basis.rows():
+        changes = rows.residual[1:] - rows.residual[:-1]
+        total += changes.dot(changes) + (0 if last is None else (rows.residual[0] - last) ** 2)
+        last = rows.residual[-1]
+    return float(total)

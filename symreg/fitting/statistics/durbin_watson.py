@@ -119,7 +119,7 @@ def _autocovariance(basis: np.ndarray, lag: int) -> np.ndarray:
     """With the rows mirrored at both ends, as the difference matrix's eigenvectors are."""
     n = basis.shape[1]
     head, tail = basis[:, :lag], basis[:, n - lag :]
-    inside = np.vecdot(basis[:, None, lag:], basis[:, : n - lag])
+    inside = basis[:, lag:] @ basis[:, : n - lag].T
     return (inside + inside.T + head @ head[:, ::-1].T + tail @ tail[:, ::-1].T) / 2
 
 

@@ -3,26 +3,27 @@
 import dataclasses
 import math
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from symreg.data.columns import Column, Dataset, Kind, Reading
+from symreg.data.columns import Column, Dataset, Kind, Reading, common_length
 from symreg.data.gathering import gather
 from symreg.data.request import Request
 from symreg.data.values import NO_DATES
 from symreg.errors import SymregError
-from symreg.evaluation.sample import Sample, common_length
-from symreg.fitting.solving.centred import Centred, compiled
-from symreg.fitting.solving.estimation import Estimation
+from symreg.evaluation.algebra import EXACT_ALGEBRA
+from symreg.evaluation.arithmetic import FLOATS
+from symreg.evaluation.sample import Sample
+from symreg.fitting.solving.basis import Combination
+from symreg.fitting.solving.operations import with_derived
 from symreg.fitting.statistics.distributions import t_critical
+from symreg.fitting.statistics.figures import Figures
 from symreg.fitting.statistics.formats import figure, percent
 from symreg.kernel.terms import Term
-from symreg.model import inference
-from symreg.model.formula import column, column_names
+from symreg.model.expressions import column, column_names, source_names
 from symreg.report.blocks import Document, Paragraph, Table
 from symreg.report.files import InputFile, input_files
 from symreg.report.presentable import Presentable
@@ -69,7 +70,7 @@ class Prediction(Presentable):
         )
         rows = tuple(
             (
-                *(figure(float(each[j])) for each in (*self.points.values(), self.mean, self.se)),
+                *(_cell(each.item(j)) for each in (*self.points.values(), self.mean, self.se)),
                 *(" to ".join(map(figure, ends[j])) for ends in (self.conf_int, self.pred_int)),
             )
             for j in range(min(len(self.mean), SHOWN_ROWS))
@@ -80,20 +81,23 @@ class Prediction(Presentable):
         return Document("Predictions", (Table(header, rows, labels=0), *map(Paragraph, notes)))
 
 
+def _cell(value: str | float) -> str:
+    return value if isinstance(value, str) else figure(value)
+
+
 def predict(
-    estimation: Estimation,
+    fit: Figures,
     data: Any,
-    confidence: float,
     inputs: tuple[InputFile, ...] = (),
     sheet: str | None = None,
     rows: tuple[int, int] | None = None,
 ) -> Prediction:
     if isinstance(data, Real | list | tuple | range):
         raise SymregError("name each regressor's new values, as in predict(x=[10, 21])")
-    design = estimation.design
-    regressors, fitted = design.variables[:-1], design.sample.columns
-    names = column_names(*regressors)
-    weights = [name for name in [design.model.weights] if name and name not in names]
+    design, written = fit.design, fit.coding.written
+    regressors, fitted = design.formula.regressors, design.sample.columns
+    names = source_names(written.derived, *written.regressors)
+    weights = [name for name in column_names(design.model.weight) if name not in names]
     readings = {name: _frozen(fitted[name].reading) for name in (*names, *weights)}
     request = Request(readings, sheet, rows, optional=weights, totals_matter=False)
     given = gather(data, request) if readings else Dataset({})
@@ -102,9 +106,22 @@ def predict(
         name: _as_fitted(each, fitted[name], count, given) for name, each in given.columns.items()
     }
     points = Sample(columns, common_length(columns) if columns else 1, given.place)
-    points.refuse_undefined([*regressors, *map(column, columns)])
-    prediction = at_points(estimation, regressors, points, confidence)
-    return dataclasses.replace(prediction, notes=given.notes, sources=inputs + input_files(data))
+    points.refuse_undefined(list(map(column, columns)))
+    derived = with_derived(points, written.derived)
+    if derived.columns and (gaps := derived.gaps()).any():
+        raise SymregError(f"a condition has no value in {points.place(int(gaps.argmax()))}")
+    coded = fit.coding.coded(derived)
+    coded.refuse_undefined(regressors)
+    return dataclasses.replace(
+        at_points(fit, regressors, coded),
+        points={name: _shown(each) for name, each in columns.items()},
+        notes=given.notes,
+        sources=inputs + input_files(data),
+    )
+
+
+def _shown(new: Column) -> np.ndarray:
+    return np.array(new.levels)[new.values] if new.levels else new.floats(slice(None)).copy()
 
 
 def _frozen(reading: Reading) -> Reading:
@@ -137,43 +154,27 @@ def _as_fitted(new: Column, old: Column, count: int, given: Dataset) -> Column:
     return dataclasses.replace(new, values=values, typed=new.typed or old.typed, missing=None)
 
 
-def at_points(
-    estimation: Estimation, regressors: Sequence[Term], points: Sample, confidence: float
-) -> Prediction:
-    design = estimation.design
-    rows, (*origin, level) = estimation.solution.in_fractions, [0.0] * len(design.variables)
-    if estimation.accuracy.rows:
-        rows, (*origin, level) = estimation.rows.solution, estimation.rows.origin
-    arithmetic, everywhere = rows.arithmetic, slice(None)
-    given: dict[Term, Any] = {}
-    for symbol, x, shift in zip(
-        inference.new_point(rows.regression), regressors, origin, strict=True
-    ):
-        values = points.variable(arithmetic, x, everywhere)
-        given[symbol] = values - shift if shift else values
-    if design.weight is not None and design.model.weights in points.columns:
+def at_points(fit: Figures, regressors: Sequence[Term], points: Sample) -> Prediction:
+    """Each point is taken to the fit's orthonormal coordinates, as the fit's own rows were."""
+    design, covariance, solution = fit.design, fit.covariance, fit.covariance.solution
+    algebra, lines = solution.algebra, len(regressors) + 1
+    table = points.table(regressors, None, design.intercept)
+    table.shifts = design.table.shifts[: lines - 1]
+    weights = np.column_stack([solution.own_basis, -solution.residual])[:lines]
+    weights[0, -1] += solution.shifts[-1]
+    values = Combination(table, weights, cancel=algebra is EXACT_ALGEBRA).whole()
+    basis, mean = values[:-1], values[-1]
+    se, noise = np.full((2, points.n), math.nan)
+    if not covariance.undefined:
+        shares = (basis * (algebra.rounded(covariance.meat) @ basis)).sum(0)
+        se = np.sqrt(np.maximum(shares, 0)) * algebra.arithmetic.rounded(solution.length)
+    if design.weight is None:
+        noise[:] = fit.sigma
+    elif points.columns.keys() >= set(column_names(design.weight)):
+        points.refuse_undefined([design.weight])
         points.refuse_weights(design.weight)
-        given[inference.NEW_WEIGHT] = points.variable(arithmetic, design.weight, everywhere)
-    if (df := estimation.n - rows.regression.p) > 0:
-        given[inference.CRITICAL_T] = arithmetic.number(
-            *t_critical(confidence, df).as_integer_ratio()
-        )
-
-    values, table = rows.given(given), np.full((7, points.n), math.nan)
-    known = 7 if design.weight is None or inference.NEW_WEIGHT in given else 4
-    with suppress(ArithmeticError):
-        for line, each in zip(table[:known], compiled(_figures, rows.regression), strict=False):
-            line[:] = arithmetic.rounded(values[each])
-    mean, se, pred_se = table[0] + level, table[1], table[4]
-    shown = {name: each.floats(everywhere).copy() for name, each in points.columns.items()}
-    return Prediction(
-        shown, mean, se, table[2:4].T + level, pred_se, table[5:].T + level, confidence
-    )
-
-
-def _figures(regression: Centred) -> Sequence[Term]:
-    point = inference.new_point(regression)
-    mean = inference.prediction(regression, point)
-    narrow = inference.mean_standard_error(regression, point)
-    wide = inference.prediction_standard_error(regression, point)
-    return mean, narrow, *inference.interval(mean, narrow), wide, *inference.interval(mean, wide)
+        noise = fit.sigma / np.sqrt(points.variable(FLOATS, design.weight, slice(None)))
+    margins = t_critical(fit.confidence, covariance.df) * np.array([-1, 1])
+    pred_se = np.hypot(se, noise)
+    conf_int, pred_int = (mean[:, None] + np.outer(each, margins) for each in (se, pred_se))
+    return Prediction({}, mean, se, conf_int, pred_se, pred_int, fit.confidence)
