@@ -33,6 +33,7 @@ SHORT_ATTEMPTS, SHORT_SHARE = 6, 12  # together they add half to the work
 WORK_PER_STEP = 600  # so that each search for examples takes a third as long as the proofs
 MIN_STEPS = 1_000  # enough for a few small examples
 MAX_REDUCTIONS = 6  # of a claim about a distribution, which share the work
+LAW_WIDTH = 96  # variables of the ring in which all the premises of one law are proved
 LIBRARY_WIDTH, MAX_ENTRIES, MAX_LIBRARIES = 40, 500, 16
 
 _shelf: dict[int, Library] = {}  # by the identity of the setting, which the library keeps alive
@@ -72,16 +73,21 @@ class Decision:
         return (refuting and discrete) or self._undecided("no theorem was found to apply")
 
     def _all(self, premises: Iterable[Relation]) -> Proof | None:
-        proof = Proof()
-        try:
-            for premise in premises:
-                part = self._part(replace(self.problem, claim=premise, context=self.problem.claim))
-                if part.problem.ambiguity:
-                    return None
-                proof &= part.proof()
-        except (Undecided, SymregError):
-            return None
+        """One attempt for each. They share a library, as they have the same large parts."""
+        proof, context = Proof(), self.problem.claim
+        for problem in (replace(self.problem, claim=each, context=context) for each in premises):
+            if problem.ambiguity:
+                return None
+            strategy = Strategy(self.work // MAX_REDUCTIONS, library=self._library)
+            try:
+                proof &= attempt(problem, self.searches, strategy)
+            except (Undecided, SymregError, RingFull, RecursionError):
+                return None
         return proof
+
+    @cached
+    def _library(self) -> Library:
+        return Library(Ring(LAW_WIDTH, 0), self.problem.setting)
 
     def _failing(self, consequences: Sequence[Relation]) -> Ruling | None:
         """An example on which the statistic is defined, but one of these is false."""

@@ -115,7 +115,7 @@ def _ratio(
     family, df = "F" if degree == 2 else "t", degrees_of_freedom(law)
     z = t.Named(t.Name("Z"), top, gloss="the statistic's numerator, scaled")
     q = t.Named(t.Name("Q"), bottom, gloss="the χ² variable in the statistic's denominator")
-    scale = q / df if family == "F" else t.Call("sqrt", q / df)
+    scale = bottom / df if family == "F" else t.Call("sqrt", bottom / df)
     premises = [_equal(statistic, z / scale), *forms.chi_squared(q), *forms.independent(z, q)]
     if law.family != family:
         # A t variable is symmetric. A normal numerator takes both signs, as no F variable does.

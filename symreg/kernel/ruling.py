@@ -136,8 +136,13 @@ def _simplified(
     conditions: Iterable[t.Relation], setting: Setting, searches: Searches
 ) -> tuple[t.Relation, ...]:
     def follows(condition: t.Relation, others: Sequence[t.Relation]) -> bool:
-        with suppress(Undecided, SymregError):
-            return bool(attempt(Problem(condition, setting, others), searches, Strategy(GLANCE)))
-        return False
+        return _is_plain(Problem(condition, setting, others), searches)
 
     return simplified(conditions, setting, follows)
+
+
+@lru_cache(maxsize=1024)
+def _is_plain(problem: Problem, searches: Searches) -> bool:
+    with suppress(Undecided, SymregError):
+        return bool(attempt(problem, searches, Strategy(GLANCE)))
+    return False

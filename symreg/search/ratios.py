@@ -14,8 +14,10 @@ def ratios(problem: Problem) -> Iterator[tuple[t.Term, t.Term]]:
     assert isinstance(law, t.Distribution)
     data = (part for part in t.walk(setting.variance) if isinstance(part, t.Element))
     scale, df = t.substitute(setting.variance, dict.fromkeys(data, t.ONE)), degrees_of_freedom(law)
-    sums = (part for part in t.walk(statistic, stop=t.Sum) if isinstance(part, t.Sum))
-    squares = [part for part in sums if noise_degree(part, setting) == 2]
+    parts = list(t.walk(statistic, stop=t.Sum))
+    names = {part.value: part for part in parts if isinstance(part, t.Named)}
+    sums = (part for part in parts if isinstance(part, t.Sum) and noise_degree(part, setting) == 2)
+    squares = [names.get(part, part) for part in sums]
     for square in squares:
         yield _with_denominator(statistic, square, scale * df), square / scale
     if law.family == "F":  # written with R², a ratio hides the difference of its sums of squares
@@ -26,6 +28,8 @@ def ratios(problem: Problem) -> Iterator[tuple[t.Term, t.Term]]:
 def _with_denominator(term: t.Term, old: t.Term, new: t.Term, below: bool = False) -> t.Term:
     if old not in t.walk(term):
         return term
+    if term == old:
+        return new if below else old
     match term:
         case t.Named(value=value):
             return _with_denominator(value, old, new, below)
@@ -33,6 +37,4 @@ def _with_denominator(term: t.Term, old: t.Term, new: t.Term, below: bool = Fals
             return _with_denominator(top, old, new, below) / _with_denominator(
                 bottom, old, new, True
             )
-    if term == old:
-        return new if below else old
     return term.map(lambda part: _with_denominator(part, old, new, below))

@@ -187,8 +187,9 @@ class _Builder:
         values = self._take_equations()
         moments = self._take_moments(values.get(self.response))
         self._find_endogenous()
-        needed = values.keys() & {self.response, *self.equations.values} or self.endogenous
         binary, independent = self._take_kinds()
+        names_error = any(self.error.name in first | second for first, second in independent)
+        needed = values or self.endogenous or names_error
         mean, variance = moments.mean or t.ZERO, moments.variance or self.usual.variance
         setting = replace(
             self._with_moments(moments),
@@ -217,7 +218,7 @@ class _Builder:
 
     @property
     def _default(self) -> t.Term:
-        return t.add([self.process.line, self.error])
+        return self.process.line + self.error
 
     def _take_equations(self) -> dict[t.Term, t.Term]:
         """The true equation, and those of the regressors that are not exogenous."""
@@ -325,4 +326,4 @@ class _Builder:
             else:
                 self.left[kinds.as_polynomial(hypothesis)] = kinds.as_polynomial(written)
             del self.left[hypothesis]
-        return frozenset(binary), tuple(independent)
+        return frozenset(binary), tuple(dict.fromkeys(independent))
