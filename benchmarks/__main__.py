@@ -1,4 +1,4 @@
-"""Print one Markdown table of every benchmark, or of the groups named: proving, fitting."""
+"""Print one Markdown table of every benchmark, or of those named: proving, matrices, fitting."""
 
 import sys
 from importlib import import_module
@@ -22,6 +22,6 @@ def cells(row: Row) -> list[str]:
 
 print("| Work | Time | MiB | Peer | Its MiB | Its time / ours | Target |")
 print("|---|--:|--:|---|--:|--:|---|")
-for group in sys.argv[1:] or ("proving", "fitting"):
+for group in sys.argv[1:] or ("proving", "matrices", "fitting"):
     for measured in import_module(f"benchmarks.{group}").rows():
         print("|", " | ".join(cells(measured)), "|", flush=True)

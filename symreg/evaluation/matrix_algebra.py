@@ -130,7 +130,7 @@ class MatrixAlgebra:
             return self.scaled(self.dense(second), first)
         shape = first.shape[-2], second.shape[-1]
         if isinstance(first, Factored):
-            parts = [self.times(a, self.times(b, second)) for a, b in first.pairs]
+            parts = [self.times(a, self.dense(self.times(b, second))) for a, b in first.pairs]
             parts += [] if first.diagonal is None else [self.scaled(first.diagonal, second)]
             return reduce(self.add, parts) if parts else Factored(shape)
         if isinstance(second, Factored):

@@ -12,11 +12,15 @@ import numpy as np
 from flint import arb, arb_mat, fmpq, fmpq_mat
 
 from symreg.data.columns import Column
+from symreg.errors import LimitError
 from symreg.kernel.numbers import rational
 
 Array = np.ndarray
 
 MAX_BITS = 500_000  # of a fraction: past this, one operation takes milliseconds
+MAX_ROOT_ROWS = 300  # the square root of a full matrix of this size takes a minute
+_DECIMAL_DIGITS = 15  # two decimals this short are never the same float
+_ROOT_STEPS = 100  # each at least halves the error
 _BALL = np.dtype([("mid", float), ("rad", float)])
 _ROUNDING = 2.0**-53
 _UNDERFLOW = 1e-290  # above all that underflow can lose in one operation
@@ -79,6 +83,9 @@ class Balls:
             raise ZeroDivisionError
         return _rounded(guess, first + 2 * rows * first.max(-2, keepdims=True))
 
+    def root(self, array: Array) -> Array:
+        raise ArithmeticError
+
     def determinant(self, array: Array) -> Array:
         intervals = Intervals()
         return _rounded(*intervals.bounds(intervals.determinant(_each(arb, *self.bounds(array)))))
@@ -108,7 +115,12 @@ class _Flint:
     """Arrays of FLINT's numbers, whose own `matrix` type multiplies and inverts them."""
 
     matrix: Any
-    add, multiply = staticmethod(np.add), staticmethod(np.multiply)
+
+    def add(self, first: Array, second: Array) -> Array:
+        return first + second
+
+    def multiply(self, first: Array, second: Array) -> Array:
+        return first * second
 
     def _packed(self, array: Array) -> Any:
         return self.matrix(*array.shape, array.ravel().tolist())
@@ -136,8 +148,14 @@ class Intervals(_Flint):
     matrix = arb_mat
 
     def read(self, column: Column) -> Array:
-        if column.values.dtype == float or column.values.dtype.kind in "iub":
-            return _each(arb, _each(str, column.values) if column.typed else column.values + 0)
+        values = column.values
+        if values.dtype.kind in "iub" or (values.dtype == float and not column.typed):
+            return _each(arb, values + 0)
+        if values.dtype == float:  # most decimals are short, and text is slow
+            for power in (10**places for places in range(_DECIMAL_DIGITS)):
+                whole = np.rint(values * power)
+                if abs(whole).max() < 10**_DECIMAL_DIGITS and (whole / power == values).all():
+                    return _each(arb, whole) / power
         return _each(arb, Rationals().read(column))
 
     def bounds(self, array: Array) -> tuple[Array, Array]:
@@ -152,6 +170,36 @@ class Intervals(_Flint):
         if not all(each.is_finite() for each in result.flat):
             raise ArithmeticError
         return result
+
+    def root(self, array: Array) -> Array:
+        """Denman and Beavers's iteration. Its S is within ‖S² − A‖ ‖S⁻¹‖ of the root of A."""
+        if array.ndim > 2 or len(array) > MAX_ROOT_ROWS:
+            raise LimitError(
+                f"a square root is taken of one matrix, which is diagonal or has at most "
+                f"{MAX_ROOT_ROWS} rows: write the formula without it, or pass the root"
+            )
+        if not all(gap.contains(0) for gap in (array - array.T).flat):
+            raise ArithmeticError
+        if np.linalg.eigvalsh(array.astype(float))[0] <= 0:
+            raise ArithmeticError
+        square, identity = self._packed(array), self._packed(np.eye(len(array)))
+        root, inverse, gap = square.mid(), identity, arb.pos_inf()
+        for _ in range(_ROOT_STEPS):
+            steps = (
+                a + b.solve(identity, algorithm="approx")
+                for a, b in ((root, inverse), (inverse, root))
+            )
+            root, inverse = [(each / 2).mid() for each in steps]
+            root = ((root + root.transpose()) / 2).mid()
+            last, gap = gap, _size(root * root - square)
+            if last / 2 <= gap < _size(square) * _ROUNDING:
+                break
+        return self._unpacked(root) + arb(0, gap * _size(root.inv()))
+
+
+def _size(matrix: arb_mat) -> arb:
+    """A bound on its norm."""
+    return sum(map(abs, matrix.entries()), arb(0)).upper()
 
 
 def _root(value: arb) -> arb:
@@ -172,10 +220,13 @@ class Rationals(_Flint):
     def pi(self) -> Array:
         raise Inexact
 
+    def root(self, array: Array) -> Array:
+        raise Inexact
+
     def dot(self, first: Array, second: Array) -> Array:
         return _short(super().dot(first, second))
 
-    def multiply(self, first: Array, second: Array) -> Array:  # type: ignore[override]
+    def multiply(self, first: Array, second: Array) -> Array:
         return _short(first * second)
 
     def apply(self, function: str, array: Array) -> Array:

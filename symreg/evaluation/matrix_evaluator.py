@@ -14,6 +14,7 @@ from symreg.evaluation.matrix_algebra import (
     Value,
     joined,
     padded,
+    require_room,
     rows_at,
     stretched,
     transposed,
@@ -94,6 +95,10 @@ class ArrayEvaluator:
             if self.shapes.is_scalar(self.shapes.of(term)):
                 return f"the formula divides by {unicode(term.base)}, which is 0"
             return f"{unicode(term.base)} has no inverse: it is singular"
+        if isinstance(term, t.Call) and not self.shapes.is_scalar(self.shapes.of(term)):
+            return (
+                f"{unicode(term.operand)} has no square root: it is not symmetric positive definite"
+            )
         return f"{unicode(term)} has no real value"
 
     def _value(self, term: Term) -> Value:
@@ -121,6 +126,11 @@ class ArrayEvaluator:
                 return algebra.filled(size(length), 1, 1)
             case m.UnitVector(length, position):
                 return algebra.unit(size(length), self._places(position, length))
+            case m.Omission(length, position):
+                n, places = size(length), self._places(position, length)
+                require_room(places.size, n, n - 1)
+                kept = np.arange(n - 1) + (np.arange(n - 1) >= places)
+                return algebra.constant(np.arange(n)[:, None] == kept)
             case m.Selector():
                 return of(term.blocks)
             case m.Blocks():
@@ -136,8 +146,9 @@ class ArrayEvaluator:
             case t.Pow(m.Norm(operand), two) if m.as_rational(two) == 2:
                 return of(m.Trace(t.Mul((m.Transpose(operand), operand))))
             case m.Entry(operand, row, column):
-                places = map(self._places, (row, column), self.shapes.of(operand))
-                return algebra.entry(of(operand), *places)
+                rows, columns = self.shapes.of(operand)
+                at = self._places(row, rows), self._places(column, columns)
+                return algebra.entry(of(operand), *at)
             case t.Named(value=value):
                 return of(value)
             case t.Neg(operand):
@@ -212,10 +223,7 @@ class ArrayEvaluator:
             return self.numbers.apply("sqrt", self.algebra.dense(value))
         if isinstance(value, Factored) and value.diagonal is not None and not value.pairs:
             return value._replace(diagonal=self.numbers.apply("sqrt", value.diagonal))
-        raise SymregError(
-            f"the square root of {unicode(square)} is evaluated only if it is diagonal: "
-            "write the formula without it, or pass the root as a matrix"
-        )
+        return self.numbers.root(self.algebra.dense(value))
 
     def _sum(self, total: t.Sum) -> Value:
         index, body = total.index, total.body

@@ -1,8 +1,10 @@
 """Rewriting what cannot be computed as it is written: moments, gradients, leaving one out."""
 
+import math
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 
 from symreg.errors import SymregError
 from symreg.kernel import terms as t
@@ -10,12 +12,14 @@ from symreg.kernel.matrices import terms as m
 from symreg.kernel.matrices.normal_form import MatrixNormalForm
 from symreg.kernel.matrices.polynomials import Polynomial, Word
 from symreg.kernel.matrices.problem import MatrixSetting
+from symreg.kernel.matrices.shapes import Shapes
 from symreg.kernel.numbers import as_fraction
 from symreg.kernel.ring import MAX_WORK, RationalFunction, Ring, RingFull, Undecided
 from symreg.kernel.terms import ONE, N, Term
 from symreg.model.matrices import LinearModel, entry, gram
 from symreg.notation.unicode import unicode
 
+_MAX_WORDS = 64  # each M in a product doubles their number
 _VARIABLES = 64  # of the kernel's ring: far more than any formula in a textbook has
 
 
@@ -50,6 +54,63 @@ def _without(i: Term, model: LinearModel) -> Iterator[tuple[Term, Term]]:
     deleted = residual / (1 - model.hat_entry(i, i))
     yield part.estimate, model.estimate - t.Mul((m.inverse(gram(model.design)), row, deleted))
     yield part.ss_residual, model.ss_residual - residual * deleted
+
+
+def through_cross_products(term: Term) -> Term:
+    """With products over the rows multiplied out, so that X′M₁X needs only X′X.
+
+    More digits cancel in this form, so it is for numbers that have them to spare.
+    """
+    shapes = Shapes()
+
+    def words(part: Term) -> list[tuple[Term, ...]]:
+        """The products that add up to it. A part with no size n stays whole."""
+        match part if N in shapes.of(part) else None:
+            case t.Named(value=value):
+                return words(value)
+            case t.Add(terms):
+                return [word for each in terms for word in words(each)]
+            case t.Neg(operand):
+                return [(-ONE, *word) for word in words(operand)]
+            case m.Transpose(operand):
+                return [tuple(map(_transposed, reversed(word))) for word in words(operand)]
+            case t.Mul(factors) if is_chain(factors):
+                return multiplied(factors)
+        return [(part,)]
+
+    def is_chain(factors: tuple[Term, ...]) -> bool:
+        """Whether the factors can be regrouped, as no run of them is a scalar or picks a row."""
+        matrices = [each for each in factors if not shapes.is_scalar(shapes.of(each))]
+        is_whole = all(shapes.of(each).columns != ONE for each in matrices[:-1])
+        return is_whole and not any(each.free for each in matrices)
+
+    def multiplied(factors: tuple[Term, ...]) -> list[tuple[Term, ...]]:
+        choices = list(map(words, factors))
+        if math.prod(map(len, choices)) > _MAX_WORDS:
+            return [factors]
+        return [sum(choice, ()) for choice in product(*choices)]
+
+    def grouped(word: tuple[Term, ...]) -> Term:
+        scalars = [each for each in word if shapes.is_scalar(shapes.of(each))]
+        chain: list[Term] = []
+        for factor in (
+            x for x in word if x not in (*scalars, m.Identity(N), m.Transpose(m.Identity(N)))
+        ):
+            is_cross = chain and shapes.of(chain[-1]).columns == N != shapes.of(factor).columns
+            chain.append(t.Mul((chain.pop(), factor)) if is_cross else factor)
+        return t.Mul((*scalars, *chain))
+
+    def rule(part: Term) -> Term | None:
+        if isinstance(part, t.Mul) and N not in shapes.of(part) and is_chain(part.factors):
+            factors = tuple(t.rewrite(each, rule) for each in part.factors)
+            return t.Add(tuple(map(grouped, multiplied(factors))))
+        return None
+
+    return t.rewrite(term, rule)
+
+
+def _transposed(term: Term) -> Term:
+    return term.operand if isinstance(term, m.Transpose) else m.Transpose(term)
 
 
 def _closed(term: Term, setting: MatrixSetting) -> Term:

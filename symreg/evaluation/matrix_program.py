@@ -11,10 +11,10 @@ from symreg.data.columns import Column
 from symreg.errors import SymregError
 from symreg.evaluation.matrix_arithmetic import Array, Balls, Inexact, Intervals, Rationals
 from symreg.evaluation.matrix_evaluator import ArrayEvaluator, NoValue
-from symreg.evaluation.matrix_forms import computable
+from symreg.evaluation.matrix_forms import computable, through_cross_products
 from symreg.kernel import terms as t
 from symreg.kernel.matrices import terms as m
-from symreg.kernel.matrices.shapes import Shapes, count, shape
+from symreg.kernel.matrices.shapes import Shape, Shapes, count, shape
 from symreg.kernel.numbers import as_fraction, precision
 from symreg.kernel.terms import ONE, UNIT, N, Term
 from symreg.model.specification import Model
@@ -33,6 +33,7 @@ class MatrixProgram:
     def __init__(self, expression: Any, model: Model, given: Sequence[Any]) -> None:
         written, claim = read_matrix_term(expression, model, given)
         self.term = computable(written, claim.model, claim.setting)
+        self._long = through_cross_products(self.term)
         self._design, self._response = claim.model.design, claim.model.response
         self._formula = model.parsed
         self._needed = _letters(self.term)
@@ -50,18 +51,19 @@ class MatrixProgram:
         if exact:
             data = {letter: replace(each, typed=True) for letter, each in data.items()}
             try:
-                fractions = ArrayEvaluator(Rationals(), data, rows, sizes).result(self.term)
+                fractions = ArrayEvaluator(Rationals(), data, rows, sizes).result(self._long)
                 return np.frompyfunc(as_fraction, 1, 1)(fractions)
             except Inexact:
                 pass
         shapes = Shapes()
         is_square = shapes.same(*shapes.of(self.term)) and not shapes.is_scalar(shape(self.term))
         is_long = bool(self.term.free) or N in shape(self.term)
-        attempts = [(Balls(), 64), *((Intervals(), bits) for bits in PRECISIONS)]
-        for numbers, bits in attempts:
+        attempts: list[tuple[Balls | Intervals, int, Term]] = [(Balls(), 128, self.term)]
+        attempts += [(Intervals(), bits, self._long) for bits in PRECISIONS]
+        for numbers, bits, term in attempts:
             try:
                 with precision(bits), np.errstate(all="ignore"):
-                    array = ArrayEvaluator(numbers, data, rows, sizes).result(self.term)
+                    array = ArrayEvaluator(numbers, data, rows, sizes).result(term)
                     values, errors = numbers.bounds(array)
                     if _is_accurate(values, errors, is_square, is_long):
                         return values + 0.0 if values.ndim else float(values) + 0.0
@@ -134,7 +136,7 @@ class _Sizes:
         facts = [f"{unicode(each)} = {n:,}" for each, n in self.known.items() if each in letters]
         where = f", with {' and '.join(facts)}," if facts else ","
         found = f"has the shape {values.shape}" if values.ndim else "is one number"
-        raise SymregError(f"{name} must be {written_shape(wanted)}{where} but {found}")
+        raise SymregError(f"{name} must be {written_shape(Shape(*wanted))}{where} but {found}")
 
     def settle(self, size: Term, data: Mapping[Term, Column]) -> None:
         """Take a size's letters from the arguments that give them, as in k_1=2, and check it."""
@@ -157,8 +159,9 @@ def _letters(*terms: Term) -> list[Term]:
 
 
 def _sizes(*terms: Term) -> list[Term]:
-    shapes = Shapes()
-    return list(dict.fromkeys(size for part in t.walk(*terms) for size in shapes.of(part)))
+    shapes, parts = Shapes(), list(t.walk(*terms))
+    widths = [size for part in parts if isinstance(part, m.Selector) for size in part.sizes]
+    return list(dict.fromkeys([*(size for part in parts for size in shapes.of(part)), *widths]))
 
 
 def _order(letter: Term, column: Column) -> tuple[int, bool, int]:
