@@ -4,16 +4,20 @@ The search works in a copy of the ring and of the case, and may do to them what 
 back certificates, which name the rules of `signs` to apply. The kernel applies them itself.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from flint import fmpq_mpoly
 
+from symreg.errors import MalformedError
 from symreg.kernel import signs
 from symreg.kernel.case import Bound, Case, Certificate, Certify
+from symreg.kernel.indices import Item
 from symreg.kernel.ring import RationalFunction, Ring, Undecided
+from symreg.kernel.terms import Name
 
 T = TypeVar("T")
+_UNKNOWN = "a search offered a quantity that the kernel does not know"
 # The certificates of any lemmas, and last that of the goal.
 SignSearch = Callable[[Case, RationalFunction], Iterable[Certificate]]
 
@@ -63,11 +67,25 @@ def in_sandbox(
         return case.memo[key]
 
     scratch.adopt(case, copy)
-    found = search(scratch, copy(goal))
+    try:
+        found = search(scratch, copy(goal))
+    except MalformedError as error:  # only the claim itself may be found to have no meaning
+        raise Undecided(str(error)) from None
     ring.work = min(ring.work, twin.work)
+    _refuse_new_sequences(ring, twin)
     _extend(ring, twin)
     ring.twin = twin
     return found
+
+
+def _refuse_new_sequences(ring: Ring, twin: Ring) -> None:
+    """An element's kind says that it is positive or binary, which a search may not make up."""
+
+    def kinds(atoms: Sequence[Any]) -> set[tuple[type, Name]]:
+        return {(type(atom), atom.name) for atom in atoms if isinstance(atom, Item)}
+
+    if (new := twin.atoms[len(ring.atoms) :]) and not kinds(new) <= kinds(ring.atoms):
+        raise Undecided(_UNKNOWN)
 
 
 def _extend(ring: Ring, source: Ring) -> None:
@@ -82,7 +100,7 @@ def _extend(ring: Ring, source: Ring) -> None:
         kind: Any = type(atom := source.atoms[number])
         fields = (copied(getattr(atom, name)) for name in kind.__match_args__)
         if not kind.__module__.startswith("symreg.kernel.") or ring.number(kind(*fields)) != number:
-            raise Undecided("a search offered a quantity that the kernel does not know")
+            raise Undecided(_UNKNOWN)
 
 
 def _copy(value: RationalFunction, ring: Ring, in_lowest_terms: bool = False) -> RationalFunction:
@@ -90,5 +108,5 @@ def _copy(value: RationalFunction, ring: Ring, in_lowest_terms: bool = False) ->
     if in_lowest_terms:
         return RationalFunction(ring, num, den)
     if any(degree > 0 for part in (num, den) for degree in part.degrees()[len(ring.atoms) :]):
-        raise Undecided("a search offered a quantity that the kernel does not know")
+        raise Undecided(_UNKNOWN)
     return ring.polynomial(num) if den.is_one() else ring.polynomial(num) / ring.polynomial(den)

@@ -155,7 +155,7 @@ class Domain:
         """In Σᵢ Σ_{j<i} 1/(i − 1), i − 1 ≠ 0 is false of the first i, and cannot be assumed."""
         ring = self.case.ring
         for index in self._doubtful:
-            outer = {v for v in length(self._range(index)).variables if is_bound(ring.atoms[v])}
+            outer = {v for v in length(self._range(index)).depends if is_bound(ring.atoms[v])}
             for factor, _ in value.factors[1] if outer else ():
                 escapes = index not in factor.depends and outer & factor.depends
                 if escapes and not self.case.is_nonzero(factor):

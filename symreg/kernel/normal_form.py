@@ -9,6 +9,7 @@ from typing import Any
 
 from flint import fmpq
 
+from symreg.errors import MalformedError
 from symreg.kernel import terms as t
 from symreg.kernel.case import Bound, Case, Constant, PositiveConstant
 from symreg.kernel.conditions import written_conditions
@@ -109,7 +110,10 @@ class NormalForm:
         trial = NormalForm(Case(self.ring, self.case.certify), self.setting, self.unopened)
         trial.case.adopt(self.case)
         trial._memo, trial._unread = dict(self._memo), set(self._unread)
-        trial.of(hint, {})
+        try:
+            trial.of(hint, {})
+        except (MalformedError, Undecided):
+            return
         if not (trial.domain.needs or trial.domain.may_be_void):
             trial.domain.conditions.clear()
             self._include(trial)

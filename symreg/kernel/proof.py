@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -107,17 +106,21 @@ def _prove(
     case, claim = Case(ring, checked(searches.signs)), problem.claim
     form = NormalForm(case, problem.setting, strategy.unopened, strategy.library, empty)
     domain, zeros = form.domain, list(empty)
-    for hypothesis in problem.given:
-        value, sign = _against_zero(
-            form, hypothesis, general_indices(hypothesis, problem.context or claim)
-        )
-        if sign == "=":
-            zeros.append(value)
-            continue
-        domain.assume(value, sign)
-        if sign != "!=":
-            domain.restrictions.append(Bound(value, sign == ">"))
-    value, sign = _against_zero(form, claim, frozenset())
+    try:
+        for hypothesis in problem.given:
+            general = general_indices(hypothesis, problem.context or claim)
+            value, sign = _against_zero(form, hypothesis, general)
+            if sign == "=":
+                zeros.append(value)
+                continue
+            domain.assume(value, sign)
+            if sign != "!=":
+                domain.restrictions.append(Bound(value, sign == ">"))
+        value, sign = _against_zero(form, claim, frozenset())
+    except MalformedError:
+        if empty:  # the claim divides by the empty sum, and so says nothing of this case
+            return Proof()
+        raise
 
     def holds_by_cases() -> bool:
         """This is slowest on what is false, so look for signs of that first."""
@@ -141,10 +144,7 @@ def _prove(
         tuple(domain.conditions), frozenset(form.errors.used), void, frozenset(form.cited)
     )
     for count in domain.nonempty:
-        with suppress(MalformedError):  # the claim divides by the empty sum, and so says nothing
-            proof &= _prove(
-                problem, searches, replace(strategy, library=None), ring, empty | {count}
-            )
+        proof &= _prove(problem, searches, replace(strategy, library=None), ring, empty | {count})
     return proof
 
 

@@ -83,7 +83,7 @@ class Setting:
         """Whether the way a term is written shows its sign."""
         match term:
             case t.Number(value):
-                return value > 0 or not strictly
+                return value > 0 if strictly else value >= 0
             case t.Symbol(name) | Element(name):
                 positive = term in (t.N, t.PI) or name in self.positive
                 return positive or (type(term) is Element and name in self.binary and not strictly)

@@ -41,9 +41,10 @@ def _bound(
     case: Case, value: RationalFunction, strict: bool, *premises: Bound, summed: int | None = None
 ) -> Bound | None:
     """The value must be defined, and must keep every index for which its premises may be empty."""
-    value = simplify(case, value)
+    if not (value := simplify(case, value)):
+        return Bound(value, strict=False)
     lost = frozenset().union(*[premise.value.depends for premise in premises]) - value.depends
-    if value and any(may_be_empty(case, variable) for variable in lost - {summed}):
+    if any(may_be_empty(case, variable) for variable in lost - {summed}):
         return None
     known = [each.value if each.strict else each.value.denominator for each in premises]
     if not all(case.is_nonzero(divisor, *known) for divisor in divisors(value)):
@@ -142,6 +143,8 @@ def total(case: Case, summand: Bound, index: RationalFunction) -> Bound | None:
     (variable,) = index.variables
     if (count := evident(case, total_over(case, case.ring.one, variable))) is None:
         return None
+    if not (count.strict or all(map(case.is_nonzero, divisors(summand.value)))):
+        return None  # the summand may be defined only because the sum has a term
     value, strict = total_over(case, summand.value, variable), summand.strict and count.strict
     return _bound(case, value, strict, summand, count, summed=variable)
 

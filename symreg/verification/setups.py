@@ -68,6 +68,7 @@ class Setup:
     def decide(self, claim: t.Relation, *, refute: bool = True, work: int = MAX_WORK) -> Ruling:
         if claim.operator in ("∈", "⊥"):
             raise SymregError(f"{unicode(claim)} can be a hypothesis, but not a claim")
+        _refuse_restrictions(self.hypotheses, claim)
         claim = claim.map(self.interpret)
         claim, given = with_definitions(claim, list(self._hypotheses_for(claim)), self.setting)
         return decide(claim, self.setting, given, refute=refute, work=work)
@@ -143,6 +144,19 @@ class Setup:
         if stated.free and not scale.free:
             return []
         return [t.Relation(usual, "=", stated).map(lambda side: side[t.Index("i")])]
+
+
+def _refuse_restrictions(hypotheses: Sequence[t.Relation], claim: t.Relation) -> None:
+    """Beside cᵢ = 0, the hypothesis i ≠ 1 seems to say for which i that holds, and does not."""
+    about_data = [each for each in hypotheses if t.sequences(*each.sides)]
+    for restriction in (each for each in hypotheses if each not in about_data):
+        for hypothesis in (
+            each for each in about_data if each.free & restriction.free - claim.free
+        ):
+            raise SymregError(
+                f"{unicode(hypothesis)} would hold for every index, whatever "
+                f"{unicode(restriction)} says: restrict the sums in the claim instead"
+            )
 
 
 def _for_one_row(hypothesis: t.Relation) -> t.Relation | None:

@@ -4,6 +4,7 @@ import ast
 import random
 from contextlib import suppress
 from dataclasses import replace
+from decimal import Decimal
 from fractions import Fraction
 from itertools import count
 from pathlib import Path
@@ -11,6 +12,7 @@ from pathlib import Path
 import pytest
 
 import symreg
+from symreg.errors import MalformedError
 from symreg.kernel import signs
 from symreg.kernel import terms as t
 from symreg.kernel.case import Bound, Certificate
@@ -18,7 +20,7 @@ from symreg.kernel.decision import Decision
 from symreg.kernel.evaluation import Evaluator
 from symreg.kernel.example import Example, LazyTable
 from symreg.kernel.functions import Exp, Log
-from symreg.kernel.indices import Position
+from symreg.kernel.indices import Position, PositiveItem
 from symreg.kernel.problem import Problem
 from symreg.kernel.ring import Undecided
 from symreg.kernel.ruling import refute
@@ -40,6 +42,9 @@ FALSE = [
     (r"x_1^2 \ge \bar x^2",),
     (r"R^2 < 1",),
     (r"\sum x_i \ge 1", "x_i > 0"),
+    (r"a^2 \le 0",),
+    (r"\sum_{i=2}^n \frac{1}{n - 1} = 1",),
+    (r"c_1 > 0", r"c_i + a = x_i^2 + 1000"),
     (r"a = 3", "a > 1", "a < 0"),
 ]
 TRUE = [(r"SST = SSE + SSR",), (r"a^2 = 4", "a = 2"), (r"\sum x_i^2 \ge n \bar x^2",)]
@@ -81,6 +86,37 @@ def use_an_empty_range(case, goal):
     return found
 
 
+def make_zero_positive(case, goal):
+    """An index from 5 to 1 is both above and below 4."""
+    index = case.variable(Position(7, case.ring.constant(5), case.ring.one))
+    margins = tuple(Certificate("evident", (), (m,)) for m in (index - 4, -index + 4))
+    return [Certificate("add", (Certificate("add", margins, ()), *_honest(case, goal)), ())]
+
+
+def sum_over_nothing(case, goal):
+    """Σ 2(n − k)/(n − 1) over k = 2..n is n − 2, and its denominator is positive for each k."""
+    n, k = case.size, case.variable(Position(7, case.ring.constant(2), case.size))
+    evident = {value: Certificate("evident", (), (value,)) for value in (k, n - k, k - 1)}
+    top = Certificate("multiply", (evident[k], Certificate("add", (evident[n - k],) * 2, ())), ())
+    parts = (Certificate("multiply", (evident[k], evident[each]), ()) for each in (n - k, k - 1))
+    bottom = Certificate("add", tuple(parts), ())
+    return [Certificate("total", (Certificate("divide", (top, bottom), ()),), (k,))]
+
+
+def invent_a_positive_sequence(case, goal):
+    index = case.variable(Position(0, case.ring.one, case.size))
+    positive = Certificate("evident", (), (case.variable(PositiveItem(t.Name("c"), index)),))
+    return [Certificate("instance", (positive,), (index, case.ring.one))]
+
+
+def call_it_meaningless(case, goal):
+    raise MalformedError("a denominator is always zero")
+
+
+def _honest(case, goal):
+    return certificates(case, goal)[-1:] or [Certificate("evident", (), (case.ring.zero,))]
+
+
 def divide_by_zero(case, goal):
     """1/a² and exp(ln a) look positive, which would make a nonzero."""
     ring, found = case.ring, []
@@ -114,7 +150,8 @@ def false_hints(claim):
     gap = claim.left - claim.right
     root = t.Call("sqrt", gap) ** 2
     i, j = t.Index("p"), t.Index("q")
-    return [t.Call("ln", gap), 1 / gap, root, t.Sum(i, t.Sum(j, root, t.ONE, i - 1))]
+    negative = t.Call("sqrt", t.Number(Decimal(-1)) * claim.left)
+    return [negative, t.Call("ln", gap), 1 / gap, root, t.Sum(i, t.Sum(j, root, t.ONE, i - 1))]
 
 
 def shifting_examples(problem, claim, steps):
@@ -136,7 +173,17 @@ def shifting_examples(problem, claim, steps):
 @pytest.mark.parametrize("row", FALSE, ids=lambda row: row[0])
 @pytest.mark.parametrize(
     "search",
-    [assert_the_goal, prove_something_else, use_an_empty_range, divide_by_zero, combine_at_random],
+    [
+        assert_the_goal,
+        prove_something_else,
+        use_an_empty_range,
+        make_zero_positive,
+        sum_over_nothing,
+        invent_a_positive_sequence,
+        call_it_meaningless,
+        divide_by_zero,
+        combine_at_random,
+    ],
 )
 def test_nothing_false_is_proved_when_every_search_lies(row, search):
     def lie(case, goal):

@@ -39,6 +39,15 @@ def test_no_condition_is_lost(claim, conditions):
     assert list(verdict.conditions) == conditions
 
 
+@pytest.mark.parametrize(
+    ("claim", "given"),
+    [(r"\sum c_i = 0", ["c_i = 0", r"i \ne 1"]), (r"\bar x > 0", ["x_i > 0", "i < n"])],
+)
+def test_a_hypothesis_cannot_be_restricted_by_another(claim, given):
+    with pytest.raises(symreg.SymregError, match="every index"):
+        symreg.verify(claim, given=given)
+
+
 def test_a_derivation_keeps_the_conditions_of_its_middle():
     proof = symreg.Derivation().start("(n-5) S_{xx}").step(r"\sqrt{(n-5) S_{xx}}^2")
     proof.step("0", relation=">=")
