@@ -37,6 +37,7 @@ from symreg.report.blocks import (
     Row,
     Text,
     equation,
+    listed,
     numbered_relations,
 )
 from symreg.report.presentable import Presentable
@@ -62,6 +63,7 @@ class Derivation(Record, Presentable):
         super().__init__(title, as_model(model), name)
         self._last: Term | None = None
         self._statement_end: int | None = None  # the place in `blocks` of the next result
+        self._stated_under: tuple[Relation, ...] = ()
         self._sources: tuple[Any, ...] = ()
         self._given: tuple[Relation, ...] = ()
         self._suppose(given if isinstance(given, list | tuple) else [given])
@@ -134,6 +136,7 @@ class Derivation(Record, Presentable):
         """
         self.blocks += [pages.headed("Result.", self._supposed.typeset(text)), pages.PROOF]
         self._statement_end, self.is_stated = len(self.blocks) - 1, True
+        self._stated_under = self._given
         return self
 
     def conclude(self, step: Step | None = None) -> Self:
@@ -141,11 +144,16 @@ class Derivation(Record, Presentable):
         if not (step or self._chain):
             raise StepError("there is nothing to conclude: add a step first")
         self._concluded.append(step := step or joined(self._chain))
-        self._add_to_statement(step.relation)
+        self._add_to_statement(step.relation, step.given)
         return self
 
-    def _add_to_statement(self, relation: Relation, remark: Text = "") -> None:
+    def _add_to_statement(
+        self, relation: Relation, given: Sequence[Relation], *remarks: Text
+    ) -> None:
+        """With any hypothesis that was not yet in force where the statement stands."""
         if self._statement_end is not None:
+            later = [each for each in given if each not in self._stated_under]
+            remark = listed([("if ", listed(later)), *remarks] if later else remarks, ", ")
             self.blocks.insert(self._statement_end, equation(relation, remark, numbered=True))
             self._statement_end += 1
 
@@ -159,11 +167,12 @@ class Derivation(Record, Presentable):
         return self
 
     def refer(self, *subjects: Any) -> Equations:
-        """Point, in a reason, to the first numbered equation that has each of these left sides."""
+        """Point to numbered equations: each a relation, or the first with some left side."""
         numbered = numbered_relations(self.blocks)
-        lefts = (self._supposed.term(subject) for subject in subjects)
-        found = (next((each for each in numbered if each.left == left), None) for left in lefts)
-        return Equations(tuple(filter(None, found)))
+        known: dict[Term | Relation, Relation] = {each.left: each for each in reversed(numbered)}
+        known |= {each: each for each in numbered}
+        keys = (s if isinstance(s, Relation) else self._supposed.term(s) for s in subjects)
+        return Equations(tuple(known[key] for key in keys if key in known))
 
     def interpret(self, *text: Text) -> Self:
         """End a proof with what its result means."""
@@ -240,7 +249,7 @@ class Derivation(Record, Presentable):
         self.show(*pages.citation(citation))
         for conclusion in conclusions:
             if isinstance(conclusion, Relation):
-                self._add_to_statement(conclusion, "from a cited theorem")
+                self._add_to_statement(conclusion, self._given, "from a cited theorem")
         self.citations.append(citation)
         return self
 

@@ -65,7 +65,8 @@ class Handout(Derivation):
         m = self.regression
         self.blocks += [Heading("The model"), *pages.model_equation(m.process)]
         self.say(
-            "The regressors are held fixed. We assume that the errors are independent",
+            "The instruments" if m.formula.instruments else "The regressors",
+            " are held fixed. We assume that the errors are independent",
             " and normal" if m.process.errors == "normal" else "",
             (", with ", equal(E(m.error[i]), ZERO), " and "),
             (equal(Var(m.error[i]), m.setting.variance[i]), ". Each section ends with the "),

@@ -68,9 +68,10 @@ def page(proof: Record) -> Document:
 def model_equation(process: Process) -> list[Block]:
     weights = (" with weights ", process.weight[_I]) if process.weight != ONE else ""
     given = process.formula.instruments
-    instruments = (
-        (", with ", listed(z[_I] for z in given.terms), " as instruments,") if given else ""
-    )
+    instruments: Text = ""
+    if given:
+        role = " as instruments," if given.terms[1:] else " as an instrument,"
+        instruments = (", with ", listed(z[_I] for z in given.terms), role)
     fitted = ("For ", N, " observations", weights, ", the model that we fit", instruments, " is")
     return [Paragraph(fitted), true_equation(process)]
 
@@ -129,11 +130,16 @@ def _conditions(proof: Record) -> list[Text]:
     sizes = [Relation(N, "!=", as_term(k)) for k in range(proof.regression.p + 1)]
     least = [Relation(N, ">", each.right) for each in sizes if each in proof.requirements]
     others = [each for each in proof.requirements if each not in sizes]
-    # With three regressors, a determinant would fill the lines.
-    short = [each for each in others if width(each.left) <= PAGE.room / 2]
+    short = list(filter(_is_worth_writing, others))
     signed = (_signed(each, proof.regression.setting) for each in short)
     rest = ["every expression is defined"] if short != others else []
     return [*dict.fromkeys([*proof.hypotheses, *least[-1:], *signed]), *rest]
+
+
+def _is_worth_writing(condition: Relation) -> bool:
+    """Not a long determinant, nor that a statistic under a root is not negative."""
+    is_radicand = condition.operator == ">=" and condition.left.is_of_sample
+    return not is_radicand and width(condition.left) <= PAGE.room / 2
 
 
 def _signed(condition: Relation, setting: Setting) -> Relation:
@@ -173,7 +179,9 @@ def _glossary(blocks: Iterable[Block]) -> Iterator[Text]:
     for name in written_names(terms):
         if name.gloss and _DEFINITION + name.gloss not in reasons:
             plain = name.value.children and not isinstance(name.value, Named)
-            short = plain and width(name.value) <= PAGE.room / 3
+            # δᵢⱼ is written as its own value is.
+            differs = unicode(name) != unicode(name.value)
+            short = plain and differs and width(name.value) <= PAGE.room / 3
             shown = Relation(name, "=", name.value) if short else name
             entries.setdefault(name.gloss, (shown, f", {name.gloss}"))
     if entries:

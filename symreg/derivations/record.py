@@ -12,7 +12,10 @@ from symreg.derivations.steps import (
     Step,
     joined,
 )
-from symreg.errors import LimitError, SymregError
+from symreg.errors import SymregError
+from symreg.kernel.problem import Problem
+from symreg.kernel.proof import Strategy, attempt
+from symreg.kernel.ring import Undecided
 from symreg.kernel.setting import Assumption, Setting
 from symreg.kernel.terms import Relation
 from symreg.kernel.theorems import Theorem
@@ -20,7 +23,7 @@ from symreg.model.regression import regression
 from symreg.model.specification import Model
 from symreg.notation.unicode import unicode
 from symreg.report.blocks import Block, Text
-from symreg.search.decision import decide
+from symreg.search.decision import SEARCHES
 from symreg.verification.remarks import in_words
 
 _GLANCE = 20_000  # the work that it is worth to drop a repeated condition
@@ -116,8 +119,9 @@ class Record:
 def _without_repeats(conditions: tuple[Relation, ...], setting: Setting) -> tuple[Relation, ...]:
     kept = list(conditions[:1])
     for condition in conditions[1:]:
-        with suppress(LimitError):
-            if decide(condition, setting, kept, refute=False, work=_GLANCE).status == "proved":
-                continue
+        # Unlike a decision, a bare attempt spends nothing on examples.
+        with suppress(Undecided, SymregError):
+            attempt(Problem(condition, setting, kept), SEARCHES, Strategy(_GLANCE))
+            continue
         kept.append(condition)
     return tuple(kept)

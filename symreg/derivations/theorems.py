@@ -17,12 +17,17 @@ DURBIN_WATSON = Theorem(
     "whose distributions do not depend on the values of the regressors.",
     _NORMAL,
 )
+_LIMIT = (
+    "are independent draws from one distribution with a finite fourth moment, then in large "
+    "samples the statistic is chi-squared, with one degree of freedom for each auxiliary regressor."
+)
 KOENKER = Theorem(
     "the limit of the Lagrange multiplier test",
-    "If the errors, scaled by any weights, are independent draws from one distribution with a "
-    "finite fourth moment, then in large samples the statistic is chi-squared, with one degree "
-    "of freedom for each auxiliary regressor.",
+    f"If the errors {_LIMIT}",
     _INDEPENDENT | {Assumption.IDENTICAL},
+)
+WEIGHTED_KOENKER = Theorem(
+    KOENKER.name, f"If the errors, each times the root of its weight, {_LIMIT}", _INDEPENDENT
 )
 BREUSCH_PAGAN = Theorem(
     "Breusch and Pagan's limit",

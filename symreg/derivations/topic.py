@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from symreg.derivations.derivation import Derivation
 from symreg.errors import LimitError, SymregError
-from symreg.kernel.terms import Term
+from symreg.kernel.terms import Relation, Term
 from symreg.model.specification import Model
 from symreg.report.blocks import Text
 
@@ -42,10 +42,10 @@ class Topic:
             raise LimitError(f"{self.name} is too large in this model: {remedy}") from error
         return proof
 
-    def used_by(self, proof: Derivation, *subjects: Term) -> Text:
+    def used_by(self, proof: Derivation, *subjects: Term | Relation) -> Text:
         """Derive this result for another derivation to build on, and point to it.
 
-        The pointer is to its equations with these left sides, or else to its section.
+        The pointer is to the equations that `refer` finds, or else to its section.
         """
         source = derived(self, proof.regression.model)
         section, equations = proof.use(source), source.refer(*subjects)

@@ -131,6 +131,7 @@ class Figure:
 
 
 Point = tuple[float, float]
+Style = Literal["thin", "thick", "dotted"]
 
 
 @dataclass(frozen=True)
@@ -138,7 +139,7 @@ class Stroke:
     """Straight lines from each point to the next."""
 
     points: tuple[Point, ...]
-    style: Literal["thin", "thick", "dotted"] = "thin"
+    style: Style = "thin"
 
 
 @dataclass(frozen=True)

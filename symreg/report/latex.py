@@ -28,6 +28,7 @@ _PREAMBLE = r"""\documentclass[11pt,fleqn]{article}
 \usepackage{amsmath,graphicx,parskip}
 \usepackage[hidelinks]{hyperref}
 \raggedbottom
+\clubpenalty=10000 \widowpenalty=10000
 \AtBeginDocument{\setlength{\abovedisplayskip}{5pt}\setlength{\belowdisplayskip}{5pt}}
 \setlength{\mathindent}{1.5em}
 """
@@ -68,7 +69,7 @@ class LatexWriter(Writer):
         return f"{command}{{{self.text(heading.text)}}}\\label{{{heading.label}}}"
 
     def note(self, lines: tuple[Text, ...]) -> str:
-        return "{\\footnotesize " + "\\\\*\n".join(map(self.text, lines)) + "\\par}"
+        return "\\nopagebreak{\\footnotesize " + "\\\\*\n".join(map(self.text, lines)) + "\\par}"
 
     def chain(self, chain: Chain) -> str:
         """Reasons stand in a column just past the widest row, or else each just past its own."""
@@ -153,6 +154,9 @@ class LatexWriter(Writer):
 
     def code(self, source: str) -> str:
         return rf"\texttt{{{self.plain(source)}}}"
+
+    def pointer(self, numbers: list[int]) -> str:
+        return super().pointer(numbers).replace(" ", "~", 1)
 
     def reference(self, label: str) -> str:
         return rf"\S\ref{{{label}}}"

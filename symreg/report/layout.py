@@ -21,7 +21,7 @@ from symreg.kernel.terms import (
     multiply,
 )
 from symreg.notation.latex import PRINTER, latex
-from symreg.notation.unicode import unicode
+from symreg.notation.unicode import UnicodePrinter, unicode
 from symreg.report.blocks import Annotated, Chain, Glyph, Math, Text
 
 Part = Term | Relation | Glyph
@@ -29,14 +29,8 @@ Piece = tuple[Part, ...]  # what stays together on one line
 Measure = Callable[[Part], float]
 
 OPERATORS = {
-    "=": Glyph("= ", "="),
-    "!=": Glyph("≠ ", r"\ne"),
-    "<": Glyph("< ", "<"),
-    "<=": Glyph("≤ ", r"\le"),
-    ">": Glyph("> ", ">"),
-    ">=": Glyph("≥ ", r"\ge"),
-    "∼": Glyph("∼ ", r"\sim"),
-    "→d": Glyph("→d ", r"\xrightarrow{d}"),
+    operator: Glyph(f"{UnicodePrinter.relations[operator]} ", sign)
+    for operator, sign in PRINTER.relations.items()
 }
 PLUS, MINUS = Glyph(" + ", "+"), Glyph(" − ", "-")
 _TIMES, _OVER, _COMMA = Glyph(" × ", r"\times"), Glyph(" / ", "/"), Glyph(", ", ",")
@@ -67,6 +61,8 @@ class Layout:
         left: Piece
         start = self.measure(chain.first)
         widest = max((self.width([OPERATORS["="], row.term]) for row in chain.rows), default=0)
+        # A reason may have to go beneath its row, and needs a third of the page there.
+        widest = max(widest, self.room / 3) if any(row.reason for row in chain.rows) else widest
         if chain.rows and (start + widest <= self.room or start <= self.room / 5):
             lines, left, rest = [], (chain.first,), self._narrower(start)
         else:

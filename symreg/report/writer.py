@@ -79,7 +79,7 @@ class Writer(ABC):
                 return f" ({self.reference(label)})" if label in self.numbers else ""
             case Equations(labels):
                 found = sorted({self.equation_numbers.get(label, 0) for label in labels} - {0})
-                return self.plain(_pointer(found)) if found else ""
+                return f" ({self.pointer(found)})" if found else ""
             case Math():
                 return self.math(text)
         return self.math(Math((text,)))
@@ -161,6 +161,9 @@ class Writer(ABC):
     def reference(self, label: str) -> str:
         return f"§{self.numbers[label]}"
 
-
-def _pointer(numbers: list[int]) -> str:
-    return f" ({'eqs.' if numbers[1:] else 'eq.'} {', '.join(map(str, numbers))})"
+    def pointer(self, numbers: list[int]) -> str:
+        """To the equations with these rising numbers."""
+        first, last = numbers[0], numbers[-1]
+        is_run = len(numbers) > 2 and last - first == len(numbers) - 1
+        written = f"{first} to {last}" if is_run else ", ".join(map(str, numbers))
+        return f"{'eqs.' if numbers[1:] else 'eq.'} {written}"

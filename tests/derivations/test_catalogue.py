@@ -11,6 +11,7 @@ import sympy
 
 from symreg import Model, SymregError, derive, fit
 from symreg.derivations.catalogue import TOPICS
+from symreg.derivations.topic import MeaninglessError, derived
 from symreg.kernel.setting import Assumption
 from symreg.notation.unicode import unicode
 
@@ -25,6 +26,7 @@ MODELS = [
     Model(weights="w"),
     Model("dist ~ speed", "normal", sums="SSR/SSE"),
     Model(errors="heteroskedastic"),
+    Model("y ~ x | z"),
     Model(sums="ESS/RSS", error_name="u", coefficients="alpha-beta"),
     Model("`price of a_b & 50% <x>` ~ c"),  # a long name, and a letter that scripts would like
 ]
@@ -42,10 +44,15 @@ def test_the_handout_derives_each_result_or_says_why_not(model):
     handout = derive("all", model)
     included = {section.name for section in handout.used}
     assert all(section.conclusions for section in handout.used)
-    for name in TOPICS.keys() - included:
-        assert name in str(handout).split("Left out")[1]
-        with pytest.raises(SymregError, match=f"{name} needs .* no meaning in this model"):
-            derive(name, model)
+    left_out = TOPICS.keys() - included
+    reasons = str(handout).partition("Left out")[2]
+    assert all(f"({name})" in reasons for name in left_out)
+    for name in left_out:
+        try:
+            assert derived(TOPICS[name], model).lack in " ".join(reasons.split())
+            assert model.errors == "heteroskedastic"
+        except MeaninglessError as error:
+            assert re.match(f"{name} needs .* no meaning in this model", str(error))
 
 
 @in_every_model
@@ -106,7 +113,8 @@ def test_each_result_lists_only_the_assumptions_that_it_uses(errors):
 
     assert used("sst-decomposition") == used("r-squared") == set()
     assert used("unbiasedness") == {"ZERO_MEAN"}
-    assert used("gauss-markov") == {"ZERO_MEAN", "UNCORRELATED", "EQUAL_VARIANCE"}
+    variance = set() if errors == "heteroskedastic" else {"EQUAL_VARIANCE"}
+    assert used("gauss-markov") == {"ZERO_MEAN", "UNCORRELATED"} | variance
     assert "EQUAL_VARIANCE" not in used("heteroskedastic-variance")
     assert {"NORMAL", "EQUAL_VARIANCE"} <= used("confidence-intervals") & used("mle-equivalence")
     assert "NORMAL" not in used("white-test") | used("consistency") | used("ml-variance-bias")
@@ -133,10 +141,20 @@ def test_a_result_that_fails_has_a_counterexample_beside_what_holds(name, model)
 
 
 def test_a_cited_law_is_marked_and_is_not_among_the_proved_results():
-    proved = str(derive("t-test")).split("Proved:")[1]
-    assert "Cited, not proved" in str(derive("t-test"))
-    assert "∼" not in proved
-    assert "Cites, without proof" in proved
+    proof = derive("t-test")
+    assert "Cited, not proved: Student's ratio" in str(proof)
+    assert "Cites, without proof, Cochran's theorem and Student's ratio" in str(proof)
+    stated = [line for line in str(proof).split("Proof.")[0].splitlines() if "∼" in line]
+    assert len(stated) == 2
+    assert all("from a cited theorem" in line for line in stated)
+    assert not any("∼" in each for each in results("t-test"))
+
+
+def test_the_normal_laws_are_proved_from_their_theorem():
+    proof = derive("sampling-distributions")
+    assert unicodedata.normalize("NFD", "β̂₁ ∼ N(β₁, σ²/S_xx)") in results("sampling-distributions")
+    assert "Proved from the law of normal combinations" in str(proof)
+    assert all(isinstance(each, sympy.Eq) for each in proof.result)
 
 
 def test_the_sums_of_squares_are_spelt_out():

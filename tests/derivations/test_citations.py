@@ -1,4 +1,4 @@
-"""Every cited conclusion, as the catalogue records it, is tested on seeded simulated samples."""
+"""Every law and cited conclusion of the catalogue is tested on seeded simulated samples."""
 
 import operator
 
@@ -9,7 +9,7 @@ from scipy import stats
 from symreg import Model
 from symreg.derivations import theorems
 from symreg.derivations.api import derive
-from symreg.derivations.steps import Independence, Probability
+from symreg.derivations.steps import Citation, Independence, Probability
 from symreg.kernel import terms as t
 from symreg.kernel.setting import Assumption
 from symreg.kernel.theorems import Theorem
@@ -134,7 +134,12 @@ def test_each_cited_conclusion_is_borne_out(model):
     tested = 0
     for section in derive("all", model).used:
         normal = Assumption.NORMAL.value in section.assumptions
-        for citation in section.citations:
+        proved = [
+            Citation(step.theorems[0], (step.relation,), step.given)
+            for step in section.steps
+            if step.relation.operator == "∼"
+        ]
+        for citation in (*section.citations, *proved):
             limiting = any(getattr(each, "operator", "") == "→d" for each in citation.conclusions)
             if section.name == "white-test" and "z" in model.formula:
                 continue  # its estimates have no closed form to simulate
@@ -160,4 +165,4 @@ def test_the_simulation_rejects_a_wrong_law():
 
 def test_every_theorem_is_cited_somewhere():
     listed = {each for each in vars(theorems).values() if isinstance(each, Theorem)}
-    assert set(derive("all").theorems) >= listed
+    assert {*derive("all").cited, *derive("white-test", Model(weights="w")).cited} >= listed

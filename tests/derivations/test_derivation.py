@@ -113,3 +113,53 @@ def test_json_is_plain_data():
     data = json.loads(json.dumps(proof.as_json()))
     assert data["steps"][0]["text"] == data["results"][0]["text"] == "SST = SSE + SSR"
     assert data["steps"][0]["reason"] == "why"
+
+
+def test_a_leap_is_marked_on_the_page_and_in_the_json():
+    proof = Derivation().start("SST").step("SSE + SSR", leap=True).step("SSR + SSE", "swap")
+    assert [step.leap for step in proof.steps] == [True, False]
+    assert [step["leap"] for step in proof.as_json()["steps"]] == [True, False]
+    assert str(proof).count("leap: checked, but not explained") == 1
+    with pytest.raises(StepError, match="false"):
+        proof.step("SSR", leap=True)
+
+
+def test_a_true_equation_lasts_for_its_block_and_is_printed_with_its_constants():
+    proof = Derivation()
+    with proof.supposing(r"y_i = \beta_0 + \beta_1 x_i + \gamma z_i + \epsilon_i"):
+        proof.start(r"E[\hat\beta_1]").step(r"\beta_1 + \gamma S_{xz} / S_{xx}")
+    proof.start(r"E[\hat\beta_1]").step(r"\beta_1")
+    page = " ".join(str(proof).split())
+    assert "The data follow yᵢ = β₀ + β₁ xᵢ + γ zᵢ + εᵢ" in page
+    assert "The data follow yᵢ = β₀ + β₁ xᵢ + εᵢ" in page
+    assert "Constants: γ." in page
+
+
+def test_a_stated_moment_replaces_its_default():
+    proof = Derivation(given=r"E[\epsilon_i] = a").start(r"E[\hat\beta_0]")
+    with pytest.raises(StepError, match="false"):
+        proof.step(r"\beta_0")
+    assert proof.step(r"\beta_0 + a").assumptions == ("the errors have the stated mean",)
+
+
+def test_a_model_may_have_instruments():
+    proof = Derivation(model="y ~ x | z").start(r"\hat\beta_1").step("S_{zy} / S_{zx}")
+    assert "with zᵢ as an instrument" in str(proof)
+
+
+def test_formulas_in_prose_are_typeset_and_other_dollars_stay_text():
+    proof = Derivation().say(r"So $0 \le R^2 \le 1$, at $5 or $6, but not $\input{f}$.")
+    assert r"So 0 ≤ R² ≤ 1, at $5 or $6, but not $\input{f}$." in str(proof)
+    assert r"\input{f}" not in proof.latex()
+
+
+def test_a_statement_lists_what_is_concluded_beneath_it_with_any_later_hypothesis():
+    proof = Derivation().state("Two facts.").start("SST").step("SSE + SSR").conclude()
+    with proof.supposing(r"\bar x = 0"):
+        proof.start(r"\hat\beta_0").step(r"\bar y").conclude()
+    proof.interpret("That is all.").start("SST - SSR").step("SSE", ("so", proof.refer("SST")))
+    statement, rest = str(proof.conclude()).split("Proof.")
+    assert "SST = SSE + SSR   (1)" in statement
+    assert "if x̄ = 0  (2)" in statement
+    assert "(3)" not in statement + rest
+    assert "so (eq. 1)" in rest

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 
 from symreg import derive
 from symreg.errors import SymregError
-from symreg.kernel.terms import Name, Symbol, as_term
+from symreg.kernel.terms import Name, Relation, Symbol, as_term
 from symreg.report import blocks as b
 from symreg.report.presentable import Presentable
 
@@ -60,6 +60,9 @@ def everything(text, png):
         b.Items((text,)),
         b.Note((text, text)),
         b.Figure(png, text),
+        b.Diagram(
+            (20, 9), (b.Stroke(((0, 0), (9, 7))),), ((1, 1),), (b.Label((2, 2), text),), text
+        ),
         title=text,
     )
 
@@ -121,6 +124,15 @@ def test_a_reference_shows_only_where_its_heading_is():
     headings = b.Heading("A", 1, "a"), b.Heading("B", 2, "b")
     assert "As shown (§1.1)." in str(Page(*headings, sentence))
     assert "As shown." in str(Page(sentence))
+
+
+def test_equations_are_numbered_in_every_format_and_a_run_is_given_by_its_ends():
+    facts = [Relation(as_term(k), "<", as_term(9)) for k in range(4)]
+    pointers = (b.Equations(tuple(facts[:3])), b.Equations((facts[3],)))
+    page = Page(*(b.equation(each, numbered=True) for each in facts[:3]), b.Paragraph(pointers))
+    for written in (str(page), page.latex().replace("~", " "), page.markdown(), page.html()):
+        assert "(3)" in written
+        assert re.findall(r"\(eq.*?\)", written) == ["(eqs. 1 to 3)"]
 
 
 def test_a_notebook_gets_typeset_mathematics():

@@ -1,7 +1,9 @@
 """The shorthand that the scripts are written in. `m` is always the regression."""
 
 import dataclasses
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Literal
 
 from symreg.derivations.derivation import Derivation
@@ -9,11 +11,13 @@ from symreg.kernel.terms import (
     ONE,
     UNIT,
     ZERO,
+    Add,
     Distribution,
     Div,
     Element,
     Index,
     Moment,
+    Mul,
     Name,
     Named,
     Neg,
@@ -21,6 +25,7 @@ from symreg.kernel.terms import (
     Symbol,
     Term,
     add,
+    as_term,
     multiply,
     substitute,
     walk,
@@ -28,10 +33,12 @@ from symreg.kernel.terms import (
 from symreg.model.estimators import Estimator, Solver
 from symreg.model.process import SIGMA, Errors
 from symreg.model.regression import Regression
-from symreg.report.blocks import Glyph, Math
+from symreg.model.statistics import total
+from symreg.report.blocks import Diagram, Glyph, Math, Text, listed
 
 i, j, k = map(Index, "ijk")
 SIGMA2 = SIGMA**2
+EQUAL_VARIANCES = "error variances that are equal, or are known up to one factor"
 Family = Literal["normal", "chi-squared", "t", "F"]
 
 
@@ -76,6 +83,20 @@ def over(term: Term, divisor: Term) -> Term:
     return term if divisor == ONE else term / divisor
 
 
+def collected(term: Term) -> Term:
+    """With like terms as one, outside any name: ab + ba becomes 2ab."""
+    if isinstance(term, Named):
+        return term
+    if not isinstance(term := term.map(collected), Add):
+        return term
+    groups: dict[tuple[bool, frozenset[tuple[Term, int]]], list[Term]] = {}
+    for part in term.terms:
+        size = part.operand if isinstance(part, Neg) else part
+        factors = Counter(size.factors if isinstance(size, Mul) else [size])
+        groups.setdefault((isinstance(part, Neg), frozenset(factors.items())), []).append(part)
+    return add(times(as_term(len(g)), g[0]) if g[1:] else g[0] for g in groups.values())
+
+
 def less(term: Term, parts: Iterable[Term]) -> Term:
     return add([term, *(-part for part in parts)])
 
@@ -118,6 +139,17 @@ def multiplier(m: Estimator, place: int) -> Named:
     """The c for which an estimate is Σ cᵢyᵢ."""
     name = Name(letter(m, "cκ"), sub=number(m, place))
     return Named(name, m.influence(place), (UNIT,), gloss="multiplier of an observation")
+
+
+def per_weight(m: Estimator, place: int) -> Term:
+    """A multiplier over its weight, written out."""
+    value = m.influence(place)
+    return multiply(*value.factors[1:]) if m.weighted and isinstance(value, Mul) else value
+
+
+def multiplier_sums(m: Estimator, place: int) -> list[Term]:
+    """The sum of an estimate's multipliers against each column."""
+    return [total(multiply(multiplier(m, place), x)) for x in m.columns]
 
 
 def variance_factor(m: Estimator, place: int) -> Term:
@@ -167,11 +199,40 @@ def in_brief(m: Estimator) -> list[int]:
 
 
 def likewise(proof: Derivation, results: Iterable[Relation]) -> None:
-    """Conclude, in one step each, results whose working would repeat what is on the page."""
+    """Conclude results whose working would repeat what is on the page."""
     for count, result in enumerate(results):
         if not count:
-            proof.say("In the same way,")
-        proof.start(result.left).step(result.right, relation=result.operator).conclude()
+            proof.say("The others follow in the same way.")
+        proof.conclude(proof.check(result, "in the same way"))
+
+
+# Words that change with the model
+
+
+def trial(m: Estimator) -> Text:
+    return "trial values " if m.p > 1 else "trial value ", listed(trial_values(m))
+
+
+def line(m: Estimator) -> str:
+    return "line" if len(m.regressors) <= 1 else "surface"
+
+
+def weighted(m: Estimator, noun: str) -> str:
+    return f"weighted {noun}" if m.weighted else noun
+
+
+def combination(m: Estimator, at: Index = i) -> Text:
+    """The form that the model can fit perfectly, such as "a constant plus a multiple of xᵢ"."""
+    multiples = "multiples of " if m.regressors[1:] else "a multiple of "
+    constant: list[Text] = ["a constant"] if m.intercept else []
+    varying = [(multiples, listed(x[at] for x in m.regressors))] if m.regressors else []
+    return listed([*constant, *varying], " plus ")
+
+
+def illustrate(proof: Derivation, draw: Callable[[Estimator], Diagram]) -> None:
+    """A page has room for one regressor only."""
+    if len(proof.regression.regressors) == 1:
+        proof.show(draw(proof.regression))
 
 
 # Errors
@@ -181,17 +242,29 @@ def with_errors(proof: Derivation, errors: Errors) -> Regression:
     return proof.switch(dataclasses.replace(proof.regression.model, errors=errors)).regression
 
 
+@contextmanager
+def normal_errors(proof: Derivation) -> Iterator[None]:
+    before = proof.regression.process.errors
+    with_errors(proof, "normal")
+    yield
+    with_errors(proof, before)
+
+
+def is_heteroskedastic(m: Regression) -> bool:
+    return m.process.errors == "heteroskedastic"
+
+
 def with_equal_variances(proof: Derivation, failing: Relation | None = None) -> Regression:
     """For a result that heteroskedastic errors break: show how, and go on without them.
 
     The handout leaves such a result out.
     """
     m = proof.regression
-    if m.process.errors != "heteroskedastic":
+    if not is_heteroskedastic(m):
         return m
     if failing and (m.regressors or m.weighted):  # a plain mean escapes the damage
         proof.refute(failing, "With unequal variances the usual formula fails.")
-    m, proof.lack = with_errors(proof, "iid"), "errors of equal variance"
+    m, proof.lack = with_errors(proof, "iid"), EQUAL_VARIANCES
     proof.say(
         "This result needs more than heteroskedastic errors give. For it, suppose that ",
         equal(Var(m.error[i]), m.setting.variance[i]),

@@ -3,12 +3,14 @@
 from symreg.derivations.derivation import Derivation
 from symreg.derivations.topic import require, topic
 from symreg.derivations.topics.common import (
+    EQUAL_VARIANCES,
     abbreviated,
     equal,
     focus,
     follows,
     hypothesis,
     i,
+    is_heteroskedastic,
     multiplier,
     over,
     summed,
@@ -30,15 +32,18 @@ from symreg.model.statistics import correlation, sqrt
 def t_squared_f(proof: Derivation) -> None:
     m = proof.regression
     require(m.regressors, "a regressor")
+    if is_heteroskedastic(m):  # the algebra holds, but neither statistic is then a test
+        proof.lack = EQUAL_VARIANCES
     slope, s2 = m.estimates[focus(m)], m.error_variance
     proof.define(m.t)
     if len(m.regressors) > 1:
         _one_restriction(proof, m)
         return
+    proof.state("With one regressor, the square of the slope's t statistic is the F statistic.")
     proof.start(m.t**2).step(slope**2 * m.gram[0][0] / s2, "put in the standard error")
     proof.step(m.ss_explained / s2, ("the explained sum of squares", explained_sum.used_by(proof)))
     proof.step(m.f, "the ratio of the two mean squares").conclude()
-    proof.say("So the two-sided t test and the F test always reach the same decision.")
+    proof.interpret("The two-sided t test and the F test always reach the same decision.")
 
 
 def _restricted_squares(m: Regression) -> tuple[Named, Named]:
@@ -61,19 +66,24 @@ def _one_restriction(proof: Derivation, m: Regression) -> None:
         equal(m.t**2, m.f),
         "With several regressors F tests all the slopes at once, and is not the square of any t.",
     )
-    proof.say(
-        "The square of t is the F statistic for dropping ", m.regressors[0][i], " alone. Take"
-    )
+    proof.say("Compare the model with the smaller one that drops ", m.regressors[0][i], ". Take")
     proof.define(residual, squares)
+    proof.state("The square of t is the F statistic for dropping that regressor alone.")
     proof.say(
-        "This is the response less a combination of the other columns, and it satisfies their "
-        "normal equations, so it is the residual of the smaller model."
+        ("Written out, ", residual[i], " has no term in ", m.regressors[0][i], ": it is the "),
+        "response less a fit of the smaller model. It is that model's residual, since it "
+        "satisfies its normal equations:",
     )
     for x in m.columns[:place] + m.columns[place + 1 :]:
         proof.start(summed(m, x, residual)).step(ZERO)
-    proof.start(squares).step(m.ss_residual + slope**2 / factor, "the cross term vanishes")
+    proof.start(squares)
+    proof.step(m.ss_residual + slope**2 / factor, "expand: the cross term vanishes").number()
     proof.start(m.t**2).step(slope**2 / (m.error_variance * factor), "put in the standard error")
-    proof.step((squares - m.ss_residual) / m.error_variance, "by the line above").conclude()
+    proof.step(
+        (squares - m.ss_residual) / m.error_variance,
+        ("the rise in the residual sum", proof.refer(squares)),
+    ).conclude()
+    proof.interpret("A t test asks what one regressor adds, when the others are already there.")
 
 
 @topic("The test of the correlation")
@@ -97,6 +107,7 @@ def correlation_test(proof: Derivation) -> None:
         r, baseline = _partial_correlation(proof, m)
     statistic = correlation_t(r, m.df_residual)
     proof.define(statistic)
+    proof.state("The test of this correlation is the t test of the slope.")
     proof.say("Write both parts in terms of the fit.")
     scaled = _per(m, baseline)
     proof.start(r).step(scaled, "by the formula for the slope")
@@ -107,9 +118,11 @@ def correlation_test(proof: Derivation) -> None:
     proof.step(
         abbreviated(m.t, variance_factor(m, place)), "the slope over its standard error"
     ).conclude()
-    proof.say("This is the t test of the slope", t_test.used_by(proof), " under another name.")
     with proof.supposing(equal(m.coefficients[place], ZERO)):
+        proof.state("With independent normal errors, the statistic then has a t distribution.")
+        proof.say("It equals the slope's statistic", t_test.used_by(proof), ".")
         proof.cite(STUDENT, follows(statistic, "t", m.df_residual))
+    proof.interpret("This correlation is significant exactly when the slope is.")
 
 
 def _per(m: Regression, spread: Term) -> Term:
@@ -125,15 +138,17 @@ def _partial_correlation(proof: Derivation, m: Regression) -> tuple[Named, Named
     x, place = m.regressors[0], focus(m)
     proof.refute(
         equal(correlation_t(correlation(x, m.y)), m.t),
-        "The usual test of a correlation is the t test of the slope only with an intercept and "
-        "one regressor.",
+        ("The usual statistic ", correlation_t(correlation(x, m.y)), " of a correlation is the "),
+        ("slope's statistic ", m.t, " only with an intercept and one regressor."),
     )
     if len(m.regressors) == 1:
         proof.say("Through the origin, the correlation to use is the uncentred one.")
         own, response, baseline, gloss = x, m.y, m.ss_total, "uncentred correlation"
     else:
         by = t_squared_f.used_by(proof)
-        proof.say("Take the other columns out of both the regressor and the response", by, ".")
+        proof.say(
+            "Take from both the regressor and the response what the smaller model", by, " fits."
+        )
         own = over(multiplier(m, place), m.weight)
         (response, baseline), gloss = _restricted_squares(m), "partial correlation"
     value = summed(m, own, response) / sqrt(baseline * summed(m, own**2))

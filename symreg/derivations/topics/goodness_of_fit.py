@@ -1,10 +1,20 @@
 """How the variation in the response divides, and the share that the model explains."""
 
+from symreg.derivations import diagrams
 from symreg.derivations.derivation import Derivation
 from symreg.derivations.topic import require, topic
-from symreg.derivations.topics.common import dot, equal, i, summed, sympy_solver
-from symreg.derivations.topics.least_squares import normal_equations
-from symreg.kernel.terms import ONE, ZERO, Add, Term, add, multiply
+from symreg.derivations.topics.common import (
+    dot,
+    equal,
+    i,
+    illustrate,
+    summed,
+    sympy_solver,
+    weighted,
+)
+from symreg.derivations.topics.least_squares import ols_estimates
+from symreg.derivations.topics.residuals import residual_properties, residual_sums
+from symreg.kernel.terms import ONE, ZERO, Add, Term, add
 from symreg.model.estimators import Estimator
 
 
@@ -14,26 +24,41 @@ def sst_decomposition(proof: Derivation) -> None:
     e, explained = m.residual, m.explained
     proof.say("Three sums measure the variation in the response.")
     proof.define(m.ss_total, m.ss_explained, m.ss_residual)
-    proof.say("We shall need the sum of products of the explained part and the residual.")
-    cross, sums = summed(m, explained, e), [summed(m, x, e) for x in m.columns]
-    level = [m.mean(m.y) * sums[0]] if m.intercept else []
+    illustrate(proof, diagrams.decomposition)
+    proof.state("The total sum of squares is the explained sum plus the residual sum.")
+    proof.say("First take the sum of products of the explained part and the residual.")
+    cross, fitted = summed(m, explained, e), summed(m, m.fitted, e)
     proof.start(cross)
-    proof.step(
-        add([*map(multiply, m.estimates, sums), *(-term for term in level)]),
-        "write out the fitted value",
-    )
-    proof.step(ZERO, ("each sum is zero, by a normal equation", normal_equations.used_by(proof)))
+    if m.intercept:
+        plain = residual_sums(m)[0]
+        proof.step(fitted - m.mean(m.y) * plain, "multiply out")
+        proof.step(
+            ZERO,
+            (
+                "the normal equations make both sums zero",
+                residual_properties.used_by(proof, fitted, plain),
+            ),
+        )
+    else:
+        proof.step(ZERO, ("by the normal equations", residual_properties.used_by(proof, fitted)))
+    proof.number()
     proof.say("Now split each term of the total into these two parts.")
     proof.start(m.ss_total)
     proof.step(summed(m, Add((explained, e)) ** 2), "add and subtract the fitted value")
     proof.step(add([m.ss_explained.value, 2 * cross, m.ss_residual.value]), "expand the square")
-    proof.step(m.ss_explained + m.ss_residual, "the cross term vanishes").conclude()
+    proof.step(
+        m.ss_explained + m.ss_residual, ("the cross term vanishes", proof.refer(cross))
+    ).conclude()
+    proof.interpret(
+        "The variation in the response divides, with nothing left over, into what the fit "
+        "accounts for and what it does not."
+    )
     if not m.intercept:
-        total, fitted = (summed(m, (each - m.mean(m.y)) ** 2) for each in (m.y, m.fitted))
+        total, centred = (summed(m, (each - m.mean(m.y)) ** 2) for each in (m.y, m.fitted))
         proof.refute(
-            equal(total, fitted + m.ss_residual),
-            "These sums are uncentred. Without an intercept the residuals need not add up to "
-            "zero, and the usual identity, with sums about the mean, fails.",
+            equal(total, centred + m.ss_residual),
+            f"These sums are uncentred. Without an intercept the {weighted(m, 'residuals')} need "
+            "not add up to zero, and the usual identity, with sums about the mean, fails.",
         )
 
 
@@ -47,37 +72,51 @@ def explained_sum(proof: Derivation) -> None:
     m = proof.regression
     require(m.regressors, "a regressor")
     slopes, explained = m.slopes, m.explained
-    by = sst_decomposition.used_by(proof)
+    by = sst_decomposition.used_by(proof, summed(m, explained, m.residual))
+    proof.state("The explained sum of squares can be found from the slopes.")
     proof.say("The explained part of an observation depends on the slopes alone.")
-    proof.start(explained[i]).step(
-        dot(slopes, [*map(m.centred, m.regressors)])[i], "put in the estimates"
-    )
+    how = ("put in the intercept", ols_estimates.used_by(proof, m.estimates[0]))
+    part = dot(slopes, [*map(m.centred, m.regressors)])
+    proof.start(explained[i]).step(part[i], how if m.intercept else "by definition").number()
     proof.start(m.ss_explained)
     both = summed(m, explained, m.centred(m.y))
     proof.step(both - summed(m, explained, m.residual), "one factor is the total less the residual")
     proof.step(both, ("the cross term vanishes", by))
-    proof.step(explained_by_slopes(m), "write out the explained part").conclude()
+    proof.step(
+        explained_by_slopes(m), ("write out the explained part", proof.refer(explained[i]))
+    ).conclude()
     if len(slopes) == 1:
         (x,), (slope,) = m.regressors, slopes
-        proof.step(m.cross(x, m.y) ** 2 / m.cross(x, x), "put in the slope")
-        proof.step(slope**2 * m.cross(x, x), "by the formula for the slope").conclude()
+        proof.step(
+            m.cross(x, m.y) ** 2 / m.cross(x, x),
+            ("put in the slope", ols_estimates.used_by(proof, slope)),
+        )
+        proof.step(slope**2 * m.cross(x, x), "by the same formula").conclude()
+    proof.interpret("A fit explains much if it is steep, and if the regressors are spread widely.")
 
 
 @topic("The coefficient of determination")
 def r_squared(proof: Derivation) -> None:
     m = proof.regression
     require(m.regressors, "a regressor")
-    by, share = sst_decomposition.used_by(proof), m.ss_explained / m.ss_total
+    by, share = sst_decomposition.used_by(proof, m.ss_total), m.ss_explained / m.ss_total
     proof.define(m.r_squared)
-    proof.say("It is the explained share of the variation, and so lies between 0 and 1.")
+    proof.state(m.r_squared, " is the explained share of the variation, and lies between 0 and 1.")
     proof.start(m.r_squared)
     proof.step((m.ss_total - m.ss_residual) / m.ss_total, "over a common denominator")
     proof.step(share, ("the total is explained plus residual", by)).conclude()
     proof.step(ZERO, "both are sums of squares", ">=").conclude()
-    proof.start(m.r_squared).step(m.r_squared.value)
+    proof.start(m.r_squared).step(m.r_squared.value, "by definition")
     proof.step(ONE, "the fraction is not negative", "<=").conclude()
-    proof.say("Another regressor can never lower it. The adjusted form charges for each one:")
-    proof.define(m.adjusted_r_squared)
+    proof.interpret(
+        "It is 1 for a perfect fit, and 0 if every slope is zero. Another regressor can never "
+        "lower it, since the larger model could give that regressor a slope of zero."
+    )
+    proof.say("The adjusted form makes a charge for each regressor.").define(m.adjusted_r_squared)
+    proof.state("The adjusted form divides each sum of squares by its degrees of freedom.")
     ratio = m.df_total * m.ss_residual / (m.df_residual * m.ss_total)
     proof.start(m.adjusted_r_squared)
-    proof.step(1 - ratio, "each sum is divided by its degrees of freedom").conclude()
+    unexplained = m.ss_residual / m.ss_total * (m.df_total / m.df_residual)
+    proof.step(1 - unexplained, ("put in the definition of ", m.r_squared))
+    proof.step(1 - ratio, "as one fraction").conclude()
+    proof.interpret("It can fall when a regressor is added, and it can be negative.")

@@ -11,6 +11,7 @@ from symreg.derivations.topics.common import (
     i,
     letter,
     multiplier,
+    multiplier_sums,
 )
 from symreg.derivations.topics.estimators import linear_estimator
 from symreg.kernel.terms import Named, multiply
@@ -31,7 +32,9 @@ def omitted_variable_bias(proof: Derivation) -> None:
     proof.say(
         "We leave it out, and so estimate ", coefficient, " with the old multipliers", by, "."
     )
+    by = linear_estimator.used_by(proof, *multiplier_sums(m, place))
     proof.define(estimate)
+    proof.state("On average, the estimate takes in part of the effect of the omitted regressor.")
     proof.start(E(estimate)).step(total(c * truth.line), "each error has mean zero")
     sums = [total(multiply(c, x)) for x in (*m.columns, z)]
     proof.step(dot(truth.coefficients, sums), "sum term by term")
@@ -39,7 +42,7 @@ def omitted_variable_bias(proof: Derivation) -> None:
     auxiliary = m.but(formula=Formula(z, m.regressors, m.intercept))
     slope = auxiliary.estimates[place].value
     proof.step(coefficient + omitted * slope, "write out the multipliers").conclude()
-    proof.say(
+    proof.interpret(
         ("The bias is ", omitted, " times the estimate that we would get with ", z[i], " as the "),
-        "response. It vanishes only if one of the two is zero, and more data do not shrink it.",
+        "response. It vanishes only if one of the two is zero, and more data need not shrink it.",
     )

@@ -1,5 +1,6 @@
 """What the residuals can reveal: by eye, and through the Durbin-Watson statistic."""
 
+from symreg.derivations import diagrams
 from symreg.derivations.derivation import Derivation
 from symreg.derivations.steps import Probability
 from symreg.derivations.theorems import DURBIN_WATSON
@@ -10,11 +11,11 @@ from symreg.derivations.topics.common import (
     Var,
     equal,
     i,
+    is_heteroskedastic,
     j,
     letter,
     over,
     summed,
-    with_equal_variances,
     with_errors,
 )
 from symreg.derivations.topics.error_variance import residual_variance
@@ -25,26 +26,30 @@ from symreg.kernel.terms import ONE, ZERO, N, Name, Named, Relation, Sum, Symbol
 
 @topic("Reading the residual plots")
 def residual_plots(proof: Derivation) -> None:
-    m = with_equal_variances(proof)
-    e = m.residual
+    m = proof.regression
+    e, fitted = m.residual, summed(m, m.fitted, m.residual)
     if m.weighted:
         proof.say("With weights, plot each residual in the scaled form ", m.scaled(e)[i], ".")
     proof.say(
         ("The residuals satisfy the normal equations", residual_properties.used_by(proof)),
-        " even if the model is wrong, so a zero mean or a zero trend among them is no evidence "
-        "for it. Look for a curve or a fan instead. Plot them against the fitted values and not "
-        "against the response, where a trend always appears:",
+        " even if the model is wrong, so the lack of a straight trend among them is no evidence "
+        "for it. Look for a curve or a fan instead.",
     )
+    proof.show(diagrams.residual_patterns())
+    proof.state("The residuals move with the response, even if the model is right.")
     proof.start(summed(m, m.y, e))
-    proof.step(summed(m, m.fitted, e) + summed(m, e**2), "the response is fitted plus residual")
-    proof.step(m.ss_residual, "the first sum is zero").conclude()
+    proof.step(fitted + summed(m, e**2), "the response is fitted plus residual")
+    by = residual_properties.used_by(proof, fitted)
+    proof.step(m.ss_residual, ("the first sum is zero", by)).conclude()
+    proof.interpret("Plot them against the fitted values, and never against the response.")
+    by = residual_variance.used_by(proof, e[i])
     proof.say(
-        "Judge independence against the order of the rows. Even with independent errors, the "
-        "residuals are slightly correlated, and differ in variance",
-        (residual_variance.used_by(proof), "."),
+        "Judge independence against the order of the rows. Even with independent errors, the ",
+        ("residuals are slightly correlated, since each holds a little of every error", by, "."),
     )
-    with proof.supposing(Relation(i, "!=", j)):
-        proof.start(Cov(e[i], e[j])).step(-over(SIGMA2 * m.hat(i, j), m.weight[j]))
+    if not is_heteroskedastic(m):
+        with proof.supposing(Relation(i, "!=", j)):
+            proof.start(Cov(e[i], e[j])).step(-over(SIGMA2 * m.hat(i, j), m.weight[j]))
     proof.say(
         ("To judge normality, cut the probabilities from 0 to 1 into ", N, " equal slices. Slice "),
         (i, " has its midpoint at"),
@@ -52,7 +57,8 @@ def residual_plots(proof: Derivation) -> None:
     proof.start(ONE / 2 * ((i - 1) / N + i / N)).step((i - ONE / 2) / N).conclude()
     proof.say(
         "The Q-Q plot sets the sorted residuals against the normal quantiles of these midpoints. "
-        "Normal errors give a roughly straight line."
+        "Normal errors give a roughly straight line",
+        ", but unequal variances can bend it." if is_heteroskedastic(m) else ".",
     )
 
 
@@ -66,23 +72,20 @@ def durbin_watson(proof: Derivation) -> None:
     r = Named(Name("ρ", "hat"), products / squares, gloss="lag-one autocorrelation")
     proof.say("If neighbouring errors move together, so do neighbouring residuals.")
     proof.define(dw, r)
+    proof.state("The statistic measures the residuals' autocorrelation, and lies between 0 and 4.")
     proof.start(_from_second((now - before) ** 2))
     proof.step(_from_second(now**2) - 2 * products + _from_second(before**2), "expand the square")
     short = [squares - end for end in ends]
     proof.step(add([short[0], -(2 * products), short[1]]), "each sum of squares lacks one end")
     proof.start(dw).step(2 * (1 - r) - add(ends) / squares, ("divide by ", squares)).conclude()
-    proof.say(
-        (
-            "The last term is small in a long sample. So ",
-            dw,
-            " is near 2 without autocorrelation, ",
-        ),
-        "below 2 if it is positive, and above 2 if it is negative. It lies between 0 and 4:",
-    )
     proof.start(dw).step(ZERO, "a ratio of sums of squares", ">=").conclude()
     rest = add([_from_second((now + before) ** 2), *(2 * end for end in ends)])
     proof.start(4 - dw).step(rest / squares, "expand with a plus sign in the same way")
     proof.start(dw).step(as_term(4), "that fraction is not negative", "<=").conclude()
+    proof.interpret(
+        ("The term for the two ends is small in a long sample. So ", dw, " is near 2 without "),
+        "autocorrelation, below 2 if it is positive, and above 2 if it is negative.",
+    )
     proof.say("Regressing each residual on the one before gives nearly the same autocorrelation:")
     proof.start(products / _from_second(before**2)).step(r * (squares / short[1]))
     _decision_rule(proof)
@@ -91,7 +94,7 @@ def durbin_watson(proof: Derivation) -> None:
 def null_of_equal_variances(proof: Derivation) -> None:
     """A test's law is that under its null hypothesis, whatever the model says of the errors."""
     m = proof.regression
-    if m.process.errors == "heteroskedastic":
+    if is_heteroskedastic(m):
         m = with_errors(proof, "iid")
     premise = equal(Var(m.error[i]), m.setting.variance[i])
     proof.check(premise, "the null hypothesis")
@@ -134,3 +137,4 @@ def _decision_rule(proof: Derivation) -> None:
         (upper, ", do not. Between them the bounds are inconclusive, and only the exact p-value "),
         ("decides. For negative autocorrelation, apply the same rule to ", 4 - dw, "."),
     )
+    proof.show(diagrams.durbin_watson_scale(lower, upper))

@@ -4,59 +4,81 @@ from collections.abc import Sequence
 
 from symreg.derivations.derivation import Derivation
 from symreg.derivations.topic import topic
-from symreg.derivations.topics.common import dot, equal, i, objective, summed, trial_values
-from symreg.derivations.topics.least_squares import normal_equations, ols_estimates
+from symreg.derivations.topics.common import (
+    dot,
+    equal,
+    i,
+    line,
+    objective,
+    summed,
+    trial_values,
+    weighted,
+)
+from symreg.derivations.topics.least_squares import normal_equations, normal_sums, ols_estimates
 from symreg.kernel.terms import ZERO, Term, add, multiply
 from symreg.model.regression import Regression
+
+
+def residual_sums(m: Regression) -> list[Term]:
+    """The sums that the fit makes zero."""
+    return [summed(m, x, m.residual) for x in m.formula.row(m.regressors)]
 
 
 @topic("Properties of the residuals")
 def residual_properties(proof: Derivation) -> None:
     m = proof.regression
-    e, by = m.residual, normal_equations.used_by(proof)
+    e, sums = m.residual, residual_sums(m)
     proof.define(m.fitted, e)
-    proof.say("The normal equations", by, " are statements about the residuals.")
-    for x in m.columns:
-        proof.start(summed(m, x, e))
-        proof.step(summed(m, x, m.deviation(m.estimates)), "write out the residual")
-        proof.step(ZERO, "a normal equation").conclude()
-    proof.say(
-        "The fitted values combine the same columns, so they are orthogonal to the residuals."
+    products = "products with each regressor and with" if m.regressors else "products with"
+    proof.state(
+        f"The {weighted(m, 'residuals')} add up to zero, and so do their {products} the fitted "
+        "values."
+        if m.intercept
+        else f"The {weighted(m, 'residuals')}' {products} the fitted values add up to zero."
     )
-    proof.start(summed(m, m.fitted, e))
-    proof.step(dot(m.estimates, [summed(m, x, e) for x in m.columns]), "write out the fitted value")
-    proof.step(ZERO, "each sum is zero").conclude()
+    for each, normal in zip(sums, normal_sums(m), strict=True):
+        proof.start(each).step(normal, "write out the residual")
+        proof.step(ZERO, ("a normal equation", normal_equations.used_by(proof, normal))).conclude()
+    proof.start(summed(m, m.fitted, e)).step(dot(m.estimates, sums), "write out the fitted value")
+    proof.step(ZERO, ("each sum is zero", proof.refer(*sums))).conclude()
+    proof.interpret(
+        "The fit has taken from the response all that the model can express. It does so for any "
+        "data, so these sums are no evidence that the model is right."
+    )
     if not m.intercept:
         proof.refute(
             equal(summed(m, e), ZERO),
-            "Without an intercept, no normal equation makes the residuals add up to zero.",
+            f"Without an intercept, nothing makes the {weighted(m, 'residuals')} add up to zero.",
         )
     proof.refute(
         equal(summed(m, m.columns[0], m.error), ZERO),
         ("None of this holds for the errors ", m.error[i], ", which are measured from the true "),
-        "line and not from the fitted one.",
+        f"{line(m)} and not from the fitted one.",
     )
 
 
-@topic("The line through the means")
+@topic("The line through the means", instruments=True)
 def line_through_means(proof: Derivation) -> None:
     m = proof.regression
-    means = m.formula.row([*map(m.mean, m.regressors)])
-    height = dot(m.estimates, means)
-    proof.say("Take the height of the fitted line where each regressor is at its mean.")
+    height, mean = (
+        dot(m.estimates, m.formula.row([*map(m.mean, m.regressors)])),
+        weighted(m, "mean"),
+    )
+    proof.state(
+        f"The fitted {line(m)} passes through the point of {mean}s."
+        if m.intercept
+        else f"The fitted {line(m)} misses the point of {mean}s by the {mean} residual."
+    )
+    proof.say(f"Take its height where each regressor is at its {mean}.")
     proof.start(height).step(m.mean(m.fitted), "average the fitted values")
     proof.step(m.mean(m.y) - m.mean(m.residual), "a fitted value is the response less the residual")
-    if m.intercept:
-        by = residual_properties.used_by(proof)
-        proof.step(m.mean(m.y), ("the residuals add up to zero", by)).conclude()
-        proof.say("So the line passes through the point of means.")
-    else:
-        proof.conclude()
-        proof.refute(
-            equal(height, m.mean(m.y)),
-            "With an intercept the mean residual is zero, and the line passes through the point "
-            "of means. This line passes through the origin instead.",
-        )
+    if not m.intercept:
+        proof.conclude().interpret("Without an intercept the fit is tied to the origin instead.")
+        proof.refute(equal(height, m.mean(m.y)))
+        return
+    by = "" if m.formula.instruments else residual_properties.used_by(proof, residual_sums(m)[0])
+    proof.step(m.mean(m.y), (f"the {weighted(m, 'residuals')} add up to zero", by)).conclude()
+    proof.interpret("The fit predicts an average response for an average observation.")
 
 
 def excess_squares(m: Regression, trial: Sequence[Term]) -> Term:
@@ -75,18 +97,23 @@ def global_minimum(proof: Derivation) -> None:
     gaps = _gaps(m, b)
     shifts = [*map(multiply, gaps, m.columns)]
     proof.say(
-        "A zero derivative could be a maximum or a saddle. So compare the estimates",
-        ols_estimates.used_by(proof),
-        " with any trial values, starting from",
+        "A zero derivative could be a maximum or a saddle. So compare any trial values with the ",
+        ("estimates", ols_estimates.used_by(proof), ", whose sum of squares is"),
     )
     proof.define(m.ss_residual)
     crosses = [multiply(2 * gap, summed(m, x, e)) for gap, x in zip(gaps, m.columns, strict=True)]
     excess = excess_squares(m, b)
-    proof.say("A deviation from the trial line is the residual plus the gap between the lines.")
+    proof.state("No trial values give a smaller sum of squares than the estimates.")
+    proof.say(
+        f"A deviation from the trial {line(m)} is the residual plus the gap between the two fits."
+    )
     proof.start(objective(m, b))
     proof.step(summed(m, add([e, *shifts]) ** 2), "add and subtract the fitted value")
     proof.step(add([m.ss_residual, *crosses, excess]), "expand the square")
-    by = residual_properties.used_by(proof)
+    by = residual_properties.used_by(proof, *residual_sums(m))
     proof.step(m.ss_residual + excess, ("the cross terms vanish", by)).conclude()
     proof.step(m.ss_residual, "a sum of squares is not negative", ">=").conclude()
-    proof.say("The two are equal only if the lines agree at every observation.")
+    proof.interpret(
+        "The normal equations find the least sum of squares. Other values match it only if they "
+        "give the same fitted value at every observation."
+    )
