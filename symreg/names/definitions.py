@@ -43,10 +43,10 @@ class Head(NamedTuple):
     @property
     def key(self) -> Key:
         kind = "function" if self.parameters else "sequence" if self.position else "value"
-        return _key(self.name, kind)
+        return key_of(self.name, kind)
 
 
-def _key(name: Identifier, kind: str) -> Key:
+def key_of(name: Identifier, kind: str) -> Key:
     label = name.numbered()[0] if kind == "sequence" else name.label
     return Key(name.base, name.accent, label, name.tag, kind)
 
@@ -104,7 +104,7 @@ class Definitions(Generic[Defined]):
         )
 
     def find(self, name: Identifier, kind: str) -> Defined | None:
-        key = _key(name, kind)
+        key = key_of(name, kind)
         return None if key in self._expanding else self.entries.get(key)
 
     def _meaning(self, name: Identifier, names: Resolver) -> Term | None:
@@ -127,7 +127,7 @@ class Definitions(Generic[Defined]):
         return has_brackets and self.find(name, "function") is not None
 
     def _apply(self, call: Application, names: Resolver) -> Term:
-        entry = self.entries[_key(call.function, "function")]
+        entry = self.entries[key_of(call.function, "function")]
         value, parameters = self._expand(entry, call.function, names)
         arguments = _arguments(call.argument)
         if len(parameters) != len(arguments):
@@ -156,8 +156,13 @@ class Definitions(Generic[Defined]):
 
 def _read(head: Head, body: Node, outer: Resolver) -> tuple[Term, list[Term]]:
     (names,) = outer.for_formulas([join("list", [head.name.node, body])])
-    key, value = head.key, names.read(body)
-    written = Name(key.base, cast(Any, key.accent), key.label, "2" if head.name.power else key.tag)
+    value = Call("exp", names.read(body)) if head.logged else names.read(body)
     args = (Index(head.position),) if head.position else ()
-    named = Named(written, Call("exp", value) if head.logged else value, args)
-    return root_of(named) if head.name.power else named, list(map(names.read, head.parameters))
+    parameters = list(map(names.read, head.parameters))
+    return named(head.key, bool(head.name.power), value, args), parameters
+
+
+def named(key: Key, is_square: bool, value: Term, args: tuple[Term, ...]) -> Named:
+    """A value under its name. Where the square was defined, the name is its root."""
+    written = Name(key.base, cast(Any, key.accent), key.label, "2" if is_square else key.tag)
+    return root_of(Named(written, value, args)) if is_square else Named(written, value, args)

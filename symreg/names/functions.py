@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Literal
 
 from symreg.kernel.terms import (
+    ONE,
     PI,
     Call,
     Derivative,
@@ -19,7 +20,7 @@ from symreg.kernel.terms import (
     substitute,
 )
 from symreg.model import statistics
-from symreg.names import calls
+from symreg.names import calls, qualifiers
 from symreg.names.observations import conditioned, operand, sampled
 from symreg.names.quantities import root_of
 from symreg.names.resolver import Resolver
@@ -84,6 +85,8 @@ def correlation(call: Application, names: Resolver) -> Term:
 
 def standard_error(call: Application, names: Resolver) -> Named:
     (term,), _ = operands(call, 1, names)
+    if of_estimate := qualifiers.standard_error(term, call.argument, names):
+        return of_estimate
     if sequences(term).isdisjoint(names.regression.setting.random):
         raise call.argument.error(r"SE takes an estimate, as in SE(\hat\beta_1)")
     return names.fit.standard_error(term)
@@ -150,10 +153,10 @@ def mean(call: Application, names: Resolver) -> Term:
         node, label = join("sub", [node, sub]), ""
     term = sampled(node, names)
     if label == "w":
-        return model.mean(term)
+        return names.fit.mean(term)
     if sub and label and label not in names.sizes:
         raise sub.error("a mean takes no subscript, other than w for the weighted mean")
-    return statistics.mean(term)
+    return statistics.mean(term, ONE, names.fit.without)
 
 
 def hat(call: Application, names: Resolver) -> Term:

@@ -29,7 +29,7 @@ def for_every_observation(
 
 def _is_about_variables(hypothesis: Relation) -> bool:
     sides = hypothesis.sides
-    if hypothesis.free != {UNIT} or any(map(new_draws, sides)):
+    if hypothesis.free != {UNIT} or hypothesis.operator in ("⊥", "∼") or any(map(new_draws, sides)):
         return False
     return not any(isinstance(part, Moment) and UNIT in part.free for part in walk(*sides))
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, TypeVar
 from symreg.errors import SymregError
 from symreg.kernel.terms import Relation, Term
 from symreg.model.specification import Model
-from symreg.names.vocabulary import _showing, _undelimited
-from symreg.notation.errors import NotationError
+from symreg.names.vocabulary import undelimited
+from symreg.notation.errors import NotationError, showing
 from symreg.notation.identifiers import Identifier, identifier
 from symreg.notation.syntax import EXTENSIONS, Node, extensions, parse
 
@@ -36,11 +36,11 @@ def formulas(sources: Sequence[Any]) -> list[Formula]:
         from symreg.names.matrix_symbols import as_latex  # LaTeX must not need SymPy
 
         sources = as_latex(sources)
-    return [_parsed(_undelimited(source)) for source in sources]
+    return [_parsed(undelimited(source)) for source in sources]
 
 
 def _parsed(source: str) -> Formula:
-    with _showing(source):
+    with showing(source):
         return Formula(source, parse(source, EXTENSIONS))
 
 

@@ -38,6 +38,8 @@ def variable(find: Callable[[Resolver], Term | None]) -> Variable:
 
 def observed(term: Term, name: Identifier, names: Resolver) -> Term:
     """A variable as a name's scripts have it: unindexed, at an observation, or at a new point."""
+    if name.base + name.tag in names.roles.variables and name.tag and not name.accent:
+        return names.free_letter(name)  # the x* that x measures
     if name.sub is None and not name.tag:
         if not names.scope.averaging and _is_random(term, names):
             _draw("", name, names)
@@ -145,16 +147,16 @@ def _at_new_point(term: Term, name: Identifier, names: Resolver) -> Term:
 
 
 def conditioned(terms: Sequence[Term], condition: Node, names: Resolver) -> tuple[Term, ...]:
-    """Check that a condition fixes the regressors, and put in the values that it gives them."""
+    """Note which variables a condition fixes, and put in the values that it gives them."""
     model = names.regression
-    unfixed, values = set(sequences(*model.regressors)), {}
+    written, values, has_all = frozenset[Name](), {}, False
     for part in condition.each("list"):
         left, *rest = part.each("chain")
         if left.unbraced().text == "…" or (left.unbraced().text == "X" and not rest):
-            unfixed.clear()
+            has_all = True
             continue
         fixed = operand(left, names)
-        unfixed -= sequences(fixed)
+        written |= sequences(fixed)
         random = sequences(fixed) & model.setting.random
         if random or [relation.text for relation in rest[::2]] not in ([], ["="]):
             raise part.error("a moment can be conditional only on the regressors")
@@ -162,8 +164,16 @@ def conditioned(terms: Sequence[Term], condition: Node, names: Resolver) -> tupl
             if not isinstance(fixed, Element) or fixed.name in sequences(model.weight):
                 raise part.error("only a regressor that is no weight can be given a value")
             values[fixed] = value
-    if unfixed and any(UNIT in term.free for term in terms):
+    record, is_drawn = names.record, any(UNIT in term.free for term in terms)
+    if is_drawn or not record.checks_conditions:
+        record.conditions.add(frozenset() if has_all else written)
+    is_partial = not (has_all or written >= sequences(*model.regressors))
+    if record.checks_conditions and is_partial and is_drawn:
         raise condition.error("condition on all of the regressors, or write X for them")
+    if values and (record.is_restated or model.formula.instruments):
+        raise condition.error(
+            "a regressor can be given a value only where the fitted model is true"
+        )
     return _with_values(terms, values, condition, model) if values else tuple(terms)
 
 

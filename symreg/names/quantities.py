@@ -1,6 +1,7 @@
 """The meanings that take more than a line: coefficients, and statistics named by a subscript."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from symreg.kernel.terms import ONE, Element, Named, Term
@@ -24,8 +25,8 @@ def quantity(find: Callable[[Estimator], Term | None]) -> Meaning:
 
 
 def root_of(square: Named) -> Named:
-    name, gloss = square.name._replace(sup=""), f"root of the {square.gloss}"
-    return Named(name, statistics.sqrt(square), square.args, gloss=gloss)
+    name, gloss = square.name._replace(sup=""), square.gloss and f"root of the {square.gloss}"
+    return replace(square, name=name, value=statistics.sqrt(square), gloss=gloss)
 
 
 def coefficient(name: Identifier, names: Resolver) -> Term | None:
@@ -64,7 +65,8 @@ def statistic(of_one: Statistic | None = None, of_two: Statistic | None = None) 
 def centred_sum(name: Identifier, names: Resolver) -> Term | None:
     """S_xy, or with a superscript w the weighted one."""
     weight = names.regression.weight if name.tag == "w" else ONE
-    meaning = statistic(of_two=partial(statistics.centred_sum, weight=weight))
+    left_out = names.fit.without
+    meaning = statistic(of_two=partial(statistics.centred_sum, weight=weight, without=left_out))
     return meaning(name._replace(tag="") if name.tag == "w" else name, names)
 
 

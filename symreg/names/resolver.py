@@ -95,6 +95,16 @@ def _spellings(keys: str) -> list[str]:
     return normalize("NFD", keys).split()  # ŷ as y and a hat
 
 
+@dataclass
+class Record:
+    """What the formulas that are read together have said so far."""
+
+    checks_conditions: bool = True  # whether a condition must be on the model's own regressors
+    is_restated: bool = False  # whether a hypothesis may change the true equation
+    conditions: set[frozenset[Name]] = field(default_factory=set)
+    fits: dict[str, Estimator] = field(default_factory=dict)  # other regressions, by their labels
+
+
 @dataclass(slots=True)
 class Resolver:
     """The meanings of names at one place in a formula.
@@ -113,6 +123,7 @@ class Resolver:
     roles: Roles = field(default_factory=Roles)
     scope: Scope = field(default_factory=Scope)
     draws: set[str] = field(default_factory=set)  # the observations outside the sample, so far
+    record: Record = field(default_factory=Record)
 
     # Moving through formulas
 
@@ -132,7 +143,7 @@ class Resolver:
 
     def within(self, scope: Scope) -> "Resolver":
         lasting = self.regression, self.fit, self.layers, self.sizes, self.informal
-        return Resolver(*lasting, self.roles, scope, self.draws)
+        return Resolver(*lasting, self.roles, scope, self.draws, self.record)
 
     def about(self, fit: Estimator) -> "Resolver":
         """The same names, for the statistics of another estimator."""
@@ -184,7 +195,8 @@ class Resolver:
         letter, roles, plain = name.base, self.roles, Name(name.base, sup=name.tag)
         if name.sub is None:
             averaged = self.scope.averaging and letter not in roles.constants
-            return Element(plain, UNIT) if averaged or letter in roles.variables else Symbol(plain)
+            is_variable = averaged or letter + name.tag in roles.variables
+            return Element(plain, UNIT) if is_variable else Symbol(plain)
         number, index = name.numbered()
         position = self.position(index or name.sub)
         if position and (position.free or letter in roles.sequences | roles.variables):

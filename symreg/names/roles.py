@@ -15,6 +15,7 @@ from symreg.notation.reader import factors
 from symreg.notation.syntax import Node
 
 SIZES = frozenset("nN")
+DRAWN = frozenset("vwz")  # variables inside a moment of the population
 _STATISTICS = frozenset("SsrRμσρ")  # their subscripts list variables
 _MATRICES = frozenset("hδ")  # their subscripts list indices
 
@@ -27,6 +28,7 @@ class Roles:
     sequences: set[str] = field(default_factory=set)  # with an index
     constants: set[str] = field(default_factory=set)  # bare, and under no bar
     outside_sums: set[str] = field(default_factory=set)  # with no subscript, and in no sum
+    beside_indices: set[str] = field(default_factory=set)  # bare, in a formula that has an index
     indices: set[str] = field(default_factory=set)  # as an index that no sum binds
     squares_inside: bool = False  # whether an E has a power inside its brackets, as in E(x²)
 
@@ -36,17 +38,23 @@ def shared(formulas: Iterable[Roles]) -> Roles:
 
     A letter with an index in one is a variable, if it is bare only in formulas with no index.
     """
-    joint, constants = Roles(), set()
+    joint = Roles()
     for roles in formulas:
         joint.variables |= roles.variables
         joint.sequences |= roles.sequences
         joint.constants |= roles.constants
         joint.indices |= roles.indices
+        joint.outside_sums |= roles.outside_sums
         joint.squares_inside |= roles.squares_inside
         if roles.sequences:
-            constants |= roles.constants
-    joint.variables |= joint.sequences & joint.constants - constants
+            joint.beside_indices |= roles.constants
+    joint.variables |= joint.sequences & joint.constants - joint.beside_indices
     return joint
+
+
+def indexed_variables(roles: Roles) -> set[str]:
+    """The z of Σ x z, where zᵢ is written too. One that is bare outside a sum may be a constant."""
+    return roles.sequences & roles.constants - roles.outside_sums
 
 
 def find_roles(tree: Node, is_word: Callable[[str], bool], sizes: frozenset[str] = SIZES) -> Roles:

@@ -6,7 +6,7 @@ from symreg.kernel.terms import PI, Name, Named, Term, as_term
 from symreg.model import population, statistics
 from symreg.model.estimators import Estimator
 from symreg.model.process import SIGMA
-from symreg.names import calls, functions, quantities
+from symreg.names import calls, functions, qualifiers, quantities
 from symreg.names.observations import numbered_regressor, observed, variable
 from symreg.names.quantities import quantity, root_of, statistic
 from symreg.names.resolver import ANY, Function, Layer, Meaning, Resolver, Variable, table
@@ -102,8 +102,18 @@ FUNCTIONS: dict[str, Function] = table(
         "exp": Function(functions.elementary("exp"), calls.is_called),
         "abs": Function(functions.elementary("abs"), calls.is_called),
         "∂": Function(functions.derivative, calls.never),
+        "regression": Function(qualifiers.in_regression, calls.never),
+        "without": Function(qualifiers.without_observation, calls.never),
         "Δ": Function(calls.refuse_difference, calls.is_difference),
         ANY: Function(calls.refuse_call, calls.looks_applied),
     }
 )
+_MOMENTS = (
+    functions.expectation,
+    functions.variance,
+    functions.covariance,
+    functions.correlation,
+    functions.deviation,
+)
+MOMENTS = frozenset(key for key, function in FUNCTIONS.items() if function.apply in _MOMENTS)
 STANDARD = Layer(VALUES, FUNCTIONS)

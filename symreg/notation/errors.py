@@ -1,5 +1,7 @@
 """Refusals that point at a place in the mathematics."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from unicodedata import combining
 
 from symreg.errors import MalformedError, SymregError
@@ -33,6 +35,16 @@ class BracketError(NotationError, MalformedError):
 
 class CoefficientError(NotationError, MalformedError):
     """The model has no such coefficient."""
+
+
+@contextmanager
+def showing(source: str) -> Iterator[None]:
+    """Let a refusal point into this formula, unless it arose in another."""
+    try:
+        yield
+    except NotationError as error:
+        error.source = error.source or source
+        raise
 
 
 def _width(text: str) -> int:

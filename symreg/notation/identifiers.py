@@ -121,6 +121,8 @@ def split(node: Node, words: Sequence[str]) -> list[Node]:
     """A run of letters as these words. The last one keeps the scripts: nR² is n and R²."""
     if node.kind == "word":
         starts = [node.start + len("".join(words[:k])) for k in range(len(words))]
-        return [Node("word", w, (), at, at + len(w)) for w, at in zip(words, starts, strict=True)]
+        kinds = ["number" if word.isdecimal() else "word" for word in words]  # the 1 of δᵢ₁
+        leaves = zip(kinds, words, starts, strict=True)
+        return [Node(kind, word, (), at, at + len(word)) for kind, word, at in leaves]
     *first, last = split(node.parts[0], words)
     return [*first, join(node.kind, [last, *node.parts[1:]], node.text)]

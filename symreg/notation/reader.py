@@ -16,15 +16,14 @@ from symreg.kernel.terms import (
     Div,
     Fold,
     Index,
+    Limit,
     Mul,
     Name,
     Named,
     Neg,
     Number,
-    Operator,
     Pow,
     Product,
-    Relation,
     Sum,
     Term,
     as_term,
@@ -86,20 +85,10 @@ class Names(Protocol):
         """The function that a name is, if it is one in front of what follows it."""
 
     def operator(self, key: str, application: Application) -> Term:
-        """The value of a function that is written as a sign: "mean" for a bar, or "∂"."""
+        """The value of a function that is written as a sign: "mean" for a bar, "∂" ..."""
 
     def limit(self, node: Node) -> Term:
         """A limit of a sum."""
-
-
-def relations(node: Node, names: Names) -> tuple[Relation, ...]:
-    """One relation for each link of a chain."""
-    if node.kind != "chain":
-        many = node.kind == "list"
-        raise node.error("give one claim at a time" if many else r"a claim needs =, \ne, < or \le")
-    sides = [expression(side, names) for side in node.parts[::2]]
-    operators = (cast(Operator, operator.text) for operator in node.parts[1::2])
-    return tuple(map(Relation, sides, operators, sides[1:]))
 
 
 def expression(node: Node, names: Names) -> Term:
@@ -212,6 +201,8 @@ def _factor(items: Items, outer: Names) -> Term:
         return Neg(operand) if item.text == "-" else operand
     if stem(item).kind == "fold":
         return _fold(item, items, names)
+    if item.kind == "function":
+        return _limit(items, names)
     if derivative := rate(item):
         return _derivative(item, derivative, items, names)
     name = identifier(item)
@@ -242,6 +233,8 @@ def _compound(node: Node, names: Names) -> Term:
         return names.operator("mean", mean)
     if "sub" in marks:
         raise marks["sub"].error("only a name takes a subscript")
+    if node.kind in ("regression", "without"):
+        return names.operator(node.kind, Application(Identifier(node, node.kind), node))
     if marks:
         return raised(expression(base, names), marks["sup"], names)
     match node.kind, node.text:
@@ -293,6 +286,15 @@ def _unbracketed(items: Items, names: Names) -> Node:
 def _ends_argument(item: Node, names: Names) -> bool:
     name = identifier(item)
     return stem(item).kind in ("operator", "fold") or bool(name and names.function(name, None))
+
+
+def _limit(items: Items, names: Names) -> Term:
+    """plim runs to the end of its product, or to the next plim."""
+    ends = (k for k, item in enumerate(items) if k and item.kind == "function")
+    end = next(ends, len(items))
+    if items[end - 1].kind == "operator":
+        end -= 1
+    return Limit("plim", _product(deque([items.popleft() for _ in range(end)]), names))
 
 
 def _derivative(node: Node, derivative: Rate, items: Items, names: Names) -> Term:
