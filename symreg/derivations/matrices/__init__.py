@@ -1,0 +1,1 @@
+"""Derivations in matrix form: their builder, their planner and their catalogue."""

@@ -1,0 +1,142 @@
+"""The builder of derivations in matrix form. The matrix kernel checks each step."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Self
+
+from symreg.derivations import pages
+from symreg.derivations.derivation import Derivation
+from symreg.derivations.matrices.suppositions import MatrixSuppositions
+from symreg.derivations.steps import RELATIONS
+from symreg.kernel import terms as t
+from symreg.kernel.matrices import terms as m
+from symreg.kernel.matrices.ruling import MatrixRuling
+from symreg.kernel.matrices.shapes import is_scalar, shape
+from symreg.kernel.ruling import Ruling
+from symreg.kernel.terms import Distribution, Name, Named, Operator, Relation, Term
+from symreg.model.matrices import linear_model
+from symreg.model.specification import Model, as_model
+from symreg.names.matrices import written_shape
+from symreg.names.matrix_claims import ANY_REGRESSORS
+from symreg.notation.unicode import unicode
+from symreg.report.blocks import Block, Code, Document, Note, Paragraph, Strong, Text, listed
+from symreg.report.terminal import plain_text
+
+_SIGNS = {"!=": r"\ne", "<=": r"\le", ">=": r"\ge", "∼": r"\sim", "→d": r"\xrightarrow{d}"}
+
+
+class MatrixDerivation(Derivation):
+    """`sources` name the results of the catalogue that its reasons quote."""
+
+    def __init__(
+        self,
+        title: Text = "Derivation",
+        model: Model | str | None = None,
+        given: Any = (),
+        *,
+        name: str = "",
+    ) -> None:
+        chosen = as_model(model or ANY_REGRESSORS)
+        self.linear, self.sources = linear_model(chosen), dict[str, None]()
+        self._written: Any = None  # the last expression, as its author gave it
+        super().__init__(title, Model(), given, name=name)
+        self.model = chosen
+
+    @property
+    def _supposed(self) -> Any:
+        return MatrixSuppositions(self.linear.model, self._sources)
+
+    def start(self, expression: Any) -> Self:
+        super().start(expression)
+        self._written = expression
+        return self
+
+    def step(
+        self, expression: Any, reason: Text = "", relation: Operator = "=", leap: bool = False
+    ) -> Self:
+        """The first step of a chain settles the shapes that its start left open."""
+        if self._last is None or relation not in RELATIONS or isinstance(expression, Term):
+            super().step(expression, reason, relation, leap)
+            self._written = expression
+            return self
+        last, before = self._written, self._last
+        fixed = [side for step in self._chain for side in step.relation.sides]
+        if is_law := isinstance(before, Distribution) and bool(self._chain):
+            last = self._chain[-1].relation.left
+        sign = _SIGNS["∼"] if is_law else _SIGNS.get(relation, relation)
+        link = self._supposed.link(last, sign, expression, fixed)
+        self._last = before if self._chain else link.left
+        try:
+            super().step(link.right, reason, relation, leap)
+        except BaseException:
+            self._last = before
+            raise
+        self._written = expression
+        return self
+
+    def _suppose(self, hypotheses: Sequence[Any]) -> None:
+        sources = (*self._sources, *hypotheses)
+        given = MatrixSuppositions(self.linear.model, sources).stated()
+        added = [each for each in given if each not in self._given]
+        self.show(*pages.hypotheses([each for each in added if not is_definition(each)]))
+        self.define(*(each.left for each in reversed(added) if is_definition(each)))  # type: ignore[arg-type]
+        self._sources, self._given = sources, given
+
+    def _complaint(self, claim: Relation, reason: Text, ruling: Ruling) -> str:
+        complaint = super()._complaint(claim, reason, ruling)
+        if isinstance(ruling, MatrixRuling) and ruling.failure:
+            return complaint + plain_text("")
+        return complaint
+
+    @property
+    def result(self) -> Any:
+        """The conclusion in SymPy's matrix expressions, or a sympy.Tuple if there are several.
+
+        What SymPy has no form for, such as Var(β̂) or a row xᵢ, is a symbol of that name.
+        """
+        return self._as_sympy(lambda relation: relation.map(_with_symbols))
+
+    @property
+    def hypotheses(self) -> tuple[Relation, ...]:
+        return tuple(each for each in super().hypotheses if not is_definition(each))
+
+    @property
+    def requirements(self) -> tuple[Relation, ...]:
+        return tuple(dict.fromkeys(each for step in self.steps for each in step.conditions))
+
+    def document(self) -> Document:
+        blocks = [*introduction(self.model), *self.blocks, *pages._results(self)]
+        return Document(self.title, (*blocks, Note((*pages.grounds(self), *self._notes()))))
+
+    def _notes(self) -> Iterator[Text]:
+        if self.sources:
+            yield Strong("Builds on"), " ", listed(map(Code, self.sources)), "."
+        sides = (side for step in self.steps for side in step.relation.sides)
+        own = [x for x in t.walk(*sides) if isinstance(x, m.Matrix) and x.name.base not in "Xyβσ"]
+        if own:
+            yield Strong("Shapes:"), " ", listed((x, f" is {written_shape(shape(x))}") for x in own), "."
+        yield from pages._glossary(self.blocks)
+
+
+def is_definition(relation: Relation) -> bool:
+    return isinstance(relation.left, Named) and relation.left.value == relation.right
+
+
+def introduction(model: Model) -> list[Block]:
+    linear = linear_model(model)
+    design, formula = linear.design, model.parsed
+    equation = Relation(linear.response, "=", linear.true_mean + linear.error)
+    fixed = (" is fixed, is ", written_shape(shape(design)), ", and has full column rank")
+    ones = ". One of its columns is all ones" if formula.intercept else ""
+    columns = "" if formula.dot else (". Its columns are ", listed(formula.row(formula.regressors)))
+    return [Paragraph(("The model is ", equation, ", where ", design, fixed, columns or ones, "."))]
+
+
+def _with_symbols(term: Term) -> Term:
+    def opaque(part: Term) -> Term | None:
+        is_row = isinstance(part, Named) and (part.args or getattr(part, "without", None))
+        if not (is_row or isinstance(part, t.Moment | t.Derivative | t.Sum)):
+            return None
+        name = Name(unicode(part))
+        return t.Symbol(name) if is_scalar(part) else m.Matrix(name, *shape(part))
+
+    return t.rewrite(term, opaque)

@@ -1,0 +1,200 @@
+"""The equations that a plan may use: definitions, hypotheses, and results of the catalogue."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from symreg.derivations.matrices.planner.algebra import product, shape, tidy, zero
+from symreg.derivations.matrices.planner.rules import row
+from symreg.kernel import terms as t
+from symreg.kernel.matrices import terms as m
+from symreg.kernel.matrices.terms import Transpose as T
+from symreg.kernel.terms import Moment, N, Name, Named, Relation, Term
+from symreg.model.matrices import IDENTITY, ONES, LinearModel, gram, projection
+from symreg.model.process import SIGMA
+from symreg.names.matrices import MatrixClaim
+from symreg.report.blocks import Text
+
+
+class Fact(NamedTuple):
+    """`left` may be replaced by `right`. A `source` is the catalogue's result that proves it.
+
+    The `reason` for a step is by default the equation itself.
+    """
+
+    left: Term
+    right: Term
+    source: str = ""
+    reason: Text = ""
+    forced: bool = False
+
+    @property
+    def relation(self) -> Relation:
+        return Relation(self.left, "=", self.right)
+
+
+def _always(left: Term, right: Term | None, source: str = "", why: Text = "") -> Fact:
+    """A fact that only simplifies. None stands for a zero."""
+    right = right or zero(left)
+    return Fact(left, right, source, why and (Relation(left, "=", right), ", as ", why), True)
+
+
+def _mean(term: Term) -> Term:
+    return Moment("E", (term,))
+
+
+def _variance(term: Term) -> Term:
+    return Moment("Var", (term,))
+
+
+def projected(term: Term) -> tuple[Term, bool] | None:
+    """For a name of Z(Z′Z)⁻¹Z′ or of I less that: Z, and whether it is the first."""
+    match term:
+        case Named(value=t.Add((m.Identity(), t.Neg(inner)))):
+            found = projected(Named(term.name, inner))
+            return (found[0], False) if found and found[1] else None
+        case Named(value=Named() as inner):
+            return projected(inner)
+        case Named(value=t.Mul((columns, *_)) as value) if tidy(value) == tidy(projection(columns)):
+            return columns, True
+    return None
+
+
+def facts(claim: MatrixClaim, names: Sequence[Named]) -> Iterator[Fact]:
+    """In teaching order. `names` are those in the claim and in their definitions."""
+    model = claim.model
+    parts = {*t.walk(*names, *(side for link in claim.links for side in link.sides))}
+    is_split = any(isinstance(part, m.Selector) for part in parts)
+    is_sampled = model.coefficients in parts or any(isinstance(p, Moment) for p in parts)
+    is_sampled |= claim.links[0].operator == "∼"
+    yield _always(gram(ONES), N)
+    if is_sampled:
+        yield from _assumptions(claim)
+    yield from _least_squares(model, claim.setting.intercept and ONES in parts)
+    yield from _projections(model, names, claim.setting.intercept)
+    if is_split:
+        yield from _partition(model, names)
+    indices = sorted({part for part in parts if isinstance(part, t.Index)}, key=repr)
+    yield from _rows(model, indices)
+    if is_sampled and model.true_mean == model.design * model.coefficients:
+        yield from _sampling(claim)
+    for part in parts:
+        if isinstance(part, m.Omission):
+            yield from _leaving_out(model, part.position)
+
+
+def _assumptions(claim: MatrixClaim) -> Iterator[Fact]:
+    model, setting = claim.model, claim.setting
+    y, error = model.response, model.error
+    bias = tidy(t.Add((setting.mean, -model.true_mean)))
+    yield _always(_mean(error), bias)
+    yield _always(_variance(error), setting.covariance)
+    yield _always(_mean(y), setting.mean)
+    yield _always(_variance(y), setting.covariance)
+    if bias == zero(bias):
+        yield _always(_mean(error * T(error)), setting.covariance)
+    line = model.true_mean + error
+    yield Fact(y, line, reason=("the model, ", Relation(y, "=", line)))
+
+
+def _least_squares(model: LinearModel, ones: bool) -> Iterator[Fact]:
+    X, y, b, e = model.design, model.response, model.estimate, model.residual
+    fitted, H, M = model.fitted, model.hat, model.residual_maker
+    yield Fact(y, fitted + e, reason=("the definition of ", e))
+    yield Fact(y, X * b + e, reason=("the fit, ", Relation(y, "=", X * b + e)))
+    yield Fact(b.value, b, reason=("the definition of ", b))
+    yield Fact(T(X) * X * b, T(X) * y, "normal-equations")
+    yield _always(T(X) * e, None, "residual-properties")
+    yield _always(T(fitted) * e, None, "residual-properties")
+    if ones:
+        why = (ONES, " is a column of ", X, " and ", Relation(T(X) * e, "=", zero(T(X) * e)))
+        yield _always(T(ONES) * e, None, "residual-properties", why)
+    yield Fact(H, IDENTITY - M, reason=("the definition of ", M))
+    yield Fact(fitted, H * y, "projections")
+    yield Fact(e, M * y, "projections")
+
+
+def _projections(model: LinearModel, names: Sequence[Named], intercept: bool) -> Iterator[Fact]:
+    found = {name: kind for name in names if (kind := projected(name))}
+    for name, (columns, is_onto) in found.items():
+        rows, rank = shape(columns)
+        yield _always(T(name), name, "projections")
+        yield _always(name * columns, columns if is_onto else None, "projections")
+        yield _always(name * name, name, "projections")
+        yield _always(m.Trace(name), rank if is_onto else rows - rank, "projections")
+        for other in (other for other in found if found[other] == (columns, not is_onto)):
+            yield _always(name * other, None, "projections")
+        if columns != model.design:
+            continue
+        kept = model.fitted if is_onto else model.residual
+        for vector in (model.fitted, model.residual):
+            yield _always(name * vector, vector if vector == kept else None, "projections")
+        inner = [(ONES, "a column")] if intercept else []
+        inner += [(model.design_part(number), "a block") for number in (1, 2)]
+        for part, what in inner:
+            known = Relation(name * columns, "=", columns if is_onto else zero(columns))
+            why = (part, f" is {what} of ", columns, " and ", known)
+            yield _always(name * part, part if is_onto else None, "projections", why)
+
+
+def _partition(model: LinearModel, names: Sequence[Named]) -> Iterator[Fact]:
+    X, e, source = model.design, model.residual, "frisch-waugh-lovell"
+    blocks = [model.design_part(number) for number in (1, 2)]
+    yield Fact(X, m.Blocks(tuple(blocks), 2), reason=("the partition of ", X))
+    for vector in (model.coefficients, model.estimate):
+        halves = [model.part(vector, number) for number in (1, 2)]
+        split = blocks[0] * halves[0] + blocks[1] * halves[1]
+        yield Fact(X * vector, split, reason=("the partition of ", X))
+        yield Fact(vector, m.Blocks(tuple(halves), 1), reason=("the partition of ", vector))
+    yield Fact(model.response, split + e, reason=("the fit, ", Relation(model.response, "=", split + e)))
+    for block in blocks:
+        why = (block, " is a block of ", X, " and ", Relation(T(X) * e, "=", zero(T(X) * e)))
+        yield _always(T(block) * e, None, "residual-properties", why)
+    for name in names:
+        if (kind := projected(name)) and kind[0] in blocks:
+            yield _always(name * e, None if kind[1] else e, source)
+            yield _always(name * model.residual_maker, None if kind[1] else model.residual_maker, source)
+    for number, block, other in ((2, *blocks[::-1]), (1, *blocks)):
+        value = IDENTITY - projection(other)
+        maker = Named(Name("M", sub=str(3 - number)), value, gloss="residual maker")
+        slope = product(m.inverse(T(block) * maker * block), T(block), maker, model.response)
+        yield Fact(model.part(model.estimate, number), slope, source)
+
+
+def _rows(model: LinearModel, indices: Sequence[Term]) -> Iterator[Fact]:
+    X = model.design
+    for i in indices:
+        for j in indices:
+            form = product(T(row(X, i)), m.inverse(gram(X)), row(X, j))
+            yield Fact(form, m.Entry(model.hat, i, j), "hat-matrix", forced=True)
+        e, fit = m.Entry(model.residual, i), T(row(X, i)) * model.estimate
+        yield Fact(m.Entry(model.response, i), fit + e, reason="an observation is its fit plus its residual")
+
+
+def _sampling(claim: MatrixClaim) -> Iterator[Fact]:
+    model, setting = claim.model, claim.setting
+    X, b, e, M = model.design, model.estimate, model.residual, model.residual_maker
+    bread = m.inverse(gram(X))
+    yield Fact(b, model.coefficients + product(bread, T(X), model.error), "linear-estimator")
+    yield Fact(e, M * model.error, "linear-estimator")
+    if setting.mean != model.true_mean:
+        return
+    yield Fact(_mean(b), model.coefficients, "unbiasedness")
+    if setting.covariance == SIGMA**2 * IDENTITY:
+        yield Fact(_variance(b), SIGMA**2 * bread, "variances")
+        yield Fact(_variance(e), SIGMA**2 * M, "residual-variance")
+        yield Fact(Moment("Cov", (b, e)), zero(b * T(e)), "residual-variance")
+        for squares in (gram(e), model.ss_residual):
+            yield Fact(_mean(squares), model.df_residual * SIGMA**2, "error-variance")
+
+
+def _leaving_out(model: LinearModel, i: Term) -> Iterator[Fact]:
+    X, y, x, less = model.design, model.response, row(model.design, i), model.leaving_out(i)
+    why = ("a product is a sum over rows, here without row ", i)
+    yield Fact(gram(less.design), gram(X) - x * T(x), reason=why)
+    yield Fact(T(less.design) * less.response, T(X) * y - x * m.Entry(y, i), reason=why)
+    yield Fact(gram(less.response), gram(y) - m.Entry(y, i) ** 2, reason=why)
+    bread, slack = m.inverse(gram(X)), 1 - m.Entry(model.hat, i, i)
+    update = bread + product(bread, x, T(x), bread) / slack
+    yield Fact(m.inverse(gram(less.design)), update, "leave-one-out", "Sherman and Morrison's formula")
+    shift = product(bread, x, m.Entry(model.residual, i)) / slack
+    yield Fact(less.estimate, model.estimate - shift, "leave-one-out")

@@ -1,0 +1,96 @@
+"""A model and hypotheses, under which a derivation's matrix formulas are read and judged."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from symreg.derivations.suppositions import Suppositions
+from symreg.errors import SymregError
+from symreg.kernel.matrices.problem import letters
+from symreg.kernel.ruling import Ruling
+from symreg.kernel.terms import Relation, Term
+from symreg.model.specification import Model
+from symreg.names.matrices import MatrixClaim, read_matrix_claim, read_matrix_term
+from symreg.names.matrix_claims import formulas
+from symreg.names.matrix_letters import is_reserved
+from symreg.names.matrix_symbols import as_latex
+from symreg.report.blocks import Text
+from symreg.report.layout import linked
+from symreg.verification.matrix_verdict import ruling
+
+
+class MatrixSetup(NamedTuple):
+    claim: MatrixClaim
+
+    def decide(self, link: Relation) -> Ruling:
+        return ruling(link, self.claim)
+
+    def description(self, *terms: Term) -> list[Text]:
+        return []
+
+
+class MatrixSuppositions(NamedTuple):
+    model: Model
+    given: tuple[Any, ...]
+
+    def stated(self) -> tuple[Relation, ...]:
+        return self.context().stated
+
+    def context(self, *terms: Term) -> MatrixClaim:
+        """The hypotheses alone, with the shapes that their letters have in these terms."""
+        given = (*self._sources(*self.given), *declarations(*terms))
+        return _hypotheses(self.model, given)
+
+    def setup(self, claim: Relation) -> MatrixSetup:
+        return MatrixSetup(self.context(*claim.sides))
+
+    def term(self, source: Any) -> Term:
+        if isinstance(source, Term):
+            return source
+        return read_matrix_term(source, self.model, self.given)[0]
+
+    law = term
+
+    def claim(self, source: Any) -> tuple[Relation, ...]:
+        if isinstance(source, Relation):
+            return (source,)
+        return read_matrix_claim([source, *self.given], self.model).links
+
+    def link(self, left: Any, sign: str, right: Any, fixed: Sequence[Term]) -> Relation:
+        """Two expressions are read together, so that 0 and I take their shapes from the other.
+
+        The letters of the `fixed` terms keep the shapes that they have there.
+        """
+        (first, *more), (second, *further) = self._sources(left), self._sources(right)
+        sources = [f"{first} {sign} {second}", *self.given, *more, *further, *declarations(*fixed)]
+        link, *others = read_matrix_claim(sources, self.model).links
+        if others:
+            raise SymregError("an expression is needed here, without a relation")
+        return link
+
+    typeset = Suppositions.typeset
+
+    def _formula(self, source: str) -> Text:
+        with suppress(SymregError):
+            return linked(self.claim(source)) if is_relation(source) else self.term(source)
+        return source
+
+    @staticmethod
+    def _sources(*sources: Any) -> list[str]:
+        return [formula.source for formula in formulas(sources)]
+
+
+def is_relation(source: Any) -> bool:
+    return formulas([source])[0].tree.kind == "chain"
+
+
+def declarations(*terms: Term) -> list[str]:
+    """A hypothesis for the shape of each letter that the model does not have."""
+    own = (each for each in letters(*terms) if not is_reserved(each.name))  # type: ignore[attr-defined]
+    return sorted(text for letter in own for text in as_latex([letter])[1:])
+
+
+@lru_cache(maxsize=256)
+def _hypotheses(model: Model, given: tuple[str, ...]) -> MatrixClaim:
+    return read_matrix_term("n", model, given)[1]

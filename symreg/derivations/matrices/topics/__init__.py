@@ -1,0 +1,1 @@
+"""The scripts of the catalogue in matrix form."""
