@@ -1,24 +1,69 @@
-"""The verb derive, for matrices."""
+"""The verb derive, for matrices. What does the work is loaded only for such a request."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
-from symreg.derivations.matrices.solutions import Solution
-from symreg.derivations.matrices.suppositions import MatrixSuppositions, is_relation
+from symreg.derivations import catalogue as scalars
+from symreg.derivations.derivation import Derivation
+from symreg.derivations.topic import MAX_REGRESSORS, MeaninglessError
+from symreg.errors import SymregError
 from symreg.kernel.terms import Relation
 from symreg.model.specification import Model
-from symreg.names.matrix_claims import ANY_REGRESSORS
+from symreg.names.matrix_claims import ANY_REGRESSORS, is_matrix_claim
+from symreg.report.blocks import Text
 
 
-def derive_matrices(what: Any, model: Model | None, given: Sequence[Any] = ()) -> Solution:
-    model = model or ANY_REGRESSORS
-    supposed = MatrixSuppositions(model, tuple(given))
+def _name(what: Any) -> str:
+    return re.sub("[ _]", "-", what.strip().lower()) if isinstance(what, str) else ""
+
+
+def is_matrix_request(what: Any, model: Model | None, given: Sequence[Any] = ()) -> bool:
+    """Whether a name, an expression or a claim is to be derived in matrix form."""
+    name = _name(what)
+    if name == "all" or name in scalars.TOPICS:
+        formula = (model or Model()).parsed
+        return formula.dot or len(formula.regressors) > MAX_REGRESSORS
+    from symreg.derivations.matrices.catalogue import TOPICS
+
+    return name in TOPICS or is_matrix_claim([what, *given], model)
+
+
+def derive_matrices(what: Any, model: Model | None, given: Sequence[Any] = ()) -> Derivation:
+    """A named result, the handout, a claim's proof or a closed form. No model means y ~ . ."""
+    from symreg.derivations.matrices import catalogue
+
+    name, chosen = _name(what), model or ANY_REGRESSORS
+    if name != "all" and name not in catalogue.TOPICS | scalars.TOPICS:
+        return _solution(what, model, given)
+    if given:
+        raise SymregError(f"{name} states its own setup, and takes no hypotheses: leave them out")
+    if name == "all":
+        return catalogue.MatrixHandout(chosen)
+    if name not in catalogue.TOPICS:
+        raise MeaninglessError(f"at most {MAX_REGRESSORS} named regressors", name)
+    return catalogue.derive_topic(catalogue.TOPICS[name], chosen)
+
+
+def _solution(what: Any, model: Model | None, given: Sequence[Any]) -> Derivation:
+    from symreg.derivations.matrices.solutions import Solution
+    from symreg.derivations.matrices.suppositions import MatrixSuppositions, is_relation
+    from symreg.report.layout import linked
+    from symreg.verification.matrices import verify_matrices
+
+    supposed = MatrixSuppositions(model or ANY_REGRESSORS, tuple(given))
     if is_relation(what):
-        links = supposed.claim(what)
-        proof = Solution(("Show that ", links[0]), model, given)
-        for link in links:
-            proof.prove(link)
-        return proof
-    term = supposed.term(what)
-    proof = Solution(("Closed form of ", term), model, given)
-    return proof.prove(Relation(term, "=", proof.planner(term).closed_form(term) or term))
+        if not (verdict := verify_matrices([what, *given], model)):
+            from symreg.derivations.api import UnprovedError
+
+            raise UnprovedError(verdict)
+        links = verdict.claim.links
+        title: Text = ("Show that ", linked(links))
+        proof = Solution(title, supposed.model, given)
+    else:
+        term = supposed.term(what)
+        proof = Solution(("The closed form of ", term), supposed.model, given)
+        links = (Relation(term, "=", proof.planner(term).closed_form(term) or term),)
+    for link in links:
+        proof.prove(link)
+    return proof

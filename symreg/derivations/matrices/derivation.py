@@ -113,7 +113,12 @@ class MatrixDerivation(Derivation):
         sides = (side for step in self.steps for side in step.relation.sides)
         own = [x for x in t.walk(*sides) if isinstance(x, m.Matrix) and x.name.base not in "Xyβσ"]
         if own:
-            yield Strong("Shapes:"), " ", listed((x, f" is {written_shape(shape(x))}") for x in own), "."
+            yield (
+                Strong("Shapes:"),
+                " ",
+                listed((x, f" is {written_shape(shape(x))}") for x in own),
+                ".",
+            )
         yield from pages._glossary(self.blocks)
 
 

@@ -37,9 +37,7 @@ class Solution(MatrixDerivation):
         blocks, steps, sources = self.blocks[:], self.steps[:], dict(self.sources)
         try:
             self._write(plan)
-        except StepError as error:
-            import os
-            if os.environ.get("DBG"): print("KERNEL", error)
+        except StepError:
             self.blocks, self.steps, self.sources = blocks, steps, sources
             self._write(leap(link))
         self.conclude(replace(joined(self._chain), relation=link))
@@ -47,7 +45,13 @@ class Solution(MatrixDerivation):
     def _write(self, plan: Plan) -> None:
         for place, (first, lines) in enumerate(plan):
             if plan[1:] and place in (0, len(plan) - 1):
-                self.say("Hence" if place else "First, a lemma." if len(plan) == 2 else "First, the lemmas.")
+                self.say(
+                    "Hence"
+                    if place
+                    else "First, a lemma."
+                    if len(plan) == 2
+                    else "First, the lemmas."
+                )
             self.start(first)
             for term, reason, rule, operator in lines:
                 self.step(term, reason and (reason,), operator, leap=rule is None)

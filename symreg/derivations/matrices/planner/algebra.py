@@ -356,7 +356,9 @@ def _residue(scalar: Term, symmetric: frozenset[Term] | None) -> int:
             words = [word, flipped(word, symmetric)]
         case t.Mul(word):
             words = [word]
-        case m.Trace(operand) if symmetric is not None and factors(operand) == monomial(operand).word:
+        case m.Trace(operand) if (
+            symmetric is not None and factors(operand) == monomial(operand).word
+        ):
             both = (factors(operand), flipped(factors(operand), symmetric))
             words = [word[at:] + word[:at] for word in both for at in range(len(word))]
         case m.Entry(operand, row, column) if symmetric is not None and operand in symmetric:

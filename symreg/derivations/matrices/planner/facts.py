@@ -145,14 +145,18 @@ def _partition(model: LinearModel, names: Sequence[Named]) -> Iterator[Fact]:
         split = blocks[0] * halves[0] + blocks[1] * halves[1]
         yield Fact(X * vector, split, reason=("the partition of ", X))
         yield Fact(vector, m.Blocks(tuple(halves), 1), reason=("the partition of ", vector))
-    yield Fact(model.response, split + e, reason=("the fit, ", Relation(model.response, "=", split + e)))
+    yield Fact(
+        model.response, split + e, reason=("the fit, ", Relation(model.response, "=", split + e))
+    )
     for block in blocks:
         why = (block, " is a block of ", X, " and ", Relation(T(X) * e, "=", zero(T(X) * e)))
         yield _always(T(block) * e, None, "residual-properties", why)
     for name in names:
         if (kind := projected(name)) and kind[0] in blocks:
             yield _always(name * e, None if kind[1] else e, source)
-            yield _always(name * model.residual_maker, None if kind[1] else model.residual_maker, source)
+            yield _always(
+                name * model.residual_maker, None if kind[1] else model.residual_maker, source
+            )
     for number, block, other in ((2, *blocks[::-1]), (1, *blocks)):
         value = IDENTITY - projection(other)
         maker = Named(Name("M", sub=str(3 - number)), value, gloss="residual maker")
@@ -167,7 +171,11 @@ def _rows(model: LinearModel, indices: Sequence[Term]) -> Iterator[Fact]:
             form = product(T(row(X, i)), m.inverse(gram(X)), row(X, j))
             yield Fact(form, m.Entry(model.hat, i, j), "hat-matrix", forced=True)
         e, fit = m.Entry(model.residual, i), T(row(X, i)) * model.estimate
-        yield Fact(m.Entry(model.response, i), fit + e, reason="an observation is its fit plus its residual")
+        yield Fact(
+            m.Entry(model.response, i),
+            fit + e,
+            reason="an observation is its fit plus its residual",
+        )
 
 
 def _sampling(claim: MatrixClaim) -> Iterator[Fact]:
@@ -195,6 +203,8 @@ def _leaving_out(model: LinearModel, i: Term) -> Iterator[Fact]:
     yield Fact(gram(less.response), gram(y) - m.Entry(y, i) ** 2, reason=why)
     bread, slack = m.inverse(gram(X)), 1 - m.Entry(model.hat, i, i)
     update = bread + product(bread, x, T(x), bread) / slack
-    yield Fact(m.inverse(gram(less.design)), update, "leave-one-out", "Sherman and Morrison's formula")
+    yield Fact(
+        m.inverse(gram(less.design)), update, "leave-one-out", "Sherman and Morrison's formula"
+    )
     shift = product(bread, x, m.Entry(model.residual, i)) / slack
     yield Fact(less.estimate, model.estimate - shift, "leave-one-out")

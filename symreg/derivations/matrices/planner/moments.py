@@ -73,7 +73,9 @@ class Moments:
                 continue
             core = product(*middle)
             inner = self._loadings(core) if isinstance(core, t.Add) else None
-            for each, loading in ({core: identity(shape(core).rows)} if inner is None else inner).items():
+            for each, loading in (
+                {core: identity(shape(core).rows)} if inner is None else inner
+            ).items():
                 found.setdefault(each, []).append(product(outside, product(*left, loading)))
         return {each: tidy(t.Add(tuple(parts))) for each, parts in found.items()}
 
@@ -86,7 +88,13 @@ class Moments:
             return Moment(*(("Var", (a,)) if a == b else ("Cov", (a, b))), term.conditional)
 
         pairs = [(a, b) for a in first for b in second]
-        return plus([product(first[a], moment(a, b), transposed(second[b], self.symmetric)) for a, b in pairs], term)
+        return plus(
+            [
+                product(first[a], moment(a, b), transposed(second[b], self.symmetric))
+                for a, b in pairs
+            ],
+            term,
+        )
 
     def _parts_of_variance(self, term: Term) -> int | None:
         if not (isinstance(term, Moment) and term.kind == "Var"):

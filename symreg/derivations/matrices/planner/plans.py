@@ -89,8 +89,17 @@ class Planner:
         """Unless it `may_quote`, a claim that restates a result is derived from earlier ones."""
         book = self._book(link)
         found = self._direct(book, link, BUDGET) or self._cleared(book, link)
-        quoted = [line.rule.fact for line in found[-1].lines if line.rule and not line.rule.is_algebra] if found else []
-        if may_quote or len(quoted) != 1 or not isinstance(fact := quoted[0], Fact) or not fact.source:
+        quoted = (
+            [line.rule.fact for line in found[-1].lines if line.rule and not line.rule.is_algebra]
+            if found
+            else []
+        )
+        if (
+            may_quote
+            or len(quoted) != 1
+            or not isinstance(fact := quoted[0], Fact)
+            or not fact.source
+        ):
             return found
         earlier = {each.relation for each in book.facts[: book.facts.index(fact)]}
         limited = Planner(self.claim, self.lemmas, lambda f: f.relation.map(book.plain) in earlier)
@@ -178,7 +187,9 @@ class Planner:
             reason = ("Cochran's theorem: ", matrix, " is a projection with this trace")
         else:
             return None
-        plans = [self.equation(each, may_quote=True) for each in premises if each.left != each.right]
+        plans = [
+            self.equation(each, may_quote=True) for each in premises if each.left != each.right
+        ]
         if not all(plans):
             return None
         lemmas = [calculation for plan in plans for calculation in plan or ()]
@@ -246,7 +257,9 @@ def _merged(lines: Sequence[Line]) -> list[Line]:
         for *others, last in batched(same, SHARED if is_brief else 1):
             cites = tuple(name for line in (*others, last) if line.rule for name in line.rule.cites)
             reason = listed(line.reason for line in (*others, last))
-            result.append(Line(last.term, reason, Rule(reason, {}.get, cites=cites)) if others else last)
+            result.append(
+                Line(last.term, reason, Rule(reason, {}.get, cites=cites)) if others else last
+            )
     return result
 
 

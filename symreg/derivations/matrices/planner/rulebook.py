@@ -106,9 +106,16 @@ class Rulebook:
                 continue
             for old, new in ((left, right), (right, left)):
                 if summands(old) and (monomial(old).word or is_number(old)):
-                    yield Fact(old, new, reason=why, forced=len(factors(new)) == 1 < len(factors(old)) and size(new) == 1)
+                    yield Fact(
+                        old,
+                        new,
+                        reason=why,
+                        forced=len(factors(new)) == 1 < len(factors(old)) and size(new) == 1,
+                    )
         for side in visible(self.claim.setting.covariance):
-            if isinstance(side, m.Matrix | Named) and side in factors(self.claim.setting.covariance):
+            if isinstance(side, m.Matrix | Named) and side in factors(
+                self.claim.setting.covariance
+            ):
                 yield Fact(m.Transpose(side), side, reason=(side, " is symmetric"), forced=True)
 
     def _add(self, fact: Fact) -> None:
@@ -133,7 +140,11 @@ class Rulebook:
         model, symmetric = self.claim.model, self.symmetric
         yield Rule("a squared length is an inner product", rules.squared_length, forced=True)
         yield Rule("transposing reverses a product", rules.transpose, forced=True)
-        yield Rule("the trace of an identity is its size, and a number's is itself", rules.plain_trace, forced=True)
+        yield Rule(
+            "the trace of an identity is its size, and a number's is itself",
+            rules.plain_trace,
+            forced=True,
+        )
         yield Rule("multiply the blocks", rules.multiply_blocks, forced=True)
         yield Rule("put the blocks together", rules.join_blocks, forced=True)
         slopes = partial(rules.differentiate, symmetric=symmetric)
@@ -155,7 +166,9 @@ class Rulebook:
                 is_inverse = not summands(relation.right)[0].word
                 short = relation if size(relation.left) <= 8 else "a matrix cancels its inverse"
                 reason = short if is_inverse else "powers of one matrix add"
-                yield Rule(reason, replacing({relation.left: relation.right}), forced=True, fact=relation)
+                yield Rule(
+                    reason, replacing({relation.left: relation.right}), forced=True, fact=relation
+                )
         for part in parts:
             for left, rule in self._by_first.get(part, ()):
                 if left == part or any(rules.contains(each, left) for each in products):
@@ -185,7 +198,9 @@ class Rulebook:
             if rule.forced and (move := _applied(rule, term)):
                 return [move]
         free = [rule for rule in (*equations, *self._general) if not rule.forced]
-        found = [_applied(rule, term) for rule in (*free, *self._definitions(term), *self._tricks(term))]
+        found = [
+            _applied(rule, term) for rule in (*free, *self._definitions(term), *self._tricks(term))
+        ]
         for kept in dict.fromkeys([self._brackets, ()]):
             if (wide := multiplied_out_around(term, kept)) != term:
                 found.append(Move(wide, MULTIPLY_OUT))
@@ -194,7 +209,11 @@ class Rulebook:
     def _tricks(self, term: Term) -> Iterator[Rule]:
         for part in visible(term):
             for relation in rules.completions(part):
-                reason = ("add and subtract: ", relation) if size(part) < 8 else "add and subtract, to cancel the inverse"
+                reason = (
+                    ("add and subtract: ", relation)
+                    if size(part) < 8
+                    else "add and subtract, to cancel the inverse"
+                )
                 yield Rule(reason, replacing({relation.left: relation.right}))
             for rotated in rules.rotations(part):
                 if any(rule.forced for rule in self._equations(rotated)):
@@ -208,7 +227,9 @@ FACTOR = Rule("take out common factors", factored, backward="multiply out", is_a
 
 @remembered
 def _names(term: Term, response: Term) -> frozenset[Term]:
-    return frozenset(p for p in visible(term) if p == response or isinstance(p, Named) and not p.args)
+    return frozenset(
+        p for p in visible(term) if p == response or isinstance(p, Named) and not p.args
+    )
 
 
 def _applied(rule: Rule, term: Term) -> Move | None:

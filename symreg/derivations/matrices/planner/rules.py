@@ -66,7 +66,9 @@ def replacing(images: Mapping[Term, Term]) -> Change:
 
 def contains(term: Term, run: Term) -> bool:
     word, wanted = factors(term), factors(run)
-    return wanted[0] in word and any(word[at : at + len(wanted)] == wanted for at in range(len(word)))
+    return wanted[0] in word and any(
+        word[at : at + len(wanted)] == wanted for at in range(len(word))
+    )
 
 
 def transpose(term: Term) -> Term | None:
@@ -148,7 +150,9 @@ def linear_trace(term: Term) -> Term | None:
     unit = identity(shape(term.operand).rows)
     parts = [(part.scale, product(*part.word or [unit])) for part in summands(term.operand)]
     traces = (m.Trace(body) for _, body in parts)
-    inner = [(linear_trace(each) or each) if isinstance(each.operand, t.Add) else each for each in traces]
+    inner = [
+        (linear_trace(each) or each) if isinstance(each.operand, t.Add) else each for each in traces
+    ]
     return plus([scale * trace for (scale, _), trace in zip(parts, inner, strict=True)], term)
 
 
@@ -277,7 +281,9 @@ def row(matrix: Term, position: Term) -> Term:
     """As a column, and with the name that the reader gives it."""
     name = matrix.name  # type: ignore[attr-defined]
     value = m.Transpose(matrix) * m.UnitVector(shape(matrix).rows, position)
-    return t.Named(name._replace(base=name.base.lower()), value, (position,), gloss="row, as a column")
+    return t.Named(
+        name._replace(base=name.base.lower()), value, (position,), gloss="row, as a column"
+    )
 
 
 def _is_row(term: Term) -> bool:

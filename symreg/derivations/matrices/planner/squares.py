@@ -66,18 +66,30 @@ def _guesses(book: Rulebook, forms: list[Term], gap: Term) -> Iterator[tuple[Ter
     yield from ((t.Moment("Var", (each,)), "a variance is never negative") for each in variances)
     halves = sorted(dict.fromkeys(_halves(book, parts, rows)), key=size)[: 2 * HALVES]
     pairs = [(a, b) for a, b in combinations(halves[:HALVES], 2) if shape(a) == shape(b)]
-    plain = "a sum of squares is never negative" if rows == ONE else "a matrix times its own transpose is semidefinite"
+    plain = (
+        "a sum of squares is never negative"
+        if rows == ONE
+        else "a matrix times its own transpose is semidefinite"
+    )
     for scale in scales:
         yield from ((tidy(scale * x), (x, why)) for x, why in middles.items())
         for half in (*halves, *(t.Add((a, -b)) for a, b in pairs)):
-            turned = m.Transpose(half) if isinstance(half, t.Add) else transposed(half, book.symmetric)
+            turned = (
+                m.Transpose(half) if isinstance(half, t.Add) else transposed(half, book.symmetric)
+            )
             yield tidy(product(scale, product(turned, half))), plain
             for middle, why in middles.items():
                 if shape(middle).rows == shape(half).rows:
-                    yield tidy(product(scale, product(turned, middle, half))), (middle, why, ", so this form is never negative")
+                    yield (
+                        tidy(product(scale, product(turned, middle, half))),
+                        (middle, why, ", so this form is never negative"),
+                    )
             for inverse in (p for p in parts if _is_inverse_of_square(book, p)):
                 if shape(inverse).rows == shape(half).rows:
-                    yield tidy(product(scale, product(turned, inverse, half))), (inverse, " is positive definite")
+                    yield (
+                        tidy(product(scale, product(turned, inverse, half))),
+                        (inverse, " is positive definite"),
+                    )
 
 
 def _positive_part(book: Rulebook, form: Term) -> Term:
