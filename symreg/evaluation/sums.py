@@ -16,9 +16,9 @@ from symreg.evaluation.arithmetic import FLOATS, Arithmetic
 from symreg.evaluation.values import BLOCK, blocks
 from symreg.kernel.caching import cached
 
-CACHED_VALUES = 2**16  # a block of so many stays near the processor
+CACHED_VALUES = 2**17  # a block of so many stays near the processor
 LEAST_ROWS = 2048  # of a block, or the time goes to Python
-FEW_LINES = 6  # BLAS multiplies so few long lines quicker pair by pair
+FEW_LINES, SHORT_LINE = 6, 500  # BLAS multiplies few long lines quicker one by one
 _RAMP = np.sqrt(np.arange(1, BLOCK + 1))
 
 Read = Callable[[Arithmetic, slice], tuple[Sequence[Any], Any]]  # variables, and weights or None
@@ -36,20 +36,26 @@ class Table:
         self.read, self.n, self.centred, self.borrowed = read, n, centred, borrowed
         self.spans = blocks(n, min(max(CACHED_VALUES // (count + 1), LEAST_ROWS), BLOCK))
         self.shifts: Any = None  # until the first block is read
+        self._whole: tuple[np.ndarray, np.ndarray | None] | None = None  # if it is one block
         self._checksums: dict[tuple[int, int], int] = {}
 
     def block(self, span: slice) -> tuple[np.ndarray, np.ndarray | None]:
-        """The lines and the weights on some rows."""
+        """The lines and the weights on some rows. They must not be written to."""
+        if self._whole is not None and span == self.spans[0]:
+            return self._whole
         variables, weights = self.read(FLOATS, span)
         length = span.stop - span.start
         if self.shifts is None:
             self.shifts = _typical(variables, length, self.centred)
         lines = np.empty((len(variables) + 1, *self.shifts.shape[1:], length))
         lines[0] = 1
+        shifts = self.shifts.tolist() if self.shifts.ndim == 1 else self.shifts[..., None]
         for j, variable in enumerate(variables):
-            np.subtract(variable, self.shifts[j, ..., None], lines[j + 1])
+            np.subtract(variable, shifts[j], lines[j + 1])
         if self.borrowed:
             self._check(span, lines[1:], weights)
+        elif length == self.n:
+            self._whole = lines, weights
         return lines, weights
 
     @cached
@@ -130,12 +136,20 @@ def _typical(variables: Sequence[np.ndarray], length: int, centred: bool) -> np.
 
 
 def _products(lines: np.ndarray) -> np.ndarray:
-    if lines.ndim == 2 and (len(lines) > FEW_LINES or lines.shape[1] < 500):
-        return lines.dot(lines.T)
-    products = np.empty((len(lines), *lines.shape[:-1]))
-    for a, line in enumerate(lines):
-        products[a, : a + 1] = products[: a + 1, a] = np.vecdot(lines[: a + 1], line)
+    if lines.ndim == 2 and (len(lines) > FEW_LINES or lines.shape[1] < SHORT_LINE):
+        return lines @ lines.T
+    dot: Any = np.ndarray.dot if lines.ndim == 2 else np.vecdot
+    products, each = np.empty((len(lines), *lines.shape[:-1])), list(lines)
+    for a, b in pairs(len(lines)):
+        products[a, b] = products[b, a] = dot(each[a], each[b])
     return products
+
+
+def combine(weights: np.ndarray, lines: np.ndarray) -> np.ndarray:
+    """A combination of the lines for each row of weights."""
+    if len(lines) > FEW_LINES or lines.shape[1] < SHORT_LINE:
+        return weights @ lines
+    return (weights[:, None] @ lines)[:, 0]
 
 
 def centred_sums(gram: np.ndarray) -> np.ndarray:

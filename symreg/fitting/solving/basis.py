@@ -11,7 +11,7 @@ import numpy as np
 from symreg.evaluation.algebra import EXACT_ALGEBRA, Algebra
 from symreg.evaluation.arithmetic import FLOATS, ROUNDING
 from symreg.evaluation.exact import EXACT
-from symreg.evaluation.sums import Table
+from symreg.evaluation.sums import Table, combine
 from symreg.fitting.solving.accuracy import ImpreciseError
 from symreg.fitting.solving.design import Design
 from symreg.kernel.caching import cached
@@ -33,7 +33,9 @@ class Combination:
     def block(self, span: slice) -> tuple[np.ndarray, np.ndarray | None]:
         """With the weights of the rows, if they have any."""
         lines, row_weights = self.table.block(span)
-        return self._exact[:, span].copy() if self.cancel else self._floats.dot(lines), row_weights
+        return self._exact[:, span].copy() if self.cancel else combine(
+            self._floats, lines
+        ), row_weights
 
     def whole(self) -> np.ndarray:
         values = np.empty((self.weights.shape[1], self.table.n))
