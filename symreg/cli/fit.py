@@ -10,8 +10,9 @@ from cyclopts import Parameter
 from symreg.cli.options import Conventions, Output
 from symreg.errors import SymregError
 from symreg.fitting import api
-from symreg.fitting.pages import overview
+from symreg.fitting.pages import overview, remarks
 from symreg.fitting.statistics.prediction import Prediction
+from symreg.notation.characters import printable
 from symreg.report.blocks import Block, Document, Heading
 from symreg.report.files import InputFile
 from symreg.report.presentable import Presentable
@@ -93,6 +94,9 @@ def fit(
     )
     page = _Answers(result, test or [], None if predict is None else result.predict(predict))
     output.show(page, page.to_dict)
+    if output.format == "latex" or str(output.output).lower().endswith((".pdf", ".tex")):
+        for note in remarks.on_typesetting(result):
+            print(f"symreg: {printable(note)}", file=sys.stderr)
     return 0
 
 

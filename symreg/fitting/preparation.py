@@ -86,6 +86,7 @@ class Plan:
         if self.subset is not None:
             sample = subset(sample, self.subset)
             sample.columns = {name: sample.columns[name] for name in self.kept}
+            sample.notes += (f"The subset is the rows where {self._condition}.",)
         has_words = any(each.levels for each in sample.columns.values())
         if not (has_words or self.formula.derived or self.cluster):
             return Prepared(self._in_numbers[0], sample, self._in_numbers[1])

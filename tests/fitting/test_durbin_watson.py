@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from flint import arb
+from flint import arb, ctx
 from pytest import approx
 from scipy import integrate
 
@@ -75,6 +75,23 @@ def test_a_long_smooth_series_is_past_the_smallest_p_value():
     fit = symreg.fit(x=x, y=np.sin(x / 5000))
     assert fit.durbin_watson.p_positive == 1e-300
     assert "<1e−300" in str(fit)
+
+
+@pytest.mark.parametrize(("above", "below"), [(1, 300), (7, 5000), (60, 200), (900, 100_000)])
+def test_f_tails_keep_their_digits_down_to_the_least_float(above, below):
+    compared = 0
+    for f in np.geomspace(2, 1e6, 400):
+        if 1e-300 < (p := distributions.f_tail(f, above, below)) < 1e-150:
+            with ctx.workprec(4000):
+                x = arb(below) / (below + above * arb(f))
+                right = float(x.beta_lower(below / 2, above / 2, regularized=1))
+            assert p == approx(right, rel=1e-9, abs=0)
+            compared += 1
+    assert compared > 3
+
+
+def test_an_infinite_t_has_no_digits_in_its_p_value():
+    assert repr(distributions.t_tails(math.inf, 5)) == "0.0"
 
 
 def test_logarithms_of_far_tails():

@@ -81,6 +81,14 @@ def test_names_stay_text(pdflatex, tmp_path):
     assert (tmp_path / "report.pdf").read_bytes().startswith(b"%PDF")
 
 
+def test_the_user_is_told_of_a_name_that_pdflatex_cannot_set(tmp_path, capsys):
+    (data := tmp_path / "data.csv").write_text("身高,größe,y\n1,3,2\n2,1,4\n3,4,5\n4,1,4\n")
+    for name, told in (("身高", True), ("größe", False)):
+        assert main(["fit", str(data), f"y ~ {name}", "-o", str(tmp_path / "report.tex")]) == 0
+        assert ("code points" in capsys.readouterr().err) == told
+        assert ("code points" in (tmp_path / "report.tex").read_text()) == told
+
+
 def test_the_quantiles_are_at_i_less_a_half():
     points = symreg.fit(x=X, y=Y).plot().axes[-1].lines[0]
     assert points.get_xdata()[0] == approx(-1.28155156554)

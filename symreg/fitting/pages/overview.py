@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from symreg.fitting.pages import worked
-from symreg.fitting.pages.remarks import rows
+from symreg.fitting.pages.remarks import on_typesetting, rows
 from symreg.fitting.statistics.figures import Figures
 from symreg.fitting.statistics.formats import (
     DIGITS,
@@ -63,7 +63,7 @@ def report(fit: Figures, notes: Sequence[str], sections: Sequence[Block] = ()) -
         analysis = [Heading("Analysis of variance"), page.anova(), *page.further()]
     blocks = (
         *page.opening(),
-        *_notes(notes),
+        *_notes([*notes, *on_typesetting(fit)]),
         *sections,
         *analysis,
         Heading("Robust standard errors and variance inflation"),

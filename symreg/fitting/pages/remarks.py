@@ -7,10 +7,22 @@ from symreg.fitting.solving.coding import TRUTH
 from symreg.fitting.statistics.covariance import Variant
 from symreg.fitting.statistics.distributions import Tiny
 from symreg.fitting.statistics.figures import Figures
+from symreg.notation.characters import escape, restore_glyphs
 
 
 def notes(fit: Figures) -> list[str]:
     return [*_on_the_data(fit), *_on_the_model(fit), *_on_undefined_figures(fit)]
+
+
+def on_typesetting(fit: Figures) -> list[str]:
+    """If a name has letters for which pdflatex has no glyph."""
+    names = (name for name in fit.design.labels if restore_glyphs(escape(name)) != escape(name))
+    if (name := next(names, None)) is None:
+        return []
+    return [
+        f"pdflatex cannot set some letters of {name}, so LaTeX and PDF show their code points. "
+        "Save as .html to see them, or rename the column."
+    ]
 
 
 def rows(count: int) -> str:
@@ -26,7 +38,7 @@ def _on_the_data(fit: Figures) -> Iterator[str]:
     yield from (column.note for column in sample.columns.values() if column.note)
     for name, levels in fit.coding.levels.items():
         if levels != TRUTH:
-            yield f"{name} is a category of {len(levels):,} levels, from {levels[0]}."
+            yield f"{name} has {len(levels):,} levels, and the first is {levels[0]}."
 
 
 def _on_the_model(fit: Figures) -> Iterator[str]:
