@@ -24,7 +24,7 @@ MAX_EXACT_INVERSE = 16  # rows: the fractions in a larger one grow too long
 MATRIX_PRECISION = 640  # leaves 90 digits where one part in 1e100 of a sum of squares remains
 MAX_BITS = 500_000  # of one number
 _DIGIT_BITS = 19  # twice this, and the 14 bits of a block's length, fit in a float
-_FEW_ROWS = 50
+_FEW_ROWS, _MAX_DIGIT_BITS = 50, 600  # FLINT is the quicker for fewer rows or longer numbers
 _SHORT_BITS = 4096  # powers and common denominators up to this length are kept exact
 
 
@@ -40,6 +40,20 @@ class Vector:
         numerators, denominators = np.array(list(ratios), dtype=object).T
         common = math.lcm(*set(denominators))
         return Vector(numerators * (common // denominators), fmpq(1, common))
+
+    @cached
+    def bits(self) -> int:
+        return int(np.abs(self.integers).max()).bit_length()
+
+    def digits(self) -> tuple[Sequence[np.ndarray], list[fmpq]]:
+        """Whole floats so short that BLAS multiplies and adds them exactly, and their worths."""
+        count = self.bits // 16 + 1
+        written = b"".join(
+            each.to_bytes(2 * count, "little", signed=True) for each in self.integers
+        )
+        table = np.frombuffer(written, "<u2").reshape(-1, count).T
+        digits = [*table[:-1].astype(float), table[-1].view("<i2").astype(float)]
+        return digits, [self.scale * 2 ** (16 * j) for j in range(count)]
 
     def entries(self) -> Iterator[fmpq]:
         return (self.scale * integer for integer in self.integers)
@@ -97,11 +111,8 @@ class Binary(Vector):
         shifts = (exponents - 53 - self._lowest).astype(object)
         return np.ldexp(mantissas, 53).astype(np.int64).astype(object) << shifts
 
-    def digits(self) -> tuple[list[np.ndarray], fmpq]:
-        """Ozaki's splitting: whole floats so short that BLAS multiplies and adds them exactly.
-
-        The highest digit comes first, and the fraction is what the lowest one counts.
-        """
+    def digits(self) -> tuple[Sequence[np.ndarray], list[fmpq]]:
+        """By Ozaki's splitting, which needs no integers."""
         exponent = math.frexp(np.abs(self.floats).max())[1]
         rest = np.ldexp(self.floats, -exponent)
         digits: list[np.ndarray] = []
@@ -109,15 +120,18 @@ class Binary(Vector):
             rest *= 2**_DIGIT_BITS
             digits.append(np.rint(rest))
             rest -= digits[-1]
-        return digits, self.unit * fmpq(2) ** (exponent - _DIGIT_BITS * len(digits))
+        places = (exponent - _DIGIT_BITS * j for j in range(1, len(digits) + 1))
+        return digits, [self.unit * fmpq(2) ** place for place in places]
 
 
-def products(vectors: Sequence[Vector], weighted: Sequence[Vector]) -> fmpq_mat:
+def products(vectors: Sequence[Vector], weighted: Sequence[Vector], rows: int) -> fmpq_mat:
     """The dot product of each weighted vector with each vector."""
-    binary = [each for each in weighted if isinstance(each, Binary)]
-    if len(binary) == len(vectors) and len(binary[0].floats) > _FEW_ROWS:
-        table, scales = _by_digits(binary)
-        return _diagonal(scales) * table * _diagonal(scales)
+    short = (isinstance(v, Binary) or v.bits <= _MAX_DIGIT_BITS for v in (*vectors, *weighted))
+    if rows > _FEW_ROWS and all(short):
+        digits, worths = _in_digits(weighted)
+        others, their_worths = (digits, worths) if vectors is weighted else _in_digits(vectors)
+        table = fmpz_mat((digits @ others.T).astype(np.int64).tolist())
+        return worths * table * their_worths.transpose()
     left, right = (_diagonal([each.scale for each in side]) for side in (weighted, vectors))
     return left * (_integers(weighted) * _integers(vectors).transpose()) * right
 
@@ -140,13 +154,14 @@ def _diagonal(entries: Sequence[fmpq]) -> fmpq_mat:
     return matrix
 
 
-def _by_digits(vectors: Sequence[Binary]) -> tuple[fmpz_mat, list[fmpq]]:
-    groups, scales = zip(*(each.digits() for each in vectors), strict=True)
+def _in_digits(vectors: Sequence[Vector]) -> tuple[np.ndarray, fmpq_mat]:
+    """All their digits, and the matrix that puts the vectors together from those."""
+    groups, worths = zip(*(each.digits() for each in vectors), strict=True)
     digits = np.array([digit for group in groups for digit in group])
-    places = [(a, len(group) - 1 - j) for a, group in enumerate(groups) for j in range(len(group))]
-    worth = [[(a == b) << _DIGIT_BITS * j for b, j in places] for a in range(len(groups))]
-    table = fmpz_mat((digits @ digits.T).astype(np.int64).tolist())
-    return fmpz_mat(worth) * table * fmpz_mat(worth).transpose(), list(scales)
+    matrix = fmpq_mat(len(vectors), len(digits))
+    for j, (a, worth) in enumerate((a, w) for a, own in enumerate(worths) for w in own):
+        matrix[a, j] = worth
+    return digits, matrix
 
 
 def _decimal(values: np.ndarray) -> Vector:
@@ -238,7 +253,7 @@ class Exact:
             return exponent.map(lambda each: _power(next(bases), each))
         exponent = fmpq(exponent)
         if isinstance(base, Vector) and exponent.q == 1 and exponent > 0:
-            length = int(np.abs(base.integers).max()).bit_length()
+            length = base.bits
             if exponent <= 2 or length * exponent <= _SHORT_BITS:
                 _limit(length)
                 return Vector(base.integers ** int(exponent), _power(base.scale, exponent))

@@ -79,19 +79,24 @@ class Table:
         self.check_unchanged()
         for span in blocks(self.n):
             lines, weights = self._exact_block(span)
-            total += exact.products(
-                lines, lines if weights is None else [v * weights for v in lines]
-            )
+            weighted = lines if weights is None else [line * weights for line in lines]
+            total += exact.products(lines, weighted, span.stop - span.start)
         raw, shifts = np.array(total.tolist(), object), self._exact_shifts
         half = raw - np.outer(shifts, raw[0])
         return half - np.outer(half[:, 0], shifts)
 
-    def combine_exactly(self, weights: np.ndarray) -> np.ndarray:
-        """A combination of the lines for each column of weights, rounded only at the end."""
-        unshifted = weights.T.copy()
-        unshifted[:, 0] -= self._exact_shifts @ weights
-        matrix = fmpq_mat(unshifted.tolist())
-        return np.hstack([exact.combinations(matrix, self._exact_block(s)[0]) for s in self.spans])
+    def combine_exactly(self, chosen: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """For each column of weights, the part of that combination which is in the chosen lines.
+
+        The ones must be among them. It is rounded only at the end.
+        """
+        unshifted = weights[chosen].T.copy()
+        unshifted[:, 0] -= self._exact_shifts[chosen] @ weights[chosen]
+        matrix, parts = fmpq_mat(unshifted.tolist()), []
+        for span in blocks(self.n):
+            lines, _ = self._exact_block(span)
+            parts.append(exact.combinations(matrix, [lines[j] for j in chosen]))
+        return np.hstack(parts)
 
     def exact_row(self, row: int) -> tuple[np.ndarray, fmpq]:
         """The lines and the weight there."""

@@ -50,6 +50,11 @@ def annotated_lines(block: Annotated, layout: Layout) -> list[tuple[str, str]]:
 @lru_cache(maxsize=4096)
 def width(part: Term | Relation | Glyph) -> float:
     """An estimate of the typeset width, in ems."""
+    label = getattr(part, "label", "")  # of another regression, as in R²[x ~ z]
+    return _unlabelled_width(part) + (letters_width(label) + _BRACKETS if label else 0)
+
+
+def _unlabelled_width(part: Term | Relation | Glyph) -> float:
     match part:
         case Glyph(text):
             return _OPERATOR if len(text.strip()) == 1 else letters_width(text)

@@ -3,10 +3,11 @@
 import random
 from decimal import Context, Decimal
 
+import numpy as np
 import pytest
-from flint import ctx, fmpq
+from flint import ctx, fmpq, fmpq_mat
 
-from symreg.evaluation.exact import EXACT
+from symreg.evaluation.exact import EXACT, Binary, Vector, products
 from symreg.kernel.numbers import rational
 
 LONG = Context(100)
@@ -40,3 +41,13 @@ def test_a_short_result_is_exact():
 def test_what_has_no_value_raises(function, arguments):
     with pytest.raises(ArithmeticError):
         getattr(EXACT, function)(*map(fmpq, arguments))
+
+
+@pytest.mark.parametrize("bits", [0, 15, 16, 70, 700])
+def test_products_by_digits_are_exact(bits):
+    draw = random.Random(bits)
+    whole = [*(draw.randint(-(2**bits), 2**bits) for _ in range(98)), 2**bits, -(2**bits)]
+    floats = np.array([draw.gauss(0, 1) * 10 ** draw.randint(-9, 9) for _ in whole])
+    vectors = [Vector(np.array(whole, object), fmpq(2, 3)), Binary(floats, fmpq(1))]
+    entries = fmpq_mat([[fmpq(2, 3) * each for each in whole], list(map(rational, floats))])
+    assert products(vectors, vectors, 100) == entries * entries.transpose()

@@ -274,3 +274,42 @@ def test_durbin_watson_joins_the_blocks(n, weights):
 def test_a_formula_that_cancels_is_zero():
     fit = symreg.fit(x=[1, 2, 3, 4, 5], y=[2, 4, 5, 4, 7])
     assert fit.evaluate(r"\hat\beta_0 - 1.4") == 0
+
+
+def figures_of(fit):
+    tests = [fit.weak_instruments, fit.wu_hausman, fit.sargan, fit.white]
+    statistics = [test.statistic for test in tests if test and not math.isnan(test.statistic)]
+    return np.array([*fit.params, *fit.bse, fit.sigma, fit.fvalue]), np.array(statistics)
+
+
+def test_floats_are_kept_only_where_they_agree_with_exact_sums(monkeypatch):
+    rng, in_floats = np.random.default_rng(0), 0
+    for _ in range(120):
+        n, weights = rng.choice([12, 200]), rng.choice([None, "w"])
+        a, b, c, d, u = rng.normal(size=(5, n))
+        near, strength, noise = 10.0 ** -rng.choice([0, 0, 0, 1, 2, 4, 7], 3)
+        offset, unit = rng.choice([0, 0, 1e3, 1e9]), 10.0 ** rng.integers(-20, 20)
+        x = strength * c + b + u
+        data = {"a": (a + offset) * unit, "b": a + near * b, "c": c, "d": c + near * d, "x": x}
+        data |= {"y": 2 + a + x + noise * u, "w": rng.uniform(1, 9, n), "g": np.arange(n) % 6}
+        formula = rng.choice(["y ~ a + b + x", "y ~ 0 + a + b + x", "y ~ a + x | a + c + d"])
+        options = rng.choice([{}, {"cov": "HC3"}, {"cov": "HAC", "lags": 2}, {"cluster": "g"}])
+        fit = symreg.fit(formula, data, weights=weights, **options)
+        with monkeypatch.context() as patch:
+            patch.setattr("symreg.fitting.solving.solution.floats_suffice", lambda _: False)
+            exact = symreg.fit(formula, data, weights=weights, **options)
+        in_floats += fit.solution.gram.dtype == float
+        (figures, tests), (right, right_tests) = figures_of(fit), figures_of(exact)
+        assert figures == approx(right, rel=1e-10, abs=0, nan_ok=True)
+        assert tests == approx(right_tests, rel=1e-7, abs=1e-9)
+    assert in_floats > 20
+
+
+def test_a_polynomial_beside_many_levels():
+    rng = np.random.default_rng(0)
+    data = {"g": np.arange(600) % 30, "t": rng.integers(-15, 15, 600), "y": rng.normal(size=600)}
+    formula = "y ~ C(g) + t + I(t^2) + I(t^3)"
+    near = symreg.fit(formula, data, cov="HC3")
+    far = symreg.fit(formula, data | {"t": data["t"] + 200_000}, cov="HC3")
+    assert far.tvalues[[*range(1, 30), -1]] == digits(near.tvalues[[*range(1, 30), -1]], 9)
+    assert far.breusch_pagan.statistic == digits(near.breusch_pagan.statistic, 9)

@@ -1,10 +1,12 @@
 """A fit's summary and its report."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from symreg.fitting.functions import EXACT_ROWS
 from symreg.fitting.pages import worked
 from symreg.fitting.pages.remarks import on_typesetting, rows
 from symreg.fitting.statistics.figures import Figures
@@ -31,8 +33,7 @@ from symreg.report.blocks import (
     Text,
 )
 
-MAX_WORKED_REGRESSORS = 12  # past these, neither the equation nor its working can be read
-INFLUENTIAL_ROWS = 5
+INFLUENTIAL_ROWS, PAGE_ROWS = 5, 36
 _ZONES = {
     "positive": "so the tables show positive autocorrelation",
     "negative": "so the tables show negative autocorrelation",
@@ -70,12 +71,21 @@ def report(fit: Figures, notes: Sequence[str], sections: Sequence[Block] = ()) -
         page.robust(),
         Heading("Diagnostics"),
         *page.diagnostics(findings=False),
-        *page.conclusions(),
+        *(() if fit.design.instruments else page.conclusions()),
         *page.influence(),
         Figure(png(fit), CAPTION),
-        *(worked.whole(fit) if fit.df_model <= MAX_WORKED_REGRESSORS else ()),
+        *(worked.whole(fit) if page.can_be_worked else ()),
     )
-    return Document(f"{page.method}: {fit.model.formula}", blocks)
+    pieces = (piece for block in blocks for piece in _on_pages(block))
+    return Document(f"{page.method}: {fit.model.formula}", tuple(pieces))
+
+
+def _on_pages(block: Block) -> list[Block]:
+    """LaTeX does not break a table, and would lose the rows past the foot of the page."""
+    if not isinstance(block, Table):
+        return [block]
+    starts = range(0, len(block.rows), PAGE_ROWS)
+    return [replace(block, rows=block.rows[start : start + PAGE_ROWS]) for start in starts]
 
 
 def tests(fit: Figures, hypotheses: Sequence[str]) -> list[Block]:
@@ -111,6 +121,12 @@ class _Page:
         line = Formula(column("y"), (column("x"),), fit.design.intercept)
         self.regression = Estimator(line, fit.model.weight, fit.model.notation)
 
+    @property
+    def can_be_worked(self) -> bool:
+        """With instruments, the working sums over the rows exactly."""
+        design = self.fit.design
+        return design.narrow and not (design.instruments and design.n > EXACT_ROWS)
+
     def values(self, name: str) -> list[Any]:
         """An attribute's figures: as fractions where the fit is exact."""
         fit, covariance = self.fit, self.fit.covariance
@@ -126,7 +142,7 @@ class _Page:
         return [typeset(figure(value, digits, self.fractions)) for value in self.values(name)]
 
     def opening(self) -> Iterator[Block]:
-        if self.fit.df_model <= MAX_WORKED_REGRESSORS:
+        if self.fit.design.narrow:  # a longer one cannot be read
             yield self.equation()
         yield self.coefficients()
         yield Items(tuple(self.overall()))

@@ -33,6 +33,8 @@ class Tolerance(NamedTuple):
 # Among many slopes or rows, some are near 0 by chance. Their errors stay far below their
 # standard errors, so a large fit turns exact only for one that may be 0 itself.
 SMALL, LARGE = Tolerance(3e-13, 5e-12, 5e-12), Tolerance(1e-6, 1e-6, 1e-9)
+HUGE = Tolerance(1e-4, 1e-4, 1e-7)  # where an exact solution takes from seconds to minutes
+HUGE_COLUMNS = 101
 
 
 def floats_suffice(solution: Solution) -> bool:
@@ -61,7 +63,7 @@ def floats_suffice(solution: Solution) -> bool:
         return False
 
     small = design.narrow and design.n * len(squares) ** 2 <= SMALL_WORK
-    allowed = SMALL if small else LARGE
+    allowed = SMALL if small else LARGE if design.p <= HUGE_COLUMNS else HUGE
     # Where values repeat, the errors within a block's sums add up and do not cancel.
     in_sums = 2 * ROUNDING * (1 + design.table.spans[0].stop / 400)
     if not in_reading + in_sums * (inflation**2 + closeness**2) < allowed.variance:

@@ -16,7 +16,7 @@ from symreg.fitting.solving.accuracy import ImpreciseError
 from symreg.fitting.solving.design import Design
 from symreg.kernel.caching import cached
 
-ROW_ERROR = 1e-10  # of one residual or leverage
+ROW_ERROR = 3e-11  # that one variable may cause in a residual or a leverage
 NEARLY_ONE = 1e-4  # a leverage so near to 1 is computed exactly, since 1 − h cancels
 ONE_IN_FLOATS, ONE_EXACTLY = 1e-11, 1e-80  # one so near is 1
 
@@ -24,18 +24,26 @@ ONE_IN_FLOATS, ONE_EXACTLY = 1e-11, 1e-80  # one so near is 1
 class Combination:
     """Combinations of a table's lines, one for each column of `weights`.
 
-    They are formed in floats, unless they `cancel`. Then they are formed exactly, and kept.
+    They are formed in floats. The parts that `cancelling` marks are formed exactly, and kept.
     """
 
-    def __init__(self, table: Table, weights: np.ndarray, cancel: bool) -> None:
-        self.table, self.weights, self.cancel = table, weights, cancel
+    def __init__(
+        self, table: Table, weights: np.ndarray, cancelling: np.ndarray | None = None
+    ) -> None:
+        self.table, self.weights, self.cancelling = table, weights, cancelling
+        self._floats = EXACT_ALGEBRA.rounded(weights) if weights.dtype == object else weights
+        if cancelling is not None:
+            self._lines = np.flatnonzero([True, *cancelling[1:].any(1)])
+            self._places = np.flatnonzero(cancelling.any(0))
+            self._floats[np.ix_(self._lines, self._places)] = 0
 
     def block(self, span: slice) -> tuple[np.ndarray, np.ndarray | None]:
         """With the weights of the rows, if they have any."""
         lines, row_weights = self.table.block(span)
-        return self._exact[:, span].copy() if self.cancel else combine(
-            self._floats, lines
-        ), row_weights
+        values = combine(self._floats.T, lines)
+        if self.cancelling is not None:
+            values[self._places] += self._exact[:, span]
+        return values, row_weights
 
     def whole(self) -> np.ndarray:
         values = np.empty((self.weights.shape[1], self.table.n))
@@ -44,23 +52,22 @@ class Combination:
         return values
 
     @cached
-    def _floats(self) -> np.ndarray:
-        exact = self.weights.dtype == object
-        return (EXACT_ALGEBRA.rounded(self.weights) if exact else self.weights).T.copy()
-
-    @cached
     def _exact(self) -> np.ndarray:
-        return self.table.combine_exactly(self.weights)
+        return self.table.combine_exactly(self._lines, self.weights[:, self._places])
 
 
 @np.errstate(all="ignore")
-def cancels(design: Design, weights: np.ndarray) -> bool:
-    """Whether floats would lose combinations of length 1. Where they could solve, they do not."""
+def cancelling(design: Design, weights: np.ndarray) -> np.ndarray | None:
+    """Marks the parts that floats would lose, of combinations of length 1, if there are any.
+
+    There are none where floats were enough to solve.
+    """
     if weights.dtype != object:
-        return False
+        return None
     spreads = EXACT_ALGEBRA.rounded(EXACT_ALGEBRA.sqrt(design.table.exact_gram.diagonal()))
     errors = ROUNDING * spreads + [0, *(error for _, _, error in design.lengths)]
-    return not (errors @ np.abs(EXACT_ALGEBRA.rounded(weights))).max() < ROW_ERROR
+    marks = ~(errors[:, None] * np.abs(EXACT_ALGEBRA.rounded(weights)) < ROW_ERROR)
+    return marks if marks.any() else None
 
 
 class Rows(NamedTuple):
@@ -86,7 +93,7 @@ class Basis(Combination):
     """`weights` make p orthonormal columns, with instruments p more, and last the residual."""
 
     def __init__(self, design: Design, algebra: Algebra, weights: np.ndarray, p: int) -> None:
-        super().__init__(design.table, weights, cancels(design, weights))
+        super().__init__(design.table, weights, cancelling(design, weights))
         self.design, self.algebra, self.p = design, algebra, p
 
     def rows(self) -> Iterator[Rows]:

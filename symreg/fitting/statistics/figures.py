@@ -14,7 +14,7 @@ from symreg.evaluation.arithmetic import FLOATS
 from symreg.evaluation.compiler import compile_term
 from symreg.evaluation.exact import EXACT
 from symreg.evaluation.sums import centred_sums
-from symreg.fitting.solving.basis import Combination
+from symreg.fitting.solving.basis import Combination, cancelling
 from symreg.fitting.solving.coding import Coding
 from symreg.fitting.solving.solution import Solution
 from symreg.fitting.statistics import instruments
@@ -267,9 +267,9 @@ class Figures:
 
     @property
     def resid(self) -> np.ndarray:
-        solution, basis = self.solution, self.solution.basis
-        residual = Combination(basis.table, basis.weights[:, -1:], basis.cancel).whole()[0]
-        return residual * _as_float(solution.length)
+        weights = self.solution.basis.weights[:, -1:]
+        residual = Combination(self.design.table, weights, cancelling(self.design, weights))
+        return residual.whole()[0] * _as_float(self.solution.length)
 
     @property
     def fittedvalues(self) -> np.ndarray:

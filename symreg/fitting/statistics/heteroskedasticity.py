@@ -12,7 +12,7 @@ from symreg.evaluation.algebra import EXACT_ALGEBRA, FLOAT_ALGEBRA, Algebra
 from symreg.evaluation.arithmetic import FLOATS, Arithmetic
 from symreg.evaluation.sums import Table, centred_sums
 from symreg.fitting.solving.accuracy import MAX_INFLATION, ImpreciseError, well_conditioned
-from symreg.fitting.solving.basis import Combination, cancels
+from symreg.fitting.solving.basis import Combination, cancelling
 from symreg.fitting.solving.design import Design
 from symreg.fitting.solving.solution import Solution
 from symreg.fitting.statistics.distributions import chi_squared_tail
@@ -123,7 +123,7 @@ class Auxiliaries:
             kept = root[:, np.flatnonzero(root.diagonal())[1:]]
             weights = np.column_stack([np.vstack([kept, 0 * kept[:1]]), residual])
         scale = algebra.arithmetic.sqrt(algebra.array(solution.gram[0, :1]).item())
-        return Combination(design.table, weights * scale, cancels(design, weights))
+        return Combination(design.table, weights * scale, cancelling(design, weights))
 
     @cached
     def _table(self) -> Table:

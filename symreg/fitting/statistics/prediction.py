@@ -162,7 +162,8 @@ def at_points(fit: Figures, regressors: Sequence[Term], points: Sample) -> Predi
     table.shifts = design.table.shifts[: lines - 1]
     weights = np.column_stack([solution.own_basis, -solution.residual])[:lines]
     weights[0, -1] += solution.shifts[-1]
-    values = Combination(table, weights, cancel=algebra is EXACT_ALGEBRA).whole()
+    exactly = np.ones(weights.shape, bool) if algebra is EXACT_ALGEBRA else None
+    values = Combination(table, weights, exactly).whole()
     basis, mean = values[:-1], values[-1]
     se, noise = np.full((2, points.n), math.nan)
     if not covariance.undefined:
