@@ -13,7 +13,7 @@ from flint import arb, arb_mat, fmpq, fmpq_mat
 
 from symreg.data.columns import Column
 from symreg.errors import LimitError
-from symreg.kernel.numbers import rational
+from symreg.kernel.numbers import as_fraction, rational
 
 Array = np.ndarray
 
@@ -21,6 +21,7 @@ MAX_BITS = 500_000  # of a fraction: past this, one operation takes milliseconds
 MAX_ROOT_ROWS = 300  # the square root of a full matrix of this size takes a minute
 _DECIMAL_DIGITS = 15  # two decimals this short are never the same float
 _ROOT_STEPS = 100  # each at least halves the error
+_PRINTABLE_BITS = 14_000  # Python refuses to print an integer of more than 4,300 digits
 _BALL = np.dtype([("mid", float), ("rad", float)])
 _ROUNDING = 2.0**-53
 _UNDERFLOW = 1e-290  # above all that underflow can lose in one operation
@@ -143,9 +144,20 @@ class _Flint:
 
 
 class Intervals(_Flint):
-    """At the precision that is in force."""
+    """At the precision that is in force. `resolution` is the relative rounding of the data."""
 
     matrix = arb_mat
+
+    def __init__(self, resolution: float = 0) -> None:
+        self._resolution = resolution
+
+    def inverse(self, array: Array) -> Array:
+        """X′X is singular if no more of a column is its own than a few roundings account for."""
+        inverse = super().inverse(array)
+        inflation = (array.diagonal(0, -2, -1) * inverse.diagonal(0, -2, -1)).astype(float)
+        if abs(inflation).max() * (4 * self._resolution) ** 2 > 1:
+            raise ZeroDivisionError
+        return inverse
 
     def read(self, column: Column) -> Array:
         values = column.values
@@ -217,6 +229,9 @@ class Rationals(_Flint):
             values = _each(Decimal, values.astype(str))
         return _each(lambda x: x if isinstance(x, fmpq) else rational(x), values)
 
+    def fractions(self, array: Array) -> Any:
+        return np.frompyfunc(as_fraction, 1, 1)(_short(array, _PRINTABLE_BITS))
+
     def pi(self) -> Array:
         raise Inexact
 
@@ -240,8 +255,8 @@ class Rationals(_Flint):
         raise Inexact
 
 
-def _short(array: Array) -> Array:
-    if max(map(fmpq.height_bits, array.flat)) > MAX_BITS:
+def _short(array: Array, bits: int = MAX_BITS) -> Array:
+    if max(map(fmpq.height_bits, array.flat)) > bits:
         raise Inexact
     return array
 

@@ -1,6 +1,7 @@
 """A matrix formula that has been read, to be run on arguments until its digits are certain."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -15,7 +16,7 @@ from symreg.evaluation.matrix_forms import computable, through_cross_products
 from symreg.kernel import terms as t
 from symreg.kernel.matrices import terms as m
 from symreg.kernel.matrices.shapes import Shape, Shapes, count, shape
-from symreg.kernel.numbers import as_fraction, precision
+from symreg.kernel.numbers import precision
 from symreg.kernel.terms import ONE, UNIT, N, Term
 from symreg.model.specification import Model
 from symreg.names.matrices import read_matrix_term, written_shape
@@ -50,16 +51,15 @@ class MatrixProgram:
         data, rows, sizes = self._bound(arguments, columns)
         if exact:
             data = {letter: replace(each, typed=True) for letter, each in data.items()}
-            try:
-                fractions = ArrayEvaluator(Rationals(), data, rows, sizes).result(self._long)
-                return np.frompyfunc(as_fraction, 1, 1)(fractions)
-            except Inexact:
-                pass
+            with suppress(Inexact):
+                array = ArrayEvaluator(Rationals(), data, rows, sizes).result(self._long)
+                return Rationals().fractions(array)
         shapes = Shapes()
         is_square = shapes.same(*shapes.of(self.term)) and not shapes.is_scalar(shape(self.term))
         is_long = bool(self.term.free) or N in shape(self.term)
         attempts: list[tuple[Balls | Intervals, int, Term]] = [(Balls(), 128, self.term)]
-        attempts += [(Intervals(), bits, self._long) for bits in PRECISIONS]
+        resolution = 0 if exact else self._resolution(data, rows)
+        attempts += [(Intervals(resolution), bits, self._long) for bits in PRECISIONS]
         for numbers, bits, term in attempts:
             try:
                 with precision(bits), np.errstate(all="ignore"):
@@ -71,6 +71,18 @@ class MatrixProgram:
                 if bits == PRECISIONS[-1]:
                     raise
         raise SymregError("the result is beyond the range of floats, or its digits all cancel")
+
+    def _resolution(self, data: Mapping[Term, Column], rows: Mapping[Term, Term]) -> float:
+        """How the matrices were rounded. Whole numbers were not, nor are the powers of a column."""
+        if rows and not all(isinstance(each, t.Element) for each in self._formula.regressors):
+            return 0
+        matrices = (
+            column
+            for letter, column in data.items()
+            if letter in self._formula.regressors or shape(letter).columns != ONE
+        )
+        rounded = (each for each in matrices if each.values.dtype.kind == "f")
+        return max((each.resolution for each in rounded if (each.values % 1).any()), default=0)
 
     def _bound(
         self, arguments: Mapping[str, Any], columns: Mapping[str, Column]

@@ -271,6 +271,9 @@ def test_nists_hardest_designs(shared, name, formula):
     data, model = dict(zip(header.split(), np.loadtxt(rows).T, strict=True)), symreg.Model(formula)
     estimates = lambdify_matrices("(X'X)^{-1} X'y", model)(**data)
     assert_allclose(estimates, symreg.fit(formula, data).params.tolist(), 1e-12)
+    if name == "Filip":  # with its powers rounded, as other programs have them
+        powers = np.vander(data["x"], 11, increasing=True)
+        assert_allclose(value(r"\hat\beta", X=powers, y=data["y"]), certified[:, 0], 1e-7)
     typed = {key: Column(key, values, typed=True) for key, values in data.items()}
     for each, expected in zip((r"\hat\beta", r"SE(\hat\beta_j)"), certified.T, strict=True):
         assert_allclose(evaluate_matrices(each, model, typed, {}), expected, 1e-14)
@@ -340,6 +343,16 @@ def test_a_million_rows():
 def test_a_refusal_names_its_cause(formula, arguments, message, exact):
     with pytest.raises(SymregError, match=message):
         value(formula, exact=exact, **{"X": X, "y": y, **arguments})
+
+
+def test_columns_that_are_collinear_up_to_rounding_are_singular():
+    with pytest.raises(SymregError, match="singular"):
+        value(r"\hat\beta", X=np.c_[X, X[:, 1] / 3 + X[:, 2]], y=y)
+
+
+def test_a_fraction_too_long_to_print_is_a_float():
+    assert value("(y'y / 4)^{500}", exact=True, y=[2, 0.001]) == pytest.approx(1.00000025**500)
+    assert isinstance(value("(y'y / 4)^{900}", exact=True, y=[2, 0.001]), float)
 
 
 def test_a_fits_columns_cannot_be_replaced():
