@@ -19,7 +19,7 @@ from symreg.names.matrices import read_matrix_claim
 from symreg.notation.symbolic import to_sympy
 
 CLAIMS = Path(__file__).parent.parent / "tests/verification"
-PATIENCE = 0.5  # seconds that SymPy gets for one claim, which keeps the run under a minute
+PATIENCE = 0.2  # seconds that SymPy gets for one claim, which keeps the run under a minute
 
 Work = Callable[[], object]
 

@@ -107,8 +107,8 @@ class ArrayEvaluator:
             case m.Matrix() | t.Symbol() if term in self._data:
                 return self._given(self._data[term])
             case _ if term in self._rows:
-                rows = stretched(self.array(self._rows[term]), -3, size(t.N))
-                return rows.reshape(size(t.N), -1)
+                stack = stretched(self.array(self._rows[term]), -3, size(t.N))
+                return stack.reshape(size(t.N), -1)
             case t.Element(name, position):
                 column = self.numbers.read(self._data[t.Element(name, UNIT)])
                 return rows_at(column, self._places(position, t.N))

@@ -136,6 +136,8 @@ class _Sizes:
     def fitted(self, name: str, wanted: Sequence[Term], column: Column) -> Column:
         """An argument as a matrix of the wanted shape. A flat array is a column, or else a row."""
         values = column.values
+        if column.levels:
+            raise SymregError(f"{name} holds words or categories: give numbers")
         infinite = values.dtype.kind == "f" and np.isinf(values).any()
         if infinite or column.gaps().any():
             raise SymregError(f"{name} has a missing or infinite value: correct or remove it")

@@ -329,6 +329,7 @@ def test_a_million_rows():
         (r"R \hat\beta", {"R": R.T}, r"R must be q × k, with k = 3, but has the shape \(3, 2\)"),
         (r"\lambda X", {"lambda_": [1, 2]}, "λ must be 1 × 1"),
         ("X'y", {"y": np.where(y > 0, y, np.nan)}, "y has a missing or infinite value"),
+        ("X'X", {"X": [["a", "b"], ["c", "a"]]}, "X holds words"),
         ("X'y", {"Z": Z}, "does not take 'Z'"),
         (r"Var(\hat\beta)", {}, "needs σ"),
         ("X_1' y", {}, "k_1="),
@@ -353,6 +354,22 @@ def test_columns_that_are_collinear_up_to_rounding_are_singular():
 def test_a_fraction_too_long_to_print_is_a_float():
     assert value("(y'y / 4)^{500}", exact=True, y=[2, 0.001]) == pytest.approx(1.00000025**500)
     assert isinstance(value("(y'y / 4)^{900}", exact=True, y=[2, 0.001]), float)
+
+
+def test_a_fit_evaluates_matrices():
+    fit = symreg.fit(x=X[:, 1], y=y)
+    assert_allclose(fit.evaluate("M y"), fit.resid)
+    assert_allclose(fit.evaluate("$H$") @ y, y - fit.resid)
+    assert_allclose(symreg.lambdify("M y")(X=X, y=y), e)
+    assert_allclose(symreg.lambdify("M y", "y ~ x")(x=X[:, 1], y=y), fit.resid)
+    groups = symreg.fit("y ~ x*g", {"x": X[:, 1], "g": list("abc") * 4, "y": y})
+    assert_allclose(groups.evaluate(r"\hat\beta"), groups.params.tolist())
+
+
+def test_a_letter_that_is_given_a_value_is_no_projection():
+    fit = symreg.fit(x=X[:, 1], y=y)
+    assert_allclose(fit.evaluate(r"\hat\beta_1 P", P=3), 3 * fit.params["x"], strict=True)
+    assert_allclose(symreg.lambdify(r"M \bar y", "y ~ x")(x=w, y=y, M=2), 2 * y.mean(), strict=True)
 
 
 def test_a_fits_columns_cannot_be_replaced():
