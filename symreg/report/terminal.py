@@ -3,6 +3,7 @@
 import shutil
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 
 from symreg.kernel.terms import Relation, Term
 from symreg.notation.characters import printable
@@ -50,11 +51,14 @@ class TerminalWriter(Writer):
     def _wrapped(self, text: Text, first: str, later: str) -> str:
         words = self.text(text).split(" ")
         lines = [first + words[0]]
+        used = _width(lines[0])
         for word in words[1:]:
-            if _width(f"{lines[-1]} {word}") <= self.columns:
+            used += 1 + _width(word)
+            if used <= self.columns:
                 lines[-1] += f" {word}"
             else:
                 lines.append(later + word)
+                used = _width(lines[-1])
         return "\n".join(lines).replace(_TIE, " ")
 
     def chain(self, chain: Chain) -> str:
@@ -132,6 +136,7 @@ def plain_text(text: Text) -> str:
     return TerminalWriter(Document("", ())).line(text)
 
 
+@lru_cache(maxsize=4096)  # a term is measured several times before it is written
 def _shown(part: Term | Relation | Glyph) -> str:
     return part.text if isinstance(part, Glyph) else unicode(part)
 
