@@ -25,7 +25,6 @@ from symreg.kernel.ruling import (
     undecided,
     without_witness,
 )
-from symreg.kernel.setting import Assumption
 from symreg.kernel.terms import ZERO, Distribution, Relation
 
 QUICK_TRIES, MAX_TRIES = 6, 300  # examples: most false claims fail on one of the first few
@@ -107,8 +106,7 @@ class Decision:
     def _undecided(self, reason: str) -> Ruling:
         """Say so if the trouble lies in the hypotheses themselves."""
         problem = self.problem
-        stated = problem.given or problem.setting.variance_assumption is Assumption.STATED_VARIANCE
-        if stated or problem.setting.covariance:
+        if problem.given or problem.setting.may_be_impossible:
             nothing = replace(problem, claim=Relation(ZERO, "=", ZERO))
             if not self._part(nothing).has_witness():
                 return without_witness(problem)

@@ -14,6 +14,8 @@ from symreg.kernel.proof import Searches
 from symreg.kernel.setting import Setting
 from symreg.kernel.theorems import Theorem
 
+_NUMERATOR = "the statistic without the independent χ² variable that divides it"
+
 
 @dataclass(frozen=True)
 class Reduction:
@@ -113,8 +115,8 @@ def _ratio(
     if not forms.cover(bottom) or (degree == 2 and not forms.cover(top)):
         return
     family, df = "F" if degree == 2 else "t", degrees_of_freedom(law)
-    z = t.Named(t.Name("Z"), top, gloss="the statistic's numerator, scaled")
-    q = t.Named(t.Name("Q"), bottom, gloss="the χ² variable in the statistic's denominator")
+    z = t.Named(t.Name("Z"), top, gloss=_NUMERATOR)
+    q = t.Named(t.Name("Q"), bottom, gloss="the χ² variable in its denominator")
     scale = bottom / df if family == "F" else t.Call("sqrt", bottom / df)
     premises = [_equal(statistic, z / scale), *forms.chi_squared(q), *forms.independent(z, q)]
     if law.family != family:

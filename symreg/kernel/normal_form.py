@@ -350,5 +350,6 @@ class NormalForm:
 
 def _scaled(term: t.Term, order: Fraction) -> t.Term:
     """The term over n to a power."""
-    size = t.N if abs(order) == 1 else t.N ** t.as_term(abs(order))
+    usual = {Fraction(1): t.N, Fraction(1, 2): t.Call("sqrt", t.N)}
+    size = usual.get(abs(order), t.N ** t.as_term(abs(order)))
     return term if not order else term / size if order > 0 else size * term

@@ -70,7 +70,7 @@ def conclude(
     problem: Problem, proof: Proof, searches: Searches, has_witness: Callable[[], bool]
 ) -> Ruling:
     """Proved, unless the claim may be defined nowhere or the hypotheses may be contradictory."""
-    if proof.may_be_void and not has_witness():
+    if (proof.may_be_void or problem.setting.may_be_impossible) and not has_witness():
         return without_witness(problem)
     conditions = _simplified(proof.conditions, problem.setting, searches)
     citations = tuple(sorted(proof.citations, key=THEOREMS.index))
@@ -106,10 +106,9 @@ def refute_by_discreteness(
 
 
 def without_witness(problem: Problem) -> Ruling:
-    setting = problem.setting
     wanted = "the hypotheses hold and both sides are" if problem.given else "both sides are"
     reason = f"no data were found on which {wanted} defined"
-    if setting.covariance is not None or not setting.is_nonnegative(setting.variance):
+    if problem.setting.may_be_impossible:
         return undecided(
             f"{reason}: there may be no errors with the stated variances and covariances"
         )

@@ -74,6 +74,11 @@ class Setting:
         sampled = self.mean.is_of_sample or self.variance.is_of_sample
         return self.covariance is None and not (sampled or any(ordered))
 
+    @cached
+    def may_be_impossible(self) -> bool:
+        """Whether it takes an example to show that any errors have these second moments."""
+        return self.covariance is not None or not self.is_nonnegative(self.variance)
+
     def is_random(self, term: Term) -> bool:
         """Whether it involves a response outside E, Var, Cov and limits."""
         parts = walk(term, stop=(t.Moment, t.Limit))

@@ -32,13 +32,16 @@ def description(
     stated = [t.Relation(variable[_I], "=", value[_I]) for variable, value in values.items()]
     sentences: list[Text] = [("The data follow ", listed(stated), ".")]
     sentences.append(_errors(process.error, setting, moments))
-    others = t.sequences(*terms) - setting.exogenous - setting.random
-    if any(isinstance(p, t.Limit) or is_population_moment(p) for p in parts) and others:
-        sentences.append(("Nothing is assumed of ", _variables(others), " but what is given."))
-    sampled = (p for p in parts if isinstance(p, t.Moment) and not is_population_moment(p))
-    laws = [term for term in terms if any(isinstance(p, t.Distribution) for p in parts)]
-    fixed = t.sequences(*sampled, *laws) - setting.random - setting.endogenous - setting.positive
-    if fixed and not any(isinstance(part, t.Limit) for part in parts):
+    variables = t.sequences(*terms) - setting.random - setting.positive
+    is_limit = any(isinstance(part, t.Limit) for part in parts)
+    if (is_limit or any(map(is_population_moment, parts))) and variables - setting.exogenous:
+        unknown = _variables(variables - setting.exogenous)
+        sentences.append(("Nothing is assumed of ", unknown, " but what is given."))
+    of_sample = (
+        isinstance(p, t.Moment | t.Distribution) for p in parts if not is_population_moment(p)
+    )
+    fixed = (variables | setting.exogenous - setting.positive) - setting.endogenous
+    if any(of_sample) and fixed and not is_limit:
         sentences.append(("Moments of the sample hold ", _variables(fixed), " fixed."))
     return sentences
 

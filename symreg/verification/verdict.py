@@ -164,7 +164,7 @@ class Verdict(Presentable):
         link, ruling = self._decisive
         which: Text = ("the link ", link) if len(self.links) > 1 else "it"
         failing: Text = ("The link ", link, " fails: ") if len(self.links) > 1 else "It fails: "
-        limiting = link.operator == "→d" or any(isinstance(p, Limit) for p in walk(*link.sides))
+        limiting = any(isinstance(part, Limit) for part in walk(*_terms([link])))
         scope = "in every population" if limiting else "for every n and all data"
         if found := ruling.counterexample:
             if isinstance(link.right, Distribution) and found.relation:
@@ -197,9 +197,7 @@ class Verdict(Presentable):
         return f"Model {model.formula}{errors}{weights}", *meanings, "."
 
     def _setup(self) -> list[Text]:
-        return (
-            self.setup.description(*(s for r in self.links for s in r.sides)) if self.setup else []
-        )
+        return self.setup.description(*_terms(self.links)) if self.setup else []
 
     def _defaults(self) -> Iterator[str]:
         """For each written moment that is zero only by default, the verdict without that."""
@@ -238,6 +236,12 @@ class Verdict(Presentable):
         setup = Setup.of(regression(model), reading)
         statuses = (setup.decide(link, refute=refute).status for link in _links(reading))
         return next((status for status in statuses if status != "proved"), "proved")
+
+
+def _terms(links: Sequence[Relation]) -> list[Term]:
+    """The sides, with the statistic of a limit law inside a limit."""
+    limits = [Limit("mean", link.left) for link in links if link.operator == "→d"]
+    return [*limits, *(side for link in links for side in link.sides)]
 
 
 def _chains(links: Sequence[Relation]) -> list[Chain]:

@@ -143,8 +143,9 @@ def test_a_hypothesis_keeps_its_indices_and_holds_for_every_observation(given, c
 
 
 def test_a_constant_is_not_equated_with_every_observation():
+    assert symreg.verify(r"\sum c^2 = S_{xx}", given=[r"c = x - \bar x"])
     with pytest.raises(SymregError, match="write the indices"):
-        symreg.verify(r"\sum c^2 = 0", given=[r"c = x - \bar x"])
+        symreg.verify(r"\sum c^2 = 0", given=[r"x - \bar x = c"])
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,111 @@
+"""Claims under stated setups.
+
+setup_claims.tsv was labelled by brute force, and its laws from theory. exercise_claims.tsv is
+model-labelled: each true claim is followed by a false one.
+"""
+
+import csv
+from pathlib import Path
+
+import pytest
+
+import symreg
+
+MEASUREMENT = [r"y_i = \beta_0 + \beta_1 w_i + u_i", "x_i = w_i + v_i"]
+
+
+def rows(name):
+    with open(Path(__file__).with_name(name), encoding="utf-8") as file:
+        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+def page(verdict):
+    return " ".join(str(verdict).split())
+
+
+@pytest.mark.parametrize(
+    "row",
+    rows("setup_claims.tsv") + rows("exercise_claims.tsv"),
+    ids=lambda row: f"{row['model']}: {row['claim']}",
+)
+def test_verdict(row):
+    weighted = row["errors"] == "weighted"
+    model = symreg.Model(row["model"], *(("iid", "w") if weighted else (row["errors"],)))
+    verdict = symreg.verify(row["claim"], model, given=[h for h in row["given"].split(";;") if h])
+    assert verdict.status == {"true": "proved", "false": "refuted"}[row["truth"]]
+    assert bool(verdict.citations) or not (verdict and row["kind"] in ("limit", "law"))
+    assert verdict.as_json()["setup"]
+    assert verdict.latex()
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        (["Cov(x, z) = 1", "Var(x) = 0"], "contradict"),
+        (["Var(x) = -1"], "contradict"),
+        (["E[u_i] = 1", "E[u_i] = 2"], "contradict"),
+        ([r"Var(u_i) = -\sigma^2"], "no errors"),
+        ([r"Cov(u_i, u_j) = 2 \sigma^2", r"i \ne j"], "no errors"),
+    ],
+)
+@pytest.mark.parametrize("claim", ["E[y_1 - y_1] = 0", "E[y_1 - y_1] = 1"])
+def test_an_impossible_setup_proves_and_refutes_nothing(claim, given, cause):
+    verdict = symreg.verify(claim, given=given)
+    assert verdict.status == "undecided"
+    assert cause in verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        ([r"y_i = \rho y_{i-1} + u_i"], "cannot be the true equation"),
+        ([r"Cov(u_i, u_{i-1}) = \rho \sigma^2"], "every covariance"),
+        (["Cov(u_i, u_j) = 0"], "i ≠ j"),
+        ([r"x \sim N(0, 1)"], "only to the errors"),
+        ([r"E[u \mid x] \ne 0"], "state their mean"),
+        ([*MEASUREMENT, r"x \perp v"], "no equation defines"),
+    ],
+)
+def test_what_would_be_misread_is_refused(given, cause):
+    with pytest.raises(symreg.SymregError, match=cause):
+        symreg.verify(r"E[\hat\beta_1] = \beta_1", given=given)
+
+
+@pytest.mark.parametrize(
+    ("claim", "model", "given"),
+    [
+        (r"E[\hat\beta_1] = \beta_1", "y ~ x | z", []),
+        (r"E[\hat\beta_1] = \beta_1", "y ~ x", [r"Cov(x, u) \ne 0"]),
+        (
+            r"Var(\bar y) = \sigma^2 / n",
+            "y ~ 1",
+            [r"y_i = \beta_0 + u_i + a v_i", "Var(x_i) = 1", "Var(q_i) = 1", r"Cov(v, u) \ne 0"],
+        ),
+        (r"plim \hat\beta_0 = \bar y", "y ~ x", [r"\bar x = 0"]),
+    ],
+)
+def test_what_is_random_is_never_held_fixed(claim, model, given):
+    assert symreg.verify(claim, model, given=given).status == "undecided"
+
+
+def test_a_verdict_prints_its_setup():
+    given = [*MEASUREMENT, "Cov(w, v) = 0", "Cov(v, u) = 0"]
+    shown = page(
+        symreg.verify(r"plim \hat\beta_1 \cdot c = c \beta_1 Var(w) / Var(x)", given=given)
+    )
+    assert "The data follow yᵢ = β₀ + β₁ wᵢ + εᵢ and xᵢ = wᵢ + vᵢ. Given w, the errors" in shown
+    assert "c: a constant" in shown
+    assert "proved from the law of large numbers" in shown
+
+
+@pytest.mark.parametrize(("factor", "outcome"), [(1, "holds"), (7, "fails")])
+def test_a_term_that_is_zero_only_by_default_is_named(factor, outcome):
+    claim = rf"\frac{{Cov(x, y)}}{{Var(x)}} = \beta_1 + {factor} \frac{{Cov(x, u)}}{{Var(x)}}"
+    note = f"Cov(x, ε) is zero only by default. Without that, the claim {outcome}."
+    assert symreg.verify(claim).notes == (note,)
+    assert symreg.verify(claim, given="Cov(x, u) = 0").notes == ()
+
+
+def test_a_counterexample_gives_the_values_of_defined_names():
+    data = symreg.verify(r"\sum c_i = 1", given=r"c_i = x_i^2").counterexample.data
+    assert data["c"] == tuple(x**2 for x in data["x"])
