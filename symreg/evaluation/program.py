@@ -28,6 +28,7 @@ from symreg.model.specification import Model
 from symreg.names.vocabulary import read
 from symreg.notation.characters import GREEK
 from symreg.notation.unicode import unicode
+from symreg.verification.setups import Setup
 
 MAX_ERROR = 1e-11  # of the bound, relative; the error itself is seldom a tenth of it
 
@@ -226,6 +227,8 @@ def _term(source: Any, given: tuple[Any, ...], regression: Regression) -> Term:
         )
     if any(isinstance(part, Limit) for part in walk(term)):
         raise SymregError(f"{unicode(term)} is a limit, and has no value on data: use derive")
+    if reading.conditioned.sources:
+        Setup.of(regression, reading)  # which refuses a condition on other than the regressors
     return term
 
 

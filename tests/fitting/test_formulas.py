@@ -225,3 +225,36 @@ def test_matrix_formulas_run_on_a_fit_and_on_arrays():
     exact = symreg.fit(x=X, y=Y, exact=True).evaluate(r"\hat\beta")
     assert exact.ravel().tolist() == [Fraction(7, 5), 1]
     assert symreg.lambdify("y'My")(X=np.c_[np.ones(5), X], y=Y) == approx(E @ E)
+
+
+@pytest.mark.parametrize("formula", ["y ~ x + z", "y ~ x + z + v", "y ~ x + z | v + z"])
+def test_the_notation_of_setups(formula):
+    fit, columns = symreg.fit(formula, WIDE), symreg.Model(formula).parsed.columns
+    others = ({name: np.delete(WIDE[name], row) for name in WIDE} for row in range(20))
+    for expression, given, expected in [
+        (r"\hat\beta_{1(i)}", [], [symreg.fit(formula, each).params[1] for each in others]),
+        ("R^2[x ~ z]", [], np.corrcoef(WIDE["x"], WIDE["z"])[0, 1] ** 2),
+        (r"SE(\hat\beta_1[y ~ x | z])", [], symreg.fit("y ~ x | z", WIDE).bse[1]),
+        (
+            r"\tilde\beta_1",
+            [r"\tilde\beta_1 = \sum \hat r_i y_i / \sum \hat r_i^2", r"\hat r_i = e_i[x ~ z]"],
+            symreg.fit("y ~ x + z", WIDE).params[1],
+        ),
+    ]:
+        assert fit.evaluate(expression, given=given) == approx(expected)
+        function = symreg.lambdify(expression, formula, given=given)
+        assert function(**{name: WIDE[name] for name in columns}) == approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("expression", "given", "message"),
+    [
+        (r"E[\hat\beta_1]", ["E[u_i] = 1"], "an assumption"),
+        (r"\hat\beta_1", [r"y_i = \beta_0 + \gamma z_i + u_i"], "an assumption"),
+        (r"plim \hat\beta_1", [], "a limit"),
+        ("E[y | z]", [], "condition on all"),
+    ],
+)
+def test_what_needs_a_setup_is_refused(expression, given, message):
+    with pytest.raises(SymregError, match=message):
+        symreg.lambdify(expression, given=given)

@@ -33,7 +33,7 @@ class Combination:
         self.table, self.weights, self.cancelling = table, weights, cancelling
         self._floats = EXACT_ALGEBRA.rounded(weights) if weights.dtype == object else weights
         if cancelling is not None:
-            self._lines = np.flatnonzero([True, *cancelling[1:].any(1)])
+            self._lines = np.union1d([0], np.flatnonzero(cancelling.any(1)))
             self._places = np.flatnonzero(cancelling.any(0))
             self._floats[np.ix_(self._lines, self._places)] = 0
 
