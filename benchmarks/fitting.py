@@ -16,7 +16,7 @@ import symreg
 from benchmarks import wide
 from benchmarks.measure import SYMREG, Row, call_cost, process_cost, statsmodels_cost
 
-SIZES = (30, 1_000, 100_000, 1_000_000, 10_000_000)
+SIZES = (30, 1_000, 100_000, 1_000_000, 5_000_000)
 CARS = Path(__file__).parents[1] / "examples/cars.csv"
 
 
@@ -118,7 +118,7 @@ def _processes() -> Iterator[Row]:
 
     yield row("cars", CARS, "dist ~ speed", 5, 1)
     with tempfile.TemporaryDirectory() as folder:
-        for n in (1_000_000, 5_000_000):
+        for n in (1_000_000, 4_000_000):
             x, y = _line(n)
             pl.DataFrame({"x": x, "y": y}).write_csv(
                 path := Path(folder, "xy.csv"), float_precision=6

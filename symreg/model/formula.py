@@ -267,7 +267,8 @@ class _Parser(ExpressionParser):
         """Only the response may be a `whole` sum, without I()."""
         self.term_start, start = self.at, self.next.start
         term = self.sum() if whole else self.power()
+        if isinstance(term, Element) and term.name.base not in self.derived:
+            return Factor(term, term.name.base)
         if not source_names(self.derived, term):
             raise self.refusal(f"a term needs a column, or is 0 or 1; {BACKQUOTES}", start)
-        plain = isinstance(term, Element) and term.name.base not in self.derived
-        return Factor(term, column_names(term)[0] if plain else self.source(start))
+        return Factor(term, self.source(start))
