@@ -19,7 +19,7 @@ from symreg.derivations.topics import (
     significance,
 )
 
-_FIRST_COURSE: dict[str, tuple[Topic, ...]] = {
+FIRST_COURSE: dict[str, tuple[Topic, ...]] = {
     "Least squares": (
         least_squares.centred_sums,
         least_squares.why_squares,
@@ -75,5 +75,5 @@ _FIRST_COURSE: dict[str, tuple[Topic, ...]] = {
         omitted_variable.omitted_variable_bias,
     ),
 }
-CHAPTERS = _FIRST_COURSE | further.CHAPTERS
+CHAPTERS = FIRST_COURSE | further.CHAPTERS
 TOPICS = {topic.name: topic for chapter in CHAPTERS.values() for topic in chapter}

@@ -89,7 +89,7 @@ class Derivation(Record, Presentable):
             raise StepError(f"the relation cannot be {relation!r}: choose one of {choices}")
         if not isinstance(reason, str | tuple):
             raise StepError("a step's reason is words: give it as a string")
-        is_law = relation in LAWS or isinstance(self._last, Distribution)
+        is_law = relation in LAWS or (relation == "=" and isinstance(self._last, Distribution))
         term = self._supposed.law(expression) if is_law else self._supposed.term(expression)
         if (term, relation) == (self._last, "=") and self._chain:
             return self  # a script's step that changes nothing in this model

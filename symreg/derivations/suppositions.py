@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from symreg.errors import SymregError
-from symreg.kernel.terms import Relation, Term
+from symreg.kernel.terms import ZERO, Relation, Term
 from symreg.model.regression import Regression
 from symreg.names.vocabulary import Reading, read
 from symreg.report.blocks import Text
@@ -41,7 +41,10 @@ class Suppositions(NamedTuple):
         """N(0, 1) is a distribution only after ∼."""
         if not isinstance(source, str):
             return self.term(source)
-        return self.claim(rf"0 \sim {source.strip().strip('$')}")[0].right
+        link, *more = self.claim(rf"0 \sim {source.strip().strip('$')}")
+        if more or link.left != ZERO:  # the reader moves a factor, as in σ²χ², to the left
+            raise SymregError("give the distribution alone, and scale the statistic instead")
+        return link.right
 
     def claim(self, source: Any) -> tuple[Relation, ...]:
         """One relation for each link of a chain."""

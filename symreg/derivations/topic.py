@@ -53,7 +53,7 @@ class Topic:
 
 
 # Results that others build on are derived once. Nothing adds to them afterwards.
-derived = lru_cache(maxsize=512)(Topic.derive)
+derived = lru_cache(maxsize=2048)(Topic.derive)
 
 
 def topic(title: str, instruments: bool = False) -> Callable[[Script], Topic]:

@@ -10,7 +10,7 @@ import pytest
 import sympy
 
 from symreg import Model, SymregError, derive, fit
-from symreg.derivations.catalogue import TOPICS
+from symreg.derivations.catalogue import FIRST_COURSE, TOPICS
 from symreg.derivations.topic import MeaninglessError, derived
 from symreg.kernel.setting import Assumption
 from symreg.notation.unicode import unicode
@@ -190,7 +190,9 @@ def test_the_manual_lists_every_result_with_numbers_that_exist():
     manual = (Path(__file__).parents[2] / "docs/catalogue.md").read_text(encoding="utf-8")
     table = manual.split("| Topic | Derivation | Number |")[1].split("\n\n")[0]
     rows = [line.split("|") for line in table.splitlines()[2:]]
-    assert [row[2].strip(" `") for row in rows] == list(TOPICS)
+    assert [row[2].strip(" `") for row in rows] == [
+        t.name for c in FIRST_COURSE.values() for t in c
+    ]
     fitted = fit(x=[1, 2, 4, 7, 8], y=[2, 1, 5, 6, 9])
     for number in re.findall(r"`([\w.]+)[`(]", " ".join(row[3] for row in rows)):
         assert attrgetter(number)(fitted) is not None

@@ -124,6 +124,44 @@ def test_a_leap_is_marked_on_the_page_and_in_the_json():
         proof.step("SSR", leap=True)
 
 
+def test_a_law_is_proved_from_its_theorem_and_can_be_rewritten():
+    proof = Derivation(model=Model(errors="normal")).start(r"\hat\beta_1")
+    proof.step(r"N(E[\hat\beta_1], Var(\hat\beta_1))", relation="∼")
+    proof.step(r"N(\beta_1, \sigma^2 / S_{xx})", "put in both")
+    assert proof.conclusions[0].relation == proof.steps[-1].relation
+    assert [theorem.name for theorem in proof.theorems] == ["the law of normal combinations"]
+    assert "Proved from the law of normal combinations" in str(proof)
+    with pytest.raises(StepError, match="false"):
+        proof.step(r"N(\beta_1, \sigma^2)")
+    with pytest.raises(StepError, match="only = can follow"):
+        proof.step("0", relation=">=")
+
+
+def test_a_law_that_needs_normal_errors_is_refused_without_them():
+    with pytest.raises(StepError, match="false"):
+        Derivation().start(r"\hat\beta_1").step(r"N(\beta_1, \sigma^2 / S_{xx})", relation="∼")
+
+
+def test_a_factor_before_a_law_is_not_dropped():
+    proof = Derivation(model=Model(errors="normal")).start(r"SSR / \sigma^2")
+    with pytest.raises(SymregError, match="distribution alone"):
+        proof.step(r"\sigma^2 \chi^2_{n-2}", relation="∼")
+
+
+def test_a_limit_law_is_proved_from_the_central_limit_theorem():
+    proof = Derivation().start(r"\sqrt{n} (\hat\beta_1 - \beta_1)")
+    proof.step(r"N(0, \sigma^2 / Var(x))", relation="→d")
+    assert any("central limit" in theorem.name for theorem in proof.proved_from)
+    assert "central limit" in str(proof).split("Proved from")[1]
+    assert "xrightarrow" in proof.latex()
+
+
+def test_hypotheses_define_estimators():
+    proof = Derivation(given=r"\tilde\beta_1 = \frac{y_n - y_1}{x_n - x_1}")
+    proof.start(r"E[\tilde\beta_1]").step(r"\beta_1", r"$\tilde\beta_1$ is unbiased")
+    assert "$" not in str(proof)
+
+
 def test_a_true_equation_lasts_for_its_block_and_is_printed_with_its_constants():
     proof = Derivation()
     with proof.supposing(r"y_i = \beta_0 + \beta_1 x_i + \gamma z_i + \epsilon_i"):

@@ -5,16 +5,16 @@ import re
 import pytest
 
 from symreg import Model, derive
-from symreg.derivations.topics import further
+from symreg.derivations.catalogue import FIRST_COURSE
+from symreg.derivations.handout import Handout
 from symreg.report.blocks import Chain, Diagram, Equations, Paragraph
 
 WEIGHTED, UNEQUAL = Model(weights="w"), Model(errors="heteroskedastic")
 MODELS = [Model(), Model("y ~ 0 + x"), WEIGHTED, UNEQUAL, Model("y ~ x + z")]
-FURTHER = {topic.name for chapter in further.CHAPTERS.values() for topic in chapter}
 
 
 def first_course(model):
-    return [section for section in derive("all", model).used if section.name not in FURTHER]
+    return Handout(FIRST_COURSE, model).used
 
 
 def words(name, model=None):
@@ -36,7 +36,7 @@ def test_each_section_states_its_result_then_proves_it_then_says_what_it_means(m
 @pytest.mark.parametrize("model", MODELS, ids=str)
 def test_reasons_point_only_to_equations_above_them(model):
     seen, count = set(), 0
-    for block in derive("all", model).blocks:
+    for block in Handout(FIRST_COURSE, model).blocks:
         for row in block.rows if isinstance(block, Chain) else ():
             assert seen.issuperset(pointers(row.reason))
             count += len(pointers(row.reason))

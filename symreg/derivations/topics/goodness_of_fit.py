@@ -32,16 +32,10 @@ def sst_decomposition(proof: Derivation) -> None:
     if m.intercept:
         plain = residual_sums(m)[0]
         proof.step(fitted - m.mean(m.y) * plain, "multiply out")
-        proof.step(
-            ZERO,
-            (
-                "the normal equations make both sums zero",
-                residual_properties.used_by(proof, fitted, plain),
-            ),
-        )
+        by = residual_properties.used_by(proof, fitted, plain)
+        proof.step(ZERO, ("the normal equations make both sums zero", by)).number()
     else:
         proof.step(ZERO, ("by the normal equations", residual_properties.used_by(proof, fitted)))
-    proof.number()
     proof.say("Now split each term of the total into these two parts.")
     proof.start(m.ss_total)
     proof.step(summed(m, Add((explained, e)) ** 2), "add and subtract the fitted value")
