@@ -200,7 +200,7 @@ def _read(source: Any, model: Model, given: tuple[Any, ...], robust: bool) -> Pr
             r"related, which data does not say: use an estimate, such as SE(\hat\beta_1)"
         )
     if _is_abstract(term):
-        from symreg.derivations.closed_form import closed_form
+        from symreg.derivations.planner.closed_forms import closed_form
 
         term = closed_form(_term(source, given, regression(model)), regression(model))
     if _is_abstract(term):

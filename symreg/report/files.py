@@ -21,6 +21,8 @@ TEX_SECONDS = 120
 _WRITERS: dict[str, type[Writer]] = {
     ".tex": LatexWriter,
     ".md": MarkdownWriter,
+    ".qmd": MarkdownWriter,
+    ".rmd": MarkdownWriter,
     ".html": HtmlWriter,
     ".txt": TerminalWriter,
 }

@@ -40,7 +40,10 @@ class Presentable(ABC):
         return HtmlWriter(self.document()).page()
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the page as .tex, .md, .html, .pdf or .txt. A failure leaves an old file whole."""
+        """Write the page as .tex, .md, .qmd, .Rmd, .html, .pdf or .txt.
+
+        A failure leaves an old file whole.
+        """
         save(self.document(), Path(path), self.inputs)
 
     def __repr__(self) -> str:

@@ -69,7 +69,7 @@ def test_bad_input_gets_status_2_and_a_message(arguments, message, capsys):
 
 
 def test_ctrl_c_ends_quietly(monkeypatch, capsys):
-    def interrupted(*arguments):
+    def interrupted(*arguments, **options):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(api, "derive", interrupted)

@@ -13,7 +13,7 @@ from itertools import islice
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from symreg.derivations.closed_form.wording import Wording
+from symreg.derivations.planner.wording import Wording
 from symreg.errors import LimitError, MalformedError
 from symreg.kernel import terms as t
 from symreg.kernel.evaluation import Evaluator

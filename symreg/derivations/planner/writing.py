@@ -5,10 +5,18 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from symreg.kernel import terms as t
+from symreg.kernel.case import Atom, atom
 from symreg.kernel.ring import RationalFunction, product
 from symreg.notation.unicode import unicode
 
 _EXHAUSTIVE = 8  # up to this many monomials, several ways to split a sum are compared
+
+
+@atom
+class Word(Atom):
+    """A term that has been given a variable of its own."""
+
+    term: t.Term
 
 
 class Signed(NamedTuple):
@@ -57,6 +65,9 @@ class Formatter:
 
     def term(self, ratio: RationalFunction) -> t.Term:
         return _joined(self._summands(ratio))
+
+    def factored(self, ratio: RationalFunction) -> t.Term:
+        return _joined((self._product(ratio),) if ratio else ())
 
     def _summands(self, ratio: RationalFunction) -> Summands:
         if ratio not in self._memo:
@@ -167,6 +178,3 @@ def _joined(form: Summands) -> t.Term:
         return part.negative, sized and isinstance(part.term, t.Number), length(part.term)
 
     return t.add(-term if negative else term for negative, term in sorted(form, key=order))
-
-
-Writer = Formatter  # the name under which wording.py imports it

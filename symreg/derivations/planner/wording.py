@@ -8,9 +8,9 @@ from itertools import islice
 
 from flint import fmpq
 
-from symreg.derivations.closed_form.writing import Writer, power
+from symreg.derivations.planner.writing import Formatter, Word, power
 from symreg.kernel import terms as t
-from symreg.kernel.case import Atom, Case, Constant, atom
+from symreg.kernel.case import Case, Constant
 from symreg.kernel.evaluation import Evaluator
 from symreg.kernel.expectation import Cumulant
 from symreg.kernel.functions import Exp, Log, Root, Sign, simplify
@@ -24,30 +24,31 @@ from symreg.model import statistics
 from symreg.model.regression import Regression
 from symreg.search.certificates import find_bound
 from symreg.search.examples import examples
+from symreg.verification.setups import Setup
 
 _ZERO, _ROUNDING = fmpq(0), fmpq(1, 10**6)
-
-
-@atom
-class Word(Atom):
-    """A term that has been given a variable of its own."""
-
-    term: t.Term
 
 
 class Wording:
     """Sums are centred in the `centred` variables, about their means under `weight`."""
 
     def __init__(
-        self, ring: Ring, regression: Regression, centred: Collection[t.Term], weight: t.Term
+        self,
+        ring: Ring,
+        regression: Regression,
+        centred: Collection[t.Term],
+        weight: t.Term,
+        setup: Setup | None = None,
     ) -> None:
         self.ring, self.regression, self.centred, self.weight = ring, regression, centred, weight
-        self.form = NormalForm(Case(ring, find_bound), regression.setting)
-        self.writer = Writer(self.spell, cache(self._usual_sign))
-        anything = Problem(t.Relation(t.N, "=", t.N), regression.setting)
+        self.setup = setup or Setup(regression, regression.setting)
+        setting = self.setup.setting
+        self.form = NormalForm(Case(ring, find_bound), setting)
+        self.writer = Formatter(self.spell, cache(self._usual_sign))
+        anything = Problem(t.Relation(t.N, "=", t.N), setting)
         ample = (example for example in examples(anything) if example.n > regression.p + 1)
         self._samples: list[tuple[Evaluator, dict[int, fmpq]]] = [
-            (Evaluator(example, regression.setting), {}) for example in islice(ample, 8)
+            (Evaluator(example, setting), {}) for example in islice(ample, 8)
         ]
 
     def value(self, term: t.Term) -> RationalFunction:
@@ -79,12 +80,14 @@ class Wording:
         for evaluator, point in self._samples:
             with suppress(Undefined, OverflowError, ValueError):
                 for variable in set(ratio.variables) - set(point):
-                    point[variable] = rational(float(evaluator.value(self.spell(variable))))
+                    point[variable] = rational(
+                        float(evaluator.value(self.setup.interpret(self.spell(variable))))
+                    )
                 values.append(both(*[point.get(v, _ZERO) for v in range(self.ring.width)]))
         return any(value > _ROUNDING for value in values) - any(-v > _ROUNDING for v in values)
 
     def _raw(self, term: t.Term) -> RationalFunction:
-        return simplify(self.form.case, self.form.of(term, {}))
+        return simplify(self.form.case, self.form.of(self.setup.interpret(term), {}))
 
     def _centred(self, fold: PowerSum | Average) -> t.Term | None:
         """The statistic that stands in for a power sum: x̄ for Σxᵢ, S_xy for Σxᵢyᵢ."""
@@ -123,6 +126,8 @@ class Wording:
                 return term
             case Constant(name):
                 return t.Symbol(name)
+            case Item(name, position) if name == self.regression.error.name:
+                return self.regression.error[written(position)]
             case Item(name, position):
                 return t.Element(name, written(position))
             case Unit():

@@ -5,8 +5,8 @@ from contextlib import suppress
 from functools import partial
 from itertools import combinations_with_replacement
 
-from symreg.derivations.closed_form.wording import Word, Wording
-from symreg.derivations.closed_form.writing import bulk, length
+from symreg.derivations.planner.wording import Wording
+from symreg.derivations.planner.writing import Word, bulk, length
 from symreg.errors import LimitError
 from symreg.kernel import terms as t
 from symreg.kernel.functions import Root
@@ -17,28 +17,28 @@ from symreg.kernel.sums import PowerSum
 from symreg.model.formula import column, column_names
 from symreg.model.regression import Regression
 from symreg.model.statistics import sqrt, total
-from symreg.search.decision import decide
+from symreg.verification.setups import Setup
 
 MAX_MONOMIALS = 80
 _SHORT, _HOPELESS = 6, 30  # between these lengths, another centring is worth a try
 
 
-def closed_form(term: t.Term, regression: Regression) -> t.Term:
+def closed_form(term: t.Term, regression: Regression, setup: Setup | None = None) -> t.Term:
     """The shortest equal term found without E, Var, Cov or derivatives; else the term itself."""
-    best = term
+    best, setup = term, setup or Setup(regression, regression.setting)
     for centred, weight in _centrings(term, regression):
         with suppress(Undecided, LimitError):
-            found = in_ring(partial(_candidates, term, regression, centred, weight))
+            found = in_ring(partial(_candidates, term, setup, centred, weight))
             shorter = (form for form in found if best is term or length(form) < length(best))
-            equal = (form for form in sorted(shorter, key=length) if _equal(term, form, regression))
+            equal = (form for form in sorted(shorter, key=length) if _equal(term, form, setup))
             best = next(equal, best)
         if best is not term and not _SHORT <= length(best) <= _HOPELESS:
             break
     return best
 
 
-def _equal(term: t.Term, form: t.Term, regression: Regression) -> bool:
-    return decide(t.Relation(term, "=", form), regression.setting, refute=False).status == "proved"
+def _equal(term: t.Term, form: t.Term, setup: Setup) -> bool:
+    return setup.decide(t.Relation(term, "=", form), refute=False).status == "proved"
 
 
 def _centrings(term: t.Term, model: Regression) -> Iterator[tuple[Sequence[t.Term], t.Term]]:
@@ -53,9 +53,9 @@ def _centrings(term: t.Term, model: Regression) -> Iterator[tuple[Sequence[t.Ter
 
 
 def _candidates(
-    term: t.Term, model: Regression, centred: Sequence[t.Term], weight: t.Term, ring: Ring
+    term: t.Term, setup: Setup, centred: Sequence[t.Term], weight: t.Term, ring: Ring
 ) -> list[t.Term]:
-    wording = Wording(ring, model, centred, weight)
+    wording = Wording(ring, setup.regression, centred, weight, setup)
     ratio = wording.value(term)
     if not ratio.having(Root):
         # δ₁ₙ matters only if n = 1, where there may be nothing to define.

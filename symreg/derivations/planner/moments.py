@@ -1,0 +1,298 @@
+"""Rules for expectations, covariances, limits and derivatives."""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+from itertools import permutations
+
+from symreg.derivations.planner import atoms
+from symreg.derivations.planner.exercise import Exercise
+from symreg.derivations.planner.expansion import Expander, TooLongError
+from symreg.derivations.planner.moves import Move
+from symreg.derivations.planner.sums import bilinear, expansions
+from symreg.kernel import terms as t
+from symreg.kernel.derivative import differentiate
+from symreg.kernel.distributions import noise_degree
+from symreg.kernel.ring import Undecided
+from symreg.kernel.setting import COLUMN, ROW
+from symreg.model import statistics
+
+
+def expander(moment: t.Moment, exercise: Exercise) -> Expander:
+    """It expands in whatever the moment does not hold fixed."""
+
+    def varies(term: t.Term) -> bool:
+        return (t.UNIT in term.free and not moment.conditional) or exercise.is_random(term)
+
+    return Expander(exercise.key, varies)
+
+
+def mean(like: t.Moment, term: t.Term) -> t.Term:
+    return t.ONE if term == t.ONE else t.Moment("E", (term,), like.conditional)
+
+
+def covariance(like: t.Moment, first: t.Term, second: t.Term) -> t.Term:
+    pair = (first,) if first == second else (first, second)
+    return t.Moment("Cov" if pair[1:] else "Var", pair, like.conditional)
+
+
+def is_reduced(moment: t.Moment, exercise: Exercise) -> bool:
+    """Whether linearity has nothing to take out of it."""
+    own = expander(moment, exercise)
+    fixed = (own.parted(own.monomial(operand))[0].term for operand in moment.operands)
+    return all(each == t.ONE for each in fixed) and t.Add not in map(type, moment.operands)
+
+
+def linearity(atom: t.Moment, exercise: Exercise) -> Iterator[Move]:
+    own = expander(atom, exercise)
+    if not all(map(own.varies, (atom.operands[0], atom.operands[-1]))):
+        fixed = atom.operands[0] if atom.kind == "E" else t.ZERO
+        yield Move(
+            atom, fixed, "it is not random" if atom.kind == "E" else "a constant does not vary"
+        )
+    elif atom.kind == "E":
+
+        def expected(term: t.Term) -> t.Term:
+            if not isinstance(term, t.Sum):
+                return mean(atom, term)
+            fixed, part = own.parted(own.monomial(term.body))
+            return replace(term, body=fixed.times(expected(part.term)))
+
+        for new, is_expanded in expansions(own, atom.operands[0], expected):
+            yield Move(
+                atom, new, "expand, and use linearity of E" if is_expanded else "linearity of E"
+            )
+    else:
+        for each in own.choices(*atom.operands):
+            with suppress(TooLongError):
+                pair = atom.operands[0], atom.operands[-1]
+                new = bilinear(each, *pair, lambda a, b: covariance(atom, a, b))
+                what = (
+                    "variance of a linear combination"
+                    if atom.kind == "Var"
+                    else "bilinearity of Cov"
+                )
+                yield Move(atom, new, what)
+
+
+def second_moments(atom: t.Moment, exercise: Exercise) -> Iterator[Move]:
+    """Between E[AB] and Cov(A, B)."""
+    if atom.kind == "E":
+        product = exercise.algebra.monomial(atom.operands[0])
+        pair = product.factors
+        if (
+            product.coefficient == 1
+            and len(pair) == 2
+            and all(map(expander(atom, exercise).varies, pair))
+        ):
+            new = covariance(atom, *pair) + statistics.product(*(mean(atom, each) for each in pair))
+            words = (
+                "a variance plus a squared mean"
+                if pair[0] == pair[1]
+                else "a covariance plus a product of means"
+            )
+            yield Move(atom, new, words)
+        return
+    a, b = atom.operands[0], atom.operands[-1]
+    if atom.is_of_sample or not exercise.is_asked(atom):  # it would only be turned back
+        return
+    words = (
+        "the mean square less the squared mean"
+        if a == b
+        else "the mean product less the product of the means"
+    )
+    means = statistics.product(mean(atom, a), mean(atom, b))
+    yield Move(atom, mean(atom, exercise.algebra.monomial(a * b).term) - means, words)
+
+
+def uncorrelated_terms(atom: t.Moment, exercise: Exercise) -> Iterator[Move]:
+    """The covariance of Σ aᵢεᵢ with Σ bᵢεᵢ, or with one error. The same goes for responses."""
+    if atom.kind == "E":
+        return
+    own = expander(atom, exercise)
+
+    def term_at(total: t.Sum, at: t.Term) -> tuple[t.Term, t.Term]:
+        fixed, part = own.parted(own.monomial(t.substitute(total.body, {total.index: at})))
+        return fixed.term, part.term
+
+    for first, second in dict.fromkeys(permutations((atom.operands[0], atom.operands[-1]))):
+        if not (isinstance(first, t.Sum) and atoms.is_whole(first)):
+            continue
+        i = t.fresh_index(first, second)
+        j = t.fresh_index(first, second, i)
+        is_sum = isinstance(second, t.Sum) and atoms.is_whole(second)
+        at = i if is_sum else exercise.observation(second)
+        if exercise.setting.covariance is None and at is not None:
+            (a, u), (b, v) = term_at(first, at), term_at(second, at) if is_sum else (t.ONE, second)  # type: ignore[arg-type]
+            if exercise.observation(u) == exercise.observation(v) == at:
+                variance = exercise.setting.variance[at]
+                words = (
+                    "the errors are uncorrelated, and ",
+                    t.Relation(covariance(atom, u, v), "=", variance),
+                )
+                body = own.monomial(a * b * variance if variance.free else a * b).term
+                total = t.Sum(i, body) if is_sum and body != t.ONE else t.N if is_sum else body
+                yield Move(atom, total if variance.free else atoms.times(variance, total), words)
+                return
+        a, u = term_at(first, i)
+        if is_sum:
+            b, v = term_at(second, j)  # type: ignore[arg-type]
+            body = t.Sum(j, own.monomial(a * b).times(covariance(atom, u, v)))
+        else:
+            body = own.monomial(a).times(covariance(atom, u, second))
+        yield Move(atom, t.Sum(i, body), "bilinearity of Cov")
+        return
+
+
+def assumptions(atom: t.Moment, exercise: Exercise) -> Iterator[Move]:
+    """What the setup says outright of single errors. The kernel picks among the candidates."""
+    setting, own = exercise.setting, expander(atom, exercise)
+    products = [own.monomial(operand) for operand in (atom.operands * 2)[: 1 + (atom.kind != "E")]]
+    factors = [factor for product in products for factor in product.factors]
+    places = [at for at in map(exercise.observation, factors) if at is not None]
+    others = [factor for factor in factors if exercise.observation(factor) is None]
+    if not places or any(product.coefficient != 1 for product in products):
+        return
+    if (
+        t.UNIT in places
+        and atom.kind != "E"
+        and any(exercise.is_random(f) and not f.free for f in others)
+    ):
+        options = [(t.ZERO, "a new error is independent of the sample")]
+    elif any(map(exercise.is_random, others)) or (others and t.UNIT not in places):
+        return
+    elif len(set(places)) == 2 == len(factors):
+        options = list(_between(places, exercise))
+    elif len(places) == 1:
+        stated = exercise.setup.moments.mean or t.ZERO
+        words = (
+            "the error has mean zero given the regressors"
+            if others
+            else "the errors have mean zero"
+        )
+        options = [(t.ZERO, words), (stated[places[0]], "given")]
+    elif len(places) == 2:
+        variance = atoms.times(*others, setting.variance[places[0]])
+        fixed, part = own.parted(own.monomial(variance))
+        words = "the variance of the errors" + (", given the regressors" if others else "")
+        options = [(fixed.times(mean(atom, part.term)), words)]
+    else:
+        return
+    for new, words in options:
+        # The first and last errors are the same if n = 1, where the line as a whole is undefined.
+        apart = len(set(places)) == 2 and not atom.free and setting.covariance is None
+        if apart or exercise.holds(atom, new):
+            yield Move(atom, new, words, (t.Relation(atom, "=", new),), "fact")
+            return
+
+
+def _between(places: list[t.Term], exercise: Exercise) -> Iterator[tuple[t.Term, str]]:
+    setting, (p, q) = exercise.setting, places
+    yield t.ZERO, "the errors are uncorrelated"
+    if setting.covariance is not None:
+        yield t.substitute(setting.covariance, {ROW: p, COLUMN: q}), "given"
+    yield setting.variance[p], "the variance of the errors"
+    yield setting.variance[p] * statistics.delta(p, q), "the errors are uncorrelated"
+
+
+def normal_moments(atom: t.Moment, exercise: Exercise) -> Iterator[Move]:
+    """Higher moments of what is linear in normal errors."""
+    if exercise.setting.law != "normal":
+        return
+    products = [exercise.algebra.monomial(each) for each in (atom.operands[0], atom.operands[-1])]
+    first, second = (product.factors for product in products)
+    degrees = {noise_degree(exercise.setup.interpret(f), exercise.setting) for f in first + second}
+    if degrees != {1} or any(each.coefficient != 1 or len(each.powers) > 1 for each in products):
+        return
+    a, b, order = first[0], second[0], len(first)
+    if atom.kind == "E" and order > 2 and exercise.holds(mean(atom, a), t.ZERO):
+        moment = math.prod(range(order - 1, 0, -2)) * covariance(atom, a, a) ** (order // 2)
+        yield Move(
+            atom, t.ZERO if order % 2 else moment, "a moment of a normal variable with mean zero"
+        )
+    elif atom.kind != "E" and (order, len(second)) == (2, 2):
+        shared, means = covariance(atom, a, b), statistics.product(mean(atom, a), mean(atom, b))
+        yield Move(
+            atom,
+            2 * shared**2 + t.multiply(t.as_term(4), means, shared),
+            "Isserlis' formula for normal variables",
+        )
+
+
+def large_numbers(atom: t.Limit, exercise: Exercise) -> Iterator[Move]:
+    """The limit of one average."""
+    operand, new = atom.operand, None
+    total = operand.numerator if isinstance(operand, t.Div) and operand.denominator == t.N else None
+    if atoms.is_mean(operand):
+        new = t.Moment("E", operand.args)
+    elif total and atoms.is_centred_sum(total):
+        new = covariance(t.Moment("E", ()), *total.args)
+    elif isinstance(total, t.Sum):
+        new = t.Moment("E", (t.substitute(total.body, {total.index: t.UNIT}),))
+    if new and not new.operands[0].is_of_sample and exercise.holds(atom, new):  # type: ignore[attr-defined]
+        yield Move(atom, new, "the law of large numbers")
+
+
+def continuous_mapping(atom: t.Limit, exercise: Exercise) -> Iterator[Move]:
+    """The limit of a function of averages is that function of their limits."""
+    with suppress(Undecided):
+        order, limit = leading(atom.operand)
+        if exercise.holds(atom, limit := limit if order == 0 else t.ZERO):
+            yield Move(atom, limit, "Slutsky's theorem")
+
+
+def leading(term: t.Term) -> tuple[Fraction, t.Term]:
+    """The k and c for which the term over nᵏ tends to c."""
+    if not term.is_of_sample:
+        return Fraction(0), term
+    if term == t.N:
+        return Fraction(1), t.ONE
+    if not isinstance(term, atoms.ARITHMETIC):
+        is_total = isinstance(term, t.Sum) or isinstance(getattr(term, "value", None), t.Sum)
+        return Fraction(is_total), t.Limit("plim", term / t.N if is_total else term)
+    orders, parts = zip(*(leading(child) for child in term.children), strict=True)
+    match term:
+        case t.Add():
+            return max(orders), t.add(
+                p for k, p in zip(orders, parts, strict=True) if k == max(orders)
+            )
+        case t.Mul():
+            return sum(orders, Fraction(0)), atoms.times(*parts)
+        case t.Div():
+            return orders[0] - orders[1], atoms.over(*parts)
+        case t.Pow(_, t.Number(exponent)):
+            order = orders[0] * Fraction(exponent)
+        case t.Call("sqrt"):
+            order = orders[0] / 2
+        case t.Neg() | t.Call():
+            order = orders[0]
+        case _:
+            raise Undecided("an exponent grows with the sample")
+    inner = term.children[0]
+    return order, atoms.rewritten(term, lambda part: parts[0] if part is inner else None)
+
+
+def derivative(atom: t.Derivative, exercise: Exercise) -> Iterator[Move]:
+    """Once nothing that varies is hidden in a name, other than the error."""
+    shown = list(atoms.visible(atom.body))
+    letters = t.sequences(atom.varied)
+
+    def hides(name: t.Term) -> bool:
+        if not isinstance(name, t.Named) or name in (atom.varied, *atom.held):
+            return False
+        return atom.varied in t.walk(name) or bool(letters & t.sequences(name))
+
+    if not any(hides(part) or isinstance(part, t.Derivative) for part in shown):
+        with suppress(Undecided, TooLongError):
+            new = exercise.algebra.collected(differentiate(atom, exercise.setting))
+            termwise = any(isinstance(part, t.Sum) for part in shown)
+            yield Move(atom, new, "differentiate term by term" if termwise else "differentiate")
+
+
+RULES = {
+    t.Moment: (assumptions, uncorrelated_terms, linearity, normal_moments, second_moments),
+    t.Limit: (large_numbers, continuous_mapping),
+    t.Derivative: (derivative,),
+}

@@ -1,0 +1,35 @@
+"""A solution before it is checked: sentences and calculations. Nothing here assumes scalars."""
+
+from typing import Literal, NamedTuple
+
+from symreg.kernel.terms import Operator, Term
+from symreg.report.blocks import Paragraph, Text
+
+
+class Line(NamedTuple):
+    """An `algebra` line follows from the one before with every atom left opaque."""
+
+    term: Term
+    reason: Text
+    kind: Literal["rule", "algebra", "leap"] = "rule"
+    operator: Operator = "="
+
+
+class Calculation(NamedTuple):
+    first: Term
+    lines: tuple[Line, ...]
+
+    @property
+    def last(self) -> Term:
+        return self.lines[-1].term if self.lines else self.first
+
+
+Plan = tuple[Paragraph | Calculation, ...]  # the last calculation shows what was asked
+
+
+def leap(left: Term, operator: Operator, right: Term) -> Plan:
+    return (Calculation(left, (Line(right, "", "leap", operator),)),)
+
+
+def lines(plan: Plan) -> list[Line]:
+    return [line for part in plan if isinstance(part, Calculation) for line in part.lines]

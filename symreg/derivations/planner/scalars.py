@@ -1,0 +1,66 @@
+"""The solution of a question about scalars: a claim to show, or an expression to work out."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from symreg.derivations.planner import atoms, distributions
+from symreg.derivations.planner.claims import Planner
+from symreg.derivations.planner.closed_forms import closed_form
+from symreg.derivations.planner.exercise import Exercise
+from symreg.derivations.planner.plans import Plan
+from symreg.derivations.planner.solution import Solution
+from symreg.derivations.planner.writing import length
+from symreg.errors import SymregError
+from symreg.kernel import terms as t
+from symreg.model.specification import Model
+from symreg.names.vocabulary import Reading
+from symreg.notation.unicode import unicode
+from symreg.verification.setups import Setup
+
+
+def solve(reading: Reading, setup: Setup, model: Model, given: Sequence[Any]) -> Solution:
+    """The reading's one item is an expression, or the links of a claim that is proved."""
+    (item,) = reading.items
+    stated = (*reading.definitions, *reading.hypotheses)
+    if isinstance(item, t.Term):
+        value = _value(item, Planner(Exercise(setup, stated, [item])))
+        links: Sequence[t.Relation] = [t.Relation(item, "=", value)]
+    else:
+        links = item
+    plans = [(plan(link, setup, stated), link) for link in links]
+    return Solution.of(item, plans, model, given)
+
+
+def plan(claim: t.Relation, setup: Setup, given: Sequence[t.Relation]) -> Plan:
+    """For a claim that the kernel has proved."""
+    planner = Planner(Exercise(setup, given, claim.sides))
+    if isinstance(claim.right, t.Distribution):
+        return distributions.law(planner, claim)
+    if claim.operator == "=":
+        return planner.identity(claim.left, claim.right)
+    return planner.inequality(claim.left, claim.operator, claim.right)
+
+
+def _value(term: t.Term, planner: Planner) -> t.Term:
+    """The shorter of what the kernel's normal form comes to and what the rules reach."""
+    exercise = planner.exercise
+    found = [closed_form(term, exercise.fit, exercise.setup)]
+    if exercise.given or found == [term]:  # the normal form knows nothing of most hypotheses
+        found.append(planner.worked_out(term))
+    closed = [each for each in found if each != term and not _is_open(each, exercise)]
+    if forms := [each for each in closed if exercise.holds(term, each) or each is found[0]]:
+        return min(forms, key=length)
+    ruling = exercise.setup.decide(t.Relation(term, "=", term), refute=False)
+    if ruling.status != "proved":
+        raise SymregError(f"no closed form of {unicode(term)} was found: {ruling.reason}")
+    if any(_is_open(part, exercise) for part in t.walk(term)):
+        raise SymregError(f"no short closed form of {unicode(term)} was found: try a part of it")
+    return term.value if isinstance(term, t.Named) else term
+
+
+def _is_open(term: t.Term, exercise: Exercise) -> bool:
+    """Whether it has more to work out than moments of the population, or of one error."""
+    return any(
+        isinstance(atom, atoms.OPEN) and (atom.is_of_sample or not isinstance(atom, t.Moment))
+        for atom in atoms.visible(term)
+    )

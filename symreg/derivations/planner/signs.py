@@ -1,0 +1,134 @@
+"""Why a term is not negative, if that can be seen from its factors."""
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import product
+from typing import NamedTuple
+
+from symreg.derivations.planner import atoms
+from symreg.derivations.planner.exercise import Exercise
+from symreg.derivations.planner.expansion import Monomial
+from symreg.derivations.planner.facts import Cov
+from symreg.kernel import terms as t
+from symreg.model import statistics
+from symreg.report.blocks import Text
+
+CAUCHY_SCHWARZ = "the Cauchy–Schwarz inequality"
+_SQUARE, _SQUARES = "a square is not negative", "a sum of squares is not negative"
+
+
+class Sign(NamedTuple):
+    value: int
+    reasons: tuple[Text, ...] = ()
+
+
+class Signs:
+    def __init__(self, exercise: Exercise) -> None:
+        self.exercise, self.of = exercise, cache(self._of)
+
+    def explained(self, gap: t.Term) -> tuple[t.Term, tuple[Text, ...]] | None:
+        """The gap in a form that is plainly not negative, with the reasons."""
+        if not (
+            forms := [each for each in (self.exercise.factored(gap), gap) if self._is_plain(each)]
+        ):
+            return None
+        form = min(filter(self._is_plain, [self.exercise.simplified(gap), *forms]), key=atoms.size)
+        return form, tuple(dict.fromkeys(self.of(form).reasons))  # type: ignore[union-attr]
+
+    def _is_plain(self, term: t.Term) -> bool:
+        sign = self.of(term)
+        return sign is not None and sign.value >= 0
+
+    def _of(self, term: t.Term) -> Sign | None:
+        for known, reason in self._known(term):
+            if ratio := self.exercise.prints.ratio(term, known):
+                return Sign(1 if ratio > 0 else -1, (reason,))
+        match term:
+            case t.Number(value):
+                return Sign(int(value > 0))
+            case t.Pow(base, t.Number(power)) if power % 2 == 0:
+                return Sign(1, () if self.of(base) else (_SQUARE,))
+            case t.Call("sqrt" | "abs" | "exp"):
+                return Sign(1)
+            case t.Add((t.N, t.Neg(t.Number(lost)))) if lost <= self.exercise.fit.p:
+                return Sign(1)  # degrees of freedom
+            case t.Moment("Var") | t.Named(value=t.Moment("Var")):
+                return Sign(1, ("a variance is not negative",))
+            case (
+                t.Named(value=t.Sum() | t.Call() as inner)
+                | t.Sum(body=inner)
+                | t.Moment("E", (inner,))
+            ):
+                sign = self.of(inner)
+                return sign and Sign(
+                    sign.value, tuple(_SQUARES if r == _SQUARE else r for r in sign.reasons)
+                )
+            case t.Add() | t.Neg() | t.Mul() | t.Div() | t.Pow():
+                return self._combined(term)
+            case t.Symbol() | t.Element() if self.exercise.is_positive(term):
+                return Sign(1)
+        return None
+
+    def _combined(self, term: t.Term) -> Sign | None:
+        parts = [sign for child in term.children if (sign := self.of(child))]
+        if len(parts) < len(term.children):
+            return None
+        reasons = tuple(reason for part in parts for reason in part.reasons)
+        if isinstance(term, t.Add):
+            return Sign(parts[0].value, reasons) if len({p.value for p in parts}) == 1 else None
+        if isinstance(term, t.Div):  # that a sum of squares below is positive goes without saying
+            reasons = tuple(r for r in reasons if r in parts[0].reasons or r != _SQUARES)
+        negatives = sum(part.value < 0 for part in parts) + isinstance(term, t.Neg)
+        return Sign((-1) ** negatives, reasons)
+
+    def _known(self, term: t.Term) -> Iterator[tuple[t.Term, Text]]:
+        """Terms in the same atoms that a hypothesis or a standard inequality makes not negative."""
+        for hypothesis in self.exercise.given:
+            if hypothesis.operator[0] in "<>":
+                gap = hypothesis.left - hypothesis.right
+                for at in atoms.positions(term) or [t.UNIT]:
+                    here = t.substitute(gap, dict.fromkeys(gap.free, at))
+                    yield here if hypothesis.operator[0] == ">" else -here, ("given ", hypothesis)
+        if not isinstance(term, t.Add):
+            return
+        shown, fit = atoms.atoms(term), self.exercise.fit
+        for atom in shown:
+            yield from ((bound, CAUCHY_SCHWARZ) for bound in self._cauchy_schwarz(atom, shown))
+            whole = atom.value if isinstance(atom, t.Named) else atom
+            if isinstance(whole, t.Sum) and self.of(whole.body) and self.of(whole.body).value > 0:  # type: ignore[union-attr]
+                for at in atoms.positions(term):
+                    one = t.substitute(whole.body, {whole.index: at})
+                    yield atom - one, "the other terms of the sum are not negative"
+        for at in atoms.positions(term):
+            if any(getattr(atom, "name", None) == t.Name("h") for atom in shown):
+                own, rest = fit.hat(at, at), 1 - fit.hat(at, at)
+                yield rest, (rest, " is a multiple of the variance of ", fit.residual[at])
+                for other in atoms.positions(term):
+                    yield (
+                        own * fit.hat(other, other) - fit.hat(at, other) ** 2,
+                        (CAUCHY_SCHWARZ, ", for two rows of the hat matrix"),
+                    )
+
+    def _cauchy_schwarz(self, cross: t.Term, shown: list[t.Term]) -> Iterator[t.Term]:
+        """The gaps of the inequalities in which this atom is the sum of products."""
+        if atoms.is_centred_sum(cross):
+            weight = self.exercise.fit.weight if cross.name.sup else t.ONE
+            a, b = (statistics.centred_sum(arg, arg, weight) for arg in cross.args)
+            yield a * b - cross**2
+        elif isinstance(cross, t.Moment) and cross.kind == "Cov":
+            a, b = (Cov(operand, operand) for operand in cross.operands)
+            yield a * b - cross**2
+        elif cross == t.N or isinstance(cross, t.Sum):
+            summands = {atom: body for atom in shown if (body := _summand(atom)) is not None}
+            squares = [atom for atom, body in summands.items() if self.of(body)]
+            for a, b in product(squares if cross in summands else (), repeat=2):
+                quotient = summands[a] * summands[b] / summands[cross] ** 2
+                if self.exercise.algebra.monomial(quotient) == Monomial():
+                    yield a * b - cross**2
+
+
+def _summand(atom: t.Term) -> t.Term | None:
+    total = atom.value if isinstance(atom, t.Named) else atom
+    if isinstance(total, t.Sum) and atoms.is_whole(total):
+        return t.substitute(total.body, {total.index: t.Index("i")})
+    return t.ONE if atom == t.N else None

@@ -1,0 +1,282 @@
+"""Rules for sums, products, means and centred sums. Each yields the moves for one atom."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import permutations
+
+from symreg.derivations.planner import atoms
+from symreg.derivations.planner.exercise import Exercise
+from symreg.derivations.planner.expansion import Expander, Monomial, TooLongError
+from symreg.derivations.planner.facts import DEVIATIONS, ONE_CENTRED, SHORTCUT
+from symreg.derivations.planner.moves import Move
+from symreg.kernel import terms as t
+from symreg.model import statistics
+
+MAX_END_TERMS = 2  # the terms by which a sum may fall short of the sample at either end
+
+
+def expansions(
+    expander: Expander, operand: t.Term, of: Callable[[t.Term], t.Term]
+) -> Iterator[tuple[t.Term, bool]]:
+    """A linear operator taken term by term, and whether any brackets had to be multiplied out."""
+    plain = len(atoms.summands(operand))
+    for each in expander.choices(operand):
+        with suppress(TooLongError):
+            terms = each.terms(operand)
+            parts = (fixed.times(of(part.term)) for fixed, part in terms)
+            yield t.add(each for part in parts for each in atoms.summands(part)), len(terms) > plain
+
+
+def linearity(atom: t.Term, exercise: Exercise) -> Iterator[Move]:
+    if not isinstance(atom, t.Sum):
+        return
+
+    def summed(body: t.Term) -> t.Term:
+        return replace(atom, body=body) if body != t.ONE or atom.skip else _count(atom, exercise)
+
+    expander = Expander(exercise.key, lambda part: atom.index in part.free)
+    for new, is_expanded in expansions(expander, atom.body, summed):
+        words = "sum term by term" if isinstance(new, t.Add) else "take constants out of the sum"
+        if atom.index not in atom.body.free:
+            words = "the sum of a constant"
+        yield Move(atom, new, "expand, and sum term by term" if is_expanded else words)
+
+
+def _count(fold: t.Fold, exercise: Exercise) -> t.Term:
+    return exercise.simplified(fold.upper - fold.lower + 1)
+
+
+def centring(atom: t.Term, exercise: Exercise) -> Iterator[Move]:
+    """Sums of one or two variables, centred or not, in terms of means and centred sums."""
+    if not (isinstance(atom, t.Sum) and atoms.is_whole(atom)):
+        return
+    body = t.substitute(atom.body, {atom.index: t.UNIT})
+    if atoms.positions(body) != [t.UNIT] or t.UNIT in atoms.subterms(body):
+        return
+    for weight in dict.fromkeys([exercise.fit.weight, t.ONE]):
+        monomial = exercise.algebra.monomial(atoms.over(body, weight))
+        factors = monomial.factors
+        if monomial.coefficient == 1 and all(t.UNIT in factor.free for factor in factors):
+            for new, words, rank in _centred(factors, weight, exercise):
+                fact = t.Relation(atom, "=", new)
+                yield Move(
+                    atom,
+                    new,
+                    words,
+                    (fact,),
+                    "definition" if not words and factors[1:] else "fact",
+                    rank,
+                )
+
+
+def _centred(
+    factors: list[t.Term], weight: t.Term, exercise: Exercise
+) -> Iterator[tuple[t.Term, str, int]]:
+    def variable(factor: t.Term) -> t.Term | None:
+        first = atoms.summands(factor)[0]
+        if exercise.agree(factor, first - statistics.mean(first, weight)):
+            return first
+        return factor if _is_variable(factor, exercise) else None
+
+    variables = [found for factor in factors if (found := variable(factor)) is not None]
+    if len(variables) < len(factors):
+        return
+    centred = sum(isinstance(factor, t.Add) for factor in factors)
+    size, means = statistics.total_weight(weight), [statistics.mean(v, weight) for v in variables]
+    match sorted(variables, key=exercise.place), centred:
+        case [_], 0:
+            yield t.multiply(size, *means), "", 0
+        case [_], 1:
+            yield t.ZERO, "deviations from a mean add up to zero", DEVIATIONS
+        case [a, b], 2:
+            yield statistics.centred_sum(a, b, weight), "", 0
+        case [a, b], 1:
+            yield statistics.centred_sum(a, b, weight), "one centred factor is enough", ONE_CENTRED
+        case [a, b], 0:
+            rest = t.multiply(size, statistics.product(*means))
+            yield statistics.centred_sum(a, b, weight) + rest, "the shortcut formula", SHORTCUT
+
+
+def _is_variable(term: t.Term, exercise: Exercise) -> bool:
+    """Whether its mean and centred sums would read well."""
+    is_letter = isinstance(term, t.Element | t.Named) and atoms.positions(term) == [t.UNIT]
+    is_data = is_letter and len(getattr(term, "args", ())) < 2 and term.name.base != "σ"  # type: ignore[attr-defined]
+    is_data = is_data and exercise.has_statistics(term)
+    return is_data or term in (*exercise.fit.regressors, exercise.fit.y)
+
+
+def uncentring(atom: t.Term, exercise: Exercise) -> Iterator[Move]:
+    if atoms.is_centred_sum(atom):
+        weight = _weight(atom, exercise)
+        for a, b in dict.fromkeys(permutations(atom.args)):
+            new = statistics.total((a - statistics.mean(a, weight)) * b, weight)
+            fact = t.Relation(atom, "=", new)
+            yield Move(atom, new, "one centred factor is enough", (fact,), "fact", ONE_CENTRED)
+
+
+def _weight(statistic: t.Named, exercise: Exercise) -> t.Term:
+    return exercise.fit.weight if "w" in statistic.name else t.ONE
+
+
+def of_variables(statistic: t.Named, args: list[t.Term], exercise: Exercise) -> t.Term | None:
+    """A mean or a centred sum of these combinations of variables, from those of the variables."""
+    weight = _weight(statistic, exercise)
+    expander = Expander(exercise.key, lambda part: t.UNIT in part.free)
+
+    def mean(variable: t.Term) -> t.Term:
+        return t.ONE if variable == t.ONE else statistics.mean(variable, weight)
+
+    def centred_sum(a: t.Term, b: t.Term) -> t.Term:
+        return statistics.centred_sum(*sorted((a, b), key=exercise.place), weight)  # type: ignore[arg-type]
+
+    with suppress(TooLongError):
+        parts = [part.term for arg in args for _, part in expander.terms(arg)]
+        if not all(map(exercise.has_statistics, atoms.atoms(*parts))):
+            return None
+        if len(args) == 1:
+            return t.add(fixed.times(mean(part.term)) for fixed, part in expander.terms(args[0]))
+        return bilinear(expander, args[0], args[1], centred_sum)
+    return None
+
+
+def bilinear(
+    expander: Expander, first: t.Term, second: t.Term, of: Callable[[t.Term, t.Term], t.Term]
+) -> t.Term:
+    """An operator such as Cov, which is linear in each operand and is 0 at a constant."""
+    products = [
+        expander.multiplied(a, b, Monomial(powers=((of(u.term, v.term), 1),)))
+        for a, u in expander.terms(first)
+        for b, v in expander.terms(second)
+        if u.powers and v.powers
+    ]
+    return t.add(each.term for each in expander.combined(products))
+
+
+def shift(atom: t.Term, exercise: Exercise) -> Iterator[Move]:
+    """Σ xᵢ₋₁ or Σ xₙ₊₁₋ᵢ as a sum of xᵢ."""
+    if not isinstance(atom, t.Sum) or atom.skip:
+        return
+    index, simplified = atom.index, exercise.simplified
+    places = [at for at in atoms.positions(atom.body) if index in at.free]
+    if len(places) != 1 or places == [index]:
+        return
+    limits = [simplified(t.substitute(places[0], {index: end})) for end in (atom.lower, atom.upper)]
+    body = t.substitute(atom.body, {places[0]: index})
+    if index not in simplified(places[0] - index).free:
+        new, words = t.Sum(index, body, *limits), "shift the index"
+    else:
+        new, words = t.Sum(index, body, *limits[::-1]), "add in the reverse order"
+    if exercise.holds(atom, new):
+        yield Move(atom, new, words)
+
+
+def whole_sample(atom: t.Term, exercise: Exercise) -> Iterator[Move]:
+    """A sum that leaves out a few terms, as the whole sum less those."""
+    if not isinstance(atom, t.Sum) or atoms.is_whole(atom):
+        return
+
+    def less(whole: t.Term, places: list[t.Term]) -> t.Term:
+        return t.add([whole, *(-t.substitute(atom.body, {atom.index: at}) for at in places)])
+
+    if atom.skip is not None:
+        yield Move(
+            atom, less(replace(atom, skip=None), [atom.skip]), "add and subtract the missing term"
+        )
+        return
+    ends = range(MAX_END_TERMS + 1)
+    before = next((k for k in ends if exercise.agree(atom.lower, t.as_term(k + 1))), None)
+    after = next((k for k in ends if exercise.agree(atom.upper, t.N - k)), None)
+    whole = t.Sum(atom.index, atom.body)
+    if before is not None and after is not None and atoms.positions(atom.body) == [atom.index]:
+        places = [
+            *map(t.as_term, range(1, before + 1)),
+            *(t.N - k if k else t.N for k in range(after)),
+        ]
+        yield Move(atom, less(whole, places), "add and subtract the missing terms")
+    elif before is None and after == 0:
+        start = replace(whole, upper=exercise.simplified(atom.lower - 1))
+        yield Move(atom, whole - start, "split the sum")
+
+
+def double_sum(atom: t.Term, exercise: Exercise) -> Iterator[Move]:
+    if not isinstance(atom, t.Sum):
+        return
+    factors = exercise.algebra.monomial(atom.body)
+    inner = next(
+        (factor for factor, k in factors.powers if isinstance(factor, t.Sum) and k == 1), None
+    )
+    if (
+        inner is None
+        or atom.index not in inner.free
+        or inner.index in atom.body.free | {atom.index}
+    ):
+        return
+    i, j = atom.index, inner.index
+    body = exercise.replaced(atom.body, {exercise.key(inner): inner.body})
+    square, diagonal = t.Sum(i, t.Sum(j, body)), t.Sum(i, t.substitute(body, {j: i}))
+    options = [
+        (t.Sum(j, t.Sum(i, body, *ends)), "change the order of summation")
+        for ends in ((t.ONE, t.N), (j, t.N), (j + 1, t.N))
+    ]
+    if exercise.agree(body, t.substitute(body, {i: j, j: i})) and not atoms.is_whole(inner):
+        words = "the summand is symmetric in its two indices"
+        options = [((square - diagonal) / 2, words), ((square + diagonal) / 2, words)]
+    yield from (Move(atom, new, words) for new, words in options if exercise.holds(atom, new))
+
+
+def kronecker_delta(atom: t.Term, exercise: Exercise) -> Iterator[Move]:
+    if not (isinstance(atom, t.Sum) and atoms.is_whole(atom)):
+        return
+    for factor, _ in exercise.algebra.monomial(atom.body).powers:
+        delta = factor.value if isinstance(factor, t.Named) else factor
+        if isinstance(delta, t.KroneckerDelta) and atom.index in delta.children:
+            at = delta.second if delta.first == atom.index else delta.first
+            rest = exercise.replaced(atom.body, {exercise.key(factor): t.ONE})
+            if atom.index not in at.free:
+                yield Move(atom, t.substitute(rest, {atom.index: at}), "only one term is not zero")
+
+
+def powers_of_the_index(atom: t.Term, exercise: Exercise) -> Iterator[Move]:
+    """Σi, Σi² and Σi³ may be quoted. If one is itself the claim, it is shown by telescoping."""
+    if not (isinstance(atom, t.Sum) and atom.lower == t.ONE and not atom.skip):
+        return
+    i, half = atom.index, atom.index * (atom.index + 1) / 2
+    for body, total in ((i, half), (i**2, i * (i + 1) * (2 * i + 1) / 6), (i**3, half**2)):
+        if exercise.agree(atom.body, body):
+            new, before = (t.substitute(total, {i: at}) for at in (atom.upper, i - 1))
+            difference = t.Relation(body, "=", total - exercise.factored(before))
+            yield Move(
+                atom, new, "a standard sum", (t.Relation(atom, "=", new),), "fact", DEVIATIONS
+            )
+            yield Move(atom, new, ("the sum telescopes, as ", difference))
+
+
+def products(atom: t.Term, exercise: Exercise) -> Iterator[Move]:
+    if not isinstance(atom, t.Product) or atom.skip:
+        return
+    expander = Expander(exercise.key, lambda part: atom.index in part.free)
+    fixed, varying = expander.parted(expander.monomial(atom.body))
+    front = [] if fixed.term == t.ONE else [fixed.term ** _count(atom, exercise)]
+    match varying.term:
+        case t.Call("exp", exponent):
+            rest: t.Term = t.Call("exp", t.Sum(atom.index, exponent, atom.lower, atom.upper))
+            yield Move(atom, t.multiply(*front, rest), "multiply the factors: exponents add")
+        case t.ONE:
+            yield Move(atom, t.multiply(*front), "a product of equal factors is a power")
+        case _:
+            parts = (replace(atom, body=factor) for factor in varying.factors)
+            yield Move(atom, t.multiply(*front, *parts), "multiply factor by factor")
+
+
+RULES = (
+    centring,
+    uncentring,
+    linearity,
+    shift,
+    whole_sample,
+    double_sum,
+    kronecker_delta,
+    powers_of_the_index,
+    products,
+)
