@@ -7,12 +7,13 @@ from collections import deque
 
 from symreg.checking.documents.scanning import Comment, MathSpan
 from symreg.checking.equations import Equation
-from symreg.checking.glossary import AT_ESTIMATES, Entry, Glossary, head
+from symreg.checking.glossary import AT_ESTIMATES, Entry, Glossary
+from symreg.checking.models import DocumentModel, Letter, scheme_of, usual_schemes
 from symreg.checking.readings import Reading
-from symreg.checking.schemes import Letter, Scheme, scheme_of, usual_schemes
 from symreg.errors import SymregError
 from symreg.kernel.terms import UNIT, Moment, Number, Relation, walk
 from symreg.model.specification import Model
+from symreg.names.definitions import head
 from symreg.notation.syntax import parse
 
 _TOPIC_REACH = 25  # formulas
@@ -39,10 +40,10 @@ class Context:
         self._premises: deque[tuple[int, Relation]] = deque(maxlen=3)
 
     @property
-    def scheme(self) -> Scheme:
+    def scheme(self) -> DocumentModel:
         return self._schemes[0]
 
-    def earlier(self, unread: bool) -> list[Scheme]:
+    def earlier(self, unread: bool) -> list[DocumentModel]:
         """The other models to try: any, for a link that cannot be read in the present one."""
         others = self._schemes[1:]
         return (
@@ -146,7 +147,7 @@ class Context:
         self._enter(scheme, in_passing)
         return f"the model {scheme.model.formula}"
 
-    def _enter(self, scheme: Scheme, in_passing: bool) -> None:
+    def _enter(self, scheme: DocumentModel, in_passing: bool) -> None:
         """The first model of a document is never forgotten."""
         stated = [each for each in self._schemes if each.stated and each != scheme]
         kept = dict.fromkeys([*stated[:_EARLIER_MODELS], *stated[-1:]])

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import lru_cache, partial
 
 from symreg.checking.glossary import AT_ESTIMATES, CONVENTIONS, Glossary
-from symreg.checking.schemes import Scheme
+from symreg.checking.models import DocumentModel
 from symreg.kernel.terms import N, Name, Named, Symbol, Term, as_term, substitute
 from symreg.model import statistics
 from symreg.model.process import SIGMA
@@ -54,7 +54,11 @@ class ConventionLayer:
     """
 
     def __init__(
-        self, scheme: Scheme, glossary: Glossary, loose: frozenset[str], choices: Mapping[str, str]
+        self,
+        scheme: DocumentModel,
+        glossary: Glossary,
+        loose: frozenset[str],
+        choices: Mapping[str, str],
     ) -> None:
         self.scheme, self.glossary, self.model = scheme, glossary, scheme.regression
         self._loose, self._choices = loose, choices

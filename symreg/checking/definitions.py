@@ -6,16 +6,20 @@ from functools import cached_property
 from symreg.checking.context import Context
 from symreg.checking.dialect import Dialect
 from symreg.checking.findings import Finding
-from symreg.checking.glossary import UNHATTED, Entry, head
+from symreg.checking.glossary import UNHATTED, Entry
+from symreg.checking.moments import averages_fixed
 from symreg.errors import SymregError
 from symreg.kernel.terms import Call, Element, Pow, Symbol, Term
-from symreg.names.operators import FUNCTIONS, averages_fixed
+from symreg.names.calls import is_called
+from symreg.names.definitions import head
+from symreg.names.standard import FUNCTIONS
 from symreg.notation.identifiers import spell
 from symreg.notation.syntax import Node
 
 # Standard names that authors also give to other things.
 _SHARED = {*"tFrRspkhdeuρμw", "DW", "MSE", "df", "S"}
-_NEVER_FUNCTIONS = {*FUNCTIONS, *"nNσβxXV", "SS", "MS"}
+_ALWAYS_CALLED = (key for key, function in FUNCTIONS.items() if function.is_called is is_called)
+_NEVER_FUNCTIONS = {*_ALWAYS_CALLED, *"nNσβxXV", "SS", "MS"}
 
 
 class DefinitionTarget:

@@ -7,8 +7,8 @@ from typing import NoReturn
 
 from symreg.checking.conventions import ConventionLayer
 from symreg.checking.glossary import Glossary
+from symreg.checking.models import DocumentModel
 from symreg.checking.moments import with_moments
-from symreg.checking.schemes import Scheme
 from symreg.kernel.terms import (
     PI,
     Derivative,
@@ -52,7 +52,7 @@ class Dialect:
 
     def __init__(
         self,
-        scheme: Scheme,
+        scheme: DocumentModel,
         glossary: Glossary,
         loose: frozenset[str] = frozenset(),
         choices: Mapping[str, str] | None = None,

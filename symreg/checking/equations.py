@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass, replace
 
-from symreg.checking.schemes import Letter, Scheme
+from symreg.checking.models import DocumentModel, Letter
 from symreg.errors import SymregError
-from symreg.model.regression import MAX_CLOSED_FORM_REGRESSORS
+from symreg.model.estimators import MAX_CLOSED_FORM_REGRESSORS
 from symreg.model.specification import Model
 from symreg.notation.identifiers import Identifier, identifier, spell, split, stem
 from symreg.notation.syntax import Node
@@ -55,7 +55,7 @@ class Equation:
         """Whether its letters are those of a fitted or trial line, as in ŷ = a + bx."""
         return self.coefficients[0].base.isascii() and self.error in ("", "e")
 
-    def scheme(self, like: Model) -> Scheme | None:
+    def scheme(self, like: Model) -> DocumentModel | None:
         """None for a model that symreg cannot follow."""
         count = len(self.regressors)
         if (
@@ -68,7 +68,7 @@ class Equation:
             model = replace(like, formula=f"{self.response} ~ {' + '.join(terms) or 1}")
         except SymregError:
             return None
-        return Scheme(model, self.letters, self.error)
+        return DocumentModel(model, self.letters, self.error)
 
 
 def model_equation(left: Node, right: Node) -> Equation | None:

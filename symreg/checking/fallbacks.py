@@ -6,7 +6,7 @@ from symreg.checking import prose
 from symreg.checking.arithmetic import is_numeric
 from symreg.checking.equations import model_equation
 from symreg.checking.findings import Finding
-from symreg.checking.readings import Case, Reading, attempt
+from symreg.checking.readings import Reading, Scenario, attempt
 from symreg.checking.steps import ChainStep
 from symreg.checking.suppressions import Suppression, is_lone
 from symreg.notation.unicode import unicode
@@ -61,15 +61,15 @@ def _special_proof(step: ChainStep, reading: Reading, said: bool) -> Reading | N
     return _first_proof(step, [*cases, *premises])
 
 
-def _premises(step: ChainStep, reading: Reading, reach: int) -> list[Case]:
+def _premises(step: ChainStep, reading: Reading, reach: int) -> list[Scenario]:
     return [
-        Case(reading.case.scheme, given, f"given {', '.join(map(unicode, given))}")
+        Scenario(reading.case.scheme, given, f"given {', '.join(map(unicode, given))}")
         for given in step.context.premises(reach)
         if reading.claim not in given
         and reading.unbound <= reading.dialect.unbound(*(each.left for each in given))
     ]
 
 
-def _first_proof(step: ChainStep, cases: Iterable[Case]) -> Reading | None:
+def _first_proof(step: ChainStep, cases: Iterable[Scenario]) -> Reading | None:
     outcomes = (attempt(step.link, case, step.context.glossary, refute=False) for case in cases)
     return next((outcome.proof for outcome in outcomes if outcome.proof), None)

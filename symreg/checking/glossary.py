@@ -4,9 +4,8 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from symreg.checking.schemes import Letter
+from symreg.checking.models import Letter
 from symreg.names.definitions import Definition, Key
-from symreg.names.definitions import head as head
 from symreg.notation.identifiers import spell
 from symreg.notation.syntax import Node
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 
+from symreg.kernel.setting import Setting
 from symreg.kernel.terms import UNIT, Element, Fold, Moment, N, Term, sequences, substitute, walk
 from symreg.model import statistics
 from symreg.model.regression import Regression
@@ -40,3 +41,10 @@ def _taken(moment: Moment, meaning: str) -> Term:
         return statistics.mean(terms[0])
     divisor = N if meaning == "of the sample, over n" else N - 1
     return statistics.centred_sum(terms[0], terms[-1]) / divisor
+
+
+def averages_fixed(setting: Setting, *terms: Term) -> bool:
+    """Whether a moment is taken of fixed data, as in E[x̄], whose author may think them random."""
+    moments = (part for part in walk(*terms) if isinstance(part, Moment))
+    indexed = (sequences(o) for moment in moments for o in moment.operands if UNIT not in o.free)
+    return any(names and names.isdisjoint(setting.random) for names in indexed)

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from symreg.checking.documents.chains import RelationChain, has_matrices
 from symreg.checking.equations import model_equation
-from symreg.checking.glossary import head
-from symreg.checking.readings import Case
-from symreg.checking.schemes import Scheme
+from symreg.checking.models import DocumentModel
+from symreg.checking.readings import Scenario
 from symreg.kernel.terms import ZERO, Relation
 from symreg.model.statistics import mean
+from symreg.names.definitions import head
 from symreg.notation.syntax import Node
 
 
@@ -152,24 +152,27 @@ _UNEQUAL = _words(r"heteros[ck]edastic\w*|unequal variances?")
 _CLOSE = 500  # characters, counting the formula and the rest of its sentence
 
 
-def special_cases(scheme: Scheme, text: str) -> Iterator[tuple[Case, bool]]:
+def special_cases(scheme: DocumentModel, text: str) -> Iterator[tuple[Scenario, bool]]:
     """The cases that an author may have moved to, and whether the text says so."""
     model = scheme.regression
-    yield Case(scheme.but(errors="normal"), (), "for normal errors"), True
+    yield Scenario(scheme.but(errors="normal"), (), "for normal errors"), True
     if _UNEQUAL.search(text):
-        yield Case(scheme.but(errors="heteroskedastic"), (), "for unequal variances"), True
+        yield Scenario(scheme.but(errors="heteroskedastic"), (), "for unequal variances"), True
     if _WEIGHTED.search(text) and "w" not in scheme.model.formula.split():
-        yield Case(scheme.but(weights="w"), (), "for weighted least squares"), True
+        yield Scenario(scheme.but(weights="w"), (), "for weighted least squares"), True
     if origin := scheme.through_origin():
-        yield Case(origin, (), "without an intercept"), bool(_ORIGIN.search(text))
+        yield Scenario(origin, (), "without an intercept"), bool(_ORIGIN.search(text))
     if (said := bool(_CONSTANT.search(text))) or model.intercept:
         for constant in dict.fromkeys(map(scheme.intercept_only, (0, -1))):
-            yield Case(constant, (), "with an intercept alone"), said
+            yield Scenario(constant, (), "with an intercept alone"), said
     if model.regressors and _NULL.search(text[-_CLOSE:]):
         slopes = model.coefficients[model.intercept :]
-        yield Case(scheme, tuple(Relation(s, "=", ZERO) for s in slopes), "under the null"), True
+        yield (
+            Scenario(scheme, tuple(Relation(s, "=", ZERO) for s in slopes), "under the null"),
+            True,
+        )
     # Centring never proves a line, whatever the text says: it would hide every slip in an x̄.
     centred = tuple(Relation(mean(each), "=", ZERO) for each in (*model.regressors, model.y))
     if model.intercept or _CENTRED.search(text):
-        yield Case(scheme, centred[:-1], "for a centred regressor"), False
-        yield Case(scheme, centred, "for centred data"), False
+        yield Scenario(scheme, centred[:-1], "for a centred regressor"), False
+        yield Scenario(scheme, centred, "for centred data"), False

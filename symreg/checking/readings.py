@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from symreg.checking.dialect import Dialect
 from symreg.checking.glossary import CONVENTIONS, UNHATTED, Glossary
-from symreg.checking.schemes import Scheme
+from symreg.checking.models import DocumentModel
 from symreg.errors import LimitError, MalformedError, SymregError
-from symreg.kernel.ruling import Ruling
+from symreg.kernel.ruling import Ruling, undecided
 from symreg.kernel.setting import Setting
 from symreg.kernel.terms import UNIT, Derivative, Named, Operator, Relation, Term, substitute, walk
 from symreg.notation.syntax import Node
@@ -34,12 +34,9 @@ class Link:
 class Scenario(NamedTuple):
     """A model, with any facts that are taken to hold in it."""
 
-    scheme: Scheme
+    scheme: DocumentModel
     given: tuple[Relation, ...] = ()
     remark: str = ""
-
-
-Case = Scenario
 
 
 class Reading(NamedTuple):
@@ -183,7 +180,7 @@ def _rule(reading: Reading, outcome: Outcome, refute: bool) -> bool:
         outcome.meaningless.append((reading, str(error)))
         return False
     except LimitError as error:
-        ruling = Ruling("undecided", reason=str(error))
+        ruling = undecided(str(error))
     if ruling.status == "proved":
         outcome.proof = reading
     elif ruling.status == "refuted":

@@ -15,9 +15,9 @@ from symreg.checking.suppressions import is_lone
 from symreg.errors import SymregError
 from symreg.kernel.evaluation import Evaluator
 from symreg.kernel.numbers import Undefined
-from symreg.kernel.ruling import Problem, refute
-from symreg.kernel.terms import Moment, Named, Term, walk
-from symreg.names.operators import sequences
+from symreg.kernel.problem import Problem
+from symreg.kernel.ruling import refute
+from symreg.kernel.terms import Moment, Named, Term, sequences, walk
 from symreg.notation.syntax import Node, parse
 from symreg.search.examples import examples
 

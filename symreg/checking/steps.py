@@ -9,7 +9,7 @@ from symreg.checking import prose
 from symreg.checking.context import Context
 from symreg.checking.definitions import DefinitionTarget
 from symreg.checking.documents.chains import RelationChain, Side
-from symreg.checking.readings import Case, Link, Outcome, attempt
+from symreg.checking.readings import Link, Outcome, Scenario, attempt
 from symreg.kernel.terms import Operator
 from symreg.notation.syntax import Node
 
@@ -50,13 +50,13 @@ class ChainStep:
         context, scheme = self.context, self.context.scheme
         if _OWN_SIGMA.search(self.chain.text):
             scheme = scheme.but(errors="heteroskedastic")
-        outcome = attempt(self.link, Case(scheme), context.glossary)
+        outcome = attempt(self.link, Scenario(scheme), context.glossary)
         error = outcome.unreadable
         for earlier in context.earlier(unread=bool(error)) if not outcome.proof else ():
             remark = (
                 f"in the model {earlier.model.formula}" if earlier.model != scheme.model else ""
             )
-            other = attempt(self.link, Case(earlier, (), remark), context.glossary)
+            other = attempt(self.link, Scenario(earlier, (), remark), context.glossary)
             if other.proof or (other.first and not outcome.first):
                 outcome = other
             if outcome.proof:

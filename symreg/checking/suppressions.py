@@ -7,10 +7,10 @@ from symreg.checking import prose
 from symreg.checking.arithmetic import is_numeric
 from symreg.checking.edits import Kind
 from symreg.checking.findings import Status
+from symreg.checking.moments import averages_fixed
 from symreg.checking.readings import Link, Reading
 from symreg.checking.steps import ChainStep
 from symreg.kernel.terms import UNIT, ZERO, Derivative, Fold, Moment, Named, Number, walk
-from symreg.names.operators import averages_fixed
 from symreg.notation.identifiers import identifier, stem
 from symreg.notation.syntax import Node
 

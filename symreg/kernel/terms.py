@@ -63,6 +63,10 @@ class Term:
         return max((child.height for child in self.children), default=0) + isinstance(self, Named)
 
     @cached
+    def has_moments(self) -> bool:
+        return isinstance(self, Moment) or any(child.has_moments for child in self.children)
+
+    @cached
     def is_of_sample(self) -> bool:
         """Whether it involves n or a sum, outside any limit."""
         if isinstance(self, Fold | Limit):

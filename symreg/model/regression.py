@@ -6,11 +6,9 @@ from functools import lru_cache
 from symreg.errors import SymregError
 from symreg.kernel.setting import Setting
 from symreg.kernel.terms import Moment, Named, Term
-from symreg.model.estimators import DEFINITIONS, MAX_CLOSED_FORM_REGRESSORS, Estimator, Solver
+from symreg.model.estimators import DEFINITIONS, Estimator, Solver
 from symreg.model.process import SIGMA, Process
 from symreg.model.specification import Model
-
-__all__ = ["MAX_CLOSED_FORM_REGRESSORS", "SIGMA", "Regression", "regression"]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

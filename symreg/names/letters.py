@@ -45,7 +45,7 @@ def drawn_variables(terms: Sequence[Term], trees: Sequence[Node], roles: Roles) 
     """The letters that were read as constants, and yet are inside a moment of the population."""
     operands = [
         operand
-        for part in walk(*terms)
+        for part in walk(*(term for term in terms if term.has_moments))
         if isinstance(part, Moment) and all(map(_is_of_population, part.operands))
         for operand in part.operands
     ]

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from symreg.errors import SymregError
@@ -212,13 +211,8 @@ def _tree(source: Any, reads: tuple[str, ...]) -> Node:
     if isinstance(source, Term | Relation):
         return _NO_LETTERS
     if isinstance(source, str):
-        return _parsed(source, reads)
+        with showing(source):
+            return parse(source, reads)
     from symreg.names.symbols import outline
 
     return outline(source)
-
-
-@lru_cache(maxsize=256)  # a derivation reads its hypotheses again at each step
-def _parsed(source: str, reads: tuple[str, ...]) -> Node:
-    with showing(source):
-        return parse(source, reads)

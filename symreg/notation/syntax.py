@@ -35,7 +35,7 @@ in X'ΣX it is still a fold. The reader must refuse a regression whose first par
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -123,6 +123,19 @@ class Node(NamedTuple):
 
 def parse(source: str, reads: Collection[str] = ()) -> Node:
     """The tree of a formula. Any of the EXTENSIONS that the caller does not read is refused."""
+    tree, used = _parsed(source)
+    for name, node in used.items():
+        if name not in reads:
+            raise node.error(f"{EXTENSIONS[name]} cannot be read here")
+    return tree
+
+
+def extensions_in(source: str) -> Collection[str]:
+    return _parsed(source)[1].keys()
+
+
+@lru_cache(maxsize=256)  # a claim is looked at before it is read, and a hypothesis at every step
+def _parsed(source: str) -> tuple[Node, dict[str, Node]]:
     if len(source) > MAX_LENGTH:
         raise LimitError(f"a formula is limited to {MAX_LENGTH:,} characters: split it up")
     tokens = tokenize(source)
@@ -137,14 +150,14 @@ def parse(source: str, reads: Collection[str] = ()) -> Node:
         ) from None
     if len(tokens) > MAX_NESTING // 2:
         _check_nesting(tree)
-    _check_extensions(tree, reads)
-    return tree
+    return tree, _first_uses(tree)
 
 
 def extensions(node: Node) -> list[str]:
     """The EXTENSIONS that this node itself uses, apart from its parts."""
     name = node.text if node.kind in ("relation", "function") else node.kind
-    return [each for each in (name, "bold" if node.bold else "") if each in EXTENSIONS]
+    own = [name] if name in EXTENSIONS else []
+    return [*own, "bold"] if node.bold else own
 
 
 def join(kind: str, parts: Sequence[Node], text: str = "") -> Node:
@@ -163,16 +176,18 @@ def _check_nesting(tree: Node) -> None:
         pending.extend((part, depth + 1) for part in node.parts)
 
 
-def _check_extensions(tree: Node, reads: Collection[str]) -> None:
+def _first_uses(tree: Node) -> dict[str, Node]:
+    """Each of the EXTENSIONS in a tree, with the first node that has it."""
+    used: dict[str, Node] = {}
     pending = [tree]
     while pending:
         node = pending.pop()
         if node.kind == "top":
             raise node.error("a transpose goes after a name or a bracket, as in X^\\top")
         for name in extensions(node):
-            if name not in reads:
-                raise node.error(f"{EXTENSIONS[name]} cannot be read here")
+            used.setdefault(name, node)
         pending.extend(reversed(node.parts))
+    return used
 
 
 def _may_nest(item: Node) -> bool:

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from symreg.kernel import terms as t
 from symreg.model import statistics
 from symreg.model.notation import qualified
-from symreg.model.regression import SIGMA, regression
+from symreg.model.process import SIGMA
+from symreg.model.regression import regression
 from symreg.model.specification import Model
 from symreg.names.vocabulary import read_term
 from symreg.notation.characters import escape, escape_name, restore_glyphs, unescape_name
