@@ -102,7 +102,7 @@ def _as_category(name: str, cells: Cells, reading: Reading) -> Column:
     levels = tuple(sorted(present, key=lambda text: (text.casefold(), text.swapcase())))
     if any(UNDECODED in level for level in levels):  # two levels could then pass for one
         raise SymregError(f"the words in column {name!r} cannot be read. {NOT_UTF8}")
-    return found.with_levels(np.maximum(found.places(levels), 0), levels or ("",), missing[places])
+    return found.with_levels(np.maximum(found.places(levels), 0), levels, missing[places])
 
 
 def _as_numbers(

@@ -71,7 +71,8 @@ class Column:
 
     def with_levels(self, codes: np.ndarray, levels: tuple[str, ...], gaps: np.ndarray) -> Column:
         reading = dataclasses.replace(self.reading, kind="categories")
-        return Column(self.name, codes, False, gaps if gaps.any() else None, reading, levels)
+        missing = gaps if gaps.any() else None
+        return Column(self.name, codes, False, missing, reading, levels or ("",))
 
     def places(self, levels: Sequence[str]) -> np.ndarray:
         """Where each row's level stands among these, or −1."""

@@ -43,7 +43,7 @@ def time_column(name: str, times: np.ndarray, reading: Reading) -> Column:
 def refuse_compact_dates(column: Column) -> None:
     """Numbers that are all valid dates, as 20240201 is, could be either."""
     values = column.values
-    if column.reading.date_format == NO_DATES or not values.size:
+    if column.reading.date_format == NO_DATES or column.reading.labels or not values.size:
         return
     first = values.item(0)  # which settles most columns at once
     if column.missing is None and (first < _EARLIEST or first > _LATEST):

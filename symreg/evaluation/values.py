@@ -17,7 +17,6 @@ from symreg.notation.unicode import unicode
 
 BLOCK = 10_000  # rows: a block stays in the cache, and BLAS starts no threads for it
 MAX_TERMS = 10_000_000  # of a sum that is not linear in n
-SIZE = compile_term(N)
 
 Reader = Callable[[str, Rows], Any]
 

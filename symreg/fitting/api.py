@@ -68,13 +68,13 @@ def fit(
     `data` is a data frame, a mapping of arrays, or a file or its path. `weights` is a column or an
     expression such as "1/x", and `subset` a condition such as "cyl > 4". `cov` is "HC0" to "HC3",
     or "HAC" with `lags`, and `cluster` names a column: either sets the covariance behind every
-    standard error, test and interval. Where the columns are keywords, `weights`, `subset` and
-    `cluster` may be arrays too. `exact` reads decimals as they were typed and
-    shows fractions. `decimal` and `date_format` settle what the data leaves ambiguous, and
-    `missing` lists its codes for a missing value. `sheet` chooses a workbook's sheet, and `rows`
-    the first and the last row, counted from 1 beneath the header.
+    standard error, test and interval. `exact` reads decimals as they were typed and shows
+    fractions. `decimal` and `date_format` settle what the data leaves ambiguous, and `missing`
+    lists its codes for a missing value. `sheet` chooses a workbook's sheet, and `rows` the first
+    and the last row, counted from 1 beneath the header.
 
-    Where the columns are keywords, a keyword that is a name in the formula is a column.
+    Where the columns are keywords, a keyword that is a name in the formula is a column, and
+    `weights`, `subset` and `cluster` may be arrays.
     """
     if not (model is None or isinstance(model, str | Model)):
         raise SymregError('give a formula first, as in fit("y ~ x", data), or write fit(x=x, y=y)')

@@ -223,6 +223,8 @@ FIT = symreg.fit("y ~ x + t + g", DATA)
 def test_an_unseen_level_is_named():
     with pytest.raises(SymregError, match="'d' in row 2, a level that the fit has not seen"):
         FIT.predict(x=1, t=2, g=["a", "d"])
+    with pytest.raises(SymregError, match="none missing"):
+        FIT.predict(x=1, t=2, g=None)
     with pytest.raises(SymregError, match="'7' in row 1"):
         symreg.fit("y ~ C(h)", DATA).predict(h=7.0)
 

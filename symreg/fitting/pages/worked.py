@@ -35,6 +35,9 @@ SECTIONS = {
 }
 _ONE_NUMBER = "a worked solution is of one number: choose a row, as in "
 _BY_ROW = {"resid": "e_1", "fittedvalues": r"\hat y_1", "leverage": "h_{1,1}"}
+_NOT_WORKED = """
+    cov_params vif cooks_distance resid_studentized first_stages weak_instruments wu_hausman sargan
+""".split()  # noqa: SIM905
 _VARIANCE_TESTS = {
     "breusch_pagan": ("breusch_pagan", "studentised", "the regressors"),
     "breusch_pagan_original": ("breusch_pagan", "original", "the regressors"),
@@ -55,6 +58,8 @@ def explain(fit: Figures, wanted: Any, arguments: Mapping[str, Any]) -> Worked:
         return Worked(tuple(sections.figures[wanted]()))
     if isinstance(wanted, str) and wanted in _BY_ROW:
         raise SymregError(_ONE_NUMBER + _BY_ROW[wanted])
+    if wanted in _NOT_WORKED:
+        raise SymregError(f"{wanted} has no worked solution: read fit.{wanted}")
     compiled, sample, constants = bound = bind(fit, wanted, arguments)
     if compiled.indices or bound.is_batch:
         raise SymregError(_ONE_NUMBER + "e_1 or h_{1,1}")

@@ -13,7 +13,7 @@ from symreg.errors import SymregError
 from symreg.evaluation.algebra import EXACT_ALGEBRA, FLOAT_ALGEBRA, Algebra
 from symreg.evaluation.formulas import has_closed_form
 from symreg.fitting.solving.accuracy import ImpreciseError, floats_suffice
-from symreg.fitting.solving.basis import Basis
+from symreg.fitting.solving.basis import Basis, Combination, cancelling
 from symreg.fitting.solving.degeneracy import screened
 from symreg.fitting.solving.design import Design
 from symreg.kernel.caching import cached
@@ -127,8 +127,13 @@ class Solution:
     def basis(self) -> Basis:
         design, algebra, own = self.design, self.algebra, self.own_basis
         parts = [algebra.product(self.first_stage, self.root), own] if design.instruments else [own]
-        residual = self.residual * (0 if self.perfect else 1 / self.length)
-        return Basis(design, algebra, np.column_stack([*parts, residual]), design.p)
+        return Basis(design, algebra, np.hstack([*parts, self.residuals.weights]), design.p)
+
+    @cached
+    def residuals(self) -> Combination:
+        """Over their length."""
+        weights = self.residual[:, None] * (0 if self.perfect else 1 / self.length)
+        return Combination(self.design.table, weights, cancelling(self.design, weights))
 
     @cached
     def exact(self) -> Solution:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from symreg.fitting.solving.basis import Basis
+from symreg.fitting.solving.basis import Combination
 from symreg.fitting.solving.solution import Solution
 from symreg.fitting.statistics import durbin_watson
 from symreg.fitting.statistics.distributions import SMALLEST
@@ -21,7 +21,7 @@ class DurbinWatson:
 
     def __init__(self, solution: Solution, level: float) -> None:
         self._solution, self.level, design = solution, level, solution.design
-        self.statistic = math.nan if solution.perfect else _statistic(solution.basis)
+        self.statistic = math.nan if solution.perfect else _statistic(solution.residuals)
         self.undefined = ""
         if solution.perfect:
             self.undefined = "the fit is perfect"
@@ -103,11 +103,12 @@ class DurbinWatson:
         return f"DurbinWatson(statistic={self.statistic!r}, p_two_sided={self.p_two_sided!r})"
 
 
-def _statistic(basis: Basis) -> float:
+def _statistic(residuals: Combination) -> float:
     """The residuals have length 1, so it is the sum of their squared changes."""
     total, last = 0.0, None
-    for rows in basis.rows():
-        changes = rows.residual[1:] - rows.residual[:-1]
-        total += changes.dot(changes) + (0 if last is None else (rows.residual[0] - last) ** 2)
-        last = rows.residual[-1]
+    for (values,), weights in map(residuals.block, residuals.table.spans):
+        scaled = values if weights is None else values * np.sqrt(weights)
+        changes = scaled[1:] - scaled[:-1]
+        total += changes.dot(changes) + (0 if last is None else (scaled[0] - last) ** 2)
+        last = scaled[-1]
     return float(total)

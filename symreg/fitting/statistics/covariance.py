@@ -48,10 +48,9 @@ class Variant(NamedTuple):
     @staticmethod
     def chosen(cov: Any, lags: Any, cluster: str | None, default: str) -> Variant:
         """From the options of `fit`."""
-        kinds = {kind.lower(): kind for kind in _MEATS if kind != "cluster"}
-        if cov is not None and str(cov).lower() not in kinds:
-            raise SymregError(f"cov cannot be {cov!r}: choose {', '.join(kinds.values())}")
-        kind = default if cov is None else kinds[cov.lower()]
+        if cov is not None and str(cov).lower() not in _KINDS:
+            raise SymregError(f"cov cannot be {cov!r}: choose {', '.join(_KINDS.values())}")
+        kind = default if cov is None else _KINDS[cov.lower()]
         if cluster is not None and cov is not None:
             raise SymregError("cluster chooses the covariance already: leave out cov")
         if (kind == "HAC") != (lags is not None):
@@ -143,6 +142,7 @@ _MEATS: dict[str, Callable[[Basis, Variant], tuple[np.ndarray, int]]] = {
     "HAC": _newey_west,
     "cluster": _clustered,
 }
+_KINDS = {kind.lower(): kind for kind in _MEATS if kind != "cluster"}
 
 
 class Covariance:

@@ -14,7 +14,6 @@ from symreg.evaluation.arithmetic import FLOATS
 from symreg.evaluation.compiler import compile_term
 from symreg.evaluation.exact import EXACT
 from symreg.evaluation.sums import centred_sums
-from symreg.fitting.solving.basis import Combination, cancelling
 from symreg.fitting.solving.coding import Coding
 from symreg.fitting.solving.solution import Solution
 from symreg.fitting.statistics import instruments
@@ -176,7 +175,10 @@ class Figures:
         """How far a linear combination of the estimates is from `null`, and its standard error."""
         p, covariance, algebra = self.design.p, self.covariance, self.covariance.algebra
         by_place = isinstance(term, Integral) and term in range(-p, p)
-        weights, values = self._restrictions(f"`{self.terms[int(term)]}`" if by_place else term)
+        text = f"`{self.terms[int(term)]}`" if by_place else term
+        if isinstance(text, Integral):
+            raise SymregError(f"the model has no term at place {text}: its last is {p - 1}")
+        weights, values = self._restrictions(text)
         if len(values) > 1:
             raise SymregError(f"{term!r} is {len(values)} restrictions: use f_test")
         estimates = EXACT_ALGEBRA.array(covariance.solution.estimates)
@@ -267,9 +269,7 @@ class Figures:
 
     @property
     def resid(self) -> np.ndarray:
-        weights = self.solution.basis.weights[:, -1:]
-        residual = Combination(self.design.table, weights, cancelling(self.design, weights))
-        return residual.whole()[0] * _as_float(self.solution.length)
+        return self.solution.residuals.whole()[0] * _as_float(self.solution.length)
 
     @property
     def fittedvalues(self) -> np.ndarray:

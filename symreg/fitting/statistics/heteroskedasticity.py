@@ -140,6 +140,6 @@ class Auxiliaries:
                 lines = [arithmetic.read(Column("", line), slice(None)) for line in lines]
             return lines, None
 
-        design.table.check_unchanged()
-        count = variables.weights.shape[1]
-        return Table(read, design.n, count * (count + 1) // 2 if self.wide else count, centred=True)
+        table = Table(read, design.n, variables.weights.shape[1], centred=True)
+        table.spans = design.table.spans  # whose checksums show if the data has changed
+        return table
