@@ -7,7 +7,7 @@ from symreg.errors import SymregError
 from symreg.kernel.matrices.terms import Matrix
 from symreg.kernel.terms import N, Relation, Symbol, Term, walk
 from symreg.names.matrix_letters import spelt
-from symreg.names.symbols import _in_latex
+from symreg.names.symbols import in_latex
 from symreg.notation.identifiers import identifier
 from symreg.notation.latex import latex
 from symreg.notation.symbolic import from_sympy
@@ -30,7 +30,7 @@ def as_latex(sources: Sequence[Any]) -> list[str]:
 
 
 def _symbol(text: str, positions: Sequence[Term]) -> Term:
-    name = identifier(parse(_in_latex(text)))
+    name = identifier(parse(in_latex(text)))
     if name is None or positions:
         raise SymregError(f"{text} cannot be read beside matrices: use MatrixSymbol and Symbol")
     letter = Symbol(spelt(name))

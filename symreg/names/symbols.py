@@ -35,7 +35,7 @@ def outline(source: Any) -> Node:
         indexed = {each.name for each in source.atoms(sympy.IndexedBase)}
         for name in {each.name for each in source.atoms(sympy.Symbol)}:
             with suppress(SymregError):
-                tree = parse(_in_latex(name))
+                tree = parse(in_latex(name))
                 trees.append(join("accent", [tree], "bar") if name in indexed else tree)
     return join("list", trees)
 
@@ -47,7 +47,8 @@ def read_sympy(source: Any, names: Resolver) -> Term | Relation:
     return read
 
 
-def _in_latex(name: str) -> str:
+def in_latex(name: str) -> str:
+    """How the name of a symbol, such as betahat_1, is written in LaTeX."""
     name = _SQUARES.get(name, name)
     if parts := _NAME.fullmatch(name):
         base, accent, sub = parts["base"], parts["accent"] or parts["late"], parts["sub"]
@@ -60,7 +61,7 @@ def _symbol(names: Resolver, name: str, positions: Sequence[Term]) -> Term:
     if name == "n" and not positions:
         return N  # the limit of a SymPy sum has no other way to say it
     is_column = name in columns_of(names.regression)
-    text = name if is_column else _in_latex(name)
+    text = name if is_column else in_latex(name)
     try:
         node = Node("word", name, (), 0, len(name)) if is_column else parse(text)
         if text == "h" and len(positions) == 2:
