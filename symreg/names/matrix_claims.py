@@ -53,8 +53,11 @@ def written_names(node: Node) -> Iterator[Identifier]:
             yield from written_names(part)
 
 
-def is_matrix_claim(sources: Sequence[Any], model: Model | None) -> bool:
-    """Whether a claim, which comes first, and its hypotheses are to be read as matrices."""
+def is_matrix_claim(sources: Sequence[Any], model: Model | None, capitals: bool = True) -> bool:
+    """Whether a claim, which comes first, and its hypotheses are to be read as matrices.
+
+    With `capitals`, an undefined H, M, P or I may be enough to say so.
+    """
     if (model and model.parsed.dot) or any(map(_has_matrices, sources)):
         return True
     try:
@@ -71,7 +74,7 @@ def is_matrix_claim(sources: Sequence[Any], model: Model | None) -> bool:
         return True
     columns = model.parsed.columns if model else ()
     runs = (name.base for name in names if name.base not in columns and not name.accent)
-    if all(_PROJECTIONS.isdisjoint(run) or run.startswith("MS") for run in runs):
+    if not capitals or all(_PROJECTIONS.isdisjoint(run) or run.startswith("MS") for run in runs):
         return False
     return _conforms(sources, model, names)
 

@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from symreg.model.specification import Model
-from symreg.names.matrix_claims import is_matrix_claim
+from symreg.names import matrix_claims
 
 if TYPE_CHECKING:
     from symreg.verification.matrix_verdict import MatrixVerdict
 
-__all__ = ["is_matrix_claim", "verify_matrices"]
+
+def is_matrix_claim(sources: Sequence[Any], model: Model | None) -> bool:
+    """Under a model that names its regressors, a lone H, M, P or I is a constant."""
+    return matrix_claims.is_matrix_claim(sources, model, capitals=model is None)
 
 
 def verify_matrices(sources: Sequence[Any], model: Model | None) -> "MatrixVerdict":

@@ -20,8 +20,9 @@ from symreg.model.regression import regression
 from symreg.model.specification import Model
 from symreg.names.matrices import MatrixClaim, read_matrix_claim, written_shape
 from symreg.names.matrix_claims import ANY_REGRESSORS
+from symreg.notation.printer import relation_sign
 from symreg.notation.unicode import unicode
-from symreg.report.blocks import Text, listed
+from symreg.report.blocks import Chain, Document, Row, Text, listed
 from symreg.search import decision as scalars
 from symreg.search.matrices.decision import decide
 from symreg.verification.api import Verdict
@@ -115,6 +116,11 @@ class MatrixVerdict(Verdict):
     def as_json(self) -> dict[str, Any]:
         return {**super().as_json(), "shapes": self.shapes}
 
+    def document(self) -> Document:
+        plain = super().document()
+        blocks = (_with_orders(b) if isinstance(b, Chain) else b for b in plain.blocks)
+        return replace(plain, blocks=tuple(blocks))
+
     @property
     def _failure(self) -> Failure | None:
         decisive = self._decisive[1]
@@ -171,6 +177,15 @@ class MatrixVerdict(Verdict):
             return all(ruling(link, claim, refute=False).status == "proved" for link in claim.links)
         except SymregError:
             return False
+
+
+def _with_orders(chain: Chain) -> Chain:
+    """Between matrices, ≥ is written ⪰."""
+
+    def sign(row: Row) -> Any:
+        return relation_sign(Relation(chain.first, row.operator, row.term))
+
+    return replace(chain, rows=tuple(replace(row, operator=sign(row)) for row in chain.rows))
 
 
 def _plain(numbers: Shown) -> Any:

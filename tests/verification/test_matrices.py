@@ -11,6 +11,7 @@ import re
 import subprocess
 import sys
 from collections import Counter
+from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 
@@ -165,6 +166,22 @@ def test_what_could_be_misread_is_refused(sources, message):
 )
 def test_which_claims_are_about_matrices(sources, expected):
     assert is_matrix_claim(sources, None) is expected
+
+
+def test_under_a_named_model_a_lone_capital_is_a_constant():
+    assert not is_matrix_claim(["H^2 = H"], Model("y ~ x"))
+    assert is_matrix_claim(["H'H = H"], Model("y ~ x"))
+    assert is_matrix_claim(["H^2 = H"], Model("y ~ ."))
+
+
+def test_a_verdict_shows_the_loewner_order_between_matrices_only():
+    assert "H ⪰ 0" in repr(verify(r"H \ge 0"))
+    assert "y′H y ≥ 0" in repr(verify(r"y'Hy \ge 0"))
+
+
+def test_a_refutation_shows_only_digits_that_are_right():
+    found = verify(r"\sqrt{2} + 10^{34} 10^{34} - 10^{34} 10^{34} = y'y").counterexample
+    assert found.left == round(Decimal(2).sqrt(), -found.left.as_tuple().exponent)
 
 
 def test_no_scalar_claim_of_the_course_is_taken_for_matrices():

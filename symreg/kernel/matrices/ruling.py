@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
 
-from flint import arb, fmpq
-
 from symreg.errors import LimitError
 from symreg.kernel.matrices.evaluation import MatrixEvaluator, MatrixExample
 from symreg.kernel.matrices.grids import Grid
@@ -15,7 +13,7 @@ from symreg.kernel.matrices.laws import reductions
 from symreg.kernel.matrices.problem import MatrixProblem
 from symreg.kernel.matrices.proof import MatrixCertificate, MatrixProof
 from symreg.kernel.matrices.shapes import Shapes
-from symreg.kernel.numbers import Undefined, as_fraction, precision
+from symreg.kernel.numbers import Undefined, Value, displayed, precision
 from symreg.kernel.proof import in_ring
 from symreg.kernel.ring import Ring, Undecided
 from symreg.kernel.ruling import Ruling
@@ -57,7 +55,8 @@ def refute(problem: MatrixProblem, example: MatrixExample) -> MatrixRuling | Non
             and evaluator.meets(problem)
             and not evaluator.holds(problem.claim)
         ):
-            left, right = (_shown(evaluator.of(side)) for side in problem.claim.sides)
+            first, second = map(evaluator.of, problem.claim.sides)
+            left, right = _shown(first, second), _shown(second, first)
             return MatrixRuling(
                 "refuted",
                 failure=Failure(problem.claim, example, left, right, evaluator.tally.is_skewed),
@@ -65,15 +64,15 @@ def refute(problem: MatrixProblem, example: MatrixExample) -> MatrixRuling | Non
     return None
 
 
-def _shown(grid: Grid) -> Shown:
-    def number(value: fmpq | arb) -> Fraction | Decimal:
-        return (
-            as_fraction(value)
-            if isinstance(value, fmpq)
-            else Decimal(value.mid().str(15, radius=False))
-        )
+def _shown(grid: Grid, other: Grid) -> Shown:
+    """Each entry to digits that it has, and where it can be, told apart from the other's."""
 
-    return tuple(tuple(map(number, row)) for row in grid)
+    def number(value: Value, beside: Value) -> Fraction | Decimal:
+        with suppress(Undefined):
+            return displayed(value, beside)[0]
+        return displayed(value, abs(value) + 1)[0]
+
+    return tuple(tuple(map(number, *rows)) for rows in zip(grid, other, strict=True))
 
 
 def prove(
