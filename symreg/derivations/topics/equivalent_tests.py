@@ -113,8 +113,8 @@ def correlation_test(proof: Derivation) -> None:
     proof.start(r).step(scaled, "by the formula for the slope")
     proof.start(1 - r**2).step(m.ss_residual / baseline, "the share left unexplained")
     proof.start(statistic)
-    proof.step(scaled * sqrt(m.df_residual * baseline / m.ss_residual), "put in both")
-    proof.step(_per(m, m.error_variance), (baseline, " cancels"))
+    proof.step(r * sqrt(m.df_residual) / sqrt(m.ss_residual / baseline), "put in the second")
+    proof.step(_per(m, m.error_variance), ("put in the first, and ", baseline, " cancels"))
     proof.step(
         abbreviated(m.t, variance_factor(m, place)), "the slope over its standard error"
     ).conclude()
