@@ -74,7 +74,8 @@ def sampled(node: Node, names: Resolver) -> Term:
     term = replace(names, roles=roles, scope=names.scope._replace(averaging=True)).read(node)
     if len(term.free) == 1:  # the mean of xᵢyᵢ is that of xy
         term = substitute(term, dict.fromkeys(term.free, UNIT))
-    if not any(isinstance(part, Element) and UNIT in part.free for part in walk(term)):
+    has_data = any(isinstance(part, Element) and UNIT in part.free for part in walk(term))
+    if not (has_data or (isinstance(term, Named) and unindexed(term))):
         raise node.error("this does not vary by observation, so it has no sample statistics")
     return term
 
@@ -130,6 +131,8 @@ def _at_new_point(term: Term, name: Identifier, names: Resolver) -> Term:
         return value
     if model.weighted or model.process.errors == "heteroskedastic":
         raise name.node.error("this model gives no variance to a new observation")
+    if names.record.is_restated or model.formula.instruments:
+        raise name.node.error("a new observation is read only where the fitted model is true")
     _draw(name.label + name.tag, name, names)
     error = named(model.error.name, model.error.value, "error")
     if term == model.error:

@@ -25,7 +25,7 @@ from symreg.kernel.terms import (
 )
 from symreg.model.estimators import Estimator
 from symreg.model.regression import Regression
-from symreg.names.roles import SIZES, Roles, find_roles, shared
+from symreg.names.roles import DRAWN, SIZES, Roles, find_roles, shared
 from symreg.notation.characters import ACCENTS
 from symreg.notation.errors import NotationError
 from symreg.notation.identifiers import Identifier
@@ -265,7 +265,9 @@ class Resolver:
         scaled = all(data[1:]) and (data[0] or (first.islower() and first not in "sr"))
         leads = first == "n" or (data[0] and self.scope.averaging)
         paired = len(text) == 2 and (leads or (self.informal and first.islower()))
-        if text.isalpha() and (scaled or paired):
+        letters = DRAWN | self.roles.variables
+        drawn = len(text) == 2 and all(each in letters or self.is_variable(each) for each in text)
+        if text.isalpha() and (scaled or paired or (drawn and "e" not in text)):
             return list(text)
         raise self._unknown(run, text)
 

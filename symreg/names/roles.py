@@ -16,6 +16,7 @@ from symreg.notation.syntax import Node
 
 SIZES = frozenset("nN")
 DRAWN = frozenset("vwz")  # variables inside a moment of the population
+_DEGREES = frozenset("χtF")  # in a law, their subscripts are degrees of freedom
 _STATISTICS = frozenset("SsrRμσρ")  # their subscripts list variables
 _MATRICES = frozenset("hδ")  # their subscripts list indices
 
@@ -71,8 +72,12 @@ class _Finder:
     roles: Roles
     is_word: Callable[[str], bool]
     sizes: frozenset[str]
+    in_law: bool = False
 
     def visit(self, node: Node, bound: frozenset[str], averaging: bool) -> None:
+        if node.kind == "relation":
+            self.in_law = node.text in ("∼", "→d")
+            return
         if node.kind in ("sum", "signed", "chain", "list"):
             for part in node.parts:
                 self.visit(part, bound, averaging)
@@ -108,6 +113,8 @@ class _Finder:
                 self.roles.constants.add(name.base)
             if not bound:
                 self.roles.outside_sums.add(name.base)
+        elif self.in_law and name.base in _DEGREES:
+            self.visit(name.sub, bound, averaging)
         elif position := self._position(name.numbered()[1] or name.sub, bound):
             if position.free:
                 self.roles.sequences.add(name.base)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from symreg.kernel.terms import PI, Name, Named, Term, as_term
+from symreg.kernel.terms import PI, Name, Term, as_term
 from symreg.model import population, statistics
 from symreg.model.estimators import Estimator
 from symreg.model.process import SIGMA
@@ -29,7 +29,7 @@ def _swapped(fit: Estimator) -> bool:
 
 
 def _count(fit: Estimator) -> Term:
-    return Named(Name("p"), as_term(fit.p), gloss="number of coefficients")
+    return fit.named(Name("p"), as_term(fit.p), "number of coefficients")
 
 
 def _of_x_and_y(correlation: Callable[[Term, Term], Term]) -> Meaning:

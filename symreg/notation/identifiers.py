@@ -9,6 +9,7 @@ from symreg.notation.syntax import Node, join
 
 _NUMBERED = re.compile(r"([0-9])([ijkt])|([ijkt]),?([0-9])")
 _TAGS = frozenset({"*", "w", "adj"})  # superscripts that are part of a name, and no power
+_METHOD = re.compile(r"[0-9]?[A-Z]{2,}")  # and so is the IV or 2SLS on an estimate
 
 
 class Identifier(NamedTuple):
@@ -62,8 +63,9 @@ def identifier(node: Node) -> Identifier | None:
         return None if sub else Identifier(node, base, accent, node.parts[1].unbraced(), tag, power)
     if node.kind == "sup":
         script = node.parts[1].unbraced()
-        if script.text in _TAGS and not script.parts and not tag:
-            return Identifier(node, base, accent, sub, script.text, power)
+        is_method = accent and _METHOD.fullmatch(spell(script))
+        if ((script.text in _TAGS and not script.parts) or is_method) and not tag:
+            return Identifier(node, base, accent, sub, spell(script), power)
         return None if power else Identifier(node, base, accent, sub, tag, script)
     return Identifier(node, base, accent, sub, tag, power)
 

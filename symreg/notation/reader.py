@@ -171,8 +171,11 @@ def _multiplied(*terms: Term) -> Term:
 
 
 def _denominator(items: Items, numerator: Term, names: Names) -> Term:
-    last, is_fold = items[-1], _starts_fold(items)
+    last, is_fold, count = items[-1], _starts_fold(items), len(items)
     denominator = _factor(items, names)
+    match denominator:
+        case Limit(_, Mul() | Div()) if count - len(items) > 2:  # a / plim b · c
+            raise last.error(_ABOVE_OR_BELOW)
     if is_fold:
         _check_fold_below_slash(denominator, last)
     if items and items[0].kind != "operator":
@@ -264,6 +267,8 @@ def _application(function: Identifier, items: Items, names: Names) -> Applicatio
     group, marks = stem(items[0].unbraced()), scripts(items[0].unbraced())
     if items[0].text == "{" and group.kind != "group":
         group, marks = items[0], {}
+    if marks and group.kind == "regression" and group.parts[0].kind == "group":
+        raise items[0].error("put the formula inside the brackets, after its statistic")
     if group.kind != "group" or group.text == "|":
         return Application(function, _unbracketed(items, names))
     brackets, sub, power = items.popleft(), marks.get("sub"), marks.get("sup")

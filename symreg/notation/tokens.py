@@ -47,6 +47,7 @@ _NUMBER = rf"""
 _ARROW = r"(?:\\(?:to|(?:long)?rightarrow)(?![A-Za-z])|[→⟶]|->)"
 _AS_N_GROWS = rf"\s*[nNT]\s*{_ARROW}\s*(?:\\infty|∞)\s*"
 _MODE = rf"(?:[pPdD]|\{{\s*(?:[pPdD]|{_FONT}\s*(?:\{{[pPdD]\}}|[pPdD]))\s*\}})"
+_IID = rf"\{{\s*(?:{_FONT}\s*)?(?i:\{{i\.?i\.?d\.?\}}|i\.?i\.?d\.?)\s*\}}"
 _SIZE = r"(?:\s|\\[!,]|\\left|\\[bB]igg?l?)*+"  # before a bracket
 _MATRIX = r"\{(?:[bp]?matrix|smallmatrix|array)\}"
 _TOKEN = re.compile(
@@ -61,6 +62,8 @@ _TOKEN = re.compile(
     | (?P<convergence>\\xrightarrow\s*(?:\[(?:{_AS_N_GROWS})?\])?\s*{_MODE}
         | \\(?:overset|stackrel)\s*{_MODE}\s*(?:{_ARROW}|\{{\s*{_ARROW}\s*\}})
         | {_ARROW}(?:[_^]{_MODE}|[ᵖₚᵈ]))
+    | (?P<iid>\\(?:overset|stackrel|underset)\s*{_IID}\s*(?:\\sim|\{{\s*\\sim\s*\}})
+        | (?:\\sim|∼)[_^]{_IID})
     | (?P<independent>(?:\\perp|⊥)(?:\s|\\!)*(?:\\perp|⊥))
     | (?P<begin>\\begin{_MATRIX}(?:(?<=array\}})\s*\{{[lcr|\s]*\}})?)
     | (?P<end>(?:\\\\\s*)?\\end{_MATRIX})
@@ -232,6 +235,8 @@ def _tokens(match: re.Match[str]) -> list[Token]:
         case "convergence":
             remark = re.sub(r"\\[A-Za-z]+", "", unicodedata.normalize("NFKC", text))
             return [Token("RELATION", "→p" if "p" in remark.lower() else "→d", start, end)]
+        case "iid":
+            return [Token("RELATION", "∼", start, end)]
         case "independent":
             return [Token("RELATION", "⊥", start, end)]
         case "begin" | "end":
