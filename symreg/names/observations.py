@@ -116,12 +116,13 @@ def _at_new_point(term: Term, name: Identifier, names: Resolver) -> Term:
     def named(old: Name, value: Term, gloss: str) -> Named:
         return Named(renamed(old), value, gloss=f"{gloss} at a new point")
 
-    fixed = (part for part in walk(*model.regressors) if isinstance(part, Element))
+    parts = walk(*model.regressors, *names.fit.regressors)
+    fixed = (part for part in parts if isinstance(part, Element) and part.position == UNIT)
     point = {part: Symbol(renamed(part.name)) for part in fixed}
 
     def fitted() -> Named:
         line = substitute(names.fit.line(names.fit.estimates), point)
-        return named(names.fit.fitted.name, line, "fitted value")
+        return names.fit.named(renamed(names.fit.fitted.name), line, "fitted value at a new point")
 
     if name.accent and term == names.fit.fitted:
         return fitted()
@@ -159,6 +160,8 @@ def conditioned(terms: Sequence[Term], condition: Node, names: Resolver) -> tupl
             has_all = True
             continue
         fixed = operand(left, names)
+        if UNIT in fixed.free and not (isinstance(fixed, Element) or fixed in model.regressors):
+            raise part.error("a condition lists variables, and not functions of them")
         written |= sequences(fixed)
         random = sequences(fixed) & model.setting.random
         if random or [relation.text for relation in rest[::2]] not in ([], ["="]):
