@@ -87,9 +87,10 @@ class NumericalRegression(Regression):
     robust: bool = False
 
     def but(self, **changes: Any) -> Estimator:
-        """Sums that leave out row i are a vector, which only a closed form can take."""
+        """Definitions keep another regression's label, and can take sums that leave out row i."""
         other = super().but(**changes)
-        return other.but(solver=_solver(other.formula) if other.without is None else DEFINITIONS)
+        defined = other.without is not None or has_closed_form(other.formula)
+        return other.but(solver=DEFINITIONS if defined else NUMERICAL)
 
     def standard_error(self, term: Term) -> Named:
         """Any linear combination of the estimates has one, from their covariances."""
@@ -128,10 +129,6 @@ def _unfolded(term: Term, unknowns: Sequence[Term]) -> Term:
     return term.map(lambda part: _unfolded(part, unknowns))
 
 
-def _solver(formula: Formula) -> Solver:
-    return SYMPY if has_closed_form(formula) else NUMERICAL
-
-
 @lru_cache(maxsize=128)
 def over_sums(model: Model, robust: bool = False) -> Regression:
     """A model's regression, written so that its figures need no second pass over the rows."""
@@ -141,7 +138,8 @@ def over_sums(model: Model, robust: bool = False) -> Regression:
             f"formulas in scalars are limited to {MAX_NAMED_REGRESSORS} regressors: write it in "
             "matrices, or use the fit's attributes"
         )
-    process, solver = Process(formula, model.errors, weight, notation), _solver(formula)
+    process = Process(formula, model.errors, weight, notation)
+    solver = SYMPY if has_closed_form(formula) else NUMERICAL
     return NumericalRegression(
         formula, weight, notation, solver=solver, model=model, process=process, robust=robust
     )

@@ -287,6 +287,10 @@ def test_instruments_and_their_diagnostics(options, offset):
     close(fit.leverage, fit.evaluate("h_{ii}"))
 
 
+def test_a_worked_solution_tells_the_stages_apart():
+    assert "β̂₁[x ~ z + v]" in str(symreg.fit("y ~ x | z + v", DATA).explain("params"))
+
+
 def test_a_bar_is_never_ignored():
     slope = np.cov(DATA.z, DATA.y)[0, 1] / np.cov(DATA.z, DATA.x)[0, 1]
     fit, columns = symreg.fit("y ~ x | z", DATA), {name: DATA[name] for name in "xyz"}
