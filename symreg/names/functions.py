@@ -6,6 +6,7 @@ from typing import Literal
 from symreg.kernel.terms import (
     ONE,
     PI,
+    UNIT,
     Call,
     Derivative,
     Element,
@@ -197,6 +198,14 @@ def differentiated(body: Term, variable: Node, names: Resolver) -> Derivative:
     if by in names.fit.coefficients and not names.informal and _is_residual_sum(body, names):
         raise variable.error(
             r"this sum is at the estimates: differentiate by \hat\beta_1, or write the sum out"
+        )
+    if (
+        isinstance(by, Element)
+        and by != body == names.regression.y[by.position]
+        and by.position != UNIT
+    ):
+        raise variable.error(
+            r"is the response held fixed here, or the error? Differentiate the line"
         )
     match by:
         case Symbol() | Pow(Symbol(), Number()) | Element() if by not in (N, PI):

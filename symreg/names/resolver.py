@@ -215,7 +215,10 @@ class Resolver:
         known = {"i", "j", *self.scope.bound, *self.sizes}
         if self.informal and node.kind == "word" and node.text not in known:
             return Symbol(Name(node.text))
-        return whole_number(node, self.scope.bound, self.sizes) or self.read(node)
+        limit = whole_number(node, self.scope.bound, self.sizes) or self.read(node)
+        if limit == Symbol(Name("T")):
+            raise node.error("write n for the number of observations")
+        return limit
 
     # Functions
 

@@ -48,9 +48,9 @@ class LatexPrinter(Printer):
         subs = ",".join(filter(None, [_label(name.sub), sub]))
         return text + self.scripts(subs, _label(name.sup) or sup)
 
-    def mean(self, operand: Term, name: Name, sup: str) -> str:
+    def mean(self, operand: Term, name: Name, sub: str, sup: str) -> str:
         bar = "bar" if is_letter(operand) else "overline"
-        return f"\\{bar}{{{self.show(operand)}}}" + self.scripts(_label(name.sub), sup)
+        return f"\\{bar}{{{self.show(operand)}}}" + self.scripts(_label(name.sub) + sub, sup)
 
     def operator(self, word: str) -> str:
         return {"E": "E", "ln": r"\ln", "exp": r"\exp"}.get(word) or f"\\operatorname{{{word}}}"

@@ -112,7 +112,7 @@ class Printer(ABC):
         """A name, with further scripts that are already printed."""
 
     @abstractmethod
-    def mean(self, operand: Term, name: Name, sup: str) -> str: ...
+    def mean(self, operand: Term, name: Name, sub: str, sup: str) -> str: ...
 
     @abstractmethod
     def operator(self, word: str) -> str: ...
@@ -268,7 +268,7 @@ class Printer(ABC):
             case Named(name, _, args, "subscript"):
                 return self.name(name, self._subscript(args), sup)
             case Named(name, _, (operand,), "bar"):
-                return self.mean(operand, name, sup)
+                return self.mean(operand, name, f"({self.show(without)})" if without else "", sup)
             case Named(name, _, args, "call"):
                 arguments = self.enclose(", ".join(map(self.show, args)))
                 return self.name(name) + arguments + self.scripts("", sup)

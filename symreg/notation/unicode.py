@@ -51,12 +51,12 @@ class UnicodePrinter(Printer):
             text, subs = pair, ""
         return printable(text + self.scripts(subs, name.sup or sup))
 
-    def mean(self, operand: Term, name: Name, sup: str) -> str:
+    def mean(self, operand: Term, name: Name, sub: str, sup: str) -> str:
         shown = self.show(operand)
         text = (
             shown + ACCENTS["bar"] if is_letter(operand) and len(shown) == 1 else f"mean({shown})"
         )
-        return text + self.scripts(name.sub, sup)
+        return text + self.scripts(name.sub + sub, sup)
 
     def operator(self, word: str) -> str:
         return word

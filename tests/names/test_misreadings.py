@@ -208,3 +208,23 @@ def test_stacked_derivatives_count_towards_the_order(term):
 
 def test_derivatives_side_by_side_do_not():
     assert symreg.verify(r"(\frac{d^3}{da^3} a^3) (\frac{d^2}{da^2} \frac{d^2}{da^2} a^4) = 144")
+
+
+@pytest.mark.parametrize(
+    ("claim", "advice"),
+    [
+        (r"\frac{1}{T} \sum_{t=1}^T x_t = \bar x", "write n"),
+        (r"\frac{\partial y_i}{\partial x_i} = \beta_1", "held fixed"),
+        (r"E[y \mid x^2] = \beta_0 + \beta_1 x", "not functions"),
+    ],
+)
+def test_what_books_mean_otherwise_is_refused(claim, advice):
+    with pytest.raises(SymregError, match=advice):
+        symreg.verify(claim)
+
+
+@pytest.mark.parametrize(
+    "claim", [r"\sum_i \delta_{i1} x_i = x_1", r"\bar x_{(i)} = \frac{n \bar x - x_i}{n - 1}"]
+)
+def test_a_subscript_is_read_and_printed_whole(claim):
+    assert symreg.verify(symreg.verify(claim).as_json()["claim"][0])
