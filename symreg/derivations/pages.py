@@ -13,7 +13,7 @@ from symreg.derivations.steps import (
     Probability,
     Step,
 )
-from symreg.kernel.ruling import Counterexample
+from symreg.kernel.ruling import Refutation
 from symreg.kernel.setting import Assumption, Setting
 from symreg.kernel.terms import ONE, UNIT, ZERO, Index, N, Named, Relation, Term, as_term
 from symreg.kernel.theorems import Theorem
@@ -202,7 +202,7 @@ def hypotheses(given: Sequence[Relation]) -> list[Block]:
     return [Paragraph(("Suppose that ", listed(given), "."))] if given else []
 
 
-def counterexample(claim: Relation, found: Counterexample) -> Paragraph:
+def counterexample(claim: Relation, found: Refutation) -> Paragraph:
     """The claim is not written as a relation, so that no reader takes it for a true one."""
     question = (" Is ", claim.left, f" always {_QUESTIONS[claim.operator]} ", claim.right, "? No")
     implied = found.relation or claim

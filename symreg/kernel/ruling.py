@@ -37,9 +37,6 @@ class Refutation:
     relation: t.Relation | None = None  # the claim, or for a distribution what it implies
 
 
-Counterexample = Refutation
-
-
 @dataclass(frozen=True)
 class Ruling:
     status: Literal["proved", "refuted", "undecided"]

@@ -28,6 +28,7 @@ Part = Term | Relation | Glyph
 Piece = tuple[Part, ...]  # what stays together on one line
 Measure = Callable[[Part], float]
 
+MAX_PEELED = 16  # a longer product is halved, or its recursion would be as deep as it is long
 OPERATORS = {
     operator: Glyph(f"{UnicodePrinter.relations[operator]} ", sign)
     for operator, sign in PRINTER.relations.items()
@@ -141,8 +142,11 @@ class Layout:
             yield from _led((sign,), self._operand(term, (Add, Neg)))
 
     def _factors(self, factors: Sequence[Term]) -> list[Piece]:
-        """The widest factor stands apart from those before it and those after it."""
-        place = factors.index(max(factors, key=self.measure))
+        """The widest factor, or the middle one of many, stands apart from those around it."""
+        if len(factors) > MAX_PEELED:
+            place = len(factors) // 2
+        else:
+            place = factors.index(max(factors, key=self.measure))
         groups = [factors[:place], factors[place : place + 1], factors[place + 1 :]]
         pieces: list[Piece] = []
         for group in filter(None, groups):
