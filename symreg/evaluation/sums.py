@@ -16,8 +16,9 @@ from symreg.evaluation.arithmetic import FLOATS, Arithmetic
 from symreg.evaluation.values import BLOCK, blocks
 from symreg.kernel.caching import cached
 
-CACHED_VALUES = 2**17  # a block of so many stays near the processor
-LEAST_ROWS = 2048  # of a block, or the time goes to Python
+# The values in a block, which should stay in the cache, and its least rows, or the time goes to
+# Python. A short table would spend more on fresh pages for a large block than on its sums.
+LONG_TABLE, SHORT_TABLE = (2**17, 2048), (2**15, 1024)
 FEW_LINES, SHORT_LINE = 6, 500  # BLAS multiplies few long lines quicker one by one
 _RAMP = np.sqrt(np.arange(1, BLOCK + 1))
 
@@ -34,7 +35,8 @@ class Table:
 
     def __init__(self, read: Read, n: int, count: int, centred: bool, borrowed: bool = False):
         self.read, self.n, self.centred, self.borrowed = read, n, centred, borrowed
-        self.spans = blocks(n, min(max(CACHED_VALUES // (count + 1), LEAST_ROWS), BLOCK))
+        values, least = LONG_TABLE if n > BLOCK else SHORT_TABLE
+        self.spans = blocks(n, min(max(values // (count + 1), least), BLOCK))
         self.shifts: Any = None  # until the first block is read
         self._whole: tuple[np.ndarray, np.ndarray | None] | None = None  # if it is one block
         self._checksums: dict[tuple[int, int], int] = {}
