@@ -231,7 +231,7 @@ def test_matrix_formulas_run_on_a_fit_and_on_arrays():
 def test_the_notation_of_setups(formula):
     fit, columns = symreg.fit(formula, WIDE), symreg.Model(formula).parsed.columns
     others = ({name: np.delete(WIDE[name], row) for name in WIDE} for row in range(20))
-    for expression, given, expected in [
+    for expression, defined, expected in [
         (r"\hat\beta_{1(i)}", [], [symreg.fit(formula, each).params[1] for each in others]),
         ("R^2[x ~ z]", [], np.corrcoef(WIDE["x"], WIDE["z"])[0, 1] ** 2),
         (r"SE(\hat\beta_1[y ~ x | z])", [], symreg.fit("y ~ x | z", WIDE).bse[1]),
@@ -241,8 +241,8 @@ def test_the_notation_of_setups(formula):
             symreg.fit("y ~ x + z", WIDE).params[1],
         ),
     ]:
-        assert fit.evaluate(expression, given=given) == approx(expected)
-        function = symreg.lambdify(expression, formula, given=given)
+        assert fit.evaluate(expression, given=defined) == approx(expected)
+        function = symreg.lambdify(expression, formula, given=defined)
         assert function(**{name: WIDE[name] for name in columns}) == approx(expected)
 
 
