@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from symreg.data.arrow import Cells, keep, literal, matches, to_numpy
-from symreg.data.columns import NOT_UTF8, UNDECODED, CellError, Column, Reading
+from symreg.data.columns import NOT_UTF8, UNDECODED, CellError, Column, Reading, as_shown
 from symreg.data.dates import read_dates, read_durations
 from symreg.data.values import number_column, time_column
 from symreg.errors import SymregError
@@ -20,8 +20,10 @@ from symreg.errors import SymregError
 SHEET_ERROR = r"#(N/A|DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!)"
 FIGURE = r"^[^\pL\pN]*(\pN|∞|(?i:inf(inity)?)\s*$)"  # a cell that starts as a number does
 _MISSING = rf"[^\pL\pN∞]*|(?i:n/?a|n\.a\.|nan|null)|<NA>|NaT|{SHEET_ERROR}"
+_SAMPLE = 1000  # cells that show how a column is written
 _TRUTH = "^(?i:true|false|yes|no)$"
 _UNIT = "[$€£¥%]"
+_ACCOUNTING_ZERO = r"^[\s\pZ]*(?:([$€£¥])[\s\pZ]*[-–—]|[-–—][\s\pZ]*([$€£¥]))[\s\pZ]*$"
 _SPACE = "\u00a0\u2009\u202f "
 _GROUPING = {".": f"[,{_SPACE}'’]", ",": f"[.{_SPACE}'’]"}  # by the decimal mark
 _LONG = r"^[-+]?[0-9.]*[1-9](\.?\d){17}[0-9.]*([eE][-+]?\d\d?)?$"  # more digits than a float has
@@ -45,6 +47,10 @@ def read_cells(
     if column := _as_a_program_writes(name, cells, reading, doubtful):
         return column
     filled = ~matches(cells, missing_pattern(reading))
+    named = any(re.search(_UNIT, code) for code in reading.missing)  # the user calls $ - missing
+    if not named and (zeros := matches(keep(cells, ~filled), _ACCOUNTING_ZERO)).any():
+        cells = pc.replace_substring_regex(cells, _ACCOUNTING_ZERO, r"\1\20")
+        filled[~filled] = zeros
     present = pc.utf8_trim_whitespace(keep(cells, filled))
     try:
         column = (
@@ -63,6 +69,16 @@ def read_cells(
     values, gaps = np.zeros(len(cells), column.values.dtype), ~filled
     values[filled], gaps[filled] = column.values, column.gaps()
     return replace(column, values=values, missing=gaps if gaps.any() else None)
+
+
+def point_may_group(cells: Cells, table: Iterable[Cells]) -> bool:
+    """Whether 1.200 may be 1200: no cell rules it out, and 950 or a decimal comma suggests it."""
+    first = _bare(pc.utf8_trim_whitespace(cells[:_SAMPLE]))
+    if not matches(first, r"\d\.\d{3}$").any() or _evident_mark(first):
+        return False
+    return bool(matches(first, r"^[-+]?\d{3}$").any()) or any(
+        _shared_mark([column[:_SAMPLE]]) == "," for column in table
+    )
 
 
 def _as_a_program_writes(name: str, cells: Cells, reading: Reading, doubtful: str) -> Column | None:
@@ -96,7 +112,7 @@ def _as_category(name: str, cells: Cells, reading: Reading) -> Column:
     distinct = pa.chunked_array([pc.unique(cells)])
     places = to_numpy(pc.index_in(cells, distinct.chunk(0)), np.int64)
     missing = matches(distinct, missing_pattern(reading))
-    texts = [unicodedata.normalize("NFC", text) for text in distinct.to_pylist()]
+    texts = [unicodedata.normalize("NFC", as_shown(text)) for text in distinct.to_pylist()]
     found = Column(name, places, reading=reading, levels=tuple(texts))
     present = {text for text, gap in zip(texts, missing, strict=True) if not gap}
     levels = tuple(sorted(present, key=lambda text: (text.casefold(), text.swapcase())))
@@ -185,6 +201,8 @@ def _digits(cells: Cells, bare: Cells, mark: str) -> Cells:
                 "is not a number: correct it, or name it with --missing (in Python, missing=). "
                 "If the column is a category, write it inside C()"
             )
+        if faulty.all():
+            fault += ". If it holds dates, give their --date-format, such as %d-%b for 13-Jan"
         _refuse_first(faulty, cells, fault)
     return pc.replace_substring(pc.replace_substring_regex(bare, _GROUPING[mark], ""), ",", ".")
 

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import dataclasses
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any, Literal
 
 import numpy as np
 
-from symreg.errors import SymregError
+from symreg.errors import LimitError, SymregError
 
 Rows = slice | np.ndarray
 Place = Callable[[int], str]  # says where a row stood in the user's data
@@ -91,7 +93,12 @@ class Column:
 
     def floats(self, rows: Rows) -> np.ndarray:
         values = self.take(rows)
-        return values if values.dtype is _FLOAT else values.astype(float)
+        try:
+            return values if values.dtype is _FLOAT else values.astype(float)
+        except OverflowError:
+            raise LimitError(
+                f"column {self.name!r} has a number past 1.8e308: give it in a larger unit"
+            ) from None
 
     def rounds(self, size: Any) -> Any:
         """Whether `floats` may change a value of this size."""
@@ -138,7 +145,18 @@ class CellError(Exception):
         self.row, self.text, self.fault = row, text, fault
 
     def describe(self, name: str, place: Place) -> str:
-        return f"in column {name!r}, {place(self.row)}, {self.text[:60]!r} {self.fault}"
+        return f"in column {name!r}, {place(self.row)}, {as_shown(self.text)[:60]!r} {self.fault}"
+
+
+def without_mark(number: float) -> str:
+    """A workbook's 1.25 as 125e-0002, which no choice of decimal mark can misread."""
+    places = -int((decimal := Decimal(repr(number))).as_tuple().exponent)
+    return f"{decimal.scaleb(places):f}e-{places:04}"
+
+
+def as_shown(cell: str) -> str:
+    """Undo `without_mark`, whose exponent has more digits than anyone writes."""
+    return str(float(cell)) if re.fullmatch(r"-?\d+e-0\d{3}", cell) else cell
 
 
 def row_number(row: int, skipped: int = 0) -> str:

@@ -23,6 +23,7 @@ _FORMATS = (
     *(order.replace("/", mark) for mark in "/.-" for order in _ORDERS),
     *(words.replace("%b", month) for words in _IN_WORDS for month in ("%b", "%B")),
     *("%Y/%m", "%Y-%m", "%m/%Y", "%YM%m", "%YQ%q", "%Y-Q%q", "%Y Q%q", "Q%q %Y", "Q%q-%Y"),
+    *("%Y/%N", "%Y-%N"),
 )
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
 _CLOCK = (
@@ -70,6 +71,8 @@ def read_dates(cells: Cells, reading: Reading) -> tuple[np.ndarray, Reading] | N
     if len(fitting) > 1:
         text = next(t for t, *ways in zip(texts, *fitting, strict=True) if len(set(ways)) > 1)
         options = " or ".join(map(_option, fitting.values()))
+        if "%N" in options:
+            options += " for fiscal years"
         raise _fault(cells, text, f"can be read as two dates: {_CHOOSE.format(options)}")
     ((times, chosen),) = fitting.items()
     if "%y" in chosen and " from " not in chosen:
@@ -89,8 +92,14 @@ def _iso(cells: Cells) -> np.ndarray | None:
 
 
 def _parsed(text: str, date_format: str) -> datetime.datetime | None:
-    """As strptime, with %q for a quarter, any time of day, and "from 1950" to place a %y."""
+    """As strptime, with any time of day, and "from 1950" to place a %y.
+
+    %q is a quarter, and a last %N is the next year's two digits, as in the fiscal year 2003-04.
+    """
     layout, _, start = date_format.partition(" from ")
+    if layout.endswith("%N"):
+        year = _parsed(text[:-2], layout[:-2])
+        return year if year and text.endswith(f"{(year.year + 1) % 100:02}") else None
     if "%q" in layout:
         text = re.sub("(?i)(?<=q)[1-4]", lambda quarter: f"{3 * int(quarter[0]) - 2:02}", text)
     for time in _TIMES if ":" in text else _TIMES[:1]:

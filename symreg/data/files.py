@@ -6,10 +6,8 @@ import io
 import json
 import os
 import re
-import zipfile
 import zlib
 from contextlib import suppress
-from decimal import Decimal
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,15 +16,16 @@ import numpy as np
 import pyarrow as pa
 
 from symreg.data.arrow import keep, matches
-from symreg.data.cells import read_cells
+from symreg.data.cells import point_may_group, read_cells
 from symreg.data.columns import CellError, Column, Dataset, Reading
 from symreg.data.frames import read_frame
-from symreg.data.grid import HEADER_WITHIN, Grid, find_header, no_header, table_of, text_grid
+from symreg.data.grid import Grid, text_grid
 from symreg.data.headings import locate, plain
-from symreg.data.layout import choose_rows, data_rows, if_it_ends, line
+from symreg.data.layout import choose_rows, data_rows, if_no_data, line
 from symreg.data.request import Request
 from symreg.data.totals import LAST_ROWS, find_summary
 from symreg.data.values import refuse_compact_dates
+from symreg.data.workbooks import workbook_grid
 from symreg.errors import LimitError, SymregError
 
 MAX_UNPACKED_BYTES = 2**31
@@ -34,7 +33,6 @@ MAX_WITNESSES = 8  # unused columns of numbers in which a total is looked for: e
 _NUMBER = r"^[^\pL\pN]*\d[\d.,\s%]*([eE][-+]?\d+)?$"
 _GZIP, _ZIP, _OLD_EXCEL, _PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
 _INDEX = re.compile(r"__index_level_\d+__")  # where pandas keeps the labels of its rows
-_PERCENT_STYLE = re.compile(rb'<xf [^>]*numFmtId="(9|10)"|formatCode="[^"]*[0#] ?%')
 
 
 def read_file(source: Any, request: Request) -> Dataset:
@@ -43,7 +41,7 @@ def read_file(source: Any, request: Request) -> Dataset:
     if content.startswith(_PARQUET):
         return read_frame(*_parquet(content, request))
     if content.startswith((_ZIP, _OLD_EXCEL)):
-        return _read_grid(_workbook(content, request), request)
+        return _read_grid(workbook_grid(content, request), request)
     if request.sheet is not None:
         raise SymregError("the file is no workbook, and has no sheets: leave out --sheet")
     if (encoding := json.detect_encoding(content)) != "utf-8" or not content.isascii():
@@ -81,68 +79,16 @@ def _parquet(content: bytes, request: Request) -> tuple[Any, Request]:
         file = ParquetFile(pa.BufferReader(content))
         headings = file.schema_arrow.names
         request = request.settled(each for each in headings if not _INDEX.fullmatch(each))
-        return file.read([headings[j] for j in locate(request.names(headings), headings)]), request
+        wanted = [headings[j] for j in locate(request.names(headings), headings)]
+        for column in (file.schema_arrow.pandas_metadata or {}).get("columns", []):
+            if column.get("field_name") in wanted and column["numpy_type"].startswith("period"):
+                raise SymregError(
+                    f"column {column['field_name']!r} holds periods, in a code of pandas' own: "
+                    "save them as dates, with to_timestamp(), or pass the data frame itself"
+                )
+        return file.read(wanted), request
     except (pa.ArrowException, OSError) as error:
         raise SymregError(f"the Parquet file is damaged ({error}): save it again") from None
-
-
-def _workbook(content: bytes, request: Request) -> Grid:
-    """From the chosen sheet, or else the first visible one that has the columns."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    heads = []
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = book.sheets_metadata
-        titles = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
-        if request.sheet is not None:
-            titles = [each for each in book.sheet_names if plain(each) == plain(str(request.sheet))]
-            titles.sort(key=lambda each: each != request.sheet)
-        for title in titles:
-            sheet = book.get_sheet_by_name(title, load_merged_cells=False)
-            rows = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False)]
-            heads.append(rows[:HEADER_WITHIN])
-            if (at := find_header(heads[-1], request.in_header())) is not None:
-                header, lines = rows[at], np.arange(at + 1, len(rows)) + 1
-                table = table_of(rows[at + 1 :], len(header))
-                grid = Grid(header, table, lines, np.full(len(lines), len(header)))
-                if len(titles) > 1:
-                    grid.notes.append(f"The data is from {title}, the first sheet to have it.")
-                grid.notes += _on_percentages(content, request)
-                return grid
-    except CalamineError as error:
-        raise SymregError(
-            f"the file is no readable workbook ({error}): unpack it, or save it as xlsx or CSV"
-        ) from None
-    listed = (
-        f"Choose with --sheet (in Python, sheet=) among {', '.join(map(repr, book.sheet_names))}"
-    )
-    if not heads:
-        raise SymregError(f"there is no sheet {request.sheet!r}. {listed}")
-    refusal = no_header(heads, request.in_header())
-    raise SymregError(f"{refusal}. {listed}") if len(sheets) > len(titles) else refusal
-
-
-def _text(cell: Any) -> str:
-    """A number is written without a decimal mark, as 125e-2, so that no reading can mistake it."""
-    if not isinstance(cell, float):
-        return str(cell)
-    if cell % 1 > 0:
-        places = -int((number := Decimal(repr(cell))).as_tuple().exponent)
-        return f"{number.scaleb(places):f}e-{places}"
-    return f"{cell:.0f}"
-
-
-def _on_percentages(content: bytes, request: Request) -> list[str]:
-    """A note if any cell is shown as a percentage. Calamine gives values, but not their formats."""
-    styles = b""
-    with suppress(zipfile.BadZipFile, KeyError), zipfile.ZipFile(io.BytesIO(content)) as archive:
-        styles = archive.read("xl/styles.xml")
-    if not _PERCENT_STYLE.search(styles):
-        return []
-    if any(reading.unit == "%" for reading in request.readings.values()):
-        raise SymregError("the fit read 5% as 5, but a workbook holds 0.05: save it as CSV")
-    return ["A cell that the workbook shows as 5% is read as 0.05."]
 
 
 def _read_grid(grid: Grid, request: Request) -> Dataset:
@@ -155,16 +101,17 @@ def _read_grid(grid: Grid, request: Request) -> Dataset:
     chosen = None if request.rows is None else request.span(len(grid.table))
     data = data_rows(grid, {j: request.readings[name] for name, j in places.items()}, chosen)
     table, place = keep(grid.table, data), partial(_line_number, grid.lines[data])
-    doubtful = ".," if grid.separator == ";" else ","  # with semicolons, 1.234 may be 1234
     columns = {}
     for name, j in places.items():
         others = (table[k] for k in places.values() if k != j)
+        european = grid.separator == ";" or point_may_group(table[j], table.columns)
+        doubtful = ".," if european else ","
         try:
             columns[name] = read_cells(name, table[j], request.readings[name], others, doubtful)
             refuse_compact_dates(columns[name])
         except CellError as error:
-            above = np.flatnonzero(data)[: error.row]
-            raise SymregError(error.describe(name, place) + if_it_ends(above)) from None
+            remedy = if_no_data(np.flatnonzero(data), error.row)
+            raise SymregError(error.describe(name, place) + remedy) from None
     # A last row of NA is the user's word that the rows above are data.
     vouched = all(matches(table[j][-1:], "^NA$").any() for j in places.values())
     numbers = {places[name]: each for name, each in columns.items() if not each.is_category}

@@ -35,6 +35,7 @@ class Grid:
     widths: np.ndarray  # how many cells each row had
     separator: str = ""  # none in a workbook
     notes: list[str] = field(default_factory=list)
+    hidden: list[int] = field(default_factory=list)  # the lines that a workbook does not show
 
 
 def table_of(rows: Sequence[Sequence[str]], width: int) -> Any:

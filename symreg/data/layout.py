@@ -11,7 +11,7 @@ import numpy as np
 
 from symreg.data.arrow import Cells, keep, literal, matches
 from symreg.data.cells import FIGURE, SHEET_ERROR, missing_pattern
-from symreg.data.columns import Reading
+from symreg.data.columns import Reading, as_shown
 from symreg.data.grid import HEADER_WITHIN, Grid
 from symreg.errors import SymregError
 
@@ -55,9 +55,14 @@ def data_rows(grid: Grid, used: Mapping[int, Reading], chosen: slice | None) -> 
         raise SymregError(
             f"line {grid.lines[row]:,} has {grid.widths[row]} cells and the header has "
             f"{len(grid.header)}: put a cell that holds the separator in quotes, and write NA for "
-            f"a missing value{if_it_ends(np.flatnonzero(data[:row]))}"
+            f"a missing value{if_no_data(np.flatnonzero(data), data[:row].sum())}"
         )
     _note_passed(grid, np.flatnonzero(inside & ~data & ~blank))
+    if grid.hidden and len(hidden := np.intersect1d(grid.lines[data], grid.hidden)):
+        grid.notes.append(
+            f"Rows that the sheet hides are read like the others: {len(hidden):,} in all, from "
+            f"line {hidden[0]:,}. To leave them out, copy the visible rows to a new sheet."
+        )
     return data
 
 
@@ -115,7 +120,8 @@ def _note_passed(grid: Grid, rows: np.ndarray) -> None:
 
 
 def _text(grid: Grid, row: int) -> str:
-    return " ".join(" ".join(cells[row].as_py() for cells in grid.table.columns).split())[:60]
+    texts = (as_shown(cells[row].as_py()) for cells in grid.table.columns)
+    return " ".join(" ".join(texts).split())[:60]
 
 
 def line(grid: Grid, row: int) -> str:
@@ -127,5 +133,8 @@ def choose_rows(rows: np.ndarray) -> str:
     return f"give --rows {first}:{last} (in Python, rows=({first}, {last}))"
 
 
-def if_it_ends(above: np.ndarray) -> str:
-    return f". If the table ends above it, {choose_rows(above)}" if len(above) else ""
+def if_no_data(rows: np.ndarray, faulty: int) -> str:
+    """The way past one of the rows, which may be a footer or, if it is the first, hold units."""
+    if faulty:
+        return f". If the table ends above it, {choose_rows(rows[:faulty])}"
+    return f". If the data starts beneath it, {choose_rows(rows[1:])}" if len(rows) > 1 else ""

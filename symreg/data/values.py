@@ -7,7 +7,7 @@ import numpy as np
 
 from symreg.data.columns import CellError, Column, Reading
 
-COMPACT_DATE, NO_DATES = "%Y%m%d", "none"
+NO_DATES = "none"
 _EARLIEST, _LATEST = 1500_01_01, 2199_12_31  # beyond them, eight digits are taken for a number
 _DAY = np.timedelta64(1, "D")
 
@@ -41,28 +41,30 @@ def time_column(name: str, times: np.ndarray, reading: Reading) -> Column:
 
 
 def refuse_compact_dates(column: Column) -> None:
-    """Numbers that are all valid dates, as 20240201 is, could be either."""
+    """Numbers that are all valid dates, as 20240201 and 202402 are, could be either."""
     values = column.values
     if column.reading.date_format == NO_DATES or column.reading.labels or not values.size:
         return
     first = values.item(0)  # which settles most columns at once
-    if column.missing is None and (first < _EARLIEST or first > _LATEST):
+    if column.missing is None and (first < _EARLIEST // 100 or first > _LATEST):
         return
     values, rows = values.reshape(-1), np.flatnonzero(~column.gaps())
-    if rows.size and _are_dates(values[rows]):
+    months = bool(rows.size and values[rows[0]] < _EARLIEST)
+    if rows.size and _are_dates(values[rows], months):
         raise CellError(
             int(rows[0]),
             str(int(values[rows[0]])),
             f"may be a date or a number, like all its column: choose with --date-format "
-            f"{COMPACT_DATE} or --date-format {NO_DATES} (in Python, date_format=)",
+            f"%Y%m{'' if months else '%d'} or --date-format {NO_DATES} (in Python, date_format=)",
         )
 
 
-def _are_dates(numbers: np.ndarray) -> bool:
+def _are_dates(numbers: np.ndarray, without_days: bool) -> bool:
     low, high = np.array([numbers.min(), numbers.max()]).tolist()
-    if low < _EARLIEST or high > _LATEST or (numbers % 1).any():
+    scale = 100 if without_days else 1
+    if low < _EARLIEST // scale or high > _LATEST // scale or (numbers % 1).any():
         return False
-    whole = numbers.astype(int)
+    whole = 100 * numbers.astype(int) + 1 if without_days else numbers.astype(int)
     year, month, day = whole // 10_000, whole // 100 % 100, whole % 100
     months = (12 * (year - 1970) + month - 1).astype("M8[M]")
     within = (months.astype("M8[D]") + day - 1).astype("M8[M]") == months
