@@ -221,4 +221,4 @@ def _unit(cells: Cells) -> str:
 def _refuse_first(faulty: np.ndarray, cells: Cells, fault: str) -> None:
     if faulty.any():
         row = int(faulty.argmax())
-        raise CellError(row, cells[row].as_py(), fault)
+        raise CellError(row, cells[row].as_py(), fault, alone=faulty.sum() == 1)

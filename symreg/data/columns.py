@@ -141,8 +141,9 @@ class Column:
 class CellError(Exception):
     """A cell that cannot be read. Whoever knows where its row stood makes the refusal."""
 
-    def __init__(self, row: int, text: str, fault: str) -> None:
+    def __init__(self, row: int, text: str, fault: str, alone: bool = False) -> None:
         self.row, self.text, self.fault = row, text, fault
+        self.alone = alone  # the other cells are known to be sound
 
     def describe(self, name: str, place: Place) -> str:
         return f"in column {name!r}, {place(self.row)}, {as_shown(self.text)[:60]!r} {self.fault}"

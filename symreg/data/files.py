@@ -110,7 +110,7 @@ def _read_grid(grid: Grid, request: Request) -> Dataset:
             columns[name] = read_cells(name, table[j], request.readings[name], others, doubtful)
             refuse_compact_dates(columns[name])
         except CellError as error:
-            remedy = if_no_data(np.flatnonzero(data), error.row)
+            remedy = if_no_data(np.flatnonzero(data), error.row) if error.row or error.alone else ""
             raise SymregError(error.describe(name, place) + remedy) from None
     # A last row of NA is the user's word that the rows above are data.
     vouched = all(matches(table[j][-1:], "^NA$").any() for j in places.values())
@@ -132,16 +132,17 @@ def _refuse_summary(grid: Grid, data: np.ndarray, used: list[Column], unused: li
     for cells in [each for each in unused if matches(each[:1], _NUMBER).any()][:MAX_WITNESSES]:
         with suppress(CellError):
             witnesses.append(read_cells("", cells, reading))
-    if (summary := find_summary(used, witnesses, unused)) is None:
-        return
     rows = np.flatnonzero(data)
-    if summary.row == 0:
+    foot = int(np.flatnonzero(np.diff(rows, prepend=-2) > 1).max(initial=0))
+    if (summary := find_summary(used, witnesses, unused, foot)) is None:
+        return
+    if summary.row == 0 < summary.end:
         remedy = choose_rows(rows[1:])
-    elif summary.row >= summary.end >= len(rows) - LAST_ROWS:
+    elif summary.row >= summary.end >= max(len(rows) - LAST_ROWS, 1):
         remedy = choose_rows(rows[: summary.end])
     else:
         remedy = "delete it and any like it"
     raise SymregError(
-        f"{line(grid, int(rows[summary.row]))} holds the sums or means of other rows. If it is a "
-        f"summary, {remedy}. If it is data, {choose_rows(rows)}"
+        f"{line(grid, int(rows[summary.row]))} holds the sums or means of other rows, or another "
+        f"statistic of them. If it is a summary, {remedy}. If it is data, {choose_rows(rows)}"
     )

@@ -13,6 +13,7 @@ from symreg.data.arrow import Cells, keep, literal, matches
 from symreg.data.cells import FIGURE, SHEET_ERROR, missing_pattern
 from symreg.data.columns import Reading, as_shown
 from symreg.data.grid import HEADER_WITHIN, Grid
+from symreg.data.subheadings import second_headings
 from symreg.errors import SymregError
 
 MAX_NOTED_LINES = 5
@@ -35,7 +36,16 @@ def data_rows(grid: Grid, used: Mapping[int, Reading], chosen: slice | None) -> 
     between = np.logical_or.accumulate(data) & np.logical_or.accumulate(data[::-1])[::-1]
     breaks = between & (header | (remark & ~comment & np.roll(blank, 1)))
     # Any other remark among the data is a row: its cells are missing, or will be refused.
-    data |= between & remark & ~comment & ~breaks
+    titles = between & remark & ~comment & ~breaks
+    data |= titles
+    if chosen is None and data.any():
+        breaks |= second_headings(grid, data, titles, numeric)
+    if data.sum() > 1 and breaks[data.argmax()]:
+        rows = np.flatnonzero(data)
+        raise SymregError(
+            f"{line(grid, rows[0])} may be a second line of the header. If it is, "
+            f"{choose_rows(rows[1:])}. If it is data, {choose_rows(rows)}"
+        )
     if chosen is None and breaks.any():
         row, rows = int(breaks.argmax()), np.flatnonzero(data)
         raise SymregError(
