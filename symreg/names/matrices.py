@@ -24,6 +24,13 @@ from symreg.names.matrix_letters import (
     is_reserved,
     spelt,
 )
+from symreg.names.matrix_population import (
+    Exogeneity,
+    check_stated,
+    exogeneity,
+    population,
+    size_data,
+)
 from symreg.names.matrix_reader import FUNCTIONS, MatrixNames
 from symreg.names.matrix_syntax import Sealer, with_blocks, with_capital_sigmas
 from symreg.notation.identifiers import identifier, stem
@@ -41,6 +48,7 @@ _LAWS: dict[str, Any] = {
 }
 _ORDERS = {"⪰": ">=", "≻": ">", "⪯": "<=", "≺": "<"}
 _OPERATORS: dict[str, Any] = {**{each: each for each in ("=", "!=", *_ORDERS.values())}, **_ORDERS}
+_OPERATORS["→p"] = "="
 
 
 class ShapeMismatch(MalformedError):
@@ -72,7 +80,10 @@ def read_matrix_term(
 ) -> tuple[Term, MatrixClaim]:
     """An expression, with its hypotheses as those of the claim that it equals itself."""
     claim = _settled([source, *given], model, _Reading.itself)
-    return claim.links[0].left, claim
+    term = claim.links[0].left
+    if claim.setting.population and any(isinstance(part, t.Moment) for part in t.walk(term)):
+        raise SymregError("beside a limit, a moment is the population's: state a claim about it")
+    return term, claim
 
 
 def _settled(
@@ -112,11 +123,12 @@ class _Reading:
         own |= {name.base for name in usage.vectors} & {"V", "E"}
         own |= {"V"} if any(map(_is_a_letter, parsed)) else set()
         self._functions = FUNCTIONS.keys() - own
-        self._sealer = Sealer({*QUANTITIES, *model.column_names, "plim"}, self._functions)
+        self._sealer = Sealer({*QUANTITIES, *model.column_names}, self._functions)
         self._setting = model.setting
         self._rights: dict[Name, Node] = {}  # of the definitions
         self._given: list[Relation] = []
         self._stated: list[Relation] = []
+        self._exogenous: list[Exogeneity] = []
 
     def read(self, node: Node) -> Term:
         names = MatrixNames(self.letters, self._functions, Scope())
@@ -130,8 +142,9 @@ class _Reading:
             raise chain.error(
                 "give one claim at a time" if many else r"a claim needs =, \le or \succeq"
             )
-        if [sign.text for sign in chain.parts[1::2]] == ["∼"]:
-            link = Relation(self.read(chain.parts[0]), "∼", self._law(chain.parts[2]))
+        if (first := chain.parts[1].text) in ("∼", "→d") and not chain.parts[3:]:
+            law = self._law(chain.parts[2])
+            link = Relation(self.read(chain.parts[0]), "∼" if first == "∼" else "→d", law)
             self.sizes.of_relation(link)
             return [link]
         for sign in chain.parts[1::2]:
@@ -139,7 +152,11 @@ class _Reading:
                 raise sign.error("this relation is not decided for matrices")
         sides = list(map(self.read, chain.parts[::2]))
         operators = (_OPERATORS[sign.text] for sign in chain.parts[1::2])
-        links = list(map(Relation, sides, operators, sides[1:]))
+        lefts = (
+            t.Limit("plim", side) if sign.text == "→p" else side
+            for side, sign in zip(sides, chain.parts[1::2], strict=False)
+        )
+        links = list(map(Relation, lefts, operators, sides[1:]))
         for link in links:
             self.sizes.of_relation(link)
         return links
@@ -168,6 +185,10 @@ class _Reading:
             named = self.letters.definition(name)
             self._stated.insert(0, Relation(named, "=", named.value))
         links = self._claim.showing(read, self, self._claim.tree)
+        if self.letters.usage.has_limit:
+            own, stated = ([x for r in each for x in r.sides] for each in (links, self._stated))
+            check_stated(own, stated)
+            size_data([*own, *stated], self.sizes)
         for vector in self.letters.guessed:
             if self.sizes.same(vector.rows, ONE):
                 raise ShapeError("a vector", (vector, self.sizes.of(vector)))
@@ -259,11 +280,22 @@ class _Reading:
     def _assume(self, formula: Formula) -> bool:
         for relation in self._hypothesis(formula.tree):
             self._stated.append(relation)
+            if relation.operator == "→d":
+                raise formula.tree.error("a limit law cannot be a hypothesis: state the moments")
             if isinstance(relation.right, t.Distribution):
                 self._state_law(formula.tree, relation.left, relation.right)
+            elif self.letters.usage.has_limit:
+                self._state_population(relation)
             elif not self._states_moment(relation):
                 self._given.append(relation)
         return True
+
+    def _state_population(self, relation: Relation) -> None:
+        conditions = self.letters.conditions if getattr(relation.left, "conditional", False) else []
+        if found := exogeneity(relation, conditions, self.letters.model.error):
+            self._exogenous.append(found)
+        else:
+            self._given.append(relation)
 
     def _hypothesis(self, tree: Node) -> list[Relation]:
         if tree.kind == "chain" and tree.parts[1].text in _OPERATORS:
@@ -355,6 +387,11 @@ class _Reading:
             covariance=finish(setting.covariance),
             facts=each(setting.facts),
         )
+        if self.letters.usage.has_limit:
+            model = replace(self.letters.model, true_mean=finish(self.letters.model.true_mean))
+            exogenous = [Exogeneity(k, tuple(map(finish, given))) for k, given in self._exogenous]
+            known = population(setting, model, each(self._stated), exogenous)
+            setting = replace(setting, population=known)
         written = t.walk(*(side for link in (*links, *self._given) for side in link.sides))
         has_se = any(isinstance(part, t.Named) and part.name == Name("SE") for part in written)
         if has_se and setting.covariance != self.letters.model.covariance:

@@ -11,6 +11,7 @@ from symreg.model.matrices import LinearModel
 from symreg.model.process import SIGMA
 from symreg.model.regression import regression
 from symreg.names.matrix_claims import written_names
+from symreg.names.matrix_population import has_limit
 from symreg.names.matrix_sizes import SizeInference
 from symreg.names.matrix_syntax import core
 from symreg.names.quantities import root_of
@@ -52,6 +53,7 @@ class Usage(NamedTuple):
     names: frozenset[Name]
     vectors: frozenset[Name]  # those that are bold or transposed somewhere
     indices: frozenset[str]
+    has_limit: bool
 
     @classmethod
     def of(cls, trees: Sequence[Node]) -> "Usage":
@@ -67,6 +69,7 @@ class Usage(NamedTuple):
             frozenset(each for name in names for each in _letters_of(name)),
             frozenset(_letters_of(name)[-1] for name in marked),
             _FREE_INDICES | set(filter(str.isalpha, bound)),
+            any(map(has_limit, trees)),
         )
 
 
@@ -120,6 +123,7 @@ class Letters:
         self.defined: dict[Name, Named] = {}
         self.free: dict[Name, m.Matrix | Symbol] = {}  # declared, or shaped by their use
         self.guessed: list[m.Matrix] = []  # small letters that were taken for vectors
+        self.conditions: list[Term] = []  # after the bar of the moment that was read last
         self.has_scalar_names = False  # whether any is a statistic of named columns
 
     def is_taken(self, name: Name) -> bool:

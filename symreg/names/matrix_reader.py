@@ -142,8 +142,6 @@ class MatrixNames:
     ) -> Callable[[Application], Term] | None:
         if name.base in self._functions and not name.sub:
             return partial(self._apply, FUNCTIONS[name.base])
-        if name.base == "plim":
-            raise name.node.error("limits are not taken of matrices: name the regressors")
         if following and following.start == name.node.end and stem(following).text == "(":
             inside = stem(following).parts[0]
             lone = identifier(inside)
@@ -180,14 +178,16 @@ class MatrixNames:
         return raised(value, call.function.power, self)
 
     def _check_moment(self, moment: t.Moment, argument: Node, conditions: list[Node]) -> None:
-        """Only y is random, so the moment of another letter is surely not what was meant."""
+        """With no limit only y is random, so a moment of another letter is surely a slip."""
         setting = self.model.setting
+        self.letters.conditions = []
         for condition in (each for listed in conditions for each in listed.each("list")):
-            if setting.is_random(self.read(condition)):
+            self.letters.conditions.append(fixed := self.read(condition))
+            if setting.is_random(fixed):
                 raise condition.error(
                     "a moment can be conditional only on what is fixed, such as X"
                 )
-        for operand in moment.operands:
+        for operand in () if self.letters.usage.has_limit else moment.operands:
             own = letters(operand) & {*self.letters.free.values()}
             if own and not setting.is_random(operand) and any(isinstance(x, m.Matrix) for x in own):
                 raise argument.error(

@@ -106,7 +106,9 @@ class Sealer:
 
     def _is_call(self, item: Node, following: Node) -> bool:
         name = identifier(item)
-        is_function = item.kind == "function" or (name and name.base in self._functions)
+        is_function = (item.kind, item.text) == ("function", "tr") or (
+            name and name.base in self._functions
+        )
         return bool(is_function) and core(following).kind == "group"
 
     def _call(self, function: Node, argument: Node, later: list[Node]) -> Node:
@@ -131,7 +133,7 @@ class Sealer:
         elif base:
             return base(node)
         elif node.kind == "function":
-            return node._replace(kind="text")
+            return node if node.text == "plim" else node._replace(kind="text")
         elif node.kind == "number" and (node.bold or node.text == "0"):
             return sealed(node)
         elif node.kind in ("regression", "top"):

@@ -134,7 +134,7 @@ class MatrixVerdict(Verdict):
 
     def _quantified(self, hypothesis: Relation) -> Text:
         general = hypothesis.free - self._decisive[0].free
-        if is_about_positions(hypothesis) or not general:
+        if is_about_positions(hypothesis) or not general or self.claim.setting.population:
             return hypothesis
         indices = sorted(general, key=lambda index: index.letter)
         return hypothesis, " for every ", listed(indices)
@@ -143,8 +143,11 @@ class MatrixVerdict(Verdict):
         if (failure := self._failure) is None:
             yield from super()._findings()
             return
+        is_population = self.claim.setting.population is not None
         facts: list[Text] = [
-            (term, f" = {_written(numbers)}") for term, numbers in failure.example.values
+            (term, f" = {_written(numbers)}")
+            for term, numbers in failure.example.values
+            if not (is_population and term == N)
         ]
         if failure.is_skewed:
             facts.append(f"errors that take two values, of which one is {failure.example.skew}")
@@ -153,7 +156,18 @@ class MatrixVerdict(Verdict):
             failing = ("It implies ", failure.relation, ", which fails")
         left, right = _written(failure.left), _written(failure.right)
         sides = f", the left side is {left} and the right side is {right}."
-        yield failing, ": for ", listed(facts), sides
+        place = " in a population of equally likely rows" if is_population else ""
+        yield failing, f"{place}: for ", listed(facts), sides
+
+    def _setup(self) -> list[Text]:
+        if (population := self.claim.setting.population) is None:
+            return []
+        known: list[Text] = [("mean 0", _given(group)) for group in population.mean_given]
+        known += [("variance ", v, _given(group)) for group, v in population.variance_given]
+        return [
+            "Rows are independent and alike, and E is over one row.",
+            ("The errors have ", listed(known), ". Nothing else is assumed unless it is given."),
+        ]
 
     def _reading(self) -> Text:
         model, names = self.model, written_names(self._sides)
@@ -177,6 +191,10 @@ class MatrixVerdict(Verdict):
             return all(ruling(link, claim, refute=False).status == "proved" for link in claim.links)
         except SymregError:
             return False
+
+
+def _given(matrices: Sequence[Term]) -> Text:
+    return (" given ", listed(matrices)) if matrices else ""
 
 
 def _with_orders(chain: Chain) -> Chain:

@@ -1,7 +1,7 @@
 """Claims about matrices, from their LaTeX to their verdicts.
 
-matrix_claims.tsv was labelled by brute force. matrix_course.tsv is model-labelled, and marks as
-"open" the true claims that are not decided.
+matrix_claims.tsv was labelled by brute force. matrix_course.tsv and matrix_limits.tsv are
+model-labelled, and mark as "open" the claims that are not decided.
 """
 
 import csv
@@ -47,7 +47,7 @@ def verify(*sources, model=None):
     return verify_matrices(sources, model and Model(model))
 
 
-ROWS = read("matrix_claims.tsv") + read("matrix_course.tsv")
+ROWS = read("matrix_claims.tsv") + read("matrix_course.tsv") + read("matrix_limits.tsv")
 
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row["claim"][:50])
@@ -144,7 +144,8 @@ def test_what_has_no_inverse_is_not_proved():
         ([r"\sum_{t=1}^{T} e_t^2 = e'e"], "a sum runs to n"),
         ([r"\Sigma x_i x_i' = X'X"], "a sum or a matrix"),
         ([r"Var(Cy) \succeq Var(\hat\beta)", r"E[Cy] = \beta"], "one β only"),
-        ([r"plim \hat\beta = \beta"], "limits"),
+        ([r"plim \hat\beta = \beta", r"X'e \xrightarrow{d} N(0, V)"], "cannot be a hypothesis"),
+        ([r"plim X'Z / n = Q_{XZ}", r"plim Z'X / n = Q_{ZX}"], "say what Q_{XZ} is"),
     ],
 )
 def test_what_could_be_misread_is_refused(sources, message):

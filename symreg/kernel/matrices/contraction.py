@@ -72,6 +72,22 @@ def strands(whole: Polynomial, monomial: Monomial, vector: int) -> list[Strand] 
     return found
 
 
+def weight(whole: Polynomial, monomial: Monomial, vector: int) -> RationalFunction:
+    """The factor of a monomial with too many copies that becomes a diagonal matrix.
+
+    It is all of `varying`, unless the entries of plain vectors leave just two copies, as in
+    Σ εᵢ² (a′xᵢ)². That has the weight of Σ εᵢ² xᵢxᵢ′.
+    """
+    algebra, varying = whole.algebra, monomial.varying
+    if not varying.den.is_one() or vector in algebra.within(monomial.word):
+        return varying
+    degrees = varying.num.degrees()
+    plain = [(v, int(degrees[v])) for v in varying.variables if len(algebra.loop(v)) == 2]
+    entries = algebra.ring.monomial(tuple(plain))
+    rest = strands(whole, monomial._replace(varying=varying / entries), vector)
+    return entries if rest is not None and len(copies(rest)) == 2 else varying
+
+
 def copies(found: list[Strand]) -> list[int]:
     return [end for strand in found for end in (strand.left, strand.right) if end >= 0]
 

@@ -17,7 +17,12 @@ from symreg.kernel import terms as t
 from symreg.kernel.matrices import grids
 from symreg.kernel.matrices import terms as m
 from symreg.kernel.matrices.grids import Grid
-from symreg.kernel.matrices.problem import MatrixProblem, MatrixSetting, is_about_positions
+from symreg.kernel.matrices.problem import (
+    ConditionalMean,
+    MatrixProblem,
+    MatrixSetting,
+    is_about_positions,
+)
 from symreg.kernel.numbers import (
     Dual,
     Random,
@@ -98,7 +103,15 @@ class MatrixEvaluator:
                 return False
             if grids.is_zero(self.of(m.Determinant(m.Transpose(design) * design))):
                 return False
-        return all(map(self.assumes, (*problem.facts, *problem.given, *problem.conditions)))
+        hypotheses = (*problem.facts, *problem.given, *problem.conditions)
+        return all(map(self._is_zero, problem.means)) and all(map(self.assumes, hypotheses))
+
+    def _is_zero(self, mean: ConditionalMean) -> bool:
+        totals: dict[tuple[Value, ...], Value] = {}
+        for (value,), *rows in zip(*map(self.of, (mean.vector, *mean.given)), strict=True):
+            key = tuple(entry for row in rows for entry in row)
+            totals[key] = value + totals.get(key, 0)
+        return grids.is_zero([list(totals.values())])
 
     def assumes(self, hypothesis: Relation) -> bool:
         """A hypothesis about data holds at every position."""

@@ -323,12 +323,13 @@ class MatrixNormalForm:
         for monomial in c.monomials(body, unit):
             found, through = c.strands(body, monomial, unit), algebra.identity(size)
             if found is None or len(c.copies(found)) > 2:
-                hides = algebra.scalar(monomial.varying).letters - algebra.within((unit,))
-                key = t.Sum, unit, monomial.varying
+                weight = c.weight(body, monomial, unit)
+                hides = algebra.scalar(weight).letters - algebra.within((unit,))
+                key = t.Sum, unit, weight
                 through = algebra.word(
                     (self._letter(key, size, size, symmetric=True, hides=hides),)
                 )
-                plain = monomial._replace(varying=algebra.ring.one)
+                plain = monomial._replace(varying=monomial.varying / weight)
                 found = c.reachable(c.strands(body, plain, unit), "an index")
             match c.copies(found):
                 case []:

@@ -1,12 +1,33 @@
 """A claim about matrices, with all that it is judged under."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from symreg.kernel import terms as t
 from symreg.kernel.caching import cached
 from symreg.kernel.matrices.terms import Matrix
 from symreg.kernel.setting import Assumption
 from symreg.kernel.terms import Relation, Term, walk
+
+
+class Population(NamedTuple):
+    """What is known of the rows, for a claim with a limit. The `obstacle` is why there is none.
+
+    The errors have mean 0 given each group of data matrices in `mean_given`. Given each group in
+    `variance_given`, their mean squares are the diagonal of the matrix beside it.
+    """
+
+    errors: Matrix
+    mean_given: tuple[tuple[Term, ...], ...]
+    variance_given: tuple[tuple[tuple[Term, ...], Term], ...]
+    obstacle: str = ""
+
+
+class ConditionalMean(NamedTuple):
+    """The vector sums to 0 over each set of rows in which the `given` matrices agree."""
+
+    vector: Term
+    given: tuple[Term, ...]
 
 
 @dataclass(frozen=True)
@@ -27,6 +48,7 @@ class MatrixSetting:
     facts: tuple[Relation, ...] = ()
     mean_assumptions: frozenset[Assumption] = frozenset()
     covariance_assumptions: frozenset[Assumption] = frozenset()
+    population: Population | None = None
 
     def is_random(self, term: Term) -> bool:
         return self.response in walk(term, stop=t.Moment)
@@ -34,12 +56,13 @@ class MatrixSetting:
 
 @dataclass(frozen=True)
 class MatrixProblem:
-    """An example must meet the `conditions` too, which a proof does not use."""
+    """An example must meet the `conditions` and the `means` too, which a proof does not use."""
 
     claim: Relation
     setting: MatrixSetting
     given: tuple[Relation, ...] = ()
     conditions: tuple[Relation, ...] = ()
+    means: tuple[ConditionalMean, ...] = ()
 
     @cached
     def parts(self) -> tuple[Term, ...]:
@@ -51,7 +74,7 @@ class MatrixProblem:
         ]
         if any(isinstance(part, t.Moment) for part in walk(*sides)):
             sides += [self.setting.mean, self.setting.covariance]
-        return tuple(walk(*sides))
+        return tuple(walk(*sides, *(mean.vector for mean in self.means)))
 
     @cached
     def facts(self) -> tuple[Relation, ...]:
@@ -62,6 +85,8 @@ class MatrixProblem:
     def ambiguity(self) -> str:
         """Why no verdict is safe, if none is."""
         setting = self.setting
+        if setting.population:
+            return "a claim with a limit is about the population, and not about one sample"
         sides = [side for hypothesis in self.given for side in hypothesis.sides]
         if any(isinstance(p, t.Moment) for p in self.parts) and any(map(setting.is_random, sides)):
             return "a hypothesis on the responses is not used in E, Var or Cov"

@@ -105,7 +105,12 @@ class MatrixProof:
         for hypothesis in problem.given:
             if not is_about_positions(hypothesis):
                 self._assume(hypothesis)
-        is_rooted = all(map(_is_root, claim.sides))
+        positive = {
+            fact.left for fact in problem.facts if fact == t.Relation(fact.left, ">", t.ZERO)
+        }
+        is_rooted = any(map(_is_root, claim.sides)) and all(
+            _is_root(side) or side in positive for side in claim.sides
+        )
         self.gap = self._gap(claim.map(lambda side: side**2) if is_rooted else claim)
         for hypothesis in filter(is_about_positions, problem.given):
             self._place(hypothesis)

@@ -10,6 +10,7 @@ from symreg.errors import LimitError
 from symreg.kernel.matrices.evaluation import MatrixEvaluator, MatrixExample
 from symreg.kernel.matrices.grids import Grid
 from symreg.kernel.matrices.laws import reductions
+from symreg.kernel.matrices.population import LimitReduction
 from symreg.kernel.matrices.problem import MatrixProblem
 from symreg.kernel.matrices.proof import MatrixCertificate, MatrixProof
 from symreg.kernel.matrices.shapes import Shapes
@@ -144,3 +145,34 @@ def rule_on_law(
             if found := next(filter(None, (refute(part, each) for each in examples(part))), None):
                 return replace(found, citations=reduction.theorems)
     return MatrixRuling("undecided", reason="no theorem was found that gives this law")
+
+
+def rule_on_limit(
+    problem: MatrixProblem, decide: Callable[[MatrixProblem], MatrixRuling]
+) -> MatrixRuling:
+    """On a claim with a limit, from rulings on the populations that its rows can come from."""
+    assert problem.setting.population
+    rulings, assumptions = [], {Assumption.RANDOM_SAMPLE}
+    try:
+        reduction = LimitReduction(problem, problem.setting.population)
+        for consequence in reduction.consequences:
+            finite, used = reduction.finite(consequence)
+            rulings.append(found := decide(finite))
+            assumptions |= used
+            if found.failure and reduction.can_be_refuted:
+                failure = replace(found.failure, relation=consequence)
+                return replace(found, failure=failure, citations=(reduction.theorem,))
+            if found.failure:
+                raise Undecided("a small population cannot have normal errors")
+            if found.status != "proved":
+                return found
+    except Undecided as obstacle:
+        return MatrixRuling("undecided", reason=str(obstacle))
+    conditions = [*reduction.conditions, *(each for one in rulings for each in one.conditions)]
+    return MatrixRuling(
+        "proved",
+        tuple(dict.fromkeys(map(reduction.as_written, conditions))),
+        frozenset(assumptions),
+        citations=(reduction.theorem,),
+        intercept=any(ruling.intercept for ruling in rulings),
+    )

@@ -148,6 +148,8 @@ class Shapes:
             case t.Moment(_, operands):
                 lengths = [self._length("a covariance", operand) for operand in operands]
                 return Shape(lengths[0], lengths[-1])
+            case t.Limit(kind, operand):
+                return self.of(t.Moment("Var", (operand,)) if kind == "variance" else operand)
             case t.Derivative(body, variable):
                 return self._derivative(body, variable)
             case _:

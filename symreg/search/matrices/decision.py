@@ -16,6 +16,7 @@ from symreg.kernel.ring import Ring, Undecided
 from symreg.search.matrices.completion import Completion
 from symreg.search.matrices.draft import Draft
 from symreg.search.matrices.examples import Examples
+from symreg.search.matrices.populations import Populations
 from symreg.search.matrices.squares import SquareSearch
 
 QUICK_TRIES = 2
@@ -31,12 +32,14 @@ _NO_PROOF = MatrixRuling("undecided", reason="no proof was found")
 
 def decide(problem: MatrixProblem, *, refute: bool = True) -> MatrixRuling:
     """Proved, refuted or undecided. Without `refute`, a false claim is left undecided."""
+    if problem.setting.population:
+        return ruling.rule_on_limit(problem, partial(decide, refute=refute))
     if problem.ambiguity:
         return MatrixRuling("undecided", reason=problem.ambiguity)
     if problem.claim.operator == "∼":
         found = ruling.rule_on_law(problem, _any_certificate, _some_examples)
         return found if refute or found.status != "refuted" else _NO_PROOF
-    examples, result = Examples(problem), _NO_PROOF
+    examples, result = (Populations if problem.means else Examples)(problem), _NO_PROOF
     is_equation = problem.claim.operator == "="
     if is_equation and (plain := ruling.prove(problem, _NO_STEPS, examples)).status == "proved":
         return plain

@@ -42,6 +42,7 @@ class Examples:
         self._letters = [
             p for p in parts if isinstance(p, m.Matrix | t.Symbol) and p not in {*counted, t.PI}
         ]
+        self._kept: set[Term] = set()  # no equation is solved for these
         self._hypotheses = (*problem.facts, *problem.given)
         bounded = (h for h in self._hypotheses if h.operator not in ("=", "!="))
         self._positive = {side for h in bounded for side in h.sides}
@@ -184,7 +185,9 @@ class Examples:
         for done, equation in enumerate(equations, 1):
             if evaluator.assumes(equation):
                 continue
-            unknowns = [each for each in self._letters if each in letters(*equation.sides)]
+            unknowns = [
+                each for each in self._letters if each in letters(*equation.sides) - self._kept
+            ]
             self._random.shuffle(unknowns)
             for letter in sorted(unknowns, key=lambda each: each in model):
                 bearing = [each for each in equations[:done] if letter in letters(*each.sides)]
