@@ -292,7 +292,8 @@ class _Reading:
 
     def _state_population(self, relation: Relation) -> None:
         conditions = self.letters.conditions if getattr(relation.left, "conditional", False) else []
-        if found := exogeneity(relation, conditions, self.letters.model.error):
+        found = exogeneity(relation, conditions, self.letters.model.error)
+        if found and all(self.sizes.agree(self.sizes.of(each).rows, t.N) for each in found.given):
             self._exogenous.append(found)
         else:
             self._given.append(relation)

@@ -63,7 +63,8 @@ def exogeneity(relation: Relation, conditions: Sequence[Term], error: Term) -> E
             given = tuple(map(_whole, conditions))
         case _:
             return None
-    if not all(isinstance(each, m.Matrix) for each in given):
+    rows = operand.free.union(*(each.free for each in conditions))
+    if len(rows) > 1 or not all(isinstance(each, m.Matrix) for each in given):
         return None
     match kind, _whole(operand), value:
         case "E", vector, m.Zero() if vector == error:

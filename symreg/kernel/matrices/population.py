@@ -52,7 +52,10 @@ class LimitReduction:
         return t.substitute(term, self._names)
 
     def finite(self, consequence: Relation) -> tuple[MatrixProblem, frozenset[Assumption]]:
-        """The problem that decides it, and what that assumes of the errors."""
+        """The problem that decides it, and what that assumes of the errors.
+
+        A proof has the errors' variances only where they can matter, so that it lists no more.
+        """
         claim = consequence.map(self._limits.constant).map(self._named)
         given = [each.map(self._named) for each in (*self._given, *self._limits.conditions)]
         problem, used = MatrixProblem(claim, self._setting, tuple(given)), set()
@@ -61,6 +64,7 @@ class LimitReduction:
             return problem, frozenset()
         errors, unit = population.errors, m.UnitVector(N, DRAW)
         squares = t.Sum(DRAW, t.Mul((m.Entry(errors, DRAW) ** 2, unit, m.Transpose(unit))))
+        is_variance = isinstance(consequence.left, t.Limit) and consequence.left.kind == "variance"
         facts, means = [], []
         for group in population.mean_given:
             present = tuple(each for each in group if each in problem.parts)
@@ -70,7 +74,7 @@ class LimitReduction:
         for group, covariance in population.variance_given:
             present = tuple(e for e in group if e in {*problem.parts, *letters(covariance)})
             means.append(ConditionalMean(t.Mul((squares - covariance, m.Ones(N))), present))
-            if letters(covariance).intersection(problem.parts) - {N}:
+            if is_variance or letters(covariance).intersection(problem.parts) - {N}:
                 facts.append(Relation(m.Transpose(errors) * errors, "=", m.Trace(covariance)))
                 if not any(isinstance(each, m.Matrix) for each in letters(covariance)):
                     used.add(Assumption.EQUAL_VARIANCE)
