@@ -15,10 +15,10 @@ Script = Callable[[Derivation], None]
 
 
 class MeaninglessError(SymregError):
-    """The result says nothing in this model. `lack` is what the model would need."""
+    """The result says nothing in this model, or is not derived in it. `lack` is what it needs."""
 
     def __init__(self, lack: str, name: str = "this result") -> None:
-        super().__init__(f"{name} needs {lack}, and has no meaning in this model: choose another")
+        super().__init__(f"{name} needs {lack}: choose another model")
         self.lack = lack
 
 

@@ -52,7 +52,7 @@ def test_the_handout_derives_each_result_or_says_why_not(model):
             assert derived(TOPICS[name], model).lack in " ".join(reasons.split())
             assert model.errors == "heteroskedastic"
         except MeaninglessError as error:
-            assert re.match(f"{name} needs .* no meaning in this model", str(error))
+            assert re.match(f"{name} needs .*: choose another model", str(error))
 
 
 @in_every_model
