@@ -88,3 +88,36 @@ def test_a_closed_pipe_ends_quietly():
 def test_json_keeps_a_number_that_is_too_small_for_a_float(capsys):
     Output(format="json").show(None, lambda: {"p": Decimal("9.6e-549")})
     assert json.loads(capsys.readouterr().out, parse_float=Decimal) == {"p": Decimal("9.6e-549")}
+
+
+def test_a_claim_is_derived_under_its_hypotheses(capsys):
+    assert main(["derive", r"\hat\beta_0 = \bar y", "--given", r"\bar x = 0", "--format=json"]) == 0
+    data = json.loads(capsys.readouterr().out)
+    assert data["results"][0]["text"] == "β̂₀ = ȳ"
+    assert not any(step["leap"] for step in data["steps"])
+
+
+@pytest.mark.parametrize(("claim", "status"), [("SST = SSE", 1), (r"E[R^2] \le 1", 3)])
+def test_an_unproved_claim_gives_its_verdict_and_leaves_the_file(claim, status, tmp_path, capsys):
+    (page := tmp_path / "answers.md").write_text("old")
+    assert main(["derive", r"\sum e_i = 0", claim, "-o", str(page)]) == status
+    assert ("Refuted" if status == 1 else "Undecided") in capsys.readouterr().out
+    assert page.read_text() == "old"
+
+
+def test_questions_and_answers_are_numbered_alike(capsys):
+    asked = ["derive", r"\sum e_i = 0", "r-squared", r"Var(\bar y)"]
+    assert main(asked) == main([*asked, "--questions"]) == 0
+    answers, questions = capsys.readouterr().out.split("Questions\n")
+    for page in (answers, questions):
+        assert [page.count(f"Question {number}") for number in (1, 2, 3, 4)] == [1, 1, 1, 0]
+        assert "Show that Σᵢ eᵢ = 0" in page
+    assert "σ²/n" in answers
+    assert "σ²/n" not in questions
+
+
+@pytest.mark.parametrize("name", ["sheet.qmd", "sheet.Rmd"])
+def test_quarto_and_r_markdown_are_markdown(name, tmp_path):
+    for each in (name, "sheet.md"):
+        assert main(["derive", r"\sum e_i = 0", "-o", str(tmp_path / each)]) == 0
+    assert (tmp_path / name).read_bytes() == (tmp_path / "sheet.md").read_bytes()

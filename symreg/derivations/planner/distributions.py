@@ -56,7 +56,7 @@ def _normal(planner: Planner, statistic: t.Term, law: t.Distribution) -> Plan:
         "With the regressors fixed, ",
         statistic,
         " is a constant plus a linear combination of the errors. "
-        "These are normal, and so it is too. It remains to find its mean and variance.",
+        "These are normal, so it is normal too. It remains to find its mean and variance.",
     )
     last = Calculation(
         statistic, (Line(law, "a linear combination of normal variables", operator="∼"),)
@@ -105,7 +105,7 @@ def _standard_normals(planner: Planner) -> list[t.Term]:
     """Each estimate, less its coefficient or not, over its standard deviation."""
     fit, found = planner.exercise.fit, []
     for place, (estimate, true) in enumerate(zip(fit.estimates, fit.coefficients, strict=True)):
-        spread = SIGMA * sqrt(fit.estimate_covariance(place, place))
+        spread = sqrt(atoms.tidied(SIGMA**2 * fit.estimate_covariance(place, place)))
         found += [(estimate - true) / spread, estimate / spread]
     return found
 
@@ -133,7 +133,10 @@ def _student(planner: Planner, statistic: t.Term, law: t.Distribution) -> Plan:
             return atoms.rewritten(part.value, with_sigma)
         return fit.df_residual * SIGMA**2 if part == fit.ss_residual.value else None
 
-    z, (below, cochran) = atoms.rewritten(statistic, with_sigma), _denominator(planner)
+    z, (below, cochran) = (
+        atoms.tidied(atoms.rewritten(statistic, with_sigma)),
+        _denominator(planner),
+    )
     standard = _is_linear(planner, z) and _standard(planner, z)
     apart = _shown(planner, (Cov(z, fit.residual[_I]), t.ZERO)) if standard else ()
     if not (standard and apart and exercise.holds(statistic, z / sqrt(below))):

@@ -287,6 +287,13 @@ def _(fit: Estimator, error: t.Term) -> Pairs:
     yield Cov(fit.ss_residual, fit.ss_residual), 2 * fit.df_residual * SIGMA**4
 
 
+@result("the residual sum of squares in terms of the errors", about_errors=True)
+def _(fit: Estimator, error: t.Term) -> Pairs:
+    gaps = zip(fit.slopes, fit.coefficients[fit.slope_places.start :], fit.regressors, strict=True)
+    fitted = (-((estimate - true) * fit.cross(x, error)) for estimate, true, x in gaps)
+    yield fit.ss_residual, t.add([fit.cross(error, error), *fitted])
+
+
 @result("the estimates are consistent", about_errors=True)
 def _(fit: Estimator, error: t.Term) -> Pairs:
     pairs = zip(fit.estimates, fit.coefficients, strict=True)
@@ -421,7 +428,8 @@ class Facts:
     @property
     def _needs_errors(self) -> bool:
         return any(
-            isinstance(part, t.Moment | t.Limit) or part in self.exercise.fit.coefficients
+            isinstance(part, t.Moment | t.Limit | t.Distribution)
+            or part in self.exercise.fit.coefficients
             for part in self._parts
         )
 

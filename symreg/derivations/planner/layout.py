@@ -39,7 +39,7 @@ def steps(exercise: Exercise, term: t.Term, route: Route, context: int = 0) -> l
         is_atomwise = not any(isinstance(move.old, atoms.ARITHMETIC) for move in pending)
         if is_atomwise and _from_first_that_applies(exercise, term, pending):
             shorter = exercise.simplified(term)
-            if atoms.size(term) > LINE / 2 and atoms.size(shorter) <= atoms.size(term) * 2 / 3:
+            if atoms.size(term) > LINE * 2 / 3 and atoms.size(shorter) <= atoms.size(term) * 2 / 3:
                 done.append(Move(term, term := shorter, ALGEBRA, kind="algebra"))
     return done
 

@@ -37,7 +37,9 @@ class Lemmas:
 
     def routes(self, term: t.Term, budget: float = OPEN) -> Iterator[Route]:
         """The ways to begin. Each leads from the term to the `new` of its last move."""
-        yield from ((move,) for move in self.rules.moves(term) if move.rank < self.ceiling)
+        for move in self.rules.moves(term):
+            if move.rank < self.ceiling and not self._leads_back(move):
+                yield (move,)
         if inside := self._inner_route(term, budget):
             yield inside
 
@@ -68,6 +70,13 @@ class Lemmas:
             is_expandable = any(atoms.size(part) > 2 for part in brackets)  # xᵢ − x̄ may stay
             return PLAIN_SUM + (HIDING if is_expandable else hiding) + atoms.size(atom) / 4
         return hiding + NAME * atoms.size(atom) if isinstance(atom, t.Named) else 0
+
+    def _leads_back(self, move: Move) -> bool:
+        """Whether it undoes the first move, which is often the cheapest thing to do."""
+        if not isinstance(move.old, atoms.OPERATORS) or type(move.new) is not type(move.old):
+            return False
+        is_asked = self.exercise.is_asked
+        return is_asked(move.new) and not is_asked(move.old) and self.price(move.new) > 0
 
     def _hides(self, atom: t.Term) -> bool:
         """Whether it is a name for something that varies by observation, other than the error."""

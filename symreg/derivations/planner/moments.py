@@ -82,6 +82,11 @@ def second_moments(atom: t.Moment, exercise: Exercise) -> Iterator[Move]:
     if atom.kind == "E":
         product = exercise.algebra.monomial(atom.operands[0])
         pair = product.factors
+        centres = [atoms.summands(factor)[0] for factor in pair]
+        if len(pair) == 2 and exercise.agree(
+            atom.operands[0], t.multiply(*(c - mean(atom, c) for c in centres))
+        ):
+            yield Move(atom, covariance(atom, *centres), "by definition")
         if (
             product.coefficient == 1
             and len(pair) == 2
@@ -224,6 +229,8 @@ def normal_moments(atom: t.Moment, exercise: Exercise) -> Iterator[Move]:
 def large_numbers(atom: t.Limit, exercise: Exercise) -> Iterator[Move]:
     """The limit of one average."""
     operand, new = atom.operand, None
+    if any("w" in part.name for part in atoms.atoms(operand) if isinstance(part, t.Named)):
+        return
     total = operand.numerator if isinstance(operand, t.Div) and operand.denominator == t.N else None
     if atoms.is_mean(operand):
         new = t.Moment("E", operand.args)
@@ -231,7 +238,7 @@ def large_numbers(atom: t.Limit, exercise: Exercise) -> Iterator[Move]:
         new = covariance(t.Moment("E", ()), *total.args)
     elif isinstance(total, t.Sum):
         new = t.Moment("E", (t.substitute(total.body, {total.index: t.UNIT}),))
-    if new and not new.operands[0].is_of_sample and exercise.holds(atom, new):  # type: ignore[attr-defined]
+    if new and not new.is_of_sample and atom.kind == "plim":
         yield Move(atom, new, "the law of large numbers")
 
 
@@ -239,8 +246,12 @@ def continuous_mapping(atom: t.Limit, exercise: Exercise) -> Iterator[Move]:
     """The limit of a function of averages is that function of their limits."""
     with suppress(Undecided):
         order, limit = leading(atom.operand)
-        if exercise.holds(atom, limit := limit if order == 0 else t.ZERO):
-            yield Move(atom, limit, "Slutsky's theorem")
+        if order <= 0:
+            yield Move(atom, limit if order == 0 else t.ZERO, "Slutsky's theorem")
+
+
+def is_of_one_statistic(limit: t.Limit) -> bool:
+    return len({atom for atom in atoms.atoms(limit.operand) if atom.is_of_sample} - {t.N}) == 1
 
 
 def leading(term: t.Term) -> tuple[Fraction, t.Term]:

@@ -7,7 +7,7 @@ from typing import Literal
 from symreg.derivations.planner.atoms import size
 from symreg.derivations.planner.plans import Calculation
 from symreg.kernel.caching import cached
-from symreg.kernel.terms import Relation, Term
+from symreg.kernel.terms import Limit, Relation, Term
 from symreg.report.blocks import Text
 
 WITH_LINEARITY = "with linearity"
@@ -44,6 +44,9 @@ def without_spare(route: Route, is_enough: Callable[[Route], bool], early: bool 
     """Less each move that is not needed. The last are tried first, unless `early`."""
     kept = dict(enumerate(route))
     for place in sorted(kept, reverse=not early):
+        # A denominator's limit must be seen to exist, even under a numerator that tends to 0.
+        if isinstance(route[place].old, Limit):
+            continue
         if is_enough(tuple(move for other, move in kept.items() if other != place)):
             del kept[place]
     return tuple(kept.values())

@@ -46,6 +46,8 @@ class Rules:
         if is_statistic and (new := sums.of_variables(atom, list(inner), exercise)):  # type: ignore[arg-type]
             yield Move(atom, new, "linearity")
         is_asked = exercise.is_asked(atom)
+        if isinstance(atom, t.Limit) and not moments.is_of_one_statistic(atom):
+            return
         if isinstance(atom, t.Moment) and not is_asked and not moments.is_reduced(atom, exercise):
             return
         for part in dict.fromkeys(part for each in inner for part in atoms.subterms(each)):
@@ -81,7 +83,12 @@ class Rules:
         if isinstance(part, atoms.OPEN):  # `Lemmas` works these out
             return
         if isinstance(atom, t.Limit):
-            yield from self.moves(part)
+            is_average = all(
+                isinstance(each, t.Element) or self.exercise.observation(each)
+                for each in atoms.variables(part)
+            )
+            if not (atoms.variables(part) and is_average):  # the law of large numbers takes that
+                yield from self.moves(part)
         elif not isinstance(part, t.Sum):
             yield from self._substitutions(part)
         elif isinstance(atom, t.Sum):

@@ -18,7 +18,7 @@ MAX_ELIMINATIONS = 30
 SLACK = 1  # the lines by which the guess at a proof may exceed the best one, and still be tried
 QUICK_STATES = 10  # that a first search expands, with no lemmas
 OBVIOUS = 4.5  # the cost of three short lines, on which no longer search is spent
-FOLLOW_UP = 4  # the budget for finishing off a move that is not an atom's best
+FOLLOW_UP = 6  # the budget for finishing off a move that is not an atom's best
 _CENTRED_SUM = 2  # the height of S_xy, which is defined by means
 _PROBE = t.Symbol(t.Name("#"))
 
@@ -143,7 +143,7 @@ class Search:
         ):
             yield lemma.route
         if follow_up > 0 and self.exercise.is_asked(part):
-            follow_up = min(budget, 2 * FOLLOW_UP + 1)  # there are few such atoms, and much to gain
+            follow_up = min(budget, 1.5 * FOLLOW_UP)  # there are few such atoms, and much to gain
         for route in lemmas.routes(part, budget):
             yield route
             if (rest := lemmas.completed(route[-1].new, follow_up)) and rest.route:

@@ -1,0 +1,135 @@
+"""Solutions of claims. SymPy, which shares nothing with the planner, checks what is algebra."""
+
+import csv
+from functools import cache
+from pathlib import Path
+
+import pytest
+import sympy
+
+import symreg
+from symreg.derivations.api import UnprovedError
+from symreg.derivations.planner.plans import Calculation, Line
+from symreg.derivations.planner.solution import Solution
+from symreg.kernel import terms as t
+from symreg.model.regression import regression
+from symreg.names import read_claim, read_term
+from symreg.notation.unicode import unicode
+from symreg.report.terminal import plain_text
+
+ENDPOINTS = [r"b = \frac{y_n - y_1}{x_n - x_1}"]
+NORMAL = symreg.Model(errors="normal")
+with (Path(__file__).parents[1] / "verification" / "claims.tsv").open(encoding="utf-8") as file:
+    TRUE = [row for row in csv.DictReader(file, delimiter="\t") if row["truth"] == "true"]
+
+
+@cache
+def solved(place):
+    row = TRUE[place]
+    options = {"weights": "w"} if row["errors"] == "weighted" else {"errors": row["errors"]}
+    return symreg.derive(row["claim"], symreg.Model(row["model"], **options))
+
+
+def reasons(proof):
+    return " | ".join(plain_text(step.reason) for step in proof.steps)
+
+
+def opaque(term, bound=()):
+    """As SymPy, in which each name, sum and moment is an unknown function of what it shows."""
+    match term:
+        case t.Number(value):
+            return sympy.Rational(str(value))
+        case t.Add() | t.Mul() | t.Neg() | t.Div() | t.Pow() | t.Call():
+            parts = [opaque(child, bound) for child in term.children]
+            functions = {"sqrt": sympy.sqrt, "abs": sympy.Abs, "ln": sympy.log, "exp": sympy.exp}
+            operations = {t.Add: sympy.Add, t.Mul: sympy.Mul, t.Pow: sympy.Pow}
+            operations |= {t.Neg: lambda a: -a, t.Div: lambda a, b: a / b}
+            return (operations.get(type(term)) or functions[term.function])(*parts)
+        case t.Fold(index, body, lower, upper, skip):
+            summand = opaque(t.substitute(body, {index: t.Index(f"m{len(bound)}")}), (*bound, index))
+            name = f"{type(term).__name__}{sympy.expand(summand), lower, upper, skip}"
+        case t.Named(name=t.Name("S"), args=(a, b)):
+            name = f"S{term.name.sup}{sorted(map(unicode, (a, b)))}"
+        case _:
+            name = unicode(term)
+    return sympy.Symbol(name, positive=True)
+
+
+def is_algebra(relation):
+    gap = opaque(relation.left) - opaque(relation.right)
+    # Large enough for n − 2, and otherwise below 1. Roots of negative numbers cancel or fail alike.
+    letters = sorted(gap.free_symbols, key=str)
+    for shift in (3, 7):
+        point = {s: 17 if s.name == "n" else sympy.Rational(k + 2, k + shift) for k, s in enumerate(letters)}
+        sides = [abs(sympy.N(opaque(side).subs(point), 30)) for side in relation.sides]
+        has_roots = any(isinstance(part, t.Call) for part in t.walk(*relation.sides, stop=t.Named))
+        if abs(sides[0] - sides[1] if has_roots else sympy.N(gap.subs(point), 30)) > 1e-20:
+            return False
+    return True
+
+
+def test_the_oracle_tells_algebra_from_what_is_true_of_sums():
+    model = regression(symreg.Model())
+    assert is_algebra(*read_claim(r"(S_{xy} + n)^2 - n^2 = S_{xy} (S_{yx} + 2 n)", model))
+    assert not is_algebra(*read_claim(r"\sum (x_i - \bar x) = 0", model))
+    assert not is_algebra(*read_claim(r"\hat\beta_1 S_{xx} = S_{xy}", model))
+
+
+def test_each_algebra_step_holds_with_its_atoms_opaque():
+    steps = [step for place in range(len(TRUE)) for step in solved(place).steps]
+    algebra = [s for s in steps if plain_text(s.reason).startswith(("simplify", "rearrange"))]
+    assert len(algebra) >= 20
+    assert [step for step in algebra if not is_algebra(step.relation)] == []
+
+
+def test_most_claims_are_explained_briefly():
+    proofs = [solved(place) for place in range(len(TRUE))]
+    explained = [proof for proof in proofs if not any(step.leap for step in proof.steps)]
+    assert len(explained) >= 0.85 * len(proofs)
+    assert sum(len(proof.steps) <= 12 for proof in explained) >= 0.75 * len(proofs)
+
+
+@pytest.mark.parametrize(
+    ("claim", "model", "given", "words"),
+    [
+        (r"Var(b) \ge Var(\hat\beta_1)", None, ENDPOINTS, "a variance is not negative"),
+        (r"Var(b) = 2 \sigma^2 / (x_n - x_1)^2", None, ENDPOINTS, "uncorrelated"),
+        (r"SSR \le \sum (y_i - a - b x_i)^2", None, [], "the normal equations"),
+        (r"plim \hat\beta_1 = \beta_1", None, [], "the law of large numbers"),
+        (r"\hat\beta_1 \sim N(\beta_1, \sigma^2 / S_{xx})", NORMAL, [], "normal variables"),
+        (r"SSR / \sigma^2 \sim \chi^2_{n-2}", NORMAL, [], "idempotent"),
+        (r"\sum_{i=2}^n (x_i - x_{i-1}) = x_n - x_1", None, [], "shift the index"),
+        (r"\sum i^2 = n (n + 1) (2 n + 1) / 6", None, [], "telescopes"),
+    ],
+)
+def test_each_kind_of_claim_is_explained_and_concluded_as_asked(claim, model, given, words):
+    proof = symreg.derive(claim, model, given=given)
+    assert not any(step.leap for step in proof.steps)
+    assert words in reasons(proof)
+    assert "δ" not in str(proof)
+    assert plain_text(proof.title) == f"Show that {unicode(proof.conclusions[-1].relation)}"
+
+
+def test_a_standard_result_is_not_shown_by_quoting_itself():
+    assert "unbiased" not in reasons(symreg.derive(r"E[\hat\beta_1] - \beta_1 = 0"))
+    assert "unbiased" in reasons(symreg.derive(r"E[\hat\beta_0] = \beta_0"))
+
+
+def test_what_is_not_explained_is_a_leap_and_the_page_says_so():
+    proof = symreg.derive(r"E[\bar\epsilon^3] = \frac{E[\epsilon_1^3]}{n^2}")
+    assert [step.leap for step in proof.steps] == [True]
+    assert "leap" in str(proof)
+
+
+def test_a_false_line_in_a_plan_is_never_shown():
+    model = symreg.Model()
+    (claim,) = read_claim(r"\sum x_i = n \bar x", regression(model))
+    lines = (Line(read_term(r"\bar x", regression(model)), "a slip"), Line(claim.right, "algebra"))
+    proof = Solution.of((claim,), [((Calculation(claim.left, lines),), claim)], model, ())
+    assert [(step.relation, step.leap) for step in proof.steps] == [(claim, True)]
+
+
+def test_a_false_claim_raises_with_its_counterexample():
+    with pytest.raises(UnprovedError, match="the left side is") as raised:
+        symreg.derive("SST = SSE - SSR")
+    assert raised.value.verdict.counterexample
