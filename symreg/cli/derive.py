@@ -17,7 +17,7 @@ def derive(
         str,
         Parameter(
             name="NAME_OR_FORMULA",
-            help="Results' names, or expressions or claims in LaTeX. Without any, the names are listed.",
+            help="Names, or expressions or claims in LaTeX. Without any, the names are listed.",
             allow_leading_hyphen=True,
         ),
     ],

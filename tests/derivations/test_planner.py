@@ -46,7 +46,9 @@ def opaque(term, bound=()):
             operations |= {t.Neg: lambda a: -a, t.Div: lambda a, b: a / b}
             return (operations.get(type(term)) or functions[term.function])(*parts)
         case t.Fold(index, body, lower, upper, skip):
-            summand = opaque(t.substitute(body, {index: t.Index(f"m{len(bound)}")}), (*bound, index))
+            summand = opaque(
+                t.substitute(body, {index: t.Index(f"m{len(bound)}")}), (*bound, index)
+            )
             name = f"{type(term).__name__}{sympy.expand(summand), lower, upper, skip}"
         case t.Named(name=t.Name("S"), args=(a, b)):
             name = f"S{term.name.sup}{sorted(map(unicode, (a, b)))}"
@@ -60,7 +62,10 @@ def is_algebra(relation):
     # Large enough for n − 2, and otherwise below 1. Roots of negative numbers cancel or fail alike.
     letters = sorted(gap.free_symbols, key=str)
     for shift in (3, 7):
-        point = {s: 17 if s.name == "n" else sympy.Rational(k + 2, k + shift) for k, s in enumerate(letters)}
+        point = {
+            s: 17 if s.name == "n" else sympy.Rational(k + 2, k + shift)
+            for k, s in enumerate(letters)
+        }
         sides = [abs(sympy.N(opaque(side).subs(point), 30)) for side in relation.sides]
         has_roots = any(isinstance(part, t.Call) for part in t.walk(*relation.sides, stop=t.Named))
         if abs(sides[0] - sides[1] if has_roots else sympy.N(gap.subs(point), 30)) > 1e-20:

@@ -28,10 +28,10 @@ class Planner:
     def identity(
         self, left: t.Term, right: t.Term, may_quote: bool = False, may_flip: bool = True
     ) -> Plan:
-        """Unless it `may_quote`, a claim that restates a standard result is shown from earlier ones."""
+        """Unless it `may_quote`, a standard result is shown only from earlier ones."""
         ceiling = math.inf
         while routes := Search(self.rules, left, right, self.exercise.agree, ceiling).routes():
-            moves = [m for route in routes for m in route if not _is_notation(m)]
+            moves = [m for m in dict.fromkeys(routes[0] + routes[1]) if not _is_notation(m)]
             if may_quote or len(moves) != 1 or not moves[0].rank or not _is_outermost(moves[0]):
                 return self._joined(left, right, routes, may_flip=may_flip)
             ceiling = moves[0].rank

@@ -88,10 +88,10 @@ def _chi_squared(planner: Planner, statistic: t.Term, law: t.Distribution) -> Pl
         (t.Sum(_I, 1 - hat(_I, _I)), law.parameters[0]),
     )
     opening = (
-        "The residuals are the errors less their fitted values. That map is a projection, since the "
-        "hat matrix is symmetric and idempotent, and its rank is its trace:"
+        "The residuals are the errors less their fitted values. That map is a projection, since "
+        "the hat matrix is symmetric and idempotent, and its rank is its trace:"
     )
-    closing = "So the statistic is the squared length of a projection of independent standard normal variables:"
+    closing = "So this is the squared length of a projection of independent standard normals:"
     chain = _rewritten(planner, statistic, fit.ss_residual.value / SIGMA**2)
     return shown and (
         Paragraph(opening),
@@ -198,7 +198,7 @@ def _normal_limit(planner: Planner, statistic: t.Term, law: t.Distribution) -> P
         )
         central = Calculation(top, (Line(own, words, operator="→d"),))
         chain = _ending(_rewritten(planner, statistic, form), "Slutsky's theorem", law, "→d")
-        opening = "Write the statistic as a scaled sum of terms with mean zero, over an average, and take the limit of each."
+        opening = "The statistic is a scaled sum over an average. Take the limit of each."
         middle = (Paragraph("The variance in the limit is then"), *variance) if variance else ()
         return Paragraph(opening), central, *shown, *middle, Paragraph("Therefore"), *chain
     return ()

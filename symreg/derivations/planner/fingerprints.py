@@ -5,7 +5,7 @@ This only steers the search and chooses the reasons. The kernel proves every ste
 
 import math
 import random
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from symreg.derivations.planner.atoms import ARITHMETIC, is_centred_sum, visible
@@ -30,7 +30,7 @@ class Fingerprints:
         self._positive, self._random = positive, random.Random(0)
         self._known: dict[t.Term, Fingerprint] = {}
         self._seen: dict[int, tuple[t.Term, Fingerprint]] = {}
-        self._atoms: dict[Hashable, Fingerprint] = {}
+        self._atoms: dict[tuple[object, ...], Fingerprint] = {}
 
     def key(self, term: t.Term) -> str:
         """The same for terms that differ only by algebra, or in the letter of a bound index."""
@@ -83,7 +83,7 @@ class Fingerprints:
             self._atoms[identity] = _fingerprint([draws[0], *signed])
         return self._atoms[identity]
 
-    def _identity(self, atom: t.Term) -> Hashable:
+    def _identity(self, atom: t.Term) -> tuple[object, ...]:
         key = self.key
         match atom:
             case t.Fold(index, body, lower, upper, skip):

@@ -11,7 +11,7 @@ from symreg.derivations.planner.plans import Calculation, Line
 from symreg.kernel import terms as t
 from symreg.report.blocks import Equations, Text, listed
 
-MAX_AT_ONCE = 3  # different substitutions in one line
+MAX_AT_ONCE = 4  # different substitutions in one line
 MAX_CONTEXT = 5  # symbols that may be copied from line to line while one atom is worked out
 MAX_QUOTED = 12  # symbols in the facts that a reason spells out
 ALGEBRA = "simplify"

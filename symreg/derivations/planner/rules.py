@@ -23,6 +23,7 @@ class Rules:
     def _moves(self, term: t.Term) -> list[Move]:
         """One for each result that differs from the term by more than algebra."""
         key, found = self.exercise.key, dict[tuple[str, int], Move]()
+        self.exercise.work += atoms.size(term) ** 2 / 8  # multiplying out grows as a square
         for move in (*self._substitutions(term), *self._by_rule(term), *self._inside(term)):
             if key(move.new) != key(term) and atoms.size(move.new) <= MAX_SIZE:
                 found.setdefault((key(move.new), move.rank), move)
@@ -107,7 +108,7 @@ class Rules:
 
 
 def _is_uphill(move: Move) -> bool:
-    """Whether it brings in a residual or a fitted value for something simpler, as y = ŷ + e does."""
+    """Whether it brings in a residual or a fitted value for what is simpler, as in y = ŷ + e."""
     old = max(atom.height for atom in atoms.atoms(move.old))
     return any(atom.free and atom.height > max(old, 1) for atom in atoms.atoms(move.new))
 

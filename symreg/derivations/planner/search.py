@@ -12,7 +12,7 @@ from symreg.derivations.planner.rules import MAX_SIZE, Rules
 from symreg.kernel import terms as t
 
 WORK = 2500  # for one stage of a search: about a second
-MAX_WORK = 3 * WORK  # for all the searches of one claim
+MAX_WORK = 2 * WORK  # beyond which each further search for one claim gets only a glance
 MAX_STATES = 40  # that best-first search expands; more seldom finds a shorter proof
 MAX_ELIMINATIONS = 30
 SLACK = 1  # the lines by which the guess at a proof may exceed the best one, and still be tried
@@ -56,7 +56,9 @@ class Search:
 
     def _allow(self, work: float) -> None:
         for side in self.lemmas:
-            side.limit = self.limit = min(self.exercise.work + work, MAX_WORK)
+            side.limit = self.limit = self.exercise.work + (
+                work if self.exercise.work < MAX_WORK else WORK / 10
+            )
 
     def _eliminate(self) -> State | None:
         """Substitute for the highest atom that has not cancelled, and never bring it back."""
@@ -64,7 +66,7 @@ class Search:
         for _ in range(MAX_ELIMINATIONS):
             if self.goal(state.left, state.right):
                 return state
-            if self.exercise.work > MAX_WORK:
+            if self.exercise.work > self.limit + WORK / 2:
                 return None
             for atom in sorted(self._live(state), key=_level, reverse=True):
                 options = (
@@ -100,7 +102,7 @@ class Search:
         order, key = count(), self.exercise.key
         queue, cheapest = [(0.0, next(order), self.start)], dict[tuple[str, str], float]()
         for _ in range(states):
-            if not queue or (self.exercise.work > self.limit and budget):
+            if not queue or self.exercise.work > self.limit:
                 break
             guess, _, state = heapq.heappop(queue)
             if best and guess >= best.cost + SLACK:

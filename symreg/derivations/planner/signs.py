@@ -76,8 +76,10 @@ class Signs:
         reasons = tuple(reason for part in parts for reason in part.reasons)
         if isinstance(term, t.Add):
             return Sign(parts[0].value, reasons) if len({p.value for p in parts}) == 1 else None
-        if isinstance(term, t.Div):  # that a sum of squares below is positive goes without saying
-            reasons = tuple(r for r in reasons if r in parts[0].reasons or r != _SQUARES)
+        if isinstance(term, t.Div):  # that a square below is positive goes without saying
+            reasons = tuple(
+                r for r in reasons if r in parts[0].reasons or r not in (_SQUARE, _SQUARES)
+            )
         negatives = sum(part.value < 0 for part in parts) + isinstance(term, t.Neg)
         return Sign((-1) ** negatives, reasons)
 
