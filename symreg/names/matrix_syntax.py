@@ -126,6 +126,8 @@ class Sealer:
         if core(node).kind == "fold":
             return _with_open_range(node)
         if node.kind in _POSTFIX:
+            if (core(node).kind, core(node).text) == ("function", "plim"):
+                raise node.error("plim takes no power, prime or subscript")
             node = node._replace(parts=(self._factor(node.parts[0], base), *node.parts[1:]))
             is_entry = node.kind == "sub" and stem(node).kind == "group" and not identifier(node)
             if is_entry and core(node).text != "{":

@@ -145,6 +145,7 @@ def test_what_has_no_inverse_is_not_proved():
         ([r"\Sigma x_i x_i' = X'X"], "a sum or a matrix"),
         ([r"Var(Cy) \succeq Var(\hat\beta)", r"E[Cy] = \beta"], "one β only"),
         ([r"plim \hat\beta = \beta", r"X'e \xrightarrow{d} N(0, V)"], "cannot be a hypothesis"),
+        ([r"plim^2 X'X = 0"], "takes no power"),
         ([r"plim X'Z / n = Q_{XZ}", r"plim Z'X / n = Q_{ZX}"], "say what Q_{XZ} is"),
     ],
 )
