@@ -56,7 +56,7 @@ def written_names(node: Node) -> Iterator[Identifier]:
 def is_matrix_claim(sources: Sequence[Any], model: Model | None, capitals: bool = True) -> bool:
     """Whether a claim, which comes first, and its hypotheses are to be read as matrices.
 
-    With `capitals`, an undefined H, M, P or I may be enough to say so.
+    With `capitals`, an undefined H, M, P or I may be enough to say so. So may [H]ᵢᵢ without.
     """
     if (model and model.parsed.dot) or any(map(_has_matrices, sources)):
         return True
@@ -74,9 +74,14 @@ def is_matrix_claim(sources: Sequence[Any], model: Model | None, capitals: bool 
         return True
     columns = model.parsed.columns if model else ()
     runs = (name.base for name in names if name.base not in columns and not name.accent)
+    capitals = capitals or any(_is_entry(node) for each in parsed for node in each.tree.walk())
     if not capitals or all(_PROJECTIONS.isdisjoint(run) or run.startswith("MS") for run in runs):
         return False
     return _conforms(sources, model, names)
+
+
+def _is_entry(node: Node) -> bool:
+    return node.kind == "sub" and node.parts[0].text == "["
 
 
 def _is_equation(tree: Node) -> bool:

@@ -186,6 +186,10 @@ def test_a_refutation_shows_only_digits_that_are_right():
     assert found.left == round(Decimal(2).sqrt(), -found.left.as_tuple().exponent)
 
 
+def test_every_listed_claim_is_taken_for_matrices():
+    assert [row["claim"] for row in ROWS if not is_matrix_claim(*arguments(row))] == []
+
+
 def test_no_scalar_claim_of_the_course_is_taken_for_matrices():
     rows = read("claims.tsv") + read("course_claims.tsv")
     assert [row["claim"] for row in rows if is_matrix_claim([row["claim"]], None)] == []

@@ -101,7 +101,9 @@ def _needs_two_moments(problem: MatrixProblem, population: Population) -> bool:
     setting, is_law = problem.setting, problem.claim.operator == "→d"
     if not (means or is_law):
         return True
-    factors: list[Term] = [t.Mul(mean.children * (1 if mean.fields[0] != "Var" else 2)) for mean in means]
+    factors: list[Term] = [
+        t.Mul(mean.children * (1 if mean.fields[0] != "Var" else 2)) for mean in means
+    ]
     factors += [problem.claim.left**2] if is_law else []
     return data <= {setting.response, *population.variance_given[0][0]} and all(
         noise_degree(each, setting) <= 2 for each in factors
