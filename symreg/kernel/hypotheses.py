@@ -72,9 +72,12 @@ def ambiguity(claim: Relation, given: Sequence[Relation], setting: Setting) -> s
 
 
 def _is_of_one_sample(hypothesis: Relation) -> bool:
-    parts = walk(*hypothesis.sides, stop=Limit)
-    fixed = (isinstance(part, Element) and not part.position.free for part in parts)
-    return any(side.is_of_sample for side in hypothesis.sides) or any(fixed)
+    """Whether it has a sum, or depends on the order of the rows, as x₁ = 0 and xᵢ = 1/i do."""
+    parts = list(walk(*hypothesis.sides, stop=(Limit, Element)))
+    positions = [part.position for part in parts if isinstance(part, Element)]
+    is_numbered = any(isinstance(part, Index) for part in parts) or len(set(positions) - {UNIT}) > 1
+    is_ordered = not all(isinstance(at, Index) for at in positions) or (positions and is_numbered)
+    return bool(is_ordered) or any(side.is_of_sample for side in hypothesis.sides)
 
 
 def _followers(varied: Term, equations: Sequence[Relation], setting: Setting) -> set[Name]:

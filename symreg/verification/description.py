@@ -77,6 +77,8 @@ def _errors(error: t.Term, setting: Setting, moments: ErrorMoments) -> Text:
 def _on_the_diagonal(term: t.Term) -> t.Term | None:
     """A covariance at i = j, without its ρ^|i − i| and δᵢᵢ."""
     match term:
+        case t.Named(value=t.KroneckerDelta(first, second)) if first == second:
+            return t.ONE
         case t.Mul(factors):
             return t.multiply(*(t.rewrite(factor, _on_the_diagonal) for factor in factors))
         case t.Pow(_, t.Call("abs", t.Add((first, t.Neg(second))))) if first == second:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from operator import itemgetter
 
 from symreg.errors import SymregError
 from symreg.kernel import terms as t
 from symreg.kernel.ring import MAX_WORK
 from symreg.kernel.ruling import Ruling
-from symreg.kernel.setting import Assumption, Setting
+from symreg.kernel.setting import Setting
 from symreg.model.process import SIGMA
 from symreg.model.regression import Regression
 from symreg.names.vocabulary import Reading
@@ -18,11 +19,16 @@ from symreg.notation.reader import new_draws
 from symreg.notation.unicode import unicode
 from symreg.report.blocks import Text
 from symreg.search.decision import decide
-from symreg.verification import kinds
+from symreg.verification.building import SettingBuilder
 from symreg.verification.description import description, is_population_moment
-from symreg.verification.equations import Equations, is_of_one_row, regressors, structural
-from symreg.verification.moments import ErrorMoments, MomentReader, cross_moments, in_population
+from symreg.verification.equations import Equations, is_of_one_row
+from symreg.verification.moments import ErrorMoments, cross_moments, in_population
 from symreg.verification.premises import with_definitions
+from symreg.verification.refusals import (
+    refuse_forced_constants,
+    refuse_other_conditions,
+    refuse_restrictions,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,34 +49,24 @@ class Setup:
         """That of some formulas, which may condition only on what it makes exogenous."""
         conditioned = frozenset().union(*reading.conditioned.given)
         setup = build(regression, reading.hypotheses, conditioned)
-        if reading.conditioned.sources:
-            setup._check_conditions(reading)
+        if conditions := reading.conditioned.sources:
+            links = [link for item in reading.items if isinstance(item, tuple) for link in item]
+            terms = [side for link in (*links, *reading.definitions) for side in link.sides]
+            terms += [item for item in reading.items if isinstance(item, t.Term)]
+            regressors = t.sequences(*regression.regressors)
+            refuse_other_conditions(conditions, terms, setup.setting, regressors)
         return setup
-
-    def _check_conditions(self, reading: Reading) -> None:
-        """The sample's moments hold everything fixed anyway, but the population's do not."""
-        links = [link for item in reading.items if isinstance(item, tuple) for link in item]
-        terms = [item for item in reading.items if isinstance(item, t.Term)]
-        parts = t.walk(*terms, *(side for link in links for side in link.sides))
-        if not any(isinstance(part, t.Moment) and t.UNIT in part.free for part in parts):
-            return
-        exogenous = self.setting.exogenous - self.setting.positive
-        if any(
-            names and names - self.setting.positive != exogenous
-            for names in reading.conditioned.sources
-        ):
-            listed = ", ".join(sorted(unicode(t.Element(name, t.UNIT)) for name in exogenous))
-            raise SymregError(
-                f"condition on all of the exogenous variables ({listed}) and no others, "
-                "or write X for them"
-            )
 
     def decide(self, claim: t.Relation, *, refute: bool = True, work: int = MAX_WORK) -> Ruling:
         if claim.operator in ("∈", "⊥"):
             raise SymregError(f"{unicode(claim)} can be a hypothesis, but not a claim")
-        _refuse_restrictions(self.hypotheses, claim)
+        refuse_restrictions(self.hypotheses, self.hypotheses, claim.free)
+        leaves_out = claim.free and any(
+            getattr(p, "without", None) for p in t.walk(*claim.sides, stop=t.Sum)
+        )
+        sizes = [t.Relation(t.N, ">", t.ONE)] if leaves_out else []  # a fit to no rows is no fit
         claim = claim.map(self.interpret)
-        claim, given = with_definitions(claim, list(self._hypotheses_for(claim)), self.setting)
+        claim, given = with_definitions(claim, [*self._hypotheses_for(claim), *sizes], self.setting)
         return decide(claim, self.setting, given, refute=refute, work=work)
 
     def interpret(self, term: t.Term) -> t.Term:
@@ -121,42 +117,31 @@ class Setup:
         for hypothesis in (*self.hypotheses, *self._tie(parts)):
             if population:  # E[xᵢ] = μ is about the population too
                 everything = t.sequences(*hypothesis.sides) - self.setting.random
-                hypothesis = hypothesis.map(lambda side: in_population(side, everything))  # noqa: B023
+                hypothesis = hypothesis.map(partial(in_population, variables=everything))
             if (row := _for_one_row(hypothesis)) is None:
                 yield hypothesis
                 continue
             general = hypothesis.operator == "=" and len(t.sequences(*row.sides)) > 1
-            index = t.fresh_index(*claim.sides)
-            yield row.map(lambda side: side[index]) if general else hypothesis  # noqa: B023
+            yield row.map(itemgetter(t.fresh_index(*claim.sides))) if general else hypothesis
             if population:
                 yield row
 
     def _tie(self, parts: Sequence[t.Term]) -> list[t.Relation]:
         """After Var(uᵢ) = τ², a σ that is still written is that τ."""
         usual, stated = self.regression.setting.variance, self.moments.variance
+        if stated is None:
+            return []
         (scale,) = (p for p in t.walk(usual) if getattr(p, "name", None) == SIGMA.name)
 
         def has_scale(terms: Sequence[t.Term]) -> bool:
-            return any(type(p) is type(scale) and p.name == SIGMA.name for p in terms)  # type: ignore[attr-defined]
+            alike = (part for part in terms if type(part) is type(scale))
+            return any(getattr(part, "name", None) == SIGMA.name for part in alike)
 
-        if stated is None or has_scale(list(t.walk(stated))) or not has_scale(parts):
+        if has_scale(list(t.walk(stated))) or not has_scale(parts):
             return []
         if stated.free and not scale.free:
             return []
         return [t.Relation(usual, "=", stated).map(lambda side: side[t.Index("i")])]
-
-
-def _refuse_restrictions(hypotheses: Sequence[t.Relation], claim: t.Relation) -> None:
-    """Beside cᵢ = 0, the hypothesis i ≠ 1 seems to say for which i that holds, and does not."""
-    about_data = [each for each in hypotheses if t.sequences(*each.sides)]
-    for restriction in (each for each in hypotheses if each not in about_data):
-        for hypothesis in (
-            each for each in about_data if each.free & restriction.free - claim.free
-        ):
-            raise SymregError(
-                f"{unicode(hypothesis)} would hold for every index, whatever "
-                f"{unicode(restriction)} says: restrict the sums in the claim instead"
-            )
 
 
 def _for_one_row(hypothesis: t.Relation) -> t.Relation | None:
@@ -176,168 +161,6 @@ def build(
     """`conditioned` are the variables after a bar in the hypotheses."""
     if not (given or regression.formula.instruments):
         return Setup(regression, regression.setting)
-    return _Builder(regression, given, conditioned).setup()
-
-
-class _Builder:
-    """Each step takes the hypotheses that it understands out of `left`."""
-
-    def __init__(
-        self, regression: Regression, given: Sequence[t.Relation], conditioned: frozenset[t.Name]
-    ) -> None:
-        self.regression, self.process = regression, regression.process
-        self.response, self.usual = self.process.formula.response, self.process.setting
-        self.equations = Equations(self.process, {})
-        self.error = self.equations.error
-        self.is_normal = any(hypothesis.operator == "∼" for hypothesis in given)
-        given = [part for each in given for part in kinds.as_moments(each, self.process)]
-        # Each hypothesis with the error as a variable, and as it was written.
-        self.left = {each.map(self.equations.with_error): each for each in given}
-        self.exogenous = self.usual.exogenous | conditioned
-        self.endogenous = self.usual.endogenous - conditioned
-        self.conditioned = conditioned
-
-    def setup(self) -> Setup:
-        values = self._take_equations()
-        moments = self._take_moments(values.get(self.response))
-        self._find_endogenous()
-        binary, independent = self._take_kinds()
-        names_error = any(self.error.name in first | second for first, second in independent)
-        needed = values or self.endogenous or names_error
-        mean, variance = moments.mean or t.ZERO, moments.variance or self.usual.variance
-        setting = replace(
-            self._with_moments(moments),
-            conditioned=self.exogenous - self.endogenous,
-            endogenous=self.endogenous,
-            binary=binary,
-            independent=independent,
-        )
-        if not needed:
-            line = t.add([self.process.line, mean])
-            setting = replace(setting, mean=line, variance=variance)
-            same = replace(setting, conditioned=self.usual.conditioned) == self.usual
-            setting = self.usual if same and not self.conditioned else setting
-            return Setup(self.regression, setting, tuple(self.left.values()), None, moments)
-        equations = Equations(self.process, {self.response: self._default, **self.equations.values})
-        mean, variance = map(equations.expand, (mean, variance))
-        covariance = setting.covariance and equations.expand(setting.covariance)
-        if t.sequences(mean, variance) & (self.endogenous | {self.error.name}):
-            raise SymregError("the errors' stated moments can depend only on exogenous variables")
-        setting = replace(
-            setting, response=self.error, mean=mean, variance=variance, covariance=covariance
-        )
-        hypotheses = (each.map(equations.expand) for each in self.left)
-        drawn = tuple(h.map(lambda side: in_population(side, self.endogenous)) for h in hypotheses)
-        return Setup(self.regression, setting, drawn, equations, moments)
-
-    @property
-    def _default(self) -> t.Term:
-        return self.process.line + self.error
-
-    def _take_equations(self) -> dict[t.Term, t.Term]:
-        """The true equation, and those of the regressors that are not exogenous."""
-        formula = self.process.formula
-        columns = sorted(t.sequences(*formula.regressors, *formula.exogenous.terms))
-        variables = [self.response, *(t.Element(name, t.UNIT) for name in columns)]
-        found = {h: pair for h in self.left if (pair := structural(h, variables, self.error))}
-        values = dict(reversed(found.values()))  # the first equation of each variable
-        everything = Equations(self.process, {self.response: self._default, **values})
-        true = values.get(self.response)
-        random = t.sequences(true or t.ZERO) & self.usual.random
-        if true is not None and not random and everything.involves_error(true):
-            self._make_exogenous(regressors(true, everything), everything)
-        else:
-            values.pop(self.response, None)
-            self._refuse_other_equations()
-        everything = Equations(self.process, {self.response: self._default, **values})
-        for variable, value in list(values.items()):
-            if t.sequences(variable) <= self.exogenous and not everything.involves_error(value):
-                del values[variable]  # it stays a variable, of which the equation is a hypothesis
-        self.exogenous -= t.sequences(*values)
-        self.endogenous -= t.sequences(*values)
-        self.equations = Equations(self.process, values)
-        for hypothesis, (variable, value) in found.items():
-            if values.get(variable) == value:
-                self.left.pop(hypothesis, None)
-        return values
-
-    def _make_exogenous(self, variables: Sequence[t.Term], equations: Equations) -> None:
-        formula, names = self.process.formula, frozenset[t.Name]()
-        for variable in (each for each in variables if not equations.involves_error(each)):
-            if isinstance(variable, t.Named) and len(t.sequences(variable)) > 1:
-                raise SymregError(
-                    f"{unicode(variable)} is a regressor of the true equation, so it cannot be "
-                    "defined by several others: solve its equation for one of those"
-                )
-            names |= t.sequences(variable)
-        instruments = t.sequences(*formula.exogenous.terms) if formula.instruments else set()
-        scales = t.sequences(self.usual.variance)
-        self.exogenous = (names - self.endogenous) | instruments | scales | self.conditioned
-
-    def _refuse_other_equations(self) -> None:
-        """yᵢ = ρ yᵢ₋₁ + uᵢ would only force ρ yᵢ₋₁ to be the line, which nobody means."""
-        for hypothesis in (each for each in self.left if each.operator == "="):
-            at = t.position_in(hypothesis.left, self.response)
-            if at is not None and at.free and self.error.name in t.sequences(hypothesis.right):
-                raise SymregError(
-                    f"{unicode(hypothesis)} cannot be the true equation, which gives the response "
-                    "from other variables of the same observation"
-                )
-
-    def _take_moments(self, true: t.Term | None) -> ErrorMoments:
-        line = t.substitute(true, {self.error: t.ZERO}) if true else self.process.line
-        reader = MomentReader(self.error, self.response, line, self.usual.variance)
-        for hypothesis in reader.take(list(self.left)):
-            del self.left[hypothesis]
-        stated = reader.stated
-        return ErrorMoments(
-            None if stated.mean in (t.ZERO, t.Add((line, -line))) else stated.mean,
-            None if stated.variance == self.usual.variance else stated.variance,
-            None if stated.covariance == t.ZERO else stated.covariance,
-        )
-
-    def _with_moments(self, moments: ErrorMoments) -> Setting:
-        """Each stated moment replaces its own default, and no other."""
-        setting = replace(self.usual, covariance=moments.covariance)
-        if moments.mean is not None:
-            setting = replace(setting, mean_assumption=Assumption.STATED_MEAN)
-        if moments.variance is not None:
-            setting = replace(setting, variance_assumption=Assumption.STATED_VARIANCE)
-            if moments.variance.free and setting.law == "identical":
-                setting = replace(setting, law="independent")
-        return replace(setting, law="normal") if self.is_normal else setting
-
-    def _find_endogenous(self) -> None:
-        """A variable is random in the sample if it may covary with the error, or if a moment of
-        one of its observations is stated."""
-        equations = Equations(self.process, {self.response: self._default, **self.equations.values})
-
-        def variables(moment: t.Term) -> frozenset[t.Name]:
-            return t.sequences(equations.expand(moment)) - {self.error.name}
-
-        for hypothesis in self.left:
-            says_zero = hypothesis.operator == "=" and t.ZERO in hypothesis.sides
-            for side in hypothesis.sides:
-                alone = isinstance(side, t.Moment | t.Div | t.Named)
-                for moment in [] if says_zero and alone else cross_moments(side, self.error):
-                    self.endogenous |= variables(moment) - self.exogenous or variables(moment)
-                observed = (
-                    p for p in t.walk(side, stop=t.Moment) if isinstance(p, t.Moment) and p.free
-                )
-                for moment in observed:
-                    if in_population(moment, t.sequences(moment)) != moment:
-                        self.endogenous |= variables(moment) - self.exogenous
-
-    def _take_kinds(self) -> tuple[frozenset[t.Name], tuple[kinds.Independence, ...]]:
-        binary, independent = set(), []
-        for hypothesis, written in list(self.left.items()):
-            if hypothesis.operator == "⊥":
-                independent += kinds.independence(hypothesis, self.equations)
-            elif hypothesis.operator != "∈":
-                continue
-            elif name := kinds.binary(hypothesis, self.equations):
-                binary.add(name)
-            else:
-                self.left[kinds.as_polynomial(hypothesis)] = kinds.as_polynomial(written)
-            del self.left[hypothesis]
-        return frozenset(binary), tuple(dict.fromkeys(independent))
+    built = SettingBuilder(regression, given, conditioned).build()
+    refuse_forced_constants(built.hypotheses, built.setting)
+    return Setup(regression, *built)

@@ -61,6 +61,12 @@ def test_an_impossible_setup_proves_and_refutes_nothing(claim, given, cause):
         ([r"y_i = \rho y_{i-1} + u_i"], "cannot be the true equation"),
         ([r"Cov(u_i, u_{i-1}) = \rho \sigma^2"], "every covariance"),
         (["Cov(u_i, u_j) = 0"], "i ≠ j"),
+        ([r"Cov(u_i, u_j) = \rho \sigma^2", "i < j"], "every index"),
+        ([r"Cov(u_i, u_j) = \rho \sigma^2", "|i - j| = 1"], "every index"),
+        (["E[u_i] = a", r"i \le 3"], "every index"),
+        (["E[u_1] = a"], "says only that a = 0"),
+        ([r"plim \frac{1}{n} \sum x_i u_i = c"], "says only that c = 0"),
+        ([r"Cov(x, y) = \beta_1 Var(x) + c"], "says only that c = 0"),
         ([r"x \sim N(0, 1)"], "only to the errors"),
         ([r"E[u \mid x] \ne 0"], "state their mean"),
         ([*MEASUREMENT, r"x \perp v"], "no equation defines"),
@@ -81,11 +87,28 @@ def test_what_would_be_misread_is_refused(given, cause):
             "y ~ 1",
             [r"y_i = \beta_0 + u_i + a v_i", "Var(x_i) = 1", "Var(q_i) = 1", r"Cov(v, u) \ne 0"],
         ),
+        (r"plim \hat\beta_1 = \beta_1", "y ~ x", ["x_i = 1 / i"]),
+        (r"Var(\bar q) = \sigma^2 / n", "y ~ x", ["q_i = y_i + v_i", r"Var(v) = \tau^2"]),
         (r"plim \hat\beta_0 = \bar y", "y ~ x", [r"\bar x = 0"]),
     ],
 )
 def test_what_is_random_is_never_held_fixed(claim, model, given):
     assert symreg.verify(claim, model, given=given).status == "undecided"
+
+
+@pytest.mark.parametrize(
+    ("claim", "model", "given"),
+    [
+        (r"E[u_i \mid x_i] = 0", "y ~ x", [r"Cov(x, u) \ne 0"]),
+        (r"E[u_i \mid X] = 0", "y ~ x", ["x_i = z_i + u_i"]),
+        (r"E[u_i \mid x_i] = 0", "y ~ x | z", []),
+        (r"E[y_i \mid x_i] = \beta_0 + \beta_1 x_i + \beta_2 z_i", "y ~ x + z", []),
+        (r"E[u \mid x, z] = 0", "y ~ x", []),
+    ],
+)
+def test_a_condition_is_on_the_exogenous_variables(claim, model, given):
+    with pytest.raises(symreg.SymregError, match="exogenous variables"):
+        symreg.verify(claim, model, given=given)
 
 
 def test_a_verdict_prints_its_setup():
