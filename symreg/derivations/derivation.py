@@ -26,6 +26,7 @@ from symreg.kernel.theorems import Theorem
 from symreg.model.process import Process
 from symreg.model.regression import regression
 from symreg.model.specification import Model, as_model
+from symreg.names.matrix_claims import is_matrix_claim
 from symreg.notation.unicode import unicode
 from symreg.report.blocks import (
     Block,
@@ -52,6 +53,17 @@ class Derivation(Record, Presentable):
     derivation, and one that raises leaves it as it was.
     """
 
+    def __new__(
+        cls, title: Text = "", model: Any = None, given: Any = (), *more: Any, **named: Any
+    ) -> Any:
+        """With the model y ~ ., or hypotheses about matrices, it is a MatrixDerivation."""
+        sources = ["n", *(given if isinstance(given, list | tuple) else [given])]
+        if cls is Derivation and is_matrix_claim(sources, model and as_model(model)):
+            from symreg.derivations.matrices.derivation import MatrixDerivation
+
+            return super().__new__(MatrixDerivation)
+        return super().__new__(cls)
+
     def __init__(
         self,
         title: Text = "Derivation",
@@ -66,7 +78,8 @@ class Derivation(Record, Presentable):
         self._stated_under: tuple[Relation, ...] = ()
         self._sources: tuple[Any, ...] = ()
         self._given: tuple[Relation, ...] = ()
-        self._suppose(given if isinstance(given, list | tuple) else [given])
+        if sources := given if isinstance(given, list | tuple) else [given]:
+            self._suppose(sources)
 
     # Building
 
@@ -262,7 +275,15 @@ class Derivation(Record, Presentable):
     # Showing
 
     def document(self) -> Document:
-        return pages.page(self)
+        return pages.page(self, self.preamble(), [*self.grounds(), *pages.notes(self)])
+
+    def preamble(self) -> list[Block]:
+        """The model, with which its page begins."""
+        return pages.model_equation(regression(self.model).process)
+
+    def grounds(self) -> Iterator[Text]:
+        """What its results rest on."""
+        return pages.grounds(self, pages.conditions(self))
 
     def as_json(self) -> dict[str, Any]:
         return pages.as_json(self)

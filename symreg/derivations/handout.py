@@ -28,10 +28,6 @@ class Handout(Derivation):
 
     def __init__(self, chapters: Mapping[str, Sequence[Topic]], model: Model) -> None:
         super().__init__("Least-squares regression", model, name="all")
-        if len(self.regression.regressors) > MAX_REGRESSORS:
-            raise LimitError(
-                f"the handout is limited to {MAX_REGRESSORS} regressors: use a smaller model"
-            )
         self.blocks.append(Contents())
         self._introduce()
         lacking: dict[str, list[Text]] = {}
@@ -63,6 +59,10 @@ class Handout(Derivation):
 
     def _introduce(self) -> None:
         m = self.regression
+        if len(m.regressors) > MAX_REGRESSORS:
+            raise LimitError(
+                f"the handout is limited to {MAX_REGRESSORS} regressors: use a smaller model"
+            )
         self.blocks += [Heading("The model"), *pages.model_equation(m.process)]
         self.say(
             "The instruments" if m.formula.instruments else "The regressors",
@@ -84,7 +84,7 @@ class Handout(Derivation):
         heading = Heading(section.title, 2, section.name)
         stated = {pages.citing(each): pages.citing(each, again=True) for each in self.cited}
         blocks = [stated.get(b, b) if isinstance(b, Paragraph) else b for b in section.blocks]
-        self.blocks += [heading, *blocks, Note(tuple(pages.grounds(section)))]
+        self.blocks += [heading, *blocks, Note(tuple(section.grounds()))]
         self.steps += section.steps
         self.citations += section.citations
         self.counterexamples += section.counterexamples

@@ -18,7 +18,6 @@ from symreg.kernel.setting import Assumption, Setting
 from symreg.kernel.terms import ONE, UNIT, ZERO, Index, N, Named, Relation, Term, as_term
 from symreg.kernel.theorems import Theorem
 from symreg.model.process import Process
-from symreg.model.regression import regression
 from symreg.notation.latex import latex
 from symreg.notation.unicode import unicode
 from symreg.report.blocks import (
@@ -58,11 +57,14 @@ _QUESTIONS = {
 }
 
 
-def page(proof: Record) -> Document:
+def page(proof: Record, preamble: Sequence[Block], notes: Sequence[Text]) -> Document:
     """A derivation that stands alone."""
-    blocks = [*model_equation(regression(proof.model).process), *proof.blocks, *_results(proof)]
-    notes = [*grounds(proof), *_sources(proof), *_setups(proof), *_glossary(proof.blocks)]
-    return Document(proof.title, (*blocks, Note(tuple(notes))))
+    small_print = Note((*notes, *_glossary(proof.blocks)))
+    return Document(proof.title, (*preamble, *proof.blocks, *_results(proof), small_print))
+
+
+def notes(proof: Record) -> list[Text]:
+    return [*_sources(proof), *_setups(proof)]
 
 
 def model_equation(process: Process) -> list[Block]:
@@ -99,11 +101,11 @@ def _setups(proof: Record) -> Iterator[Text]:
         yield Strong("Constants:"), " ", listed(letters), "."
 
 
-def grounds(proof: Record) -> Iterator[Text]:
+def grounds(proof: Record, conditions: Sequence[Text]) -> Iterator[Text]:
     """What the result rests on."""
     used = proof.assumptions
     yield Strong("Assumes"), " that " if used else " nothing about the errors", assuming(used), "."
-    if conditions := _conditions(proof):
+    if conditions:
         yield Strong("Holds"), " where ", listed(conditions), "."
     if proof.proved_from:
         yield Strong("Proved from"), " ", _names(proof.proved_from), "."
@@ -125,7 +127,7 @@ def _names(theorems: Iterable[Theorem]) -> Text:
     return listed(theorem.name for theorem in theorems)
 
 
-def _conditions(proof: Record) -> list[Text]:
+def conditions(proof: Record) -> list[Text]:
     """As a reader would put them: n > 2 for n ≠ 1 and n ≠ 2, and S_xx > 0 for S_xx ≠ 0."""
     sizes = [Relation(N, "!=", as_term(k)) for k in range(proof.regression.p + 1)]
     least = [Relation(N, ">", each.right) for each in sizes if each in proof.requirements]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from symreg.derivations.steps import (
@@ -19,7 +19,7 @@ from symreg.kernel.ring import Undecided
 from symreg.kernel.setting import Assumption, Setting
 from symreg.kernel.terms import Relation
 from symreg.kernel.theorems import Theorem
-from symreg.model.regression import regression
+from symreg.model.regression import Regression, regression
 from symreg.model.specification import Model
 from symreg.notation.unicode import unicode
 from symreg.report.blocks import Block, Text
@@ -34,7 +34,6 @@ class Record:
 
     def __init__(self, title: Text, model: Model, name: str) -> None:
         self.title, self.name, self.model = title, name, model
-        self.regression = regression(model)
         self.steps: list[Step] = []
         self.citations: list[Citation] = []
         self.counterexamples: list[Relation] = []
@@ -44,6 +43,11 @@ class Record:
         self._chain: list[Step] = []
         self.is_stated = False  # whether the page gives its results before their proofs
         self.lack = ""  # what it supposes, against its own model
+
+    @cached_property
+    def regression(self) -> Regression:
+        """A derivation in matrix form has none, and never asks for it."""
+        return regression(self.model)
 
     @property
     def conclusions(self) -> tuple[Step, ...]:
@@ -64,8 +68,11 @@ class Record:
         if not self.conclusions:
             raise SymregError("this derivation has no result yet: add a step")
         algebra = [step for step in self.conclusions if step.relation.operator not in LAWS]
-        results = [to_sympy(step.relation) for step in algebra or self.conclusions]
+        results = [to_sympy(self._for_sympy(step.relation)) for step in algebra or self.conclusions]
         return results[0] if len(results) == 1 else sympy.Tuple(*results)
+
+    def _for_sympy(self, relation: Relation) -> Relation:
+        return relation
 
     @property
     def assumptions(self) -> tuple[str, ...]:

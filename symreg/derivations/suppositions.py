@@ -1,6 +1,7 @@
 """A model and hypotheses, under which a derivation's formulas are read and judged."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -14,6 +15,16 @@ from symreg.verification.setups import Setup
 
 # Pandoc's rule, which leaves "$5 or $6" alone: no space inside a sign, and no digit after it.
 _DOLLARS = re.compile(r"(\$[^\s$](?:[^$]*[^\s$])?\$(?!\d))")
+
+
+def typeset(text: Text, formula: Callable[[str], Text]) -> Text:
+    """With each $...$ as a formula, if it can be read."""
+    if isinstance(text, tuple):
+        return tuple(typeset(part, formula) for part in text)
+    if not isinstance(text, str) or "$" not in text:
+        return text
+    parts = enumerate(_DOLLARS.split(text))
+    return tuple(formula(part) if place % 2 else part for place, part in parts)
 
 
 class Suppositions(NamedTuple):
@@ -54,13 +65,7 @@ class Suppositions(NamedTuple):
         return item
 
     def typeset(self, text: Text) -> Text:
-        """With each $...$ as a formula, if it can be read."""
-        if isinstance(text, tuple):
-            return tuple(map(self.typeset, text))
-        if not isinstance(text, str) or "$" not in text:
-            return text
-        parts = enumerate(_DOLLARS.split(text))
-        return tuple(self._formula(part) if place % 2 else part for place, part in parts)
+        return typeset(text, self._formula)
 
     def _formula(self, source: str) -> Text:
         with suppress(SymregError):

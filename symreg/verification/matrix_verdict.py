@@ -118,7 +118,7 @@ class MatrixVerdict(Verdict):
 
     def document(self) -> Document:
         plain = super().document()
-        blocks = (_with_orders(b) if isinstance(b, Chain) else b for b in plain.blocks)
+        blocks = (with_orders(b) if isinstance(b, Chain) else b for b in plain.blocks)
         return replace(plain, blocks=tuple(blocks))
 
     @property
@@ -144,20 +144,11 @@ class MatrixVerdict(Verdict):
             yield from super()._findings()
             return
         is_population = self.claim.setting.population is not None
-        facts: list[Text] = [
-            (term, f" = {_written(numbers)}")
-            for term, numbers in failure.example.values
-            if not (is_population and term == N)
-        ]
-        if failure.is_skewed:
-            facts.append(f"errors that take two values, of which one is {failure.example.skew}")
         failing: Text = ("The link ", self._decisive[0], " fails") if self.links[1:] else "It fails"
         if failure.relation != self._decisive[0]:
             failing = ("It implies ", failure.relation, ", which fails")
-        left, right = _written(failure.left), _written(failure.right)
-        sides = f", the left side is {left} and the right side is {right}."
         place = " in a population of equally likely rows" if is_population else ""
-        yield failing, f"{place}: for ", listed(facts), sides
+        yield failing, f"{place}: ", described(failure, is_population), "."
 
     def _setup(self) -> list[Text]:
         if (population := self.claim.setting.population) is None:
@@ -197,13 +188,23 @@ def _given(matrices: Sequence[Term]) -> Text:
     return (" given ", listed(matrices)) if matrices else ""
 
 
-def _with_orders(chain: Chain) -> Chain:
+def with_orders(chain: Chain) -> Chain:
     """Between matrices, ≥ is written ⪰."""
 
     def sign(row: Row) -> Any:
         return relation_sign(Relation(chain.first, row.operator, row.term))
 
     return replace(chain, rows=tuple(replace(row, operator=sign(row)) for row in chain.rows))
+
+
+def described(failure: Failure, is_population: bool = False) -> Text:
+    """The matrices on which a claim fails, and its two sides there."""
+    values = [each for each in failure.example.values if not (is_population and each[0] == N)]
+    facts: list[Text] = [(term, f" = {_written(numbers)}") for term, numbers in values]
+    if failure.is_skewed:
+        facts.append(f"errors that take two values, of which one is {failure.example.skew}")
+    left, right = _written(failure.left), _written(failure.right)
+    return "for ", listed(facts), f", the left side is {left} and the right side is {right}"
 
 
 def _plain(numbers: Shown) -> Any:

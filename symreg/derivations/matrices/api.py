@@ -40,12 +40,13 @@ def derive_matrices(what: Any, model: Model | None, given: Sequence[Any] = ()) -
         raise SymregError(f"{name} states its own setup, and takes no hypotheses: leave them out")
     if name == "all":
         return catalogue.MatrixHandout(chosen)
-    if name not in catalogue.TOPICS:
-        raise MeaninglessError(f"at most {MAX_REGRESSORS} named regressors", name)
-    return catalogue.derive_topic(catalogue.TOPICS[name], chosen)
+    if topic := catalogue.TOPICS.get(name) or catalogue.CASES.get(name):
+        return catalogue.derive_topic(topic, chosen)
+    raise MeaninglessError(f"at most {MAX_REGRESSORS} named regressors", name)
 
 
 def _solution(what: Any, model: Model | None, given: Sequence[Any]) -> Derivation:
+    from symreg.derivations.api import UnprovedError  # which imports this file
     from symreg.derivations.matrices.solutions import Solution
     from symreg.derivations.matrices.suppositions import MatrixSuppositions, is_relation
     from symreg.report.layout import linked
@@ -54,8 +55,6 @@ def _solution(what: Any, model: Model | None, given: Sequence[Any]) -> Derivatio
     supposed = MatrixSuppositions(model or ANY_REGRESSORS, tuple(given))
     if is_relation(what):
         if not (verdict := verify_matrices([what, *given], model)):
-            from symreg.derivations.api import UnprovedError
-
             raise UnprovedError(verdict)
         links = verdict.claim.links
         title: Text = ("Show that ", linked(links))

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from symreg.derivations.derivation import Derivation
 from symreg.derivations.handout import Handout
-from symreg.derivations.matrices.derivation import introduction
+from symreg.derivations.matrices.derivation import MatrixDerivation, introduction, ordered
 from symreg.derivations.matrices.section import MatrixTopic, Section
 from symreg.derivations.matrices.topics import (
     extensions,
@@ -15,10 +15,10 @@ from symreg.derivations.matrices.topics import (
     partitions,
     sampling,
 )
-from symreg.derivations.topic import MeaninglessError
+from symreg.derivations.topic import MAX_REGRESSORS, MeaninglessError
 from symreg.errors import SymregError
 from symreg.model.specification import Model
-from symreg.report.blocks import Heading, Strong
+from symreg.report.blocks import Document, Heading, Strong
 
 CHAPTERS: dict[str, tuple[MatrixTopic, ...]] = {
     "Least squares": (
@@ -31,6 +31,7 @@ CHAPTERS: dict[str, tuple[MatrixTopic, ...]] = {
         least_squares.global_minimum,
         least_squares.projections,
         least_squares.hat_matrix,
+        least_squares.rescaling,
     ),
     "Goodness of fit": (
         least_squares.sst_decomposition,
@@ -55,9 +56,12 @@ CHAPTERS: dict[str, tuple[MatrixTopic, ...]] = {
     "Blocks, restrictions and rows": (
         partitions.frisch_waugh_lovell,
         partitions.partitioned_inverse,
+        partitions.r_squared_never_falls,
         partitions.omitted_variable_bias,
+        partitions.irrelevant_regressor,
         partitions.restricted_least_squares,
         partitions.leave_one_out,
+        partitions.cooks_distance,
     ),
     "Tests and intervals": (
         inference.sampling_distributions,
@@ -80,11 +84,22 @@ CHAPTERS: dict[str, tuple[MatrixTopic, ...]] = {
         extensions.aitken,
         extensions.heteroskedastic_variance,
         extensions.sandwich,
+        extensions.asymptotic_normality,
         extensions.ridge_regression,
         extensions.two_stage_least_squares,
     ),
 }
 TOPICS = {topic.name: topic for chapter in CHAPTERS.values() for topic in chapter}
+# Results for named regressors that are a case of one here
+CASES = {
+    "partialling-out": partitions.frisch_waugh_lovell,
+    "variance-inflation": partitions.partitioned_inverse,
+    "exclusion-test": partitions.general_f_test,
+    "serial-correlation": extensions.sandwich,
+    "probability-limits": extensions.asymptotic_normality,
+    "iv-consistency": extensions.two_stage_least_squares,
+    "iv-variance": extensions.two_stage_least_squares,
+}
 
 
 def derive_topic(topic: MatrixTopic, model: Model) -> Section:
@@ -93,8 +108,8 @@ def derive_topic(topic: MatrixTopic, model: Model) -> Section:
     A result that is not `spherical` uses no variance, or states its own.
     """
     formula = model.parsed
-    if model.weights and topic.name not in ("generalised-least-squares", "aitken"):
-        raise SymregError("in matrix form, weights are a case of generalised-least-squares")
+    if topic not in (extensions.generalised_least_squares, extensions.aitken):
+        _refuse_weights(model)
     if formula.instruments and topic.name != "two-stage-least-squares":
         raise MeaninglessError("a least-squares fit, without instruments", topic.name)
     if topic.spherical and model.errors == "heteroskedastic":
@@ -112,25 +127,37 @@ def derive_topic(topic: MatrixTopic, model: Model) -> Section:
     return proof
 
 
+def _refuse_weights(model: Model) -> None:
+    if model.weights:
+        raise SymregError(
+            "in matrix form, weights are a case of generalised-least-squares: derive that, or "
+            f"name at most {MAX_REGRESSORS} regressors"
+        )
+
+
 _derived = lru_cache(maxsize=256)(derive_topic)  # nothing adds to a section of a handout
 
 
-class MatrixHandout(Handout):
+class MatrixHandout(Handout, MatrixDerivation):
     def __init__(self, model: Model) -> None:
-        self._chosen = model
-        super().__init__(CHAPTERS, Model())  # type: ignore[arg-type]
-        self.title, self.model = "The linear model in matrix form", model
+        _refuse_weights(model)
+        super().__init__(CHAPTERS, model)  # type: ignore[arg-type]
+        self.title = "The linear model in matrix form"
 
     def _section(self, topic: MatrixTopic) -> Derivation:  # type: ignore[override]
-        return _derived(topic, self._chosen)
+        return _derived(topic, self.model)
+
+    def document(self) -> Document:
+        return ordered(super().document())
 
     def _introduce(self) -> None:
-        self.blocks += [Heading("The model"), *introduction(self._chosen)]
+        self.blocks += [Heading("The model"), *introduction(self.model)]
         spread = (
-            "variances of their own" if self._chosen.errors == "heteroskedastic" else "one variance"
+            "variances of their own" if self.model.errors == "heteroskedastic" else "one variance"
         )
         self.say(
-            f"A prime marks a transpose. The errors have mean zero and {spread}, and are "
+            "A prime marks a transpose, and ⪰ says that the difference of two matrices is "
+            f"positive semidefinite. The errors have mean zero and {spread}, and are "
             "uncorrelated, unless a section supposes otherwise. Each section ends with the "
             "assumptions that it really uses."
         )

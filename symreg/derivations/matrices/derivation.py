@@ -1,6 +1,7 @@
 """The builder of derivations in matrix form. The matrix kernel checks each step."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 from symreg.derivations import pages
@@ -12,15 +13,29 @@ from symreg.kernel.matrices import terms as m
 from symreg.kernel.matrices.ruling import MatrixRuling
 from symreg.kernel.matrices.shapes import is_scalar, shape
 from symreg.kernel.ruling import Ruling
+from symreg.kernel.setting import Assumption
 from symreg.kernel.terms import Distribution, Name, Named, Operator, Relation, Term
-from symreg.model.matrices import linear_model
+from symreg.model.matrices import gram, linear_model
 from symreg.model.specification import Model, as_model
 from symreg.names.matrices import written_shape
 from symreg.names.matrix_claims import ANY_REGRESSORS
 from symreg.notation.unicode import unicode
-from symreg.report.blocks import Block, Code, Document, Note, Paragraph, Strong, Text, listed
+from symreg.report.blocks import (
+    Block,
+    Chain,
+    Code,
+    Document,
+    Paragraph,
+    Strong,
+    Text,
+    equation,
+    listed,
+)
 from symreg.report.terminal import plain_text
+from symreg.report.typesetting import PAGE, width
+from symreg.verification.matrix_verdict import described, with_orders
 
+MAX_CONDITIONS = 3  # that are written out
 _SIGNS = {"!=": r"\ne", "<=": r"\le", ">=": r"\ge", "∼": r"\sim", "→d": r"\xrightarrow{d}"}
 
 
@@ -38,8 +53,7 @@ class MatrixDerivation(Derivation):
         chosen = as_model(model or ANY_REGRESSORS)
         self.linear, self.sources = linear_model(chosen), dict[str, None]()
         self._written: Any = None  # the last expression, as its author gave it
-        super().__init__(title, Model(), given, name=name)
-        self.model = chosen
+        super().__init__(title, chosen, given, name=name)
 
     @property
     def _supposed(self) -> Any:
@@ -77,23 +91,25 @@ class MatrixDerivation(Derivation):
         sources = (*self._sources, *hypotheses)
         given = MatrixSuppositions(self.linear.model, sources).stated()
         added = [each for each in given if each not in self._given]
-        self.show(*pages.hypotheses([each for each in added if not is_definition(each)]))
-        self.define(*(each.left for each in reversed(added) if is_definition(each)))  # type: ignore[arg-type]
+        definitions = [each for each in reversed(added) if is_definition(each)]
+        self.show(*(equation(each, "definition") for each in definitions))
+        self.show(*pages.hypotheses([each for each in added if each not in definitions]))
         self._sources, self._given = sources, given
 
     def _complaint(self, claim: Relation, reason: Text, ruling: Ruling) -> str:
         complaint = super()._complaint(claim, reason, ruling)
         if isinstance(ruling, MatrixRuling) and ruling.failure:
-            return complaint + plain_text("")
+            return complaint + plain_text(described(ruling.failure))
         return complaint
 
-    @property
-    def result(self) -> Any:
-        """The conclusion in SymPy's matrix expressions, or a sympy.Tuple if there are several.
+    def _for_sympy(self, relation: Relation) -> Relation:
+        """What SymPy has no form for, such as Var(β̂) or a row xᵢ, is a symbol of that name."""
+        return relation.map(_with_symbols)
 
-        What SymPy has no form for, such as Var(β̂) or a row xᵢ, is a symbol of that name.
-        """
-        return self._as_sympy(lambda relation: relation.map(_with_symbols))
+    def _relied_on(self) -> set[Assumption]:
+        """A stated law or moment takes the place of an assumption, and is reported as one."""
+        stated = (_assumed(each) for step in self.steps for each in step.given)
+        return super()._relied_on().union(*stated)
 
     @property
     def hypotheses(self) -> tuple[Relation, ...]:
@@ -101,11 +117,22 @@ class MatrixDerivation(Derivation):
 
     @property
     def requirements(self) -> tuple[Relation, ...]:
-        return tuple(dict.fromkeys(each for step in self.steps for each in step.conditions))
+        """What the steps need to be defined. That X′X has an inverse is part of the model."""
+        needed = dict.fromkeys(each for step in self.steps for each in step.conditions)
+        return tuple(c for c in needed if c.left != m.Determinant(gram(self.linear.design)))
+
+    def preamble(self) -> list[Block]:
+        return introduction(self.model)
+
+    def grounds(self) -> Iterator[Text]:
+        """A list of many conditions says little more than that the lines make sense."""
+        needed = self.requirements
+        is_short = len(needed) <= MAX_CONDITIONS and all(width(c) < PAGE.room / 3 for c in needed)
+        rest = needed if is_short else ["every inverse, quotient and root above exists"]
+        return pages.grounds(self, [*self.hypotheses, *rest])
 
     def document(self) -> Document:
-        blocks = [*introduction(self.model), *self.blocks, *pages._results(self)]
-        return Document(self.title, (*blocks, Note((*pages.grounds(self), *self._notes()))))
+        return ordered(pages.page(self, self.preamble(), [*self.grounds(), *self._notes()]))
 
     def _notes(self) -> Iterator[Text]:
         if self.sources:
@@ -119,21 +146,39 @@ class MatrixDerivation(Derivation):
                 listed((x, f" is {written_shape(shape(x))}") for x in own),
                 ".",
             )
-        yield from pages._glossary(self.blocks)
+
+
+def _assumed(hypothesis: Relation) -> set[Assumption]:
+    match hypothesis:
+        case Relation(operator="∼"):
+            return {Assumption.NORMAL}
+        case Relation(t.Moment("Var")):
+            return {Assumption.STATED_COVARIANCE}
+        case Relation(t.Moment("E")):
+            return {Assumption.STATED_MEAN}
+    return set()
 
 
 def is_definition(relation: Relation) -> bool:
     return isinstance(relation.left, Named) and relation.left.value == relation.right
 
 
+def ordered(page: Document) -> Document:
+    """With ⪰ for ≥ between matrices."""
+    blocks = (with_orders(block) if isinstance(block, Chain) else block for block in page.blocks)
+    return Document(page.title, tuple(blocks))
+
+
 def introduction(model: Model) -> list[Block]:
-    linear = linear_model(model)
-    design, formula = linear.design, model.parsed
-    equation = Relation(linear.response, "=", linear.true_mean + linear.error)
-    fixed = (" is fixed, is ", written_shape(shape(design)), ", and has full column rank")
+    """Of a model with weights or instruments, only what is fitted is described."""
+    formula = model.parsed
+    linear = linear_model(replace(model, weights=None, formula=model.formula.partition("|")[0]))
+    design = linear.design
+    line = Relation(linear.response, "=", linear.true_mean + linear.error)
+    fixed = (" is fixed, has ", t.N, " rows and ", linear.k, " columns, and has full column rank")
     ones = ". One of its columns is all ones" if formula.intercept else ""
     columns = "" if formula.dot else (". Its columns are ", listed(formula.row(formula.regressors)))
-    return [Paragraph(("The model is ", equation, ", where ", design, fixed, columns or ones, "."))]
+    return [Paragraph(("The model is ", line, ", where ", design, fixed, columns or ones, "."))]
 
 
 def _with_symbols(term: Term) -> Term:

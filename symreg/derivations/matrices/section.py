@@ -31,8 +31,11 @@ class Section(Solution):
         return self
 
     def calc(self, rows: str, conclude: bool = True) -> Self:
-        """A chain: its start, and then one row a line, as "= term % reason"."""
-        first, *rest = rows.strip().splitlines()
+        """A chain: its start, and then one row a line, as "= term % reason".
+
+        A reason may stand on the next line.
+        """
+        first, *rest = re.sub(r"\n +%", " %", rows.strip()).splitlines()
         self.start(first)
         for row in rest:
             sign, _, written = row.strip().partition(" ")

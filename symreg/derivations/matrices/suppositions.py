@@ -5,11 +5,11 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from symreg.derivations.suppositions import Suppositions
+from symreg.derivations.suppositions import typeset
 from symreg.errors import SymregError
 from symreg.kernel.matrices.problem import letters
 from symreg.kernel.ruling import Ruling
-from symreg.kernel.terms import Relation, Term
+from symreg.kernel.terms import Distribution, Moment, Relation, Term, walk
 from symreg.model.specification import Model
 from symreg.names.matrices import MatrixClaim, read_matrix_claim, read_matrix_term
 from symreg.names.matrix_claims import formulas
@@ -27,7 +27,21 @@ class MatrixSetup(NamedTuple):
         return ruling(link, self.claim)
 
     def description(self, *terms: Term) -> list[Text]:
-        return []
+        """What a question about these terms may assume of the errors."""
+        setting, error = self.claim.setting, self.claim.model.error
+        if not any(isinstance(part, Moment | Distribution) for part in walk(*terms)):
+            return []
+        mean = Relation(Moment("E", (self.claim.model.response,)), "=", setting.mean)
+        spread = Relation(Moment("Var", (error,)), "=", setting.covariance)
+        return [
+            (
+                "Here ",
+                mean,
+                " and ",
+                spread,
+                ", and the errors are normal." if setting.normal else ".",
+            )
+        ]
 
 
 class MatrixSuppositions(NamedTuple):
@@ -50,7 +64,8 @@ class MatrixSuppositions(NamedTuple):
             return source
         return read_matrix_term(source, self.model, self.given)[0]
 
-    law = term
+    def law(self, source: Any) -> Term:
+        return self.term(source)
 
     def claim(self, source: Any) -> tuple[Relation, ...]:
         if isinstance(source, Relation):
@@ -69,7 +84,8 @@ class MatrixSuppositions(NamedTuple):
             raise SymregError("an expression is needed here, without a relation")
         return link
 
-    typeset = Suppositions.typeset
+    def typeset(self, text: Text) -> Text:
+        return typeset(text, self._formula)
 
     def _formula(self, source: str) -> Text:
         with suppress(SymregError):

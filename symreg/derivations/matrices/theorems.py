@@ -1,4 +1,4 @@
-"""Limit theorems for matrices. The kernel takes no such limits, so these are only cited."""
+"""Limit theorems that the catalogue cites, without a check of their premises."""
 
 from symreg.kernel.setting import Assumption
 from symreg.kernel.theorems import Theorem
@@ -25,11 +25,10 @@ NEWEY_WEST = Theorem(
     "stand in for the covariances.",
     _MEAN,
 )
-INSTRUMENTS = Theorem(
+SLUTSKY = Theorem(
     "the central limit theorem with Slutsky's theorem",
-    "Let the rows be independent draws from one distribution, with errors of mean zero and of one "
-    "variance given the instruments. Then the mean of the instruments times the errors tends to "
-    "zero, and times the root of the sample size to a normal vector. A matrix that multiplies it "
-    "may be replaced by its limit.",
-    frozenset({Assumption.RANDOM_SAMPLE}),
+    "A mean of independent draws of a vector with mean zero and finite variance tends to zero, and "
+    "times the root of the sample size it tends to a normal vector with that variance. A matrix "
+    "that multiplies it may be replaced by its limit.",
+    _MEAN | {Assumption.RANDOM_SAMPLE},
 )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache, reduce
 from typing import NamedTuple
@@ -20,11 +20,37 @@ _LEAVES = (t.Named, m.Matrix, m.Zero, m.Identity, m.Ones, m.UnitVector, m.Omissi
 Word = tuple[Term, ...]
 
 remembered = lru_cache(maxsize=1 << 15)
-shape = remembered(shapes.shape)
 
 
+class _Shapes(shapes.Shapes):
+    def of(self, term: Term) -> shapes.Shape:
+        return shape(term)
+
+
+@remembered
+def shape(term: Term) -> shapes.Shape:
+    return _Shapes()._shape(term)
+
+
+@remembered
+def _shared(term: Term) -> Term:
+    """One object for equal terms, which are then compared at a glance. It doubles the speed."""
+    return term
+
+
+@remembered
 def is_number(term: Term) -> bool:
     return shape(term) == shapes.SCALAR
+
+
+@remembered
+def _is_column(term: Term) -> bool:
+    return shape(term).columns == ONE
+
+
+@remembered
+def _is_row(term: Term) -> bool:
+    return shape(term).rows == ONE
 
 
 def is_square(term: Term) -> bool:
@@ -41,7 +67,7 @@ def identity(size: Term) -> Term:
 
 
 def product(*factors: Term) -> Term:
-    return t.Mul(factors) if factors[1:] else factors[0] if factors else ONE
+    return _shared(t.Mul(factors)) if factors[1:] else factors[0] if factors else ONE
 
 
 def factors(term: Term) -> Word:
@@ -52,7 +78,14 @@ def inside(term: Term, change: Callable[[Term], Term]) -> Term:
     """With a change made to each part that is written out. Names and sizes stay."""
     if isinstance(term, t.Derivative):
         return t.Derivative(change(term.body), term.variable, term.held)
-    return term if isinstance(term, _LEAVES) else term.map(change)
+    return term if isinstance(term, _LEAVES) or not term.children else _shared(term.map(change))
+
+
+def put_in(term: Term, images: Mapping[Term, Term]) -> Term:
+    """With the image for each outermost part that has one."""
+    if images.keys().isdisjoint(_visible(term)):
+        return term
+    return images.get(term) or inside(term, lambda part: put_in(part, images))
 
 
 def everywhere(term: Term, rule: Callable[[Term], Term | None]) -> Term:
@@ -96,18 +129,21 @@ class Monomial(NamedTuple):
             powers[base] = powers.get(base, 0) + power
         for factor in other.word:
             word.append(factor)
-            rows = [at for at, each in enumerate(word) if shape(each).rows == ONE]
-            if rows and shape(factor).columns == ONE:
-                stretch, word = t.Mul(tuple(word[rows[-1] :])), word[: rows[-1]]
+            if _is_column(factor) and (rows := [at for at, f in enumerate(word) if _is_row(f)]):
+                stretch, word = product(*word[rows[-1] :]), word[: rows[-1]]
                 powers[stretch] = powers.get(stretch, 0) + 1
-        scalars = tuple((base, power) for base, power in powers.items() if power)
-        return Monomial(self.coefficient * other.coefficient, scalars, tuple(word))
+        roots = {base: p // 2 for base, p in powers.items() if _is_root(base) and p and p % 2 == 0}
+        scalars = tuple(pair for pair in powers.items() if pair[1] and pair[0] not in roots)
+        whole = Monomial(self.coefficient * other.coefficient, scalars, tuple(word))
+        radicands = (monomial(root.children[0] ** power) for root, power in roots.items())
+        return reduce(Monomial.times, radicands, whole)
 
     @property
     def scale(self) -> Term:
         """All of it but the word."""
         return self._replace(word=()).written(ONE)
 
+    @remembered
     def written(self, rows: Term) -> Term:
         """`rows` is the size of the identity that an empty word stands for."""
 
@@ -119,10 +155,10 @@ class Monomial(NamedTuple):
         above = powers(1, abs(self.coefficient.numerator))
         below = powers(-1, self.coefficient.denominator)
         word = self.word or (() if rows == ONE else (m.Identity(rows),))
-        stretches = [each for each in above if isinstance(each, t.Mul)]
+        stretches: list[Term] = [each for each in above if isinstance(each, t.Mul)]
         above = [each for each in above if each not in stretches]
         if len(stretches) == 1 and not word:
-            stretches = list(stretches[0].factors)
+            stretches = list(factors(stretches[0]))
         if not below:
             whole = product(*above, *word, *stretches)
         elif word:
@@ -130,6 +166,10 @@ class Monomial(NamedTuple):
         else:
             whole = product(*above, *stretches) / product(*below)
         return -whole if self.coefficient < 0 else whole
+
+
+def _is_root(scalar: Term) -> bool:
+    return isinstance(scalar, t.Call) and scalar.function == "sqrt"
 
 
 def _place(scalar: Term) -> tuple[bool, bool]:
@@ -161,6 +201,7 @@ def monomial(term: Term) -> Monomial:
                 raised = tuple((each, own * int(power)) for each, own in scalars)
                 rest = (t.Pow(product(*word), exponent),) if word else ()
                 return Monomial(number ** int(power), raised, rest)
+    term = _shared(term)
     return Monomial(scalars=((term, 1),)) if is_number(term) else Monomial(word=(term,))
 
 
@@ -183,7 +224,7 @@ def collected(parts: Iterable[Monomial]) -> list[Monomial]:
 def total(parts: Iterable[Monomial], like: Term) -> Term:
     """Their sum, with like terms collected. It has the shape of `like`."""
     kept = [part.written(shape(like).rows) for part in collected(parts)]
-    return t.add(kept) if kept else zero(like)
+    return _shared(t.add(kept)) if kept else zero(like)
 
 
 @remembered
@@ -275,16 +316,21 @@ def expanded(term: Term) -> tuple[Monomial, ...]:
 
 @remembered
 def multiplied_out(term: Term) -> Term:
-    if isinstance(term, t.Add | t.Neg | t.Mul | t.Div):
+    if isinstance(term, t.Add | t.Neg | t.Mul | t.Div | t.Pow):
         term = total(expanded(term), term)
     return inside(term, multiplied_out)
+
+
+def within_brackets(term: Term) -> Term | None:
+    """A product, with each of its brackets multiplied out inside."""
+    return inside(term, multiplied_out) if isinstance(term, t.Mul) else None
 
 
 def multiplied_out_around(term: Term, brackets: Sequence[Term]) -> Term:
     """Multiplied out, but for these brackets."""
     names: dict[Term, Term] = {each: t.Named(t.Name(""), each) for each in brackets}
-    wide = multiplied_out(everywhere(term, names.get))
-    return tidy(everywhere(wide, {name: each for each, name in names.items()}.get))
+    wide = multiplied_out(put_in(term, names))
+    return tidy(put_in(wide, {name: each for each, name in names.items()}))
 
 
 def factored(term: Term) -> Term | None:
@@ -319,7 +365,9 @@ _PRIME = 2**61 - 1
 
 
 @remembered
-def fingerprint(term: Term, symmetric: frozenset[Term] | None = None) -> frozenset[object]:
+def fingerprint(
+    term: Term, symmetric: frozenset[Term] | None = None
+) -> frozenset[tuple[object, int]]:
     """The same for two terms that school algebra makes equal.
 
     Given the `symmetric` matrices, it also lets a number be transposed and a trace be rotated.
@@ -351,7 +399,7 @@ def _residue(scalar: Term, symmetric: frozenset[Term] | None) -> int:
     words: list[Word]
     match scalar:
         case t.Add():
-            return sum(value for _, value in fingerprint(scalar, symmetric)) or 1  # type: ignore[misc]
+            return sum(value for _, value in fingerprint(scalar, symmetric)) or 1
         case t.Mul(word) if symmetric is not None:
             words = [word, flipped(word, symmetric)]
         case t.Mul(word):

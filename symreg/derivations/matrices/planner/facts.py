@@ -1,6 +1,7 @@
 """The equations that a plan may use: definitions, hypotheses, and results of the catalogue."""
 
 from collections.abc import Iterator, Sequence
+from itertools import permutations
 from typing import NamedTuple
 
 from symreg.derivations.matrices.planner.algebra import product, shape, tidy, zero
@@ -66,11 +67,18 @@ def facts(claim: MatrixClaim, names: Sequence[Named]) -> Iterator[Fact]:
     is_split = any(isinstance(part, m.Selector) for part in parts)
     is_sampled = model.coefficients in parts or any(isinstance(p, Moment) for p in parts)
     is_sampled |= claim.links[0].operator == "∼"
-    yield _always(gram(ONES), N)
+    yield Fact(gram(ONES), N, reason=Relation(gram(ONES), "=", N), forced=True)
     if is_sampled:
         yield from _assumptions(claim)
-    yield from _least_squares(model, claim.setting.intercept and ONES in parts)
-    yield from _projections(model, names, claim.setting.intercept)
+    has_ones = ONES in parts
+    if is_split:
+        names = [*names, *(_maker(model.design_part(number), str(number)) for number in (1, 2))]
+    if has_ones and model.intercept:
+        names = [*names, _maker(ONES, "0")]
+    names = list({projected(n) or n: n for n in reversed(names)}.values())[::-1]
+    yield from _least_squares(model, model.intercept and has_ones)
+    yield from _projections(model, names, model.intercept)
+    yield from _sums_of_squares(model, names)
     if is_split:
         yield from _partition(model, names)
     indices = sorted({part for part in parts if isinstance(part, t.Index)}, key=repr)
@@ -80,6 +88,16 @@ def facts(claim: MatrixClaim, names: Sequence[Named]) -> Iterator[Fact]:
     for part in parts:
         if isinstance(part, m.Omission):
             yield from _leaving_out(model, part.position)
+
+
+def _columns(model: LinearModel) -> list[Term]:
+    """Those that the model names."""
+    found = (model.column(name) for name in model.column_names)
+    return [each for each in found if each and not model.setting.is_random(each)]
+
+
+def _maker(columns: Term, label: str) -> Named:
+    return Named(Name("M", sub=label), IDENTITY - projection(columns), gloss="residual maker")
 
 
 def _assumptions(claim: MatrixClaim) -> Iterator[Fact]:
@@ -105,9 +123,12 @@ def _least_squares(model: LinearModel, ones: bool) -> Iterator[Fact]:
     yield Fact(T(X) * X * b, T(X) * y, "normal-equations")
     yield _always(T(X) * e, None, "residual-properties")
     yield _always(T(fitted) * e, None, "residual-properties")
+    for column in (*_columns(model), *([ONES] if ones else [])):
+        why = (column, " is a column of ", X, " and ", Relation(T(X) * e, "=", zero(T(X) * e)))
+        yield _always(T(column) * e, None, "residual-properties", why)
     if ones:
-        why = (ONES, " is a column of ", X, " and ", Relation(T(X) * e, "=", zero(T(X) * e)))
-        yield _always(T(ONES) * e, None, "residual-properties", why)
+        yield Fact(T(ONES) * y, N * model.response_mean, reason="a sum is n times a mean")
+        yield Fact(T(ONES) * fitted, T(ONES) * y, "residual-properties")
     yield Fact(H, IDENTITY - M, reason=("the definition of ", M))
     yield Fact(fitted, H * y, "projections")
     yield Fact(e, M * y, "projections")
@@ -128,12 +149,44 @@ def _projections(model: LinearModel, names: Sequence[Named], intercept: bool) ->
         kept = model.fitted if is_onto else model.residual
         for vector in (model.fitted, model.residual):
             yield _always(name * vector, vector if vector == kept else None, "projections")
-        inner = [(ONES, "a column")] if intercept else []
-        inner += [(model.design_part(number), "a block") for number in (1, 2)]
+        inner: list[tuple[Term, str]] = [
+            (part, "a block") for part in map(model.design_part, (1, 2))
+        ]
+        inner += [(ONES, "a column")] if intercept else []
+        inner += [(each, "a column") for each in _columns(model)]
         for part, what in inner:
             known = Relation(name * columns, "=", columns if is_onto else zero(columns))
             why = (part, f" is {what} of ", columns, " and ", known)
             yield _always(name * part, part if is_onto else None, "projections", why)
+    smaller = [*map(model.design_part, (1, 2)), *([ONES] if intercept else [])]
+    for whole, part in permutations(found, 2):
+        if found[whole][0] == model.design and found[part][0] in smaller:
+            yield from _nested(whole, found[whole][1], part, found[part][1], model.residual)
+
+
+def _nested(whole: Term, is_onto: bool, part: Term, part_is_onto: bool, e: Term) -> Iterator[Fact]:
+    """H or M, with a projection for some of the columns of X or its complement."""
+    source = "frisch-waugh-lovell"
+    if not is_onto:
+        yield _always(part * e, None if part_is_onto else e, source)
+        yield _always(part * whole, None if part_is_onto else whole, source)
+    elif part_is_onto:
+        yield _always(part * whole, part, source)
+
+
+def _sums_of_squares(model: LinearModel, names: Sequence[Named]) -> Iterator[Fact]:
+    y, total, explained = model.response, model.ss_total, model.ss_explained
+    M, residual = model.residual_maker, model.ss_residual
+    yield Fact(residual, product(T(y), M, y), "projections")
+    for name in (name for name in names if projected(name) == (ONES, False)):
+        if model.intercept:
+            yield Fact(total, product(T(y), name, y), "centred-sums")
+        yield Fact(name * y, y - model.response_mean * ONES, "centred-sums")
+    yield Fact(total, explained + residual, "sst-decomposition")
+    yield Fact(explained, total - residual, "sst-decomposition")
+    for name in (name for name in names if projected(name) == (ONES, False) and model.intercept):
+        yield Fact(explained, product(T(y), name - M, y), "sst-decomposition")
+    yield Fact(model.r_squared, explained / total, "r-squared")
 
 
 def _partition(model: LinearModel, names: Sequence[Named]) -> Iterator[Fact]:
@@ -151,17 +204,15 @@ def _partition(model: LinearModel, names: Sequence[Named]) -> Iterator[Fact]:
     for block in blocks:
         why = (block, " is a block of ", X, " and ", Relation(T(X) * e, "=", zero(T(X) * e)))
         yield _always(T(block) * e, None, "residual-properties", why)
-    for name in names:
-        if (kind := projected(name)) and kind[0] in blocks:
-            yield _always(name * e, None if kind[1] else e, source)
-            yield _always(
-                name * model.residual_maker, None if kind[1] else model.residual_maker, source
-            )
-    for number, block, other in ((2, *blocks[::-1]), (1, *blocks)):
-        value = IDENTITY - projection(other)
-        maker = Named(Name("M", sub=str(3 - number)), value, gloss="residual maker")
-        slope = product(m.inverse(T(block) * maker * block), T(block), maker, model.response)
-        yield Fact(model.part(model.estimate, number), slope, source)
+    makers = {kind[0]: name for name in names if (kind := projected(name)) and not kind[1]}
+    for number in (2, 1):
+        block, maker = model.design_part(number), makers[model.design_part(3 - number)]
+        bread = m.inverse(T(block) * maker * block)
+        yield Fact(
+            model.part(model.estimate, number), bread * T(block) * maker * model.response, source
+        )
+        explained = product(maker, block, bread, T(block), maker)
+        yield Fact(model.residual_maker, maker - explained, source)
 
 
 def _rows(model: LinearModel, indices: Sequence[Term]) -> Iterator[Fact]:
@@ -184,9 +235,14 @@ def _sampling(claim: MatrixClaim) -> Iterator[Fact]:
     bread = m.inverse(gram(X))
     yield Fact(b, model.coefficients + product(bread, T(X), model.error), "linear-estimator")
     yield Fact(e, M * model.error, "linear-estimator")
+    if isinstance(spread := setting.covariance, Named) and spread == model.covariance:
+        i = t.Index("i")
+        meat = t.Sum(i, product(m.Entry(model.deviations, i) ** 2, row(X, i), T(row(X, i))))
+        yield Fact(product(T(X), spread, X), meat, "heteroskedastic-variance")
     if setting.mean != model.true_mean:
         return
     yield Fact(_mean(b), model.coefficients, "unbiasedness")
+    yield Fact(_mean(e), zero(e), "unbiasedness")
     if setting.covariance == SIGMA**2 * IDENTITY:
         yield Fact(_variance(b), SIGMA**2 * bread, "variances")
         yield Fact(_variance(e), SIGMA**2 * M, "residual-variance")
@@ -199,12 +255,15 @@ def _leaving_out(model: LinearModel, i: Term) -> Iterator[Fact]:
     X, y, x, less = model.design, model.response, row(model.design, i), model.leaving_out(i)
     why = ("a product is a sum over rows, here without row ", i)
     yield Fact(gram(less.design), gram(X) - x * T(x), reason=why)
-    yield Fact(T(less.design) * less.response, T(X) * y - x * m.Entry(y, i), reason=why)
     yield Fact(gram(less.response), gram(y) - m.Entry(y, i) ** 2, reason=why)
+    e, source = m.Entry(model.residual, i), "leave-one-out"
+    normal = (Relation(T(X) * model.residual, "=", zero(x)), ", less the term of row ", i)
+    crossed = gram(less.design) * model.estimate - x * e
+    yield Fact(T(less.design) * less.response, crossed, reason=normal, forced=True)
     bread, slack = m.inverse(gram(X)), 1 - m.Entry(model.hat, i, i)
     update = bread + product(bread, x, T(x), bread) / slack
     yield Fact(
         m.inverse(gram(less.design)), update, "leave-one-out", "Sherman and Morrison's formula"
     )
-    shift = product(bread, x, m.Entry(model.residual, i)) / slack
-    yield Fact(less.estimate, model.estimate - shift, "leave-one-out")
+    yield Fact(less.estimate, model.estimate - product(bread, x, e) / slack, source)
+    yield Fact(less.ss_residual, model.ss_residual - e**2 / slack, source)

@@ -33,13 +33,14 @@ class Moments:
 
     def rules(self) -> Iterator[Rule]:
         yield Rule("E is linear, and fixed factors come out", self.expect)
-        yield Rule("a fixed term drops out of a variance, and fixed factors come out", self.spread)
+        yield Rule("fixed factors come out of a variance, and fixed terms drop", self.spread)
         yield Rule("a covariance is linear in each argument", self.covary)
         yield Rule("the variance of a sum", self.sum_variance)
         yield Rule("the moments of entries are entries of the moments", self.of_entries)
         yield Rule("a number is its own trace, and the trace is cyclic", self.as_trace)
         yield Rule("E and the trace are linear, so they commute", self.swap_trace, forced=True)
         yield Rule("a second moment is the covariance plus the product of the means", self.second)
+        yield Rule("the mean of a quadratic form", self.mean_of_form, cites=("quadratic-forms",))
         if self.setting.normal:
             reason = "the moments of a quadratic form in normal errors"
             yield Rule(reason, self.quadratic, cites=("quadratic-forms",))
@@ -84,13 +85,10 @@ class Moments:
         if first is None or second is None:
             return None
 
-        def moment(a: Term, b: Term) -> Term:
-            return Moment(*(("Var", (a,)) if a == b else ("Cov", (a, b))), term.conditional)
-
         pairs = [(a, b) for a in first for b in second]
         return plus(
             [
-                product(first[a], moment(a, b), transposed(second[b], self.symmetric))
+                product(first[a], covariance(a, b), transposed(second[b], self.symmetric))
                 for a, b in pairs
             ],
             term,
@@ -132,6 +130,20 @@ class Moments:
                     return a, product(*middle or [identity(shape(a).rows)]), b
         return None
 
+    def mean_of_form(self, term: Term) -> Term | None:
+        """That of the errors themselves is short enough to work out."""
+        match term:
+            case Moment("E", (operand,)) if (form := self._form(operand)) and form[0] == form[
+                2
+            ] != self.error:
+                mean, spread = (Moment(kind, form[:1]) for kind in ("E", "Var"))
+                is_response = form[0] == self.setting.response
+                found = product(m.Transpose(mean), form[1], mean) + m.Trace(
+                    product(form[1], spread)
+                )
+                return found if is_response else None
+        return None
+
     def as_trace(self, term: Term) -> Term | None:
         match term:
             case Moment("E", (operand,)) if form := self._form(operand):
@@ -153,7 +165,7 @@ class Moments:
                 b = a
             case _:
                 return None
-        spread = Moment(*(("Var", (a,)) if a == b else ("Cov", (a, b))), term.conditional)
+        spread = covariance(a, b)
         first, second = (replace(term, operands=(each,)) for each in (a, b))
         return spread + product(first, transposed(second))
 
@@ -171,3 +183,9 @@ class Moments:
         turned = transposed(b, self.symmetric)
         both = 2 * b if fingerprint(turned) == fingerprint(b) else b + turned
         return m.Trace(product(a, spread, both, spread))
+
+
+def covariance(first: Term, second: Term) -> Moment:
+    if first == second:
+        return Moment("Var", (first,))
+    return Moment("Cov", (first, second))

@@ -1,7 +1,8 @@
 """The moves that are open in one exercise: the general rules, and its own equations."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple
 
 from symreg.derivations.matrices.planner import rules
@@ -14,20 +15,24 @@ from symreg.derivations.matrices.planner.algebra import (
     multiplied_out,
     multiplied_out_around,
     product,
+    put_in,
     remembered,
     size,
     summands,
     tidy,
     transposed,
     visible,
+    within_brackets,
 )
 from symreg.derivations.matrices.planner.facts import Fact, facts, projected
 from symreg.derivations.matrices.planner.moments import Moments
 from symreg.derivations.matrices.planner.rules import Rule, replacing
 from symreg.kernel import terms as t
 from symreg.kernel.matrices import terms as m
+from symreg.kernel.matrices.problem import is_about_positions
 from symreg.kernel.terms import Named, Relation, Term
 from symreg.model.matrices import entry
+from symreg.model.process import SIGMA
 from symreg.names.matrices import MatrixClaim
 from symreg.report.blocks import Reference, listed
 
@@ -38,12 +43,12 @@ class Move(NamedTuple):
 
 
 class Rulebook:
-    """`lemmas` are already on the page. `allows` says which of the catalogue's facts may be quoted."""
+    """`lemmas` are already on the page. `allows` says which results may be quoted."""
 
     def __init__(
         self, claim: MatrixClaim, lemmas: Sequence[Fact], allows: Callable[[Fact], bool]
     ) -> None:
-        self.claim, model = claim, claim.model
+        self.claim, self._lemmas, model = claim, lemmas, claim.model
         relations = (*claim.links, *claim.given)
         parts = [*t.walk(*(s for each in relations for s in each.sides), claim.setting.covariance)]
         self._entries = {p.value: p for p in parts if isinstance(p, Named) and _is_entry(p)}
@@ -53,25 +58,33 @@ class Rulebook:
             same = [name for name in names if projected(name) == projected(standard)]
             self._synonyms[standard] = same[0] if same else standard
         names = list(dict.fromkeys([*names, *self._synonyms.values()]))  # type: ignore[list-item]
+        self.plain = cache(self._plain)
         known = [*self._hypotheses(), *lemmas, *facts(claim, names)]
         self.facts = [self._plain_fact(each) for each in known if not each.source or allows(each)]
         self.symmetric = frozenset(f.right for f in self.facts if f.left == m.Transpose(f.right))
         self._by_first: dict[Term, list[tuple[Term, Rule]]] = {}
         for fact in self.facts:
             self._add(fact)
-        self._general = [*self._general_rules()]
+        self._general = [replace(r, change=cache(r.change)) for r in self._general_rules(allows)]
         sides = [self.plain(side) for link in claim.links for side in link.sides]
         products = (part for part in visible(*sides) if isinstance(part, t.Mul))
         self._brackets = tuple(f for p in products for f in p.factors if isinstance(f, t.Add))
         self.vocabulary = frozenset().union(*map(self.names, sides))
+
+    def before(self, fact: Fact) -> "Rulebook":
+        """With only those results of the catalogue that come before this one."""
+        earlier = {each.relation for each in self.facts[: self.facts.index(fact)]}
+        return Rulebook(self.claim, self._lemmas, lambda f: f.relation.map(self.plain) in earlier)
 
     def names(self, term: Term) -> frozenset[Term]:
         return _names(term, self.claim.model.response)
 
     # Notation. While planning, eᵢ is the entry [e]ᵢ, and H has the name that the claim gives it.
 
-    def plain(self, term: Term) -> Term:
+    def _plain(self, term: Term) -> Term:
         def change(part: Term) -> Term | None:
+            if isinstance(part, t.Moment) and part.conditional:  # X is fixed in any case
+                return self.plain(replace(part, conditional=False))
             return self.plain(part.value) if isinstance(part, Named) and _is_entry(part) else None
 
         return tidy(everywhere(everywhere(term, change), self._synonyms.get))
@@ -96,6 +109,9 @@ class Rulebook:
         for each in self.claim.given:
             left, right = map(self.plain, each.sides)
             why = ("by hypothesis, ", each)
+            if each.operator == "!=" and is_about_positions(each):
+                for pair in (each.sides, each.sides[::-1]):
+                    yield Fact(m.Entry(m.Identity(t.N), *pair), t.ZERO, reason=each, forced=True)
             if each.operator != "=":
                 for side in (s for s in (left, right) if isinstance(s, m.Matrix)):
                     yield Fact(m.Transpose(side), side, reason=(side, " is symmetric"), forced=True)
@@ -112,11 +128,9 @@ class Rulebook:
                         reason=why,
                         forced=len(factors(new)) == 1 < len(factors(old)) and size(new) == 1,
                     )
-        for side in visible(self.claim.setting.covariance):
-            if isinstance(side, m.Matrix | Named) and side in factors(
-                self.claim.setting.covariance
-            ):
-                yield Fact(m.Transpose(side), side, reason=(side, " is symmetric"), forced=True)
+        for part in monomial(self.claim.setting.covariance).word[:1]:
+            if self.claim.setting.covariance in (part, SIGMA**2 * part):
+                yield Fact(m.Transpose(part), part, reason=(part, " is symmetric"), forced=True)
 
     def _add(self, fact: Fact) -> None:
         """As one rule, which serves for its transpose too."""
@@ -136,33 +150,36 @@ class Rulebook:
             return tidy(product(*(transposed(f, self.symmetric) for f in term.factors[::-1])))
         return tidy(transposed(term, self.symmetric))
 
-    def _general_rules(self) -> Iterator[Rule]:
+    def _general_rules(self, allows: Callable[[Fact], bool]) -> Iterator[Rule]:
         model, symmetric = self.claim.model, self.symmetric
         yield Rule("a squared length is an inner product", rules.squared_length, forced=True)
         yield Rule("transposing reverses a product", rules.transpose, forced=True)
-        yield Rule(
-            "the trace of an identity is its size, and a number's is itself",
-            rules.plain_trace,
-            forced=True,
-        )
+        yield Rule("the trace of an identity is its size", rules.trace_identity, forced=True)
+        yield Rule("a number is its own trace", rules.trace_number, forced=True)
         yield Rule("multiply the blocks", rules.multiply_blocks, forced=True)
         yield Rule("put the blocks together", rules.join_blocks, forced=True)
         slopes = partial(rules.differentiate, symmetric=symmetric)
         yield Rule("differentiate each linear and quadratic form", slopes, forced=True)
+        yield Rule("differentiate term by term", rules.differentiate_sum, forced=True)
+        yield replace(MULTIPLY_OUT, change=within_brackets)
         yield Rule("transpose each term", rules.transpose_sum)
         yield Rule("the trace is linear", rules.linear_trace)
         yield Rule("inverting reverses a product of square matrices", rules.invert_product)
         yield Rule("take the entry", partial(rules.take_entry, design=model.design))
         sums = partial(rules.sum_rows, design=model.design, symmetric=symmetric)
         yield Rule("a sum over the rows is a product of matrices", sums)
-        yield from Moments(self.claim.setting, model.error, symmetric).rules()
+        yield Rule("a sum is linear", partial(rules.linear_sum, symmetric=symmetric))
+        yield Rule("sum over every position, and take one term off", rules.whole_sum, forced=True)
+        for rule in Moments(self.claim.setting, model.error, symmetric).rules():
+            if all(allows(Fact(t.ZERO, t.ZERO, source)) for source in rule.cites):
+                yield rule
 
     def _equations(self, term: Term) -> Iterator[Rule]:
         """Those whose left sides occur."""
         parts = list(visible(term))
         products = [part for part in parts if isinstance(part, t.Mul)]
-        for part in products:
-            for relation in rules.cancellations(part):
+        for each in products:
+            for relation in rules.cancellations(each):
                 is_inverse = not summands(relation.right)[0].word
                 short = relation if size(relation.left) <= 8 else "a matrix cancels its inverse"
                 reason = short if is_inverse else "powers of one matrix add"
@@ -186,10 +203,11 @@ class Rulebook:
             if group[1:]:
                 chosen: dict[Term, Term] = {name: values[name] for name in group}
                 yield Rule(("the definitions of ", listed(group)), chosen.get)
-        for name in self._synonyms.values():
-            assert isinstance(name, Named)
-            if isinstance(value := self.plain(name.value), t.Mul):
-                yield Rule(("the definition of ", name), replacing({value: name}))
+        hat = self.claim.model.hat
+        yield Rule(
+            ("the definition of ", self.plain(hat)),
+            replacing({self.plain(hat.value): self.plain(hat)}),
+        )
 
     def moves(self, term: Term) -> list[Move]:
         """One forced move, if there is any, and otherwise all that change the term."""
@@ -206,6 +224,13 @@ class Rulebook:
                 found.append(Move(wide, MULTIPLY_OUT))
         return [*filter(None, found), *filter(None, [_applied(FACTOR, term)])]
 
+    def _helps(self, trace: Term) -> bool:
+        """Whether its product is a number, or has factors that can cancel."""
+        (operand,) = trace.children
+        runs = (each.left for part in factors(operand) for each in rules.completions(part))
+        is_near = any(isinstance(run, t.Mul) and rules.contains(operand, run) for run in runs)
+        return is_number(operand) or is_near or any(rule.forced for rule in self._equations(trace))
+
     def _tricks(self, term: Term) -> Iterator[Rule]:
         for part in visible(term):
             for relation in rules.completions(part):
@@ -216,7 +241,7 @@ class Rulebook:
                 )
                 yield Rule(reason, replacing({relation.left: relation.right}))
             for rotated in rules.rotations(part):
-                if any(rule.forced for rule in self._equations(rotated)):
+                if self._helps(rotated):
                     yield Rule("the trace is cyclic", {part: rotated}.get)
                     break
 
@@ -228,13 +253,13 @@ FACTOR = Rule("take out common factors", factored, backward="multiply out", is_a
 @remembered
 def _names(term: Term, response: Term) -> frozenset[Term]:
     return frozenset(
-        p for p in visible(term) if p == response or isinstance(p, Named) and not p.args
+        p for p in visible(term) if p == response or (isinstance(p, Named) and not p.args)
     )
 
 
 def _applied(rule: Rule, term: Term) -> Move | None:
     images = {part: image for part in visible(term) if (image := rule.change(part))}
-    if images and (result := tidy(everywhere(term, images.get))) != term:
+    if images and (result := tidy(put_in(term, images))) != term:
         return Move(result, rule)
     return None
 

@@ -1,7 +1,8 @@
 """The general rules of matrix algebra and calculus. Each rewrites one node, or gives None."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from symreg.derivations.matrices.planner.algebra import (
     Monomial,
@@ -17,6 +18,7 @@ from symreg.derivations.matrices.planner.algebra import (
     monomial,
     plus,
     product,
+    remembered,
     shape,
     summands,
     tidy,
@@ -39,7 +41,7 @@ class Rule:
     """
 
     reason: Text
-    change: Change
+    change: Change = lambda _: None
     forced: bool = False
     backward: Text = ""
     cites: tuple[str, ...] = ()
@@ -64,6 +66,7 @@ def replacing(images: Mapping[Term, Term]) -> Change:
     return change
 
 
+@remembered
 def contains(term: Term, run: Term) -> bool:
     word, wanted = factors(term), factors(run)
     return wanted[0] in word and any(
@@ -97,8 +100,13 @@ def _power(term: Term) -> tuple[Term, object]:
     return term, 1
 
 
-def cancellations(term: Term) -> Iterator[Relation]:
+@remembered
+def cancellations(term: Term) -> tuple[Relation, ...]:
     """Where a power of a matrix stands beside that matrix, or beside another power of it."""
+    return tuple(_cancellations(term))
+
+
+def _cancellations(term: Term) -> Iterator[Relation]:
     word = factors(term)
     for at, factor in enumerate(word):
         if not isinstance(factor, t.Pow) or is_number(factor):
@@ -156,16 +164,18 @@ def linear_trace(term: Term) -> Term | None:
     return plus([scale * trace for (scale, _), trace in zip(parts, inner, strict=True)], term)
 
 
-def plain_trace(term: Term) -> Term | None:
+def trace_identity(term: Term) -> Term | None:
     match term:
         case m.Trace(m.Identity(size)):
             return size
-        case m.Trace(operand) if is_number(operand):
-            return operand
     return None
 
 
-def rotations(term: Term) -> Iterator[Term]:
+def trace_number(term: Term) -> Term | None:
+    return term.operand if isinstance(term, m.Trace) and is_number(term.operand) else None
+
+
+def rotations(term: Term) -> Iterator[m.Trace]:
     match term:
         case m.Trace(t.Mul(word)) if word == monomial(term.operand).word:
             for at in range(len(word) - 1, 0, -1):
@@ -174,7 +184,7 @@ def rotations(term: Term) -> Iterator[Term]:
 
 def multiply_blocks(term: Term) -> Term | None:
     word = factors(term)
-    for at, (first, second) in enumerate(zip(word, word[1:], strict=False)):
+    for at, (first, second) in enumerate(pairwise(word)):
         if not (isinstance(first, m.Blocks) and isinstance(second, m.Blocks)):
             continue
         columns = list(zip(*second.grid, strict=True))
@@ -216,16 +226,18 @@ class Linearity:
         outside, word = part._replace(scalars=fixed, word=()).scale, part.word
         if not any(map(self.varies, word)) and moving.scalars:
             outside, word = product(outside, *word), ()
-        word = self._joined(moving, word)
+        joined = self._joined(moving, word)
+        word = word if joined is None else joined
         places = [at for at, factor in enumerate(word) if self.varies(factor)]
         start, end = (places[0], places[-1] + 1) if places else (len(word), len(word))
-        return outside, word[:start], word[start:end], word[end:]
+        middle = (product(moving.scale, *word[start:end]),) if joined is None else word[start:end]
+        return outside, word[:start], middle, word[end:]
 
-    def _joined(self, moving: Monomial, word: Word) -> Word:
-        """As one product, in which two copies of a vector are neighbours if they can be."""
+    def _joined(self, moving: Monomial, word: Word) -> Word | None:
+        """As one product, in which two copies of a vector are neighbours, if it can be."""
         pieces = [factors(base) for base, power in moving.scalars for _ in range(min(power, 3))]
         if any(power < 0 for _, power in moving.scalars) or len(pieces) + bool(word) > 2:
-            return (product(moving.scale, *word),)
+            return None
         if len(pieces) + bool(word) < 2:
             return pieces[0] if pieces else word
         last = flipped(self.ending_in_it(pieces[-1]), self.symmetric)
@@ -235,7 +247,7 @@ class Linearity:
             return word + last
         if shape(word[0]).rows == ONE:
             return self.ending_in_it(pieces[0]) + word
-        return (product(moving.scale, *word),)
+        return None
 
     def apply(self, body: Term, operator: Callable[[Word], Term | None]) -> Term | None:
         """The operator on each varying middle. None if it gives None for any."""
@@ -251,6 +263,13 @@ class Linearity:
             unit = [] if part.word else [identity(shape(body).rows)]
             results.append(product(outside, product(*left, inner, *right), *unit))
         return plus(results, body)
+
+
+def differentiate_sum(term: Term) -> Term | None:
+    match term:
+        case t.Derivative(t.Sum() as whole):
+            return replace(whole, body=replace(term, body=whole.body))
+    return None
 
 
 def differentiate(term: Term, symmetric: frozenset[Term]) -> Term | None:
@@ -309,7 +328,7 @@ def _without_units(term: Term, design: Term) -> Term | None:
     def as_entry(stretch: Term) -> Term | None:
         if not isinstance(stretch, t.Mul):
             return None
-        for at, (first, second) in enumerate(zip(word := stretch.factors, word[1:], strict=False)):
+        for at, (first, second) in enumerate(pairwise(word := stretch.factors)):
             match first, second:
                 case m.Transpose(m.UnitVector(_, i)), _ if second == design:
                     piece: Term = m.Transpose(row(design, i))
@@ -337,13 +356,26 @@ def _without_units(term: Term, design: Term) -> Term | None:
 def take_entry(term: Term, design: Term) -> Term | None:
     match term:
         case m.Entry(m.Identity(), i, j):
-            return ONE if i == j else t.KroneckerDelta(i, j)
+            return ONE if i == j else None
         case m.Entry(m.Ones()):
             return ONE
         case m.Entry():
             opened = everywhere(term, _with_units)
             return _without_units(plus([p.written(ONE) for p in expanded(opened)], term), design)
     return None
+
+
+def whole_sum(term: Term) -> Term | None:
+    if isinstance(term, t.Sum) and term.skip:
+        return replace(term, skip=None) - t.substitute(term.body, {term.index: term.skip})
+    return None
+
+
+def linear_sum(term: Term, symmetric: frozenset[Term]) -> Term | None:
+    if not isinstance(term, t.Sum):
+        return None
+    linear = Linearity(lambda part: term.index in part.free, symmetric)
+    return linear.apply(term.body, lambda middle: replace(term, body=product(*middle)))
 
 
 def sum_rows(term: Term, design: Term, symmetric: frozenset[Term]) -> Term | None:

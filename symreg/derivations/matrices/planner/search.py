@@ -5,20 +5,22 @@ from __future__ import annotations
 import heapq
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import count
+from dataclasses import dataclass
+from itertools import count, zip_longest
 from typing import NamedTuple
 
-from symreg.derivations.matrices.planner.algebra import fingerprint, size, visible
+from symreg.derivations.matrices.planner.algebra import fingerprint, multiplied_out, size, visible
 from symreg.derivations.matrices.planner.rulebook import Rulebook
 from symreg.derivations.matrices.planner.rules import Rule
 from symreg.errors import LimitError
 from symreg.kernel.matrices import terms as m
-from symreg.kernel.terms import Operator, Term
+from symreg.kernel.terms import ONE, Moment, Operator, Term
 from symreg.report.blocks import Text
 
 MAX_SIZE = 90  # symbols in a line
 COMFORTABLE = 20  # symbols that cost as much as a further line
 GREED = 0.3  # the lines that each symbol is expected to take to remove
+MOMENT = 3  # the lines that it takes to be rid of the moments
 NEW_NAME = 0.4  # the cost of a name that the claim does not have
 POLISH = 1000  # symbols to write, for a shorter chain, once one is found
 
@@ -77,47 +79,66 @@ def reachable(book: Rulebook, start: Term) -> Iterator[Node]:
             if is_open and cost < costs.get(term, cost + 1):
                 costs[term] = cost
                 yield (child := Node(term, cost, rule, node, node.names | new))
-                heapq.heappush(queue, (cost + GREED * size(term), next(order), child))
+                heapq.heappush(queue, (cost + _distance(term), next(order), child))
 
 
-def connect(book: Rulebook, left: Term, right: Term, budget: int) -> tuple[Node, Node] | None:
-    """Forms of the two sides that algebra makes equal. At most `budget` symbols are written."""
+def _distance(term: Term) -> float:
+    """A guess at the lines still to come."""
+    has_moments = any(isinstance(part, Moment) for part in visible(term))
+    return GREED * size(term) + (MOMENT if has_moments else 0)
+
+
+@dataclass
+class Purse:
+    """The symbols that the searches for one claim may still write. Each may spend two thirds."""
+
+    left: int
+
+
+def connect(book: Rulebook, left: Term, right: Term, purse: Purse) -> tuple[Node, Node] | None:
+    """The cheapest forms found of the two sides that algebra makes equal."""
     searches = (reachable(book, left), reachable(book, right))
     seen: tuple[dict[object, list[Node]], ...] = ({}, {})
-    best: tuple[float, Node, Node] | None = None
-    spent = 0
-    for tried in count():
-        side = tried % 2
-        if (node := next(searches[side], None)) is None:
-            side = 1 - side
-            node = next(searches[side], None)
-        if node is None or (spent := spent + size(node.term)) > budget:
+    meetings: list[tuple[Node, Node]] = []
+    spent, budget = 0, purse.left * 2 // 3
+    for side, node in ((s, n) for pair in zip_longest(*searches) for s, n in enumerate(pair) if n):
+        if (spent := spent + size(node.term)) > budget:
             break
         with suppress(LimitError):
             key = fingerprint(node.term, book.symmetric)
             seen[side].setdefault(key, []).append(node)
-            for other in seen[1 - side].get(key, ()):
-                cost = node.cost + other.cost + _joining_cost(node.term, other.term)
-                if best is None:
-                    budget = min(budget, spent + POLISH + spent // 2)
-                if best is None or cost < best[0]:
-                    best = (cost, other, node) if side else (cost, node, other)
-    return best and best[1:]
+            meetings += [(o, node) if side else (node, o) for o in seen[1 - side].get(key, ())]
+        if meetings:
+            budget = min(budget, spent + POLISH + spent // 4)
+    purse.left -= spent
+    return min(meetings, key=lambda pair: _cost(*pair), default=None)
 
 
-def _joining_cost(first: Term, second: Term) -> float:
-    """A long stretch of algebra in one line is hard to follow."""
-    return 0 if first == second else 1 + ((size(first) + size(second)) / COMFORTABLE) ** 2 / 2
+def _cost(left: Node, right: Node) -> float:
+    """A long stretch of algebra in one line is hard to follow, and so are two chains."""
+    both = size(left.term) + size(right.term)
+    algebra = 0 if left.term == right.term else 1 + (both / COMFORTABLE) ** 2 / 2
+    return (
+        left.cost + right.cost + algebra + (0 if left.can_be_undone or right.can_be_undone else 1)
+    )
 
 
 def joining(first: Term, second: Term) -> list[Line]:
+    """The step between two forms that have met."""
     if first == second:
         return []
-    is_algebra = fingerprint(first) == fingerprint(second)
-    if is_algebra:
-        reason = "collect terms" if size(second) < size(first) else "rearrange"
-    elif any(isinstance(part, m.Trace) for part in visible(first)):
+    is_open = multiplied_out(first) == first
+    algebra = (
+        "multiply out" if not is_open and multiplied_out(second) == second else "collect terms"
+    )
+    if fingerprint(first) == fingerprint(second):
+        return [Line(second, algebra, Rule(algebra, is_algebra=True))]
+    parts = visible(first)
+    if any(isinstance(part, m.Trace) for part in parts):
         reason = "a trace is unchanged by rotating or transposing its product"
+    elif any(isinstance(part, m.Entry) and part.column != ONE for part in parts):
+        reason = "the matrix is symmetric"
     else:
         reason = "a number equals its transpose"
-    return [Line(second, reason, Rule(reason, {first: second}.get, is_algebra=is_algebra))]
+    reason = reason if is_open and multiplied_out(second) == second else f"{algebra}; {reason}"
+    return [Line(second, reason, Rule(reason))]

@@ -16,102 +16,73 @@ from symreg.derivations.matrices.planner.algebra import (
     transposed,
     visible,
 )
-from symreg.derivations.matrices.planner.facts import projected
-from symreg.derivations.matrices.planner.rulebook import Rulebook
 from symreg.derivations.matrices.planner.search import reachable
+from symreg.derivations.matrices.planner.signs import Signs
 from symreg.kernel import terms as t
 from symreg.kernel.matrices import terms as m
 from symreg.kernel.matrices.evaluation import MatrixEvaluator
 from symreg.kernel.matrices.problem import MatrixProblem
 from symreg.kernel.numbers import Undefined
 from symreg.kernel.terms import ONE, Relation, Term
-from symreg.report.blocks import Text
 from symreg.search.matrices.examples import Examples
 
-FORMS = 60  # of each side, in which to look for halves
+FORMS = 40  # of each side, in which to look for halves
 HALVES = 14  # the shortest, whose differences are tried too
 EXAMPLES = 3  # on one, a wrong guess may agree by chance
 
 
-def square_for(book: Rulebook, high: Term, low: Term) -> Iterator[tuple[Term, Text]]:
-    """Terms that are plainly not negative and seem to equal high − low, each with its reason."""
-    gap, claim = t.Add((high, -low)), book.claim
-    problem = MatrixProblem(Relation(high, ">=", low), claim.setting, claim.given)
-    evaluators = [MatrixEvaluator(e, claim.setting) for e in islice(Examples(problem), EXAMPLES)]
+def squares(signs: Signs, high: Term, low: Term) -> Iterator[Term]:
+    """Terms of the form c F′SF that seem to equal high − low, the shortest first."""
+    book, gap = signs.book, t.Add((high, -low))
+    problem = MatrixProblem(Relation(high, ">=", low), book.claim.setting, book.claim.given)
+    examples = islice(Examples(problem), EXAMPLES)
+    evaluators = [MatrixEvaluator(example, problem.setting) for example in examples]
     forms = [n.term for s in (high, low) for n in islice(reachable(book, book.plain(s)), FORMS)]
-    guesses = dict.fromkeys(_guesses(book, list(dict.fromkeys(forms)), gap))
-    for guess, reason in sorted(guesses, key=lambda each: size(each[0])):
+    for guess in sorted(dict.fromkeys(_guesses(signs, forms, book.plain(gap))), key=size):
         with suppress(Undefined):
             if shape(guess) == shape(gap) and all(e.of(guess) == e.of(gap) for e in evaluators):
-                yield book.shown(guess), reason
+                yield tidy(guess)
 
 
-def _guesses(book: Rulebook, forms: list[Term], gap: Term) -> Iterator[tuple[Term, Text]]:
-    parts, rows = list(visible(*forms)), shape(gap).rows
-    hat, maker = map(book.plain, (book.claim.model.hat, book.claim.model.residual_maker))
-    middles = {x: " is a projection" for x in (hat, maker, *parts) if projected(x)}
-    for hypothesis in (each for each in book.claim.given if each.operator in (">", ">=")):
-        if not (summands(hypothesis.right) or is_number(hypothesis.left)):
-            middles[hypothesis.left] = " is positive semidefinite"
-    scales = dict.fromkeys([ONE, *(_positive_part(book, form) for form in forms)])
-    for part in parts:
-        if isinstance(part, m.Entry) and part.row == part.column:
-            for middle, why in middles.items():
-                reason = (middle, why, ", so its diagonal is not negative")
-                yield from ((tidy(s * m.Entry(middle, part.row, part.row)), reason) for s in scales)
-    variances = [p.operands[0] for p in visible(gap) if isinstance(p, t.Moment) and p.kind == "Var"]
-    for first, second in combinations(variances, 2):
-        if shape(first) == shape(second):
-            yield t.Moment("Var", (t.Add((first, -second)),)), "a variance is never negative"
-    yield from ((t.Moment("Var", (each,)), "a variance is never negative") for each in variances)
-    halves = sorted(dict.fromkeys(_halves(book, parts, rows)), key=size)[: 2 * HALVES]
+def _guesses(signs: Signs, forms: list[Term], gap: Term) -> Iterator[Term]:
+    """A gap that is a projection, in some metric, is its own half."""
+    book, parts, rows = signs.book, visible(*forms), shape(gap).rows
+    model, halves = book.claim.model, sorted(dict.fromkeys(_halves(signs, parts, rows)), key=size)
+    candidates = dict.fromkeys([*map(book.plain, (model.hat, model.residual_maker)), *parts])
+    matrices = (x for x in candidates if isinstance(x, t.Named | m.Matrix | t.Pow))
+    middles = [x for x in matrices if not is_number(x) and signs.of(x)]
     pairs = [(a, b) for a, b in combinations(halves[:HALVES], 2) if shape(a) == shape(b)]
-    plain = (
-        "a sum of squares is never negative"
-        if rows == ONE
-        else "a matrix times its own transpose is semidefinite"
-    )
-    for scale in scales:
-        yield from ((tidy(scale * x), (x, why)) for x, why in middles.items())
-        for half in (*halves, *(t.Add((a, -b)) for a, b in pairs)):
-            turned = (
-                m.Transpose(half) if isinstance(half, t.Add) else transposed(half, book.symmetric)
-            )
-            yield tidy(product(scale, product(turned, half))), plain
-            for middle, why in middles.items():
-                if shape(middle).rows == shape(half).rows:
-                    yield (
-                        tidy(product(scale, product(turned, middle, half))),
-                        (middle, why, ", so this form is never negative"),
-                    )
-            for inverse in (p for p in parts if _is_inverse_of_square(book, p)):
-                if shape(inverse).rows == shape(half).rows:
-                    yield (
-                        tidy(product(scale, product(turned, inverse, half))),
-                        (inverse, " is positive definite"),
-                    )
+    found: list[Term] = [*middles]
+    for entry in (part for part in parts if isinstance(part, m.Entry) and part.row == part.column):
+        suited = (x for x in middles if shape(x) == shape(entry.operand))
+        found += [m.Entry(x, entry.row, entry.row) for x in suited]
+    own = [] if is_number(gap) else [gap]
+    for half in (*halves[: 2 * HALVES], *own, *(t.Add((a, -b)) for a, b in pairs)):
+        turned = m.Transpose(half) if isinstance(half, t.Add) else transposed(half, book.symmetric)
+        found.append(product(turned, half))
+        found += [product(turned, x, half) for x in middles if shape(x).rows == shape(half).rows]
+    for scale in dict.fromkeys([ONE, *map(_even_part, forms)]):
+        yield from (product(scale, each) for each in found)
 
 
-def _positive_part(book: Rulebook, form: Term) -> Term:
+def _even_part(form: Term) -> Term:
     """Its factors that are even powers, such as σ²."""
-    even = tuple((b, p) for b, p in monomial(form).scalars if p % 2 == 0)
+    even = tuple((base, power) for base, power in monomial(form).scalars if power % 2 == 0)
     return monomial(ONE)._replace(scalars=even).scale
 
 
-def _is_inverse_of_square(book: Rulebook, term: Term) -> bool:
-    match term:
-        case t.Pow(base, power) if m.as_rational(power) == -1 and not is_number(term):
-            return book.turned(base) == base
-    return False
-
-
-def _halves(book: Rulebook, parts: list[Term], columns: Term) -> Iterator[Term]:
+def _halves(signs: Signs, parts: tuple[Term, ...], columns: Term) -> Iterator[Term]:
     """The ends of products, and single letters, that could be the F of F′F."""
     for part in parts:
-        word = tuple(f for f in factors(part) if not is_number(f))
-        ends = [product(*word[at:]) for at in range(len(word))]
-        ends += [transposed(product(*word[:at]), book.symmetric) for at in range(1, len(word) + 1)]
-        for end in ends:
-            is_plain = not any(isinstance(each, t.Moment) for each in visible(end))
-            if shape(end).columns == columns and is_plain and summands(end):
-                yield tidy(end)
+        word = tuple(factor for factor in factors(part) if not is_number(factor))
+        for at in range(len(word)):
+            start = transposed(product(*word[: at + 1]), signs.book.symmetric)
+            for end in (product(*word[at:]), start):
+                is_plain = not any(isinstance(each, t.Moment) for each in visible(end))
+                if (
+                    shape(end).columns == columns
+                    and is_plain
+                    and not is_number(end)
+                    and summands(end)
+                ):
+                    yield tidy(end)

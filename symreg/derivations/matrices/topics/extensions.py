@@ -1,7 +1,7 @@
 """Errors that are not spherical, a penalty, and instruments."""
 
 from symreg.derivations.matrices.section import Section, topic
-from symreg.derivations.matrices.theorems import CLUSTERS, INSTRUMENTS, NEWEY_WEST, WHITE
+from symreg.derivations.matrices.theorems import CLUSTERS, NEWEY_WEST, SLUTSKY, WHITE
 
 _OMEGA = (r"\Omega \succ 0", r"Var(\epsilon) = \sigma^2 \Omega")
 _GLS = r"\tilde\beta = (X' \Omega^{-1} X)^{-1} X' \Omega^{-1} y"
@@ -11,7 +11,8 @@ _GLS = r"\tilde\beta = (X' \Omega^{-1} X)^{-1} X' \Omega^{-1} y"
 def generalised_least_squares(proof: Section) -> None:
     proof.let(*_OMEGA, r"T = \Omega^{-1/2}", _GLS)
     proof.state(
-        r"Multiplying the model by $T$ restores the usual errors, and least squares then gives $\tilde\beta$."
+        r"Multiplying the model by $T$ restores the usual errors, and least squares then gives "
+        r"$\tilde\beta$."
     )
     proof.calc(r"""Var(T \epsilon)
         = \sigma^2 T \Omega T' % fixed factors come out
@@ -49,14 +50,16 @@ def aitken(proof: Section) -> None:
         = Var(\tilde\beta) + \sigma^2 D \Omega D' % $\tilde\beta = Gy$
         \ge Var(\tilde\beta) % $D \Omega D'$ is positive semidefinite""")
     proof.interpret(
-        r"When $\Omega$ is known, ordinary least squares is still unbiased, but wasteful."
+        r"Ordinary least squares stays unbiased, but it wastes what is known of $\Omega$."
     )
 
 
 def _sandwich(proof: Section, covariance: str) -> None:
     proof.calc(rf"""Var(\hat\beta)
-        = Var(\beta + (X'X)^{{-1}} X'\epsilon) % the estimate is linear in the errors @linear-estimator
-        = (X'X)^{{-1}} Var(X'\epsilon) (X'X)^{{-1}} % a fixed term drops out, and fixed factors come out
+        = Var(\beta + (X'X)^{{-1}} X'\epsilon)
+          % the estimate is linear in the errors @linear-estimator
+        = (X'X)^{{-1}} Var(X'\epsilon) (X'X)^{{-1}}
+          % a fixed term drops out, and fixed factors come out
         = (X'X)^{{-1}} X' {covariance} X (X'X)^{{-1}} % $Var(\epsilon) = {covariance}$""")
 
 
@@ -86,7 +89,8 @@ def sandwich(proof: Section) -> None:
     proof.calc(r"""X' \Omega X
         = \sum_i \sum_j [\Omega]_{ij} x_i x_j' % a product is a sum over rows and columns""")
     proof.say(
-        r"An estimate puts $w_{ij} e_i e_j$ for $[\Omega]_{ij}$. Taking every weight as 1 is useless:"
+        r"An estimate puts $w_{ij} e_i e_j$ for $[\Omega]_{ij}$. Taking every weight as 1 is "
+        r"useless:"
     )
     proof.lemma(r"""\sum_i \sum_j e_i e_j x_i x_j'
         = X'e e'X % a sum over rows is a product
@@ -101,16 +105,37 @@ def sandwich(proof: Section) -> None:
     proof.say("With clusters, the weight is 1 for two rows of the same cluster, and otherwise 0.")
     proof.cite(CLUSTERS, consistent)
     proof.say(
-        "In a time series, the weight falls in equal steps from 1 at lag 0, to 0 just past the last lag used."
+        "In a time series, the weight falls in equal steps from 1 at lag 0, to 0 just past the "
+        "last lag used."
     )
     proof.cite(NEWEY_WEST, consistent)
+
+
+@topic("The estimate in large samples")
+def asymptotic_normality(proof: Section) -> None:
+    proof.say(
+        "Let the rows be random draws, with errors of mean zero given the regressors. Let $Q$ and "
+        r"$S$ be the population means of $x_i x_i'$ and of $\epsilon_i^2 x_i x_i'$."
+    )
+    proof.let(r"Q \in \mathbb{R}^{k \times k}", r"S \in \mathbb{R}^{k \times k}")
+    proof.state("The estimate is consistent, and normal in the limit whatever the errors' law.")
+    proof.calc(r"""\hat\beta - \beta
+        = (X'X)^{-1} X'\epsilon % the estimate is linear in the errors @linear-estimator
+        = (\frac{1}{n} \sum_i x_i x_i')^{-1} (\frac{1}{n} \sum_i x_i \epsilon_i)
+          % each product is a sum over rows""")
+    law = proof.limit_law(r"\sqrt{n} (\hat\beta - \beta)", "normal", "0", "Q^{-1} S Q^{-1}")
+    proof.cite(SLUTSKY, proof.limit(r"\hat\beta", r"\beta"), law)
+    proof.interpret(
+        r"With equal variances $S = \sigma^2 Q$, and the usual tests hold in the limit."
+    )
 
 
 @topic("Ridge regression", spherical=True)
 def ridge_regression(proof: Section) -> None:
     proof.let(r"\lambda > 0", r"A = X'X + \lambda I", r"\tilde\beta = A^{-1} X'y")
     proof.state(
-        r"$\tilde\beta$ minimises the sum of squares plus a penalty on the size of the coefficients."
+        r"$\tilde\beta$ minimises the sum of squares plus a penalty on the size of the "
+        r"coefficients."
     )
     square = r"(b - \tilde\beta)' A (b - \tilde\beta)"
     proof.calc(rf"""\|y - Xb\|^2 + \lambda \|b\|^2
@@ -129,10 +154,12 @@ def ridge_regression(proof: Section) -> None:
         = \sigma^2 A^{-1} X'X A^{-1} % $Var(y) = \sigma^2 I$""")
     proof.calc(r"""Var(\hat\beta)
         = \sigma^2 A^{-1} A (X'X)^{-1} A A^{-1} % its covariance @variances, and $A^{-1} A = I$
-        = \sigma^2 A^{-1} (X'X + 2 \lambda I + \lambda^2 (X'X)^{-1}) A^{-1} % multiply out the middle
+        = \sigma^2 A^{-1} (X'X + 2 \lambda I + \lambda^2 (X'X)^{-1}) A^{-1}
+          % multiply out the middle
         \ge Var(\tilde\beta) % the last two terms are positive definite""")
     proof.interpret(
-        "The penalty trades bias for variance, which pays most when the columns are nearly collinear."
+        "The penalty trades bias for variance, which pays most when the columns are nearly "
+        "collinear."
     )
 
 
@@ -140,7 +167,9 @@ def ridge_regression(proof: Section) -> None:
 def two_stage_least_squares(proof: Section) -> None:
     proof.say(
         "Now let $X$ be random, and perhaps correlated with the errors. Let $Z$ hold at least $k$ "
-        "instruments. The first stage regresses $X$ on them, and the second regresses $y$ on the fit."
+        r"instruments, given which the errors have mean zero and variance $\sigma^2$. "
+        "The first stage regresses $X$ on them, and the second regresses $y$ on the "
+        "fit."
     )
     proof.let(r"\hat X = P_Z X", r"\tilde\beta = (\hat X' \hat X)^{-1} \hat X' y")
     proof.state("The two stages come to one formula, whose sampling error is made of sample means.")
@@ -151,7 +180,8 @@ def two_stage_least_squares(proof: Section) -> None:
     proof.calc(rf"""\tilde\beta - \beta
         = (X' P_Z X)^{{-1}} X' P_Z (X \beta + \epsilon) - \beta % the model
         = (X' P_Z X)^{{-1}} X' P_Z \epsilon % a matrix cancels its inverse
-        = ({means} \frac{{Z'X}}{{n}})^{{-1}} {means} \frac{{Z'\epsilon}}{{n}} % write out $P_Z$; the factors $n$ cancel""")
+        = ({means} \frac{{Z'X}}{{n}})^{{-1}} {means} \frac{{Z'\epsilon}}{{n}}
+          % write out $P_Z$; the factors $n$ cancel""")
     proof.let(
         r"Z \in \mathbb{R}^{n \times q}",
         r"Q \in \mathbb{R}^{q \times q}",
@@ -159,17 +189,20 @@ def two_stage_least_squares(proof: Section) -> None:
         "G = (S' Q^{-1} S)^{-1} S' Q^{-1}",
     )
     proof.say(
-        r"Here $Q$ and $S$ are the limits of $Z'Z/n$ and $Z'X/n$, so that $G$ is the limit of the matrix before $Z'\epsilon/n$."
+        r"Here $Q$ and $S$ are the limits of $Z'Z/n$ and $Z'X/n$, so that $G$ is the limit of "
+        r"the matrix before $Z'\epsilon/n$."
     )
     proof.state("In large samples the estimate is normal about the truth.")
     proof.cite(
-        INSTRUMENTS,
+        SLUTSKY,
         proof.limit(r"\tilde\beta", r"\beta"),
         proof.limit_law(r"\sqrt{n} (\tilde\beta - \beta)", "normal", "0", r"\sigma^2 G Q G'"),
     )
     proof.calc(r"""G Q G'
-        = (S' Q^{-1} S)^{-1} S' Q^{-1} S (S' Q^{-1} S)^{-1} % the definition of $G$, and $Q^{-1} Q = I$
+        = (S' Q^{-1} S)^{-1} S' Q^{-1} S (S' Q^{-1} S)^{-1}
+          % the definition of $G$, and $Q^{-1} Q = I$
         = (S' Q^{-1} S)^{-1} % a matrix cancels its inverse""")
     proof.interpret(
-        "Instruments buy consistency with precision: the weaker they are, the larger this matrix is."
+        "Instruments buy consistency with precision: the weaker they are, the larger this matrix "
+        "is."
     )

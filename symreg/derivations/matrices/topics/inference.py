@@ -17,7 +17,8 @@ def sampling_distributions(proof: Section) -> None:
     proof.let(NORMAL_ERRORS).state("The estimate is normal, and the residual sum is chi-squared.")
     proof.calc(r"""\hat\beta
         = \beta + (X'X)^{-1} X'\epsilon % the estimate is linear in the errors @linear-estimator
-        \sim N(\beta, \sigma^2 (X'X)^{-1}) % a normal combination, with this covariance @variances""")
+        \sim N(\beta, \sigma^2 (X'X)^{-1})
+          % a normal combination, with this covariance @variances""")
     proof.calc(r"""RSS / \sigma^2
         = \epsilon' M \epsilon / \sigma^2 % $e = M \epsilon$, and $M'M = M$ @projections
         \sim \chi^2_{n-k} % Cochran's theorem @quadratic-forms, with $tr(M) = n - k$""")
@@ -30,11 +31,13 @@ def sampling_distributions(proof: Section) -> None:
 def t_test(proof: Section) -> None:
     proof.let(NORMAL_ERRORS)
     proof.say(
-        r"The standard error $SE(\hat\beta_j)$ is the root of $Var(\hat\beta_j)$, with $s$ for $\sigma$."
+        r"The standard error $SE(\hat\beta_j)$ is the root of $Var(\hat\beta_j)$, with $s$ for "
+        r"$\sigma$."
     )
     proof.state("A coefficient's sampling error, over its standard error, has the t distribution.")
     proof.lemma(r"""\hat\beta_j - \beta_j
-        \sim N(0, \sigma^2 [(X'X)^{-1}]_{jj}) % one entry of a normal vector @sampling-distributions""")
+        \sim N(0, \sigma^2 [(X'X)^{-1}]_{jj})
+          % one entry of a normal vector @sampling-distributions""")
     proof.calc(rf"""\frac{{\hat\beta_j - \beta_j}}{{SE(\hat\beta_j)}}
         \sim t_{{n-k}} % {_STUDENT}: $s^2/\sigma^2$ is an independent chi-squared over $n - k$""")
     proof.interpret(
@@ -52,19 +55,26 @@ def f_test(proof: Section) -> None:
     )
     proof.let(NORMAL_ERRORS, r"X \beta = \alpha \iota" if proof.intercept else r"\beta = 0")
     proof.state("Then the ratio of the mean squares has the F distribution.")
+    if proof.intercept:
+        proof.say(
+            r"Let $P_\iota$ project on the column of ones, so that $P_\iota y = \bar y \iota$."
+        )
     proof.lemma(rf"""ESS / \sigma^2
-        = y'({inner}) y / \sigma^2 % ${inner}$ is a projection, and turns $y$ into the explained part
+        = y'({inner}) y / \sigma^2
+          % ${inner}$ is a projection, and turns $y$ into the explained part
         = \epsilon'({inner}) \epsilon / \sigma^2 % it removes $X \beta$, by hypothesis
         \sim \chi^2_{{{slopes}}} % Cochran's theorem @quadratic-forms: its trace is ${slopes}$""")
-    proof.calc(rf"""\frac{{ESS / ({slopes})}}{{RSS / (n - k)}}
-        \sim F_{{{slopes}, n - k}} % $ESS$ is a function of $\hat\beta$, so independent of $RSS$ @sampling-distributions""")
+    proof.calc(rf"""\frac{{(n - k) ESS}}{{({slopes}) RSS}}
+        \sim F_{{{slopes}, n - k}}
+          % $ESS$ is a function of $\hat\beta$, so independent of $RSS$ @sampling-distributions""")
     proof.interpret("A large ratio says that the regressors explain more than chance would.")
 
 
 @topic("t² = F", spherical=True)
 def t_squared_f(proof: Section) -> None:
     proof.say(
-        r"Take a single restriction, that $a'\beta = 0$. Its F statistic is that of the general test @general-f-test."
+        r"Take a single restriction, that $a'\beta = 0$. Its F statistic is that of the general "
+        r"test @general-f-test."
     )
     proof.state("With one restriction, F is the square of t.")
     proof.calc(r"""\frac{(a'\hat\beta)' (a'(X'X)^{-1}a)^{-1} (a'\hat\beta)}{s^2}
@@ -89,7 +99,10 @@ def _cover(proof: Section, target: str, centre: str, error: str) -> None:
 
 @topic("Confidence intervals", spherical=True)
 def confidence_intervals(proof: Section) -> None:
-    proof.let(NORMAL_ERRORS).state("An interval for a coefficient comes from its t ratio.")
+    proof.let(NORMAL_ERRORS).state(
+        "Solving the t ratio for the coefficient gives an interval that covers it with a known "
+        "chance."
+    )
     proof.calc(r"""\frac{\hat\beta_j - \beta_j}{SE(\hat\beta_j)}
         \sim t_{n-k} % as for the test @t-test""")
     _cover(proof, r"\beta_j", r"\hat\beta_j", r"SE(\hat\beta_j)")
@@ -164,7 +177,8 @@ def durbin_watson(proof: Section) -> None:
 
 def _auxiliary_test(proof: Section, columns: str) -> None:
     proof.say(
-        f"Let $g$ hold the squared residuals, and let $Z$ hold {columns}, each centred: $q$ columns in all."
+        f"Let $g$ hold the squared residuals, and let $Z$ hold {columns}, each centred: $q$ "
+        f"columns in all."
     )
     proof.let(r"Z \in \mathbb{R}^{n \times q}", r"Z' \iota = 0")
     proof.state(
@@ -187,5 +201,5 @@ def breusch_pagan(proof: Section) -> None:
 def white_test(proof: Section) -> None:
     _auxiliary_test(proof, "the distinct regressors, squares and cross products that vary")
     proof.interpret(
-        "These are the directions in which unequal variances spoil the usual standard errors."
+        "Unequal variances spoil the usual standard errors only if they move with these columns."
     )

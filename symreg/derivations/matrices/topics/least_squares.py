@@ -2,6 +2,8 @@
 
 from symreg.derivations.matrices.section import Section, topic
 from symreg.derivations.topic import require
+from symreg.kernel.terms import Relation
+from symreg.report.blocks import Diagram, Label, Stroke
 
 
 @topic("Means and centred sums")
@@ -105,6 +107,23 @@ def global_minimum(proof: Section) -> None:
     proof.interpret(r"As $X$ has full column rank, the two are equal only where $b = \hat\beta$.")
 
 
+def _right_angle(proof: Section) -> Diagram:
+    model, origin, foot, top = proof.linear, (22, 6), (62, 14), (62, 40)
+    strokes = (
+        Stroke(((0, 0), (72, 0), (96, 22), (24, 22), (0, 0)), "dotted"),
+        Stroke((origin, top), "thick"),
+        Stroke((origin, foot, top)),
+        Stroke(((59, 13.4), (59, 16.4), (62, 17))),
+    )
+    labels = (
+        Label((42, 27), model.response, "right"),
+        Label((46, 6), Relation(model.fitted, "=", model.hat * model.response)),
+        Label((64, 29), Relation(model.residual, "=", model.residual_maker * model.response)),
+    )
+    caption = ("The dotted plane is the span of the columns of ", model.design, ".")
+    return Diagram((96, 42), strokes, (origin, foot, top), labels, caption)
+
+
 @topic("Projections")
 def projections(proof: Section) -> None:
     proof.define(proof.linear.hat, proof.linear.residual_maker)
@@ -128,8 +147,12 @@ def projections(proof: Section) -> None:
         = tr(I_k) % $(X'X)^{-1} X'X = I$
         = k % add up the diagonal""")
     proof.state("$M$ is symmetric and idempotent too, removes $X$, and gives the residuals.")
-    for claim in ("M' = M", "MX = 0", "MH = 0", "MM = M", "e = My", "tr(M) = n - k"):
+    for claim in ("M' = M", "MX = 0", "MH = 0", "MM = M", "tr(M) = n - k"):
         proof.prove(claim)
+    proof.calc(r"""e
+        = y - Hy % $e = y - \hat y$ and $\hat y = Hy$
+        = My % the definition of $M$""")
+    proof.show(_right_angle(proof))
     proof.interpret(
         "$H$ drops a perpendicular from $y$ to the span of the columns of $X$, and $M$ gives the "
         "perpendicular itself. Their traces are the dimensions of the two spaces. The same lines "
@@ -179,7 +202,8 @@ def r_squared(proof: Section) -> None:
         \le 1 % both are sums of squares""")
     slopes = "k - 1" if proof.intercept else "k"
     proof.calc(rf"""\bar R^2
-        = R^2 - \frac{{{slopes}}}{{n - k}} \frac{{RSS}}{{TSS}} % put in the definitions, and collect terms
+        = R^2 - \frac{{{slopes}}}{{n - k}} \frac{{RSS}}{{TSS}}
+          % put in the definitions, and collect terms
         \le R^2 % what is taken off is never negative""")
     proof.interpret(
         "$R^2$ is the share of the variation that the fit accounts for. The adjusted one charges "
@@ -224,3 +248,12 @@ def hat_matrix(proof: Section) -> None:
         r"The leverage is the weight of $y_i$ in its own fitted value. It averages $k/n$, and a "
         "row far above that pulls the fit towards itself."
     )
+
+
+@topic("Changing the units of the regressors")
+def rescaling(proof: Section) -> None:
+    proof.say("Let $G$ be any invertible matrix, which rescales or recombines the columns of $X$.")
+    proof.let(r"G \in \mathbb{R}^{k \times k}", "Z = XG", "b = (Z'Z)^{-1} Z'y")
+    proof.state("The coefficients undo the change, and the fitted values stay as they were.")
+    proof.prove(r"b = G^{-1} \hat\beta").prove(r"Zb = \hat y")
+    proof.interpret("The fit depends only on the space that the columns span.")

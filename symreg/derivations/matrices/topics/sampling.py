@@ -20,8 +20,8 @@ def linear_estimator(proof: Section) -> None:
 
 @topic("Unbiasedness")
 def unbiasedness(proof: Section) -> None:
-    proof.state("On average over samples, the estimate is the true coefficient.")
-    proof.prove(r"E[\hat\beta] = \beta")
+    proof.state("On average over samples, the estimate is the truth, and each residual is zero.")
+    proof.prove(r"E[\hat\beta] = \beta").prove("E[e] = 0")
     proof.interpret(
         "Only the mean of the errors matters here, and not their variances or their law."
     )
@@ -31,8 +31,10 @@ def unbiasedness(proof: Section) -> None:
 def variances(proof: Section) -> None:
     proof.state("The covariance matrix depends only on $X$ and on the error variance.")
     proof.calc(r"""Var(\hat\beta)
-        = Var(\beta + (X'X)^{-1} X'\epsilon) % the estimate is linear in the errors @linear-estimator
-        = (X'X)^{-1} X' Var(\epsilon) X (X'X)^{-1} % a fixed term drops out, and fixed factors come out
+        = Var(\beta + (X'X)^{-1} X'\epsilon)
+          % the estimate is linear in the errors @linear-estimator
+        = (X'X)^{-1} X' Var(\epsilon) X (X'X)^{-1}
+          % a fixed term drops out, and fixed factors come out
         = \sigma^2 (X'X)^{-1} X'X (X'X)^{-1} % $Var(\epsilon) = \sigma^2 I$
         = \sigma^2 (X'X)^{-1} % $(X'X)^{-1} X'X = I$""")
     proof.interpret(
@@ -45,7 +47,8 @@ def variances(proof: Section) -> None:
 def consistency(proof: Section) -> None:
     proof.state("The estimate tends to the truth if the trace of $(X'X)^{-1}$ tends to zero.")
     proof.calc(r"""E[\|\hat\beta - \beta\|^2]
-        = E[tr((\hat\beta - \beta)(\hat\beta - \beta)')] % a number is its own trace, which is cyclic
+        = E[tr((\hat\beta - \beta)(\hat\beta - \beta)')]
+          % a number is its own trace, and the trace is cyclic
         = tr(Var(\hat\beta)) % the estimate is unbiased @unbiasedness
         = \sigma^2 tr((X'X)^{-1}) % its covariance matrix @variances""")
     proof.say("Suppose that this tends to zero, as it does if $X'X/n$ has an invertible limit.")
@@ -97,7 +100,9 @@ def quadratic_forms(proof: Section) -> None:
         = E[(X\beta + \epsilon)' A (X\beta + \epsilon)] % the model
         = \beta'X'AX\beta + E[\epsilon' A \epsilon] % the cross terms have mean zero
         = \beta'X'AX\beta + \sigma^2 tr(A) % by the lines above""")
-    proof.let(NORMAL_ERRORS, "A' = A").state("With normal errors, so is its variance.")
+    proof.let(NORMAL_ERRORS, "A' = A").state(
+        "With normal errors and a symmetric $A$, its variance is a trace too."
+    )
     proof.say(
         "The mean of a product of four normal errors is the sum, over the three ways to pair them, "
         "of the product of the two covariances."
@@ -152,7 +157,9 @@ def mle_equivalence(proof: Section) -> None:
     proof.say(
         "With normal errors, the log-likelihood of coefficients $b$ and a variance $v$ is $L$."
     )
-    proof.let(r"v \in \mathbb{R}", "v > 0", "L = " + _log_likelihood(r"\|y - Xb\|^2", "v"))
+    proof.let(
+        NORMAL_ERRORS, r"v \in \mathbb{R}", "v > 0", "L = " + _log_likelihood(r"\|y - Xb\|^2", "v")
+    )
     best = _log_likelihood("RSS", "v")
     proof.state(r"Whatever the variance, it is greatest at $\hat\beta$, and then at $v = RSS/n$.")
     proof.calc(rf"""L
@@ -179,9 +186,12 @@ def ml_variance_bias(proof: Section) -> None:
 @topic("Akaike's criterion", spherical=True)
 def aic(proof: Section) -> None:
     proof.say(
-        "The criterion is −2 times the greatest log-likelihood @mle-equivalence, plus 2 for each of the $k + 1$ parameters."
+        "The criterion is −2 times the greatest log-likelihood @mle-equivalence, plus 2 for each "
+        "of the $k + 1$ parameters."
     )
-    proof.state("It depends on the data only through the residual sum of squares.")
+    proof.let(NORMAL_ERRORS).state(
+        "It depends on the data only through the residual sum of squares."
+    )
     proof.calc(
         rf"""-2 ({_log_likelihood("RSS", "VAR")}) + 2 (k + 1)
         = n \ln(2 \pi VAR) + \frac{{RSS}}{{VAR}} + 2 (k + 1) % multiply out
