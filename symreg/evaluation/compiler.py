@@ -31,7 +31,6 @@ from symreg.kernel.terms import (
     Symbol,
     Term,
     node,
-    walk,
 )
 
 
@@ -125,7 +124,7 @@ def _function_and_inputs(term: Term) -> tuple[Callable[..., Any] | None, tuple[T
             return lambda arithmetic: arithmetic.number(*ratio), ()
         case FunctionCall(forms, arguments):
             return function_of(forms), arguments
-        case Lambdified(call=call, place=place) if _is_as_derived(term):
+        case Lambdified(call=call, place=place):
             return lambda _, results: results[place], (call,)
         case Named(value=value):
             return _lambdified(value)
@@ -139,12 +138,6 @@ def _function_and_inputs(term: Term) -> tuple[Callable[..., Any] | None, tuple[T
         case Fold(body=body):
             return None, (body,)
     return None, ()
-
-
-def _is_as_derived(term: Lambdified) -> bool:
-    """A name that is made from another, as σ̃ is from σ̃², keeps a call that is not its own."""
-    parts = (part for part in walk(term.value, stop=Named) if isinstance(part, Lambdified))
-    return all((part.call, part.place) != (term.call, term.place) for part in parts)
 
 
 def _dot(left: Any, right: Any) -> Any:

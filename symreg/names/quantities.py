@@ -1,12 +1,12 @@
 """The meanings that take more than a line: coefficients, and statistics named by a subscript."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 from symreg.kernel.terms import ONE, Element, Named, Term
 from symreg.model import population, statistics
 from symreg.model.estimators import Estimator
+from symreg.model.notation import Qualified, qualified
 from symreg.model.process import SIGMA
 from symreg.names.observations import sampled
 from symreg.names.resolver import Meaning, Resolver
@@ -26,7 +26,8 @@ def quantity(find: Callable[[Estimator], Term | None]) -> Meaning:
 
 def root_of(square: Named) -> Named:
     name, gloss = square.name._replace(sup=""), square.gloss and f"root of the {square.gloss}"
-    return replace(square, name=name, value=statistics.sqrt(square), gloss=gloss)
+    root = Named(name, statistics.sqrt(square), square.args, square.form, gloss)
+    return qualified(root, square.label, square.without) if isinstance(square, Qualified) else root
 
 
 def coefficient(name: Identifier, names: Resolver) -> Term | None:
