@@ -112,7 +112,14 @@ def aic(proof: Derivation) -> None:
     proof.start(criterion).step(criterion.value, "by definition")
     closed = add([N * (spread + 1), *(-each for each in weights), as_term(2 * m.p + 2)])
     proof.step(closed, ("put in the maximum", proof.refer(best))).conclude()
+    proof.say("Schwarz's criterion charges ", ln(N), " for each in the place of 2.")
+    schwarz, charges = inference.bic(m), (m.p + 1) * ln(N)
+    proof.start(schwarz).step(schwarz.value, "by definition")
+    closed = add([N * (spread + 1), *(-each for each in weights), charges])
+    proof.step(closed, ("put in the maximum", proof.refer(best)))
+    proof.step(criterion + (m.p + 1) * (ln(N) - 2), ("compare", proof.refer(criterion)))
     proof.interpret(
         "Among models of the same response, prefer the one with the least value. A regressor "
-        "earns its place only if it improves the fit by more than its charge."
+        "earns its place only if it improves the fit by more than its charge. From eight "
+        "observations on, Schwarz's charge is the higher, and so favours smaller models."
     )
