@@ -26,6 +26,7 @@ from symreg.kernel.terms import (
 )
 from symreg.model.estimators import DEFINITIONS, Estimator, MaximumLikelihood, Solver, SumsOfSquares
 from symreg.model.formula import Formula
+from symreg.model.notation import Qualified
 from symreg.model.process import Process
 from symreg.model.regression import Regression
 from symreg.model.specification import Model
@@ -78,6 +79,18 @@ ROBUST_F = Symbol(Name("F", sub="Wald"))
 
 def robust_covariance(j: int, k: int) -> Symbol:
     return Symbol(Name("V", "hat", f"{min(j, k)},{max(j, k)}"))
+
+
+def is_classical(term: Term) -> bool:
+    """Whether it is a standard error that no robust covariance is behind, or another fit's F."""
+    if is_standard_error(term):
+        names = (part.name for part in walk(term) if isinstance(part, Symbol))
+        return all((name.base, name.accent) != ("V", "hat") for name in names)
+    return isinstance(term, Qualified) and term.name == Name("F")
+
+
+def is_standard_error(term: Term) -> bool:
+    return isinstance(term, Named) and (term.name, term.form) == (Name("SE"), "call")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -33,14 +33,21 @@ def evaluate_matrices(
     arguments: Mapping[str, Any],
     given: Any = (),
     exact: bool = False,
+    robust: bool = False,
 ) -> Any:
     """A formula on a fit's columns, which have no gaps, and on further `arguments` by name.
 
     The columns are those that the model's terms read. Without any, X and y are arguments.
     With `exact`, floats are read as the decimals that print as them, and the result holds
-    Fractions unless it is irrational or too long.
+    Fractions unless it is irrational or too long. `robust` says that the fit's covariance is.
     """
-    return _program(expression, model, given, _own(arguments, model)).run(arguments, columns, exact)
+    program = _program(expression, model, given, _own(arguments, model))
+    if robust and program.has_classical_inference:
+        raise SymregError(
+            "among matrices, SE and F are the classical ones, and this fit's are robust: write "
+            r"the formula in scalars, as in SE(\hat\beta_1), or use the fit's cov_params and fvalue"
+        )
+    return program.run(arguments, columns, exact)
 
 
 def lambdify_matrices(

@@ -10,6 +10,7 @@ import numpy as np
 from symreg.data.arrays import as_column
 from symreg.data.columns import Column
 from symreg.errors import SymregError
+from symreg.evaluation.formulas import is_standard_error
 from symreg.evaluation.matrix_arithmetic import Array, Balls, Inexact, Intervals, Rationals
 from symreg.evaluation.matrix_evaluator import ArrayEvaluator, NoValue
 from symreg.evaluation.matrix_forms import computable, through_cross_products
@@ -33,6 +34,11 @@ PRECISIONS = (256, 2560)
 class MatrixProgram:
     def __init__(self, expression: Any, model: Model, given: Sequence[Any]) -> None:
         written, claim = read_matrix_term(expression, model, given)
+        parts = list(t.walk(written))
+        errors = list(filter(is_standard_error, parts))
+        if any(shape(each) != (ONE, ONE) for each in errors):
+            raise SymregError(r"SE takes one estimate, as in SE(\hat\beta_1) or SE(c'\hat\beta)")
+        self.has_classical_inference = bool(errors) or claim.model.f in parts
         self.term = computable(written, claim.model, claim.setting)
         self._long = through_cross_products(self.term)
         self._design, self._response = claim.model.design, claim.model.response

@@ -14,7 +14,7 @@ from symreg.evaluation.arithmetic import ROUNDING, Arithmetic
 from symreg.evaluation.balls import BALLS, SUM_ROUNDING, Ball
 from symreg.evaluation.compiler import CompiledTerm, compile_term, keyword
 from symreg.evaluation.exact import EXACT
-from symreg.evaluation.formulas import over_sums, sums_of
+from symreg.evaluation.formulas import ROBUST_F, is_classical, is_standard_error, over_sums, sums_of
 from symreg.evaluation.sample import Sample
 from symreg.evaluation.separation import separate
 from symreg.evaluation.sums import Table, pairs, sample_sums
@@ -199,6 +199,8 @@ def _read(source: Any, model: Model, given: tuple[Any, ...], robust: bool) -> Pr
             "with instruments, E, Var and Cov depend on how the regressors and the errors are "
             r"related, which data does not say: use an estimate, such as SE(\hat\beta_1)"
         )
+    if robust:
+        _refuse_classical(term)
     if _is_abstract(term):
         from symreg.derivations.planner.closed_forms import closed_form
 
@@ -212,6 +214,18 @@ def _read(source: Any, model: Model, given: tuple[Any, ...], robust: bool) -> Pr
 
 
 _cached = lru_cache(maxsize=256)(_read)
+
+
+def _refuse_classical(term: Term) -> None:
+    """A robust fit's formula must not fall back on s², as all of one with a moment would."""
+    parts = list(walk(term))
+    if classical := next(filter(is_classical, parts), None):
+        raise SymregError(
+            f"{unicode(classical)} would be classical, and this fit is robust: its covariance is "
+            "that of its own estimates alone. Use a fit without cov or cluster"
+        )
+    if _is_abstract(term) and (ROBUST_F in parts or any(map(is_standard_error, parts))):
+        raise SymregError("evaluate a robust SE or F apart from E, Var and Cov")
 
 
 def _term(source: Any, given: tuple[Any, ...], regression: Regression) -> Term:

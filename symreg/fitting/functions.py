@@ -62,8 +62,8 @@ def bind(fit: Figures, expression: Any, arguments: Mapping[str, Any]) -> BoundPr
 def evaluate(fit: Figures, expression: Any, arguments: Mapping[str, Any]) -> Any:
     values, model = dict(arguments), fit.design.model
     if is_matrix_formula(expression, model, given := values.pop("given", ())):
-        columns = _numbers(fit)
-        return evaluate_matrices(expression, model, columns, values, given, fit.solution.literal)
+        exact, robust = fit.solution.literal, fit.covariance.robust
+        return evaluate_matrices(expression, model, _numbers(fit), values, given, exact, robust)
     bound, solution = bind(fit, expression, arguments), fit.solution
     compiled, sample, constants = bound
     if bound.is_batch or compiled.needs_rows:
