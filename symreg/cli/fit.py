@@ -116,7 +116,7 @@ class _Answers(Presentable):
 
     @property
     def inputs(self) -> tuple[InputFile, ...]:
-        return (self.prediction or self.fit).inputs
+        return self.fit.inputs
 
     def summary(self) -> Document:
         page = self.fit.summary()

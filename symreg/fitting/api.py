@@ -96,6 +96,11 @@ def fit(
         options = _without_columns(options, _specified(model, None).parsed.columns, columns)
     if not (isinstance(options.confidence, float) and 0 < options.confidence < 1):
         raise SymregError(f"confidence cannot be {confidence!r}: give a share such as 0.95")
+    if data is not None and columns:
+        raise SymregError(
+            f"{next(iter(columns))!r} is not among the options, {', '.join(_Options._fields)}. "
+            "If it is a column, give the data once: as a table, or as keywords"
+        )
     arrays = {k: v for k, v in zip(_ARRAYS, options, strict=False) if not isinstance(v, str | None)}
     if arrays:
         names: dict[str, Any] = {key: key for key in arrays}
@@ -210,12 +215,13 @@ class Fit(Figures, Presentable):
         """The fitted mean and both intervals at new points: `fit.predict(speed=[10, 21])`.
 
         `data` is a frame, a mapping or a file, from which `sheet` and `rows` choose as in `fit`.
-        Its values are read as the fit's own were.
+        Its values are read as the fit's own were, and `save` will not write over it.
         """
         if data is None:
             return predict(self, columns, self.inputs)
         if columns.keys() - {"sheet", "rows"}:
             raise SymregError("give the new points once: as a data frame, or as keywords")
+        self._inputs = tuple(dict.fromkeys([*self._inputs, *input_files(data)]))
         return predict(self, data, self.inputs, **columns)
 
     def plot(self) -> Figure:

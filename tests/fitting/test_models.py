@@ -362,3 +362,58 @@ def test_every_kind_of_fit_has_a_report(formula, options):
     page = fit.markdown()
     assert "Worked solution" in page and " nan" not in page and "undefined for" not in page
     json.dumps(fit.to_dict(), allow_nan=False)
+
+
+@pytest.mark.parametrize("options", [{"cov": "HC1"}, {"cluster": "firm"}])
+@pytest.mark.parametrize(
+    ("expression", "defined"),
+    [
+        ("F tr(H)", []),
+        ("a", ["a = F tr(H)"]),
+        (r"SE(\hat\beta_1) tr(H)", []),
+        (r"s_{\hat\beta_1} tr(H)", []),
+        ("F[y ~ x]", []),
+        ("t[y ~ x]", []),
+        (r"SE(\hat\beta_1[y ~ x])", []),
+        (r"\sum_i SE(\hat\beta_{1(i)})", []),
+        (r"F Var(\hat\beta_1) / \sigma^2", []),
+        (r"SE(\hat\beta_1) Var(\hat\beta_1) / \sigma^2", []),
+        (r"SE(\bar y)", []),
+    ],
+)
+def test_a_robust_fit_never_evaluates_a_classical_figure(expression, defined, options):
+    assert symreg.fit("y ~ x + z", DATA).evaluate(expression, given=defined) > 0
+    with pytest.raises(SymregError, match="robust"):
+        symreg.fit("y ~ x + z", DATA, **options).evaluate(expression, given=defined)
+
+
+def test_a_robust_fit_evaluates_what_needs_no_covariance():
+    fit = symreg.fit("y ~ x + z", DATA, cov="HC1")
+    assert fit.evaluate("F tr(H)", given="F = 2") == approx(6)
+    assert fit.evaluate("R^2[y ~ x]") == approx(DATA.x.corr(DATA.y) ** 2)
+
+
+def test_the_standard_error_of_a_vector_is_no_root_of_its_covariance():
+    fit = symreg.fit("y ~ x + z", DATA)
+    assert fit.evaluate(r"SE(c'\hat\beta)", c=[0, 1, 0]) == approx(fit.bse["x"])
+    with pytest.raises(SymregError, match="one estimate"):
+        fit.evaluate(r"SE(\hat\beta)")
+
+
+def test_a_fit_is_not_saved_over_the_points_that_it_predicted_at(tmp_path):
+    fit, points = symreg.fit("y ~ x", DATA), tmp_path / "points.txt"
+    points.write_text("x\n1\n2\n")
+    for result in (fit.predict(points), fit, fit.predict(x=3), pickle.loads(pickle.dumps(fit))):
+        with pytest.raises(SymregError, match="was read from it"):
+            result.save(points)
+    assert points.read_text() == "x\n1\n2\n"
+
+
+def test_slips_in_options_and_hypotheses_are_named():
+    with pytest.raises(SymregError, match="'cov_type' is not among the options"):
+        symreg.fit("y ~ x", DATA, cov_type="HC1")
+    fit = symreg.fit("y ~ x + C(firm)", DATA)
+    with pytest.raises(SymregError, match="a value of its own"):
+        fit.t_test("x = 1", null=2)
+    with pytest.raises(SymregError, match=r"'C\(firm\)', "):
+        fit.f_test("firm")

@@ -139,13 +139,14 @@ def test_another_regressions_statistic_carries_its_label():
 )
 def test_no_verb_ignores_a_dot_or_instruments(formula, message):
     columns = {name: DATA[name] for name in "xyz"}
-    for call in (
-        lambda: symreg.fit(formula, DATA),
-        lambda: symreg.fit(formula, **columns),
-        lambda: symreg.derive("ols-estimates", formula),
-        lambda: symreg.derive("all", formula),
-        lambda: symreg.lambdify("SSR", formula),
-        lambda: Process(parse_formula(formula)),
-    ):
-        with pytest.raises(SymregError, match=message):
-            call()
+    intercept = "0" not in formula
+    if message == "dot":
+        peer = sm.OLS(DATA["y"], matrix([x, z], intercept)).fit()
+        assert symreg.lambdify("SSR", formula)(X=peer.model.exog, y=DATA["y"]) == approx(peer.ssr)
+    else:
+        peer = IV2SLS(DATA["y"], matrix([x], intercept), matrix([z], intercept)).fit()
+        assert symreg.lambdify("SSR", formula)(**columns) == approx(peer.ssr)
+    for fit in (symreg.fit(formula, columns), symreg.fit(formula, **columns)):
+        assert fit.params.tolist() == approx(peer.params)
+    with pytest.raises(SymregError, match=message):
+        symreg.derive("ols-estimates", formula)

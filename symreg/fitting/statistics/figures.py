@@ -181,6 +181,8 @@ class Figures:
         weights, values = self._restrictions(text)
         if len(values) > 1:
             raise SymregError(f"{term!r} is {len(values)} restrictions: use f_test")
+        if null and values[0]:
+            raise SymregError(f"{term!r} has a value of its own: leave that out, or null")
         estimates = EXACT_ALGEBRA.array(covariance.solution.estimates)
         distance = EXACT.rounded(weights[0].dot(estimates) - values[0] - rational(null))
         if covariance.undefined:

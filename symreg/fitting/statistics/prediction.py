@@ -25,7 +25,7 @@ from symreg.fitting.statistics.formats import figure, percent
 from symreg.kernel.terms import Term
 from symreg.model.expressions import column, column_names, source_names
 from symreg.report.blocks import Document, Paragraph, Table
-from symreg.report.files import InputFile, input_files
+from symreg.report.files import InputFile
 from symreg.report.presentable import Presentable
 
 SHOWN_ROWS = 20
@@ -116,7 +116,7 @@ def predict(
         at_points(fit, regressors, coded),
         points={name: _shown(each) for name, each in columns.items()},
         notes=given.notes,
-        sources=inputs + input_files(data),
+        sources=inputs,
     )
 
 

@@ -27,7 +27,7 @@ def restrictions(
         raise SymregError(f"a hypothesis is text of at most {MAX_LENGTH:,} characters, {_EXAMPLE}")
     places = {**effects, **{term: [j] for j, term in enumerate(terms)}}
     marked, meanings = _marked(text, places)
-    reader = _Reader(text, terms, meanings)
+    reader = _Reader(text, terms, meanings, [name for name in effects if name not in terms])
     rows: list[np.ndarray] = []
     for part in marked.split(","):
         sides = [side.strip() for side in re.split("==?", part)]
@@ -71,8 +71,14 @@ def _plain(name: str) -> str:
 class _Reader:
     """A linear form is its coefficients, and last its constant."""
 
-    def __init__(self, text: str, terms: Sequence[str], meanings: Mapping[str, Sequence[int]]):
-        self.text, self.terms, self.meanings = text, terms, meanings
+    def __init__(
+        self,
+        text: str,
+        terms: Sequence[str],
+        meanings: Mapping[str, Sequence[int]],
+        categories: Sequence[str],
+    ) -> None:
+        self.text, self.terms, self.meanings, self.categories = text, terms, meanings, categories
 
     def unit(self, place: int) -> np.ndarray:
         form = np.full(len(self.terms) + 1, fmpq(0))
@@ -107,8 +113,9 @@ class _Reader:
         raise self._unreadable()
 
     def _unreadable(self) -> SymregError:
-        listed = ", ".join(map(repr, self.terms[:MAX_LISTED]))
-        more = ", ..." if len(self.terms) > MAX_LISTED else ""
+        names = [*self.categories, *self.terms]
+        listed = ", ".join(map(repr, names[:MAX_LISTED]))
+        more = ", ..." if len(names) > MAX_LISTED else ""
         return SymregError(
             f"cannot read the hypothesis {self.text[:200]!r}: write equations that are linear in "
             f"the coefficients, {_EXAMPLE}. The model has no term but {listed}{more}"
