@@ -1,7 +1,7 @@
 """How a derivation is laid out: its model, its cited theorems, what it rests on, and its JSON."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from symreg.derivations.record import Record
@@ -15,7 +15,7 @@ from symreg.derivations.steps import (
 )
 from symreg.kernel.ruling import Refutation
 from symreg.kernel.setting import Assumption, Setting
-from symreg.kernel.terms import ONE, UNIT, ZERO, Index, N, Named, Relation, Term, as_term
+from symreg.kernel.terms import ONE, UNIT, ZERO, Index, N, Name, Named, Relation, Term, as_term
 from symreg.kernel.theorems import Theorem
 from symreg.model.process import Process
 from symreg.notation.latex import latex
@@ -59,7 +59,9 @@ _QUESTIONS = {
 
 def page(proof: Record, preamble: Sequence[Block], notes: Sequence[Text]) -> Document:
     """A derivation that stands alone."""
-    small_print = Note((*notes, *_glossary(proof.blocks)))
+    setups = (step.setup for step in proof.steps if step.setup and step.setup.equations)
+    restated = {setup.regression.error.name for setup in setups}
+    small_print = Note((*notes, *_glossary(proof.blocks, restated)))
     return Document(proof.title, (*preamble, *proof.blocks, *_results(proof), small_print))
 
 
@@ -172,8 +174,11 @@ def _sources(proof: Record) -> Iterator[Text]:
         yield Strong("Builds on"), " ", listed(names), "."
 
 
-def _glossary(blocks: Iterable[Block]) -> Iterator[Text]:
-    """One example of each abbreviation that the page uses and does not define."""
+def _glossary(blocks: Iterable[Block], restated: Collection[Name]) -> Iterator[Text]:
+    """One example of each abbreviation that the page uses and does not define.
+
+    A name that a true equation has `restated` no longer has the value that it carries.
+    """
     chains = [block for block in blocks if isinstance(block, Chain)]
     terms = [term for c in chains for term in (c.first, *(row.term for row in c.rows))]
     reasons = {chain.rows[0].reason for chain in chains}
@@ -181,6 +186,7 @@ def _glossary(blocks: Iterable[Block]) -> Iterator[Text]:
     for name in written_names(terms):
         if name.gloss and _DEFINITION + name.gloss not in reasons:
             plain = name.value.children and not isinstance(name.value, Named)
+            plain = plain and name.name not in restated
             # δᵢⱼ is written as its own value is.
             differs = unicode(name) != unicode(name.value)
             short = plain and differs and width(name.value) <= PAGE.room / 3
