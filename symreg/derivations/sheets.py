@@ -23,10 +23,18 @@ class Sheet(Presentable):
             page = answer.document().blocks
             if (setup := _setup(answer)) != in_force:
                 blocks += (in_force := setup)
+                blocks += self._assumptions(setup) if self.questions else []
             blocks += [Heading(f"Question {number}"), Paragraph(_question(answer))]
             if not self.questions:
                 blocks += (block for block in page if block not in setup)
         return Document("Questions" if self.questions else "Solutions", tuple(blocks))
+
+    def _assumptions(self, setup: list[Block]) -> list[Block]:
+        """What the questions in this setup need of the errors. An answer says so in its notes."""
+        steps = (s for each in self.answers if _setup(each) == setup for s in each.steps)
+        said = (text for s in steps if s.setup for text in s.setup.description(*s.relation.sides))
+        sentences = tuple(part for text in dict.fromkeys(said) for part in (" ", text))[1:]
+        return [Paragraph(sentences)] if sentences else []
 
     def as_json(self) -> dict[str, Any]:
         if self.questions:

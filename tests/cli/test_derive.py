@@ -93,7 +93,7 @@ def test_json_keeps_a_number_that_is_too_small_for_a_float(capsys):
 def test_a_claim_is_derived_under_its_hypotheses(capsys):
     assert main(["derive", r"\hat\beta_0 = \bar y", "--given", r"\bar x = 0", "--format=json"]) == 0
     data = json.loads(capsys.readouterr().out)
-    assert data["results"][0]["text"] == "β̂₀ = ȳ"
+    assert data["results"][0]["text"] == "β̂₀ = y\N{COMBINING MACRON}"
     assert not any(step["leap"] for step in data["steps"])
 
 

@@ -138,3 +138,8 @@ def test_a_false_claim_raises_with_its_counterexample():
     with pytest.raises(UnprovedError, match="the left side is") as raised:
         symreg.derive("SST = SSE - SSR")
     assert raised.value.verdict.counterexample
+
+
+def test_a_hypothesis_means_in_the_steps_what_it_means_in_the_claim():
+    claim = r"\frac{\partial}{\partial a} \sum (y_i - a)^2 = 0"
+    assert not any(step.leap for step in symreg.derive(claim, given=[r"a = \bar y"]).steps)

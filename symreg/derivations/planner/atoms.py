@@ -161,4 +161,6 @@ def times(*factors: t.Term) -> t.Term:
 def over(top: t.Term, bottom: t.Term) -> t.Term:
     if isinstance(top, t.Neg):
         return -over(top.operand, bottom)
+    if isinstance(top, t.Div) and bottom != t.ONE:
+        return top.numerator / times(top.denominator, bottom)
     return top if top == t.ZERO or bottom == t.ONE else top / bottom

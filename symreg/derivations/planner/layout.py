@@ -9,6 +9,7 @@ from symreg.derivations.planner.fingerprints import Fingerprints
 from symreg.derivations.planner.moves import LINE, WITH_LINEARITY, Move, Route, without_spare
 from symreg.derivations.planner.plans import Calculation, Line
 from symreg.kernel import terms as t
+from symreg.notation.unicode import unicode
 from symreg.report.blocks import Equations, Text, listed
 
 MAX_AT_ONCE = 4  # different substitutions in one line
@@ -124,7 +125,8 @@ def calculations(
     exercise: Exercise, first: t.Term, moves: Sequence[Move], tidy: bool = False
 ) -> list[Calculation]:
     """The lemmas, and then the chain itself. If `tidy`, that ends in its simplest form."""
-    lines = [line(move) for move in moves]
+    # The square of s and the name s² look the same, so a line between them would say nothing.
+    lines = [line(move) for move in moves if unicode(move.old) != unicode(move.new)]
     last = lines[-1].term if lines else first
     if tidy and atoms.size(shorter := exercise.simplified(last)) < atoms.size(last):
         lines = ending_in(exercise, first, lines, shorter)

@@ -23,7 +23,8 @@ class Rules:
     def _moves(self, term: t.Term) -> list[Move]:
         """One for each result that differs from the term by more than algebra."""
         key, found = self.exercise.key, dict[tuple[str, int], Move]()
-        self.exercise.work += atoms.size(term) ** 2 / 8  # multiplying out grows as a square
+        if isinstance(term, atoms.OPERATORS):
+            self.exercise.work += atoms.size(term) ** 2 / 8  # multiplying out grows as a square
         for move in (*self._substitutions(term), *self._by_rule(term), *self._inside(term)):
             if key(move.new) != key(term) and atoms.size(move.new) <= MAX_SIZE:
                 found.setdefault((key(move.new), move.rank), move)
@@ -92,6 +93,8 @@ class Rules:
                 yield from self.moves(part)
         elif not isinstance(part, t.Sum):
             yield from self._substitutions(part)
+        elif isinstance(atom, t.Derivative):
+            yield from (move for move in self._inside(part) if move.kind == "definition")
         elif isinstance(atom, t.Sum):
             yield from islice(sums.linearity(part, self.exercise), 1)
         if isinstance(atom, t.Moment) and atoms.is_centred_sum(part):

@@ -10,6 +10,7 @@ from symreg.derivations.planner.exercise import Exercise
 from symreg.derivations.planner.plans import Plan
 from symreg.derivations.planner.solution import Solution
 from symreg.derivations.planner.writing import length
+from symreg.derivations.suppositions import Suppositions
 from symreg.errors import SymregError
 from symreg.kernel import terms as t
 from symreg.model.specification import Model
@@ -28,6 +29,8 @@ def solve(reading: Reading, setup: Setup, model: Model, given: Sequence[Any]) ->
     else:
         links = item
     plans = [(plan(link, setup, stated), link) for link in links]
+    if Suppositions(setup.regression, tuple(given)).stated() != stated:
+        given = stated  # a = ȳ defines a when it is read alone, but not beside ∂/∂a
     return Solution.of(item, plans, model, given)
 
 

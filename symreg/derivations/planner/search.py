@@ -110,6 +110,8 @@ class Search:
             if best and state.cost + 1 >= best.cost:
                 continue
             for part in dict.fromkeys([*atoms.subterms(state.left), *atoms.subterms(state.right)]):
+                if self.exercise.work > self.limit + WORK / 4:
+                    return best
                 left = min(budget, best.cost - state.cost) if best else budget
                 for route in self._routes(part, state, left, min(FOLLOW_UP, left - 1)):
                     new = self._after(state, route)

@@ -40,7 +40,9 @@ class Signs:
         return sign is not None and sign.value >= 0
 
     def _of(self, term: t.Term) -> Sign | None:
+        self.exercise.work += 1
         for known, reason in self._known(term):
+            self.exercise.work += 2
             if ratio := self.exercise.prints.ratio(term, known):
                 return Sign(1 if ratio > 0 else -1, (reason,))
         match term:
