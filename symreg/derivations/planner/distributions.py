@@ -176,6 +176,7 @@ def _fisher(planner: Planner, statistic: t.Term, law: t.Distribution) -> Plan:
 def _normal_limit(planner: Planner, statistic: t.Term, law: t.Distribution) -> Plan:
     """For √n times the error of a lone slope, or of a mean: a scaled sum over an average."""
     exercise, fit = planner.exercise, planner.exercise.fit
+    options: list[tuple[t.Term, t.Term, t.Term]]
     options = [(t.ONE, fit.total(fit.error), t.N)] if not fit.weighted else []
     if len(fit.regressors) == 1 and not fit.weighted:
         (z,), (x,) = fit.instruments, fit.regressors

@@ -28,7 +28,7 @@ class Exercise:
         self.fit, self.setting = setup.regression, setup.setting
         self.prints = Fingerprints(self.is_positive)
         self.key, self.agree = self.prints.key, self.prints.agree
-        self.work = 0  # counted and not timed, so that a solution never depends on the machine
+        self.work = 0.0  # counted and not timed, so that no solution depends on the machine
         self.algebra = Expander(self.key, lambda _: False)
         self.holds, self.is_random = cache(self._holds), cache(self._is_random)
         self.simplified = cache(partial(self._written, factored=False))

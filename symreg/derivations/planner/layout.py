@@ -183,7 +183,7 @@ def _reason(step: Move) -> Text:
     facts = list(dict.fromkeys(fact for part in parts for fact in part.facts))
     is_short = sum(atoms.size(fact.left - fact.right) for fact in facts) <= MAX_QUOTED
     is_evident = len(facts) == 1 and facts[0].left in (step.old, *atoms.operands(step.old))
-    groups: dict[tuple[str, str], list[t.Relation]] = {}
+    groups: dict[tuple[str, Text], list[t.Relation]] = {}
     for part in parts:
         groups.setdefault((part.kind, part.words), []).extend(part.facts)
     if len(groups) > 2 and all(kind == "fact" and own for (kind, _), own in groups.items()):

@@ -158,6 +158,7 @@ def assumptions(atom: t.Moment, exercise: Exercise) -> Iterator[Move]:
     factors = [factor for product in products for factor in product.factors]
     places = [at for at in map(exercise.observation, factors) if at is not None]
     others = [factor for factor in factors if exercise.observation(factor) is None]
+    options: list[tuple[t.Term, str]]
     if not places or any(product.coefficient != 1 for product in products):
         return
     if (
@@ -228,7 +229,8 @@ def normal_moments(atom: t.Moment, exercise: Exercise) -> Iterator[Move]:
 
 def large_numbers(atom: t.Limit, exercise: Exercise) -> Iterator[Move]:
     """The limit of one average."""
-    operand, new = atom.operand, None
+    operand = atom.operand
+    new: t.Term | None = None
     if any("w" in part.name for part in atoms.atoms(operand) if isinstance(part, t.Named)):
         return
     total = operand.numerator if isinstance(operand, t.Div) and operand.denominator == t.N else None

@@ -120,7 +120,7 @@ def _definition(term: t.Term, exercise: Exercise) -> Iterator[Move]:
     match term:
         case t.KroneckerDelta(a, b) | t.Named(value=t.KroneckerDelta(a, b)):
             if not atoms.atoms(gap := exercise.simplified(a - b)):
-                value = t.ONE if gap == t.ZERO else t.ZERO
+                value: t.Term = t.ONE if gap == t.ZERO else t.ZERO
                 yield Move(term, value, "", (t.Relation(term, "=", value),), "fact")
         case t.Named(value=value):
             value = atoms.tidied(value)

@@ -117,11 +117,10 @@ class Signs:
         """The gaps of the inequalities in which this atom is the sum of products."""
         if atoms.is_centred_sum(cross):
             weight = self.exercise.fit.weight if cross.name.sup else t.ONE
-            a, b = (statistics.centred_sum(arg, arg, weight) for arg in cross.args)
-            yield a * b - cross**2
+            spreads = (statistics.centred_sum(arg, arg, weight) for arg in cross.args)
+            yield t.multiply(*spreads) - cross**2
         elif isinstance(cross, t.Moment) and cross.kind == "Cov":
-            a, b = (Cov(operand, operand) for operand in cross.operands)
-            yield a * b - cross**2
+            yield t.multiply(*(Cov(operand, operand) for operand in cross.operands)) - cross**2
         elif cross == t.N or isinstance(cross, t.Sum):
             summands = {atom: body for atom in shown if (body := _summand(atom)) is not None}
             squares = [atom for atom, body in summands.items() if self.of(body)]

@@ -128,7 +128,7 @@ def of_variables(statistic: t.Named, args: list[t.Term], exercise: Exercise) -> 
         return t.ONE if variable == t.ONE else statistics.mean(variable, weight)
 
     def centred_sum(a: t.Term, b: t.Term) -> t.Term:
-        return statistics.centred_sum(*sorted((a, b), key=exercise.place), weight)  # type: ignore[arg-type]
+        return statistics.centred_sum(*sorted((a, b), key=exercise.place), weight)
 
     with suppress(TooLongError):
         parts = [part.term for arg in args for _, part in expander.terms(arg)]
@@ -215,7 +215,7 @@ def double_sum(atom: t.Term, exercise: Exercise) -> Iterator[Move]:
     i, j = atom.index, inner.index
     body = exercise.replaced(atom.body, {exercise.key(inner): inner.body})
     square, diagonal = t.Sum(i, t.Sum(j, body)), t.Sum(i, t.substitute(body, {j: i}))
-    options = [
+    options: list[tuple[t.Term, str]] = [
         (t.Sum(j, t.Sum(i, body, *ends)), "change the order of summation")
         for ends in ((t.ONE, t.N), (j, t.N), (j + 1, t.N))
     ]
