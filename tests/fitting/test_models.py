@@ -417,3 +417,10 @@ def test_slips_in_options_and_hypotheses_are_named():
         fit.t_test("x = 1", null=2)
     with pytest.raises(SymregError, match=r"'C\(firm\)', "):
         fit.f_test("firm")
+
+
+def test_a_refused_interaction_of_categories_says_what_it_needs():
+    lacking = DATA[(DATA.g != "b") | (DATA.h != 10)]
+    for formula, data in [("y ~ g:C(h)", DATA), ("y ~ g*C(h)", lacking)]:
+        with pytest.raises(SymregError, match="rows in each of its cells"):
+            symreg.fit(formula, data)

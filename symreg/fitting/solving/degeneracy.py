@@ -18,6 +18,7 @@ from symreg.kernel.terms import Term
 from symreg.model.formula import column_names
 
 MAX_NAMED = 6
+_CROSSED = ". An interaction needs enough rows in each of its cells, and categories cross as a*b"
 
 Noise = dict[tuple[int, int], fmpq]  # sums of products of the lines' rounding errors
 
@@ -117,14 +118,20 @@ def _collinear(
         for other, weight in zip(before, weights, strict=True)
         if other and weight**2 * spreads[other] * 10**16 > spread > 0
     ]
+    hint = _CROSSED if _crosses_a_category(design, design.variables[line - 1]) else ""
     # Where much of its own spread is left, that spread is no more than rounding.
     if not others or 0 < root[j, j] ** 2 * spread < 1000:
         fault = "is the same in every row, so it cannot be told from the intercept"
         fault = fault if 0 in before else "is 0 in every row"
-        return SymregError(f"{labels[line]!r} {fault}: remove it from the formula")
+        return SymregError(f"{labels[line]!r} {fault}: remove it from the formula{hint}")
     if len(others) > MAX_NAMED:
         others[MAX_NAMED - 1 :] = [f"{len(others) - MAX_NAMED + 1} more"]
     return SymregError(
         f"{labels[line]!r} is collinear with {' and '.join(others)}, so their coefficients cannot "
-        "be told apart: remove one of them from the formula"
+        f"be told apart: remove one of them from the formula{hint}"
     )
+
+
+def _crosses_a_category(design: Design, variable: Term) -> bool:
+    columns = [design.sample.columns[name] for name in column_names(variable)]
+    return len(columns) > 1 and any(each.level is not None for each in columns)
