@@ -114,12 +114,20 @@ def test_the_handout_has_no_overfull_line(handout, pdflatex, tmp_path):
     command = ["pdflatex", "-interaction=nonstopmode", "-draftmode", "handout.tex"]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
     assert b"Overfull" not in run.stdout
+    assert "(U+" not in (tmp_path / "handout.tex").read_text("utf-8")
 
 
 def test_many_named_regressors_get_the_matrix_form():
     assert "5 columns" in str(derive("variances", "y ~ a + b + c + d"))
     assert not is_matrix_request("variances", Model("y ~ a + b + c"))
     assert not is_matrix_request(r"Var(\hat\beta_1)", None)
+
+
+def test_the_fitted_values_without_an_index_are_a_vector_unless_a_regressor_is_named():
+    assert is_matrix_request(r"Var(\hat y)", None)
+    assert not is_matrix_request(r"Var(\hat y)", Model("y ~ x"))
+    assert not is_matrix_request(r"Var(\hat y_i)", None)
+    assert not is_matrix_request(r"Cov(\hat y, x)", None)
 
 
 @pytest.mark.parametrize("name", ["sst-decomposition", "r-squared", "explained-sum", "f-test"])

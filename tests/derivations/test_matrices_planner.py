@@ -108,3 +108,8 @@ def test_a_law_is_reached_through_the_premises_of_its_theorem():
 def test_a_false_claim_raises_with_its_counterexample():
     with pytest.raises(SymregError, match=r"X = \["):
         derive(r"Var(\hat\beta) = \sigma^2 X'X")
+
+
+def test_a_limit_is_one_checked_leap_from_a_theorem():
+    proof = derive(r"plim \hat\beta = \beta")
+    assert [step.leap for step in proof.steps] == [True] and proof.proved_from

@@ -10,7 +10,7 @@ from symreg.derivations.topic import MAX_REGRESSORS, MeaninglessError
 from symreg.errors import SymregError
 from symreg.kernel.terms import Relation
 from symreg.model.specification import Model
-from symreg.names.matrix_claims import ANY_REGRESSORS, is_matrix_claim
+from symreg.names.matrix_claims import ANY_REGRESSORS, formulas, is_matrix_claim, written_names
 from symreg.report.blocks import Text
 
 
@@ -26,7 +26,22 @@ def is_matrix_request(what: Any, model: Model | None, given: Sequence[Any] = ())
         return formula.dot or len(formula.regressors) > MAX_REGRESSORS
     from symreg.derivations.matrices.catalogue import TOPICS
 
-    return name in TOPICS or is_matrix_claim([what, *given], model)
+    if name in TOPICS or is_matrix_claim([what, *given], model):
+        return True
+    return model is None and not given and _is_about_the_fit(what)
+
+
+def _is_about_the_fit(what: Any) -> bool:
+    """Whether it is an expression such as Var(ŷ), with no index and no regressor in it."""
+    if not isinstance(what, str):
+        return False
+    try:
+        (formula,) = formulas([what])
+    except SymregError:
+        return False
+    names = list(written_names(formula.tree))
+    is_scalar = formula.tree.kind == "chain" or any(n.sub or n.base in "xvwz" for n in names)
+    return not is_scalar and any((name.base, name.accent) == ("y", "hat") for name in names)
 
 
 def derive_matrices(what: Any, model: Model | None, given: Sequence[Any] = ()) -> Derivation:
@@ -48,7 +63,7 @@ def derive_matrices(what: Any, model: Model | None, given: Sequence[Any] = ()) -
 def _solution(what: Any, model: Model | None, given: Sequence[Any]) -> Derivation:
     from symreg.derivations.api import UnprovedError  # which imports this file
     from symreg.derivations.matrices.solutions import Solution
-    from symreg.derivations.matrices.suppositions import MatrixSuppositions, is_relation
+    from symreg.derivations.matrices.suppositions import MatrixSuppositions, has_limit, is_relation
     from symreg.report.layout import linked
     from symreg.verification.matrices import verify_matrices
 
@@ -61,7 +76,9 @@ def _solution(what: Any, model: Model | None, given: Sequence[Any]) -> Derivatio
         proof = Solution(title, supposed.model, given)
     else:
         term = supposed.term(what)
-        proof = Solution(("The closed form of ", term), supposed.model, given)
+        if has_limit(term):
+            raise SymregError("a limit of matrices is not worked out: state its value, as a claim")
+        proof = Solution(("Find a closed form for ", term), supposed.model, given)
         links = (Relation(term, "=", proof.planner(term).closed_form(term) or term),)
     for link in links:
         proof.prove(link)

@@ -156,7 +156,7 @@ class MatrixHandout(Handout, MatrixDerivation):
             "variances of their own" if self.model.errors == "heteroskedastic" else "one variance"
         )
         self.say(
-            "A prime marks a transpose, and ⪰ says that the difference of two matrices is "
+            r"A prime marks a transpose, and $A \succeq B$ says that $A - B$ is "
             f"positive semidefinite. The errors have mean zero and {spread}, and are "
             "uncorrelated, unless a section supposes otherwise. Each section ends with the "
             "assumptions that it really uses."

@@ -28,7 +28,6 @@ from symreg.report.blocks import (
     Paragraph,
     Strong,
     Text,
-    equation,
     listed,
 )
 from symreg.report.terminal import plain_text
@@ -90,11 +89,11 @@ class MatrixDerivation(Derivation):
     def _suppose(self, hypotheses: Sequence[Any]) -> None:
         sources = (*self._sources, *hypotheses)
         given = MatrixSuppositions(self.linear.model, sources).stated()
-        added = [each for each in given if each not in self._given]
-        definitions = [each for each in reversed(added) if is_definition(each)]
-        self.show(*(equation(each, "definition") for each in definitions))
-        self.show(*pages.hypotheses([each for each in added if each not in definitions]))
+        self._announce([each for each in given if each not in self._given])
         self._sources, self._given = sources, given
+
+    def _announce(self, hypotheses: Sequence[Relation]) -> None:
+        self.show(*pages.hypotheses(hypotheses))
 
     def _complaint(self, claim: Relation, reason: Text, ruling: Ruling) -> str:
         complaint = super()._complaint(claim, reason, ruling)

@@ -1,14 +1,15 @@
 """One result of the catalogue in matrix form, and the shorthand in which its script is written."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple, Self
 
+from symreg.derivations.matrices.derivation import is_definition
 from symreg.derivations.matrices.planner.facts import Fact
 from symreg.derivations.matrices.solutions import Solution
 from symreg.kernel.terms import Distribution, Limit, Relation, Term
 from symreg.model.specification import Model
-from symreg.report.blocks import Reference, Text
+from symreg.report.blocks import Reference, Text, equation
 
 NORMAL_ERRORS = r"\epsilon \sim N(0, \sigma^2 I)"
 _RELATIONS: dict[str, Any] = {"=": "=", r"\ge": ">=", r"\le": "<=", r"\sim": "∼"}
@@ -29,6 +30,12 @@ class Section(Solution):
         """Suppose these for the rest of the section."""
         self._suppose(hypotheses)
         return self
+
+    def _announce(self, hypotheses: Sequence[Relation]) -> None:
+        """Each definition gets a line."""
+        definitions = [each for each in reversed(hypotheses) if is_definition(each)]
+        self.show(*(equation(each, "definition") for each in definitions))
+        super()._announce([each for each in hypotheses if each not in definitions])
 
     def calc(self, rows: str, conclude: bool = True) -> Self:
         """A chain: its start, and then one row a line, as "= term % reason".

@@ -9,12 +9,13 @@ from symreg.derivations.suppositions import typeset
 from symreg.errors import SymregError
 from symreg.kernel.matrices.problem import letters
 from symreg.kernel.ruling import Ruling
-from symreg.kernel.terms import Distribution, Moment, Relation, Term, walk
+from symreg.kernel.terms import Distribution, Limit, Moment, Relation, Term, walk
 from symreg.model.specification import Model
 from symreg.names.matrices import MatrixClaim, read_matrix_claim, read_matrix_term
 from symreg.names.matrix_claims import formulas
 from symreg.names.matrix_letters import is_reserved
 from symreg.names.matrix_symbols import as_latex
+from symreg.notation.latex import latex
 from symreg.report.blocks import Text
 from symreg.report.layout import linked
 from symreg.verification.matrix_verdict import ruling
@@ -57,6 +58,9 @@ class MatrixSuppositions(NamedTuple):
         return _hypotheses(self.model, given)
 
     def setup(self, claim: Relation) -> MatrixSetup:
+        if claim.operator == "→d" or has_limit(*claim.sides):  # which sets up a population
+            sources = [latex(claim), *self.given, *declarations(*claim.sides)]
+            return MatrixSetup(read_matrix_claim(sources, self.model))
         return MatrixSetup(self.context(*claim.sides))
 
     def term(self, source: Any) -> Term:
@@ -101,6 +105,10 @@ def is_relation(source: Any) -> bool:
     return formulas([source])[0].tree.kind == "chain"
 
 
+def has_limit(*terms: Term) -> bool:
+    return any(isinstance(part, Limit) for part in walk(*terms))
+
+
 def declarations(*terms: Term) -> list[str]:
     """A hypothesis for the shape of each letter that the model does not have."""
     own = (each for each in letters(*terms) if not is_reserved(each.name))  # type: ignore[attr-defined]
@@ -109,4 +117,10 @@ def declarations(*terms: Term) -> list[str]:
 
 @lru_cache(maxsize=256)
 def _hypotheses(model: Model, given: tuple[str, ...]) -> MatrixClaim:
-    return read_matrix_term("n", model, given)[1]
+    """Hypotheses about a population can be read only beside a limit."""
+    try:
+        return read_matrix_term("n", model, given)[1]
+    except SymregError:
+        with suppress(SymregError):
+            return read_matrix_term(r"plim \hat\beta", model, given)[1]
+        raise

@@ -321,6 +321,12 @@ def multiplied_out(term: Term) -> Term:
     return inside(term, multiplied_out)
 
 
+def turns_inverse(term: Term) -> bool:
+    """Whether multiplying it out transposes a power of a matrix, which is more than algebra."""
+    turned = (part.operand for part in visible(term) if isinstance(part, m.Transpose))
+    return any(isinstance(part, t.Pow) and not is_number(part) for part in visible(*turned))
+
+
 def within_brackets(term: Term) -> Term | None:
     """A product, with each of its brackets multiplied out inside."""
     return inside(term, multiplied_out) if isinstance(term, t.Mul) else None

@@ -87,6 +87,8 @@ class Planner:
         return ruling(link, self.claim, refute=False).status == "proved"
 
     def plan(self, link: Relation) -> Plan:
+        if any(isinstance(part, t.Limit) for part in visible(*link.sides)):
+            return leap(link)  # no rule here takes a limit
         with suppress(LimitError, ShapeError):
             return self._from_simpler(link) or self._by_kind(link) or leap(link)
         return leap(link)

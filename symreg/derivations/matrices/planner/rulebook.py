@@ -21,6 +21,7 @@ from symreg.derivations.matrices.planner.algebra import (
     summands,
     tidy,
     transposed,
+    turns_inverse,
     visible,
     within_brackets,
 )
@@ -222,7 +223,10 @@ class Rulebook:
         for kept in dict.fromkeys([self._brackets, ()]):
             if (wide := multiplied_out_around(term, kept)) != term:
                 found.append(Move(wide, MULTIPLY_OUT))
-        return [*filter(None, found), *filter(None, [_applied(FACTOR, term)])]
+        moves = [*filter(None, found)]
+        if turns_inverse(term):
+            moves = [Move(x.term, TURN_OUT) if x.rule.is_algebra else x for x in moves]
+        return [*moves, *filter(None, [_applied(FACTOR, term)])]
 
     def _helps(self, trace: Term) -> bool:
         """Whether its product is a number, or has factors that can cancel."""
@@ -247,6 +251,7 @@ class Rulebook:
 
 
 MULTIPLY_OUT = Rule("multiply out", multiplied_out, backward="collect terms", is_algebra=True)
+TURN_OUT = Rule("transpose each term, and multiply out", backward="collect terms, and transpose")
 FACTOR = Rule("take out common factors", factored, backward="multiply out", is_algebra=True)
 
 

@@ -9,7 +9,13 @@ from dataclasses import dataclass
 from itertools import count, zip_longest
 from typing import NamedTuple
 
-from symreg.derivations.matrices.planner.algebra import fingerprint, multiplied_out, size, visible
+from symreg.derivations.matrices.planner.algebra import (
+    fingerprint,
+    multiplied_out,
+    size,
+    turns_inverse,
+    visible,
+)
 from symreg.derivations.matrices.planner.rulebook import Rulebook
 from symreg.derivations.matrices.planner.rules import Rule
 from symreg.errors import LimitError
@@ -131,6 +137,8 @@ def joining(first: Term, second: Term) -> list[Line]:
     algebra = (
         "multiply out" if not is_open and multiplied_out(second) == second else "collect terms"
     )
+    if turns_inverse(first) or turns_inverse(second):
+        algebra = f"transpose each term, and {algebra}"
     if fingerprint(first) == fingerprint(second):
         return [Line(second, algebra, Rule(algebra, is_algebra=True))]
     parts = visible(first)

@@ -182,15 +182,15 @@ def two_stage_least_squares(proof: Section) -> None:
         = (X' P_Z X)^{{-1}} X' P_Z \epsilon % a matrix cancels its inverse
         = ({means} \frac{{Z'X}}{{n}})^{{-1}} {means} \frac{{Z'\epsilon}}{{n}}
           % write out $P_Z$; the factors $n$ cancel""")
+    proof.say(
+        r"Let $Q$ and $S$ be the limits of $Z'Z/n$ and $Z'X/n$. Then $G$ is the limit of "
+        r"the matrix before $Z'\epsilon/n$."
+    )
     proof.let(
         r"Z \in \mathbb{R}^{n \times q}",
         r"Q \in \mathbb{R}^{q \times q}",
         r"Q \succ 0",
         "G = (S' Q^{-1} S)^{-1} S' Q^{-1}",
-    )
-    proof.say(
-        r"Here $Q$ and $S$ are the limits of $Z'Z/n$ and $Z'X/n$, so that $G$ is the limit of "
-        r"the matrix before $Z'\epsilon/n$."
     )
     proof.state("In large samples the estimate is normal about the truth.")
     proof.cite(

@@ -185,6 +185,7 @@ def cooks_distance(proof: Section) -> None:
 
 @topic("More regressors never fit worse")
 def r_squared_never_falls(proof: Section) -> None:
+    proof.say("Regressing $y$ on the first block of columns, $X_1$, leaves the residuals $M_1 y$.")
     proof.state("The residual sum of the fit on $X_1$ alone is at least that of the whole fit.")
     proof.calc(r"""\|M_1 y\|^2
         = \|M_1 X_2 \hat\beta_2 + e\|^2 % regress in two stages @frisch-waugh-lovell
@@ -195,6 +196,7 @@ def r_squared_never_falls(proof: Section) -> None:
 
 @topic("An irrelevant regressor", spherical=True)
 def irrelevant_regressor(proof: Section) -> None:
+    proof.say("Compare the whole fit with $b$, the fit on the first block of columns alone.")
     proof.let("b = (X_1'X_1)^{-1} X_1'y", "B = (X_1'X_1)^{-1} X_1'X_2", "V = (X_2' M_1 X_2)^{-1}")
     proof.state(r"Including $X_2$ never makes the estimate of $\beta_1$ vary less.")
     proof.calc(r"""Var(\hat\beta_1)
