@@ -59,14 +59,13 @@ _QUESTIONS = {
 
 def page(proof: Record, preamble: Sequence[Block], notes: Sequence[Text]) -> Document:
     """A derivation that stands alone."""
-    setups = (step.setup for step in proof.steps if step.setup and step.setup.equations)
-    restated = {setup.regression.error.name for setup in setups}
-    small_print = Note((*notes, *_glossary(proof.blocks, restated)))
-    return Document(proof.title, (*preamble, *proof.blocks, *_results(proof), small_print))
+    return Document(proof.title, (*preamble, *proof.blocks, *_results(proof), Note(tuple(notes))))
 
 
 def notes(proof: Record) -> list[Text]:
-    return [*_sources(proof), *_setups(proof)]
+    setups = (step.setup for step in proof.steps if step.setup and step.setup.equations)
+    restated = {setup.regression.error.name for setup in setups}
+    return [*_sources(proof), *_setups(proof), *glossary(proof.blocks, restated)]
 
 
 def model_equation(process: Process) -> list[Block]:
@@ -174,7 +173,7 @@ def _sources(proof: Record) -> Iterator[Text]:
         yield Strong("Builds on"), " ", listed(names), "."
 
 
-def _glossary(blocks: Iterable[Block], restated: Collection[Name]) -> Iterator[Text]:
+def glossary(blocks: Iterable[Block], restated: Collection[Name]) -> Iterator[Text]:
     """One example of each abbreviation that the page uses and does not define.
 
     A name that a true equation has `restated` no longer has the value that it carries.

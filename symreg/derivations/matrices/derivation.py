@@ -131,7 +131,8 @@ class MatrixDerivation(Derivation):
         return pages.grounds(self, [*self.hypotheses, *rest])
 
     def document(self) -> Document:
-        return ordered(pages.page(self, self.preamble(), [*self.grounds(), *self._notes()]))
+        notes = [*self.grounds(), *self._notes(), *pages.glossary(self.blocks, set())]
+        return ordered(pages.page(self, self.preamble(), notes))
 
     def _notes(self) -> Iterator[Text]:
         if self.sources:
