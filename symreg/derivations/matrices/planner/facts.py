@@ -80,7 +80,9 @@ def facts(claim: MatrixClaim, names: Sequence[Named]) -> Iterator[Fact]:
     yield from _projections(model, names, model.intercept)
     yield from _sums_of_squares(model, names)
     if is_split:
-        yield from _partition(model, names)
+        has_blocks = any(isinstance(part, m.Blocks) for part in parts)
+        split = _partition(model, names)
+        yield from (each for each in split if has_blocks or not isinstance(each.right, m.Blocks))
     indices = sorted({part for part in parts if isinstance(part, t.Index)}, key=repr)
     yield from _rows(model, indices)
     if is_sampled and model.true_mean == model.design * model.coefficients:

@@ -83,7 +83,7 @@ def _projection(
     statistic: Term, rank: Term, claim: MatrixClaim, forms: Forms
 ) -> tuple[list[Relation], Term] | None:
     """What shows it to be ε′Aε/σ² for a projection A of this rank, and that A."""
-    error, found = claim.model.error, []
+    error, found = claim.model.error, list[tuple[Term, Term]]()
     for form in forms(statistic):
         if len(found) == CHOICES:
             break
