@@ -5,7 +5,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from symreg.cli.options import ModelOptions, Output
-from symreg.derivations import api, catalogue
+from symreg.derivations import api
 from symreg.derivations.sheets import Sheet
 from symreg.errors import SymregError
 from symreg.report.blocks import Code, Document, Table
@@ -38,7 +38,7 @@ def derive(
     if not what:
         if given or questions:
             raise SymregError("there is nothing to derive: give a name, an expression or a claim")
-        names = [{"name": each.name, "title": each.title} for each in catalogue.TOPICS.values()]
+        names = [{"name": name, "title": title} for name, title in api.titles().items()]
         output.show(_Names(), lambda: {"derivations": names})
         return 0
     try:
@@ -56,5 +56,5 @@ def derive(
 
 class _Names(Presentable):
     def document(self) -> Document:
-        rows = tuple((Code(each.name), each.title) for each in catalogue.TOPICS.values())
+        rows = tuple((Code(name), title) for name, title in api.titles().items())
         return Document("Named results", (Table(("name", "result"), rows, labels=2),))

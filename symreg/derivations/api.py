@@ -7,12 +7,13 @@ from typing import Any
 from symreg.derivations.catalogue import CHAPTERS, TOPICS
 from symreg.derivations.derivation import Derivation
 from symreg.derivations.handout import Handout
+from symreg.derivations.matrices import derive_matrices, is_matrix_request
 from symreg.errors import SymregError
 from symreg.kernel.terms import Term
 from symreg.model.regression import regression
 from symreg.model.specification import Model, as_model
-from symreg.names.matrix_claims import is_matrix_claim
 from symreg.names.vocabulary import read
+from symreg.notation.errors import NotationError
 from symreg.verification.api import Verdict, verify
 from symreg.verification.setups import Setup
 
@@ -32,34 +33,39 @@ def derive(what: Any, model: Model | str | None = None, *, given: Any = ()) -> D
     given = tuple(given) if isinstance(given, list | tuple) else (given,)
     words = isinstance(what, str) and _WORDS.fullmatch(what.strip())
     name = re.sub("[ _]", "-", what.strip().lower()) if words else ""
-    if name not in TOPICS and name != "all":
-        return _solution(what, name, model, given)
-    if given:
-        raise SymregError(f"{name} states its own setup, and takes no hypotheses: leave them out")
-    return (
-        Handout(CHAPTERS, as_model(model))
-        if name == "all"
-        else TOPICS[name].derive(as_model(model))
-    )
-
-
-def _solution(
-    what: Any, name: str, model: Model | str | None, given: tuple[Any, ...]
-) -> Derivation:
-    from symreg.derivations.planner import scalars  # a named result need not wait for it
-
-    if is_matrix_claim((what, *given), None if model is None else as_model(model)):
-        raise SymregError("solutions with matrices are not written yet: verify checks such a claim")
-    chosen = as_model(model)
+    chosen = None if model is None else as_model(model)
     try:
-        reading = read([what], given, regression(chosen))
-    except SymregError:
+        if is_matrix_request(what, chosen, given):
+            return derive_matrices(what, chosen, given)
+        if name not in TOPICS and name != "all":
+            return _solution(what, model, given)
+    except NotationError:
         if suggestions := _nearest(name):
             raise SymregError(
                 f"no result is named {what.strip()}: did you mean {' or '.join(suggestions)}? "
                 "`symreg derive` lists the names"
             ) from None
         raise
+    if given:
+        raise SymregError(f"{name} states its own setup, and takes no hypotheses: leave them out")
+    if name == "all":
+        return Handout(CHAPTERS, as_model(model))
+    return TOPICS[name].derive(as_model(model))
+
+
+def titles() -> dict[str, str]:
+    """Of every named result. Those that have only a matrix form come last."""
+    from symreg.derivations.matrices import catalogue as matrices
+
+    scalar = {name: topic.title for name, topic in TOPICS.items()}
+    return scalar | {n: topic.title for n, topic in matrices.TOPICS.items() if n not in scalar}
+
+
+def _solution(what: Any, model: Model | str | None, given: tuple[Any, ...]) -> Derivation:
+    from symreg.derivations.planner import scalars  # a named result need not wait for it
+
+    chosen = as_model(model)
+    reading = read([what], given, regression(chosen))
     if not isinstance(reading.items[0], Term) and not (
         verdict := verify(what, chosen, given=given)
     ):
@@ -68,7 +74,8 @@ def _solution(
 
 
 def _nearest(name: str) -> list[str]:
-    containing = [each for each in TOPICS if name in each] if len(name) > 2 else []
+    names = list(titles()) if name else []
+    containing = [each for each in names if name in each] if len(name) > 2 else []
     return (
-        get_close_matches(name, TOPICS, 1, 0.75) or containing or get_close_matches(name, TOPICS, 1)
+        get_close_matches(name, names, 1, 0.75) or containing or get_close_matches(name, names, 1)
     )

@@ -5,9 +5,8 @@ from typing import Any
 
 from symreg.derivations import pages
 from symreg.derivations.derivation import Derivation
-from symreg.derivations.topic import MAX_REGRESSORS, MeaninglessError, Topic, derived
+from symreg.derivations.topic import MeaninglessError, Topic, derived
 from symreg.derivations.topics.common import E, Var, equal, i
-from symreg.errors import LimitError
 from symreg.kernel.terms import ZERO
 from symreg.model.specification import Model
 from symreg.report.blocks import (
@@ -59,10 +58,6 @@ class Handout(Derivation):
 
     def _introduce(self) -> None:
         m = self.regression
-        if len(m.regressors) > MAX_REGRESSORS:
-            raise LimitError(
-                f"the handout is limited to {MAX_REGRESSORS} regressors: use a smaller model"
-            )
         self.blocks += [Heading("The model"), *pages.model_equation(m.process)]
         self.say(
             "The instruments" if m.formula.instruments else "The regressors",

@@ -31,7 +31,8 @@ class Sheet(Presentable):
 
     def _assumptions(self, setup: list[Block]) -> list[Block]:
         """What the questions in this setup need of the errors. An answer says so in its notes."""
-        steps = (s for each in self.answers if _setup(each) == setup for s in each.steps)
+        unnamed = (each for each in self.answers if not each.name)  # a result states its own
+        steps = (s for each in unnamed if _setup(each) == setup for s in each.steps)
         said = (text for s in steps if s.setup for text in s.setup.description(*s.relation.sides))
         sentences = tuple(part for text in dict.fromkeys(said) for part in (" ", text))[1:]
         return [Paragraph(sentences)] if sentences else []
@@ -45,7 +46,7 @@ class Sheet(Presentable):
 def _setup(answer: Derivation) -> list[Block]:
     """The model and the hypotheses, with which its page begins."""
     given = answer.steps[0].given if answer.steps and not answer.name else ()
-    return [*pages.model_equation(answer.regression.process), *pages.hypotheses(given)]
+    return [*answer.preamble(), *pages.hypotheses(given)]
 
 
 def _question(answer: Derivation) -> Text:

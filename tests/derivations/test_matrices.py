@@ -7,19 +7,14 @@ import pytest
 import sympy
 
 import symreg
-from symreg import Model, SymregError
-from symreg.derivations.matrices import catalogue, derive_matrices, is_matrix_request
+from symreg import Model, SymregError, derive
+from symreg.derivations.matrices import catalogue, is_matrix_request
 from symreg.derivations.matrices.gradient import gradient_of_squares
 from symreg.derivations.steps import StepError
-from symreg.model.specification import as_model
 from symreg.notation.unicode import unicode
 
 n, k = sympy.symbols("n k")
 X, y = sympy.MatrixSymbol("X", n, k), sympy.MatrixSymbol("y", n, 1)
-
-
-def derive(what, model):
-    return derive_matrices(what, as_model(model))
 
 
 @pytest.fixture(scope="module")

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from symreg import Model, SymregError
-from symreg.derivations.matrices import derive_matrices
+from symreg import Model, SymregError, derive
 from symreg.derivations.matrices.planner.plans import Calculation, Planner
 from symreg.derivations.matrices.planner.search import Line
 from symreg.derivations.matrices.suppositions import MatrixSuppositions
@@ -19,10 +18,6 @@ from symreg.verification.matrix_verdict import ruling
 
 with (Path(__file__).parent.parent / "verification" / "matrix_claims.tsv").open() as file:
     ROWS = [row for row in csv.DictReader(file, delimiter="\t") if row["truth"] == "true"]
-
-
-def derive(what, model=None, given=()):
-    return derive_matrices(what, model, given)
 
 
 def opaque(relation):
