@@ -204,6 +204,6 @@ def test_a_statement_lists_what_is_concluded_beneath_it_with_any_later_hypothesi
 
 
 def test_the_glossary_does_not_define_the_error_by_a_line_that_is_not_true():
-    proof = symreg.Derivation(given=[r"y_i = \beta_0 + \beta_1 w_i + u_i"])
+    proof = Derivation(given=[r"y_i = \beta_0 + \beta_1 w_i + u_i"])
     proof.start("y_i - u_i").step(r"\beta_0 + \beta_1 w_i")
     assert "Notation: εᵢ, error." in str(proof)
