@@ -4,6 +4,8 @@ import io
 import json
 import math
 import pickle
+import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -19,6 +21,8 @@ from statsmodels.sandbox.regression.gmm import IV2SLS
 import symreg
 from symreg import SymregError
 from symreg.cli import main
+from symreg.derivations import catalogue
+from symreg.derivations.matrices import catalogue as matrix_catalogue
 from symreg.errors import LimitError
 
 
@@ -424,3 +428,14 @@ def test_a_refused_interaction_of_categories_says_what_it_needs():
     for formula, data in [("y ~ g:C(h)", DATA), ("y ~ g*C(h)", lacking)]:
         with pytest.raises(SymregError, match="rows in each of its cells"):
             symreg.fit(formula, data)
+
+
+def test_the_manual_pairs_figures_with_derivations_that_exist():
+    manual = (Path(__file__).parents[2] / "docs/catalogue.md").read_text(encoding="utf-8")
+    table = manual.split("| Figure | Derivation | In matrices | Number |")[1].split("\n\n")[0]
+    rows = [line.split("|")[2:5] for line in table.splitlines()[2:]]
+    columns = zip(*rows, strict=True)
+    scalar, matrix, figures = (set(re.findall("`(.+?)`", "".join(each))) for each in columns)
+    assert set() < scalar <= catalogue.TOPICS.keys()
+    assert set() < matrix <= matrix_catalogue.TOPICS.keys()
+    assert set() < figures <= set(dir(symreg.fit("y ~ x", DATA)))
