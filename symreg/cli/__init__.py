@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 BAD_INPUT, INTERNAL_ERROR, INTERRUPTED, PIPE_CLOSED = 2, 70, 130, 141
 
 _VERBS = {
-    "derive": "Derive a named result, or the closed form of an expression.",
+    "derive": "Derive a named result, a claim, or the closed form of an expression.",
     "verify": "Prove or refute a claim.",
     "fit": "Fit a model to the data in a file.",
     "check": "Find the wrong lines in lecture notes.",

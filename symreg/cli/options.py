@@ -70,7 +70,10 @@ class Output:
     ] = None
     output: Annotated[
         Path | None,
-        Parameter(name=["--output", "-o"], help="A .tex, .md, .html, .pdf, .txt or .json file."),
+        Parameter(
+            name=["--output", "-o"],
+            help="A .tex, .md, .qmd, .Rmd, .html, .pdf, .txt or .json file.",
+        ),
     ] = None
 
     def show(self, result: Presentable, as_json: Callable[[], object]) -> None:

@@ -18,7 +18,6 @@ from symreg.kernel.example import Example
 from symreg.kernel.numbers import Undefined, displayed
 from symreg.kernel.problem import Problem
 from symreg.kernel.proof import Proof, Searches, Strategy, attempt
-from symreg.kernel.proof import in_ring as in_ring
 from symreg.kernel.ring import Undecided
 from symreg.kernel.setting import ROW, Assumption, Setting
 from symreg.kernel.solutions import meeting

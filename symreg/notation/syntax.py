@@ -130,10 +130,6 @@ def parse(source: str, reads: Collection[str] = ()) -> Node:
     return tree
 
 
-def extensions_in(source: str) -> Collection[str]:
-    return _parsed(source)[1].keys()
-
-
 @lru_cache(maxsize=256)  # a claim is looked at before it is read, and a hypothesis at every step
 def _parsed(source: str) -> tuple[Node, dict[str, Node]]:
     if len(source) > MAX_LENGTH:

@@ -26,7 +26,7 @@ def is_matrix_request(what: Any, model: Model | None, given: Sequence[Any] = ())
         return formula.dot or len(formula.regressors) > MAX_REGRESSORS
     from symreg.derivations.matrices.catalogue import TOPICS
 
-    if name in TOPICS or is_matrix_claim([what, *given], model):
+    if name in TOPICS or is_matrix_claim([what, *given], model, capitals=model is None):
         return True
     return model is None and not given and _is_about_the_fit(what)
 
