@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import ClassVar
 
 from symreg.kernel.matrices import terms as m
@@ -87,7 +88,7 @@ def runs_on(term: Term) -> bool:
     """Whether a factor written after this one would seem to be part of it."""
     if isinstance(term, Derivative):
         return not is_name(_differentiated(term)[0])
-    return isinstance(term, Fold)
+    return isinstance(term, Fold | Limit)
 
 
 def _differentiated(term: Term) -> tuple[Term, list[Term]]:
@@ -294,7 +295,10 @@ class Printer(ABC):
 
     def _product(self, factors: Sequence[Term]) -> str:
         loose = (Add, Neg, Mul) if self.stacks_fractions else (Add, Neg, Mul, Div)
-        fenced = any(map(runs_on, factors[:-1]))
+        fenced = any(  # one plim ends where the next starts
+            runs_on(a) and not (isinstance(a, Limit) and isinstance(b, Limit))
+            for a, b in pairwise(factors)
+        )
         text = ""
         for before, factor in zip([None, *factors], factors, strict=False):
             shown = self.bracketed(factor, *loose)

@@ -12,6 +12,7 @@ from symreg.kernel.terms import (
     Derivative,
     Div,
     Fold,
+    Limit,
     Moment,
     Mul,
     Neg,
@@ -21,6 +22,7 @@ from symreg.kernel.terms import (
     multiply,
 )
 from symreg.notation.latex import PRINTER, latex
+from symreg.notation.printer import relation_sign
 from symreg.notation.unicode import UnicodePrinter, unicode
 from symreg.report.blocks import Annotated, Chain, Glyph, Math, Text
 
@@ -70,7 +72,8 @@ class Layout:
             lines = [Line(Math(()), line) for line in self._broken((), chain.first)]
             left, rest = (), self
         for row in chain.rows:
-            for right in rest._broken((OPERATORS[row.operator],), row.term):
+            sign = relation_sign(Relation(chain.first, row.operator, row.term))
+            for right in rest._broken((OPERATORS[sign],), row.term):
                 lines.append(Line(Math(left), right))
                 left = ()
             lines[-1] = lines[-1]._replace(reason=row.reason, label=row.label)
@@ -151,7 +154,7 @@ class Layout:
         pieces: list[Piece] = []
         for group in filter(None, groups):
             factor = group[0] if len(group) == 1 else multiply(*group)
-            loose = any(isinstance(part, Fold | Derivative) for part in group)
+            loose = any(isinstance(part, Fold | Derivative | Limit) for part in group)
             operand = self._bracketed(factor) if loose else self._operand(factor, (Add, Neg))
             pieces += _led((_TIMES,), operand) if pieces else operand
         return pieces
@@ -173,7 +176,7 @@ def spaced(operator: str) -> Glyph:
 
 def linked(chain: Sequence[Relation]) -> Math:
     """a ≤ b and b ≤ c as a ≤ b ≤ c."""
-    rest = (part for link in chain[1:] for part in (spaced(link.operator), link.right))
+    rest = (part for link in chain[1:] for part in (spaced(relation_sign(link)), link.right))
     return Math((chain[0], *rest))
 
 
