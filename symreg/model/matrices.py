@@ -32,6 +32,7 @@ from symreg.kernel.terms import (
     Symbol,
     Term,
     as_term,
+    multiply,
 )
 from symreg.model.formula import column
 from symreg.model.notation import Notation, qualified
@@ -255,6 +256,7 @@ class LinearModel(LeastSquares):
             facts=tuple(facts),
             mean_assumptions=frozenset({Assumption.ZERO_MEAN}),
             covariance_assumptions=frozenset({Assumption.UNCORRELATED, Assumption.EQUAL_VARIANCE}),
+            sizes=(N, self.k, N - self.k + 1, *self.widths),
         )
         if self.model.errors != "heteroskedastic":
             return setting
@@ -266,7 +268,10 @@ class LinearModel(LeastSquares):
 
 def with_covariance(setting: MatrixSetting, covariance: Term) -> MatrixSetting:
     """The setting with another covariance matrix of the errors."""
-    facts = (*setting.facts, Relation(covariance, ">=", Zero(N, N)))
+    unscaled = covariance  # a claim about the Ω of σ²Ω need not have a σ
+    if isinstance(covariance, Mul) and covariance.factors[0] == SIGMA**2:
+        unscaled = multiply(*covariance.factors[1:])
+    facts = (*setting.facts, Relation(unscaled, ">=", Zero(N, N)))
     return replace(setting, covariance=covariance, facts=facts, covariance_assumptions=frozenset())
 
 

@@ -10,17 +10,19 @@ from typing import Any
 from symreg.errors import MalformedError, SymregError
 from symreg.kernel import terms as t
 from symreg.kernel.matrices import terms as m
-from symreg.kernel.matrices.problem import MatrixSetting, letters
+from symreg.kernel.matrices.problem import MatrixSetting, letters, sizes_in
 from symreg.kernel.matrices.shapes import Shape, ShapeError
 from symreg.kernel.terms import ONE, Name, Relation, Term
 from symreg.model.matrices import LinearModel, linear_model, with_covariance
 from symreg.model.specification import Model
-from symreg.names.matrix_claims import Formula, formulas, written_names
+from symreg.names.matrix_claims import AmbiguousHypothesis, Formula, formulas, written_names
+from symreg.names.matrix_hypotheses import check_restrictions, check_sums
 from symreg.names.matrix_letters import (
     QUANTITIES,
     Definition,
     Letters,
     Usage,
+    is_observed,
     is_reserved,
     spelt,
 )
@@ -129,6 +131,8 @@ class _Reading:
         self._given: list[Relation] = []
         self._stated: list[Relation] = []
         self._exogenous: list[Exogeneity] = []
+        self._means: list[Term] = []  # of y
+        self._spreads: list[tuple[Term, bool]] = []  # Var(ε), or with True E[εε′]
 
     def read(self, node: Node) -> Term:
         names = MatrixNames(self.letters, self._functions, Scope())
@@ -192,6 +196,10 @@ class _Reading:
         for vector in self.letters.guessed:
             if self.sizes.same(vector.rows, ONE):
                 raise ShapeError("a vector", (vector, self.sizes.of(vector)))
+        for letter in self.letters.marked:
+            if self.sizes.is_scalar(shape := self.sizes.of(letter)):
+                advice = rf"look for a slip, or declare {unicode(letter)} \in \mathbb{{R}}"
+                raise ShapeError(f"a matrix or a vector: {advice}", (letter, shape))
         return self._finished(links)
 
     # Hypotheses. Each stage says whether it has dealt with one.
@@ -227,7 +235,7 @@ class _Reading:
                 return False
         is_product = stem(left).kind == "word" and name.base[1:] and name.base not in QUANTITIES
         is_column = name.base in table.model.column_names
-        if name.power or is_product or is_column or is_reserved(plain):
+        if name.power or is_product or is_column or is_reserved(plain) or table.is_part(name):
             return False
         index = t.Index(plain.sub) if plain.sub in table.usage.indices else None
         key = plain._replace(sub="") if index else plain
@@ -243,6 +251,13 @@ class _Reading:
             value = formula.showing(self.read, right)
             if declared:
                 self.sizes.common("the stated shape", declared, value)
+            is_number = isinstance(value, m.Zero) or self.sizes.is_scalar(self.sizes.of(value))
+            if is_number and not declared and is_observed(plain) and plain.sub.isdecimal():
+                entry = f"[{unicode(t.Symbol(plain._replace(sub='')))}]_{{{plain.sub}}}"
+                raise AmbiguousHypothesis(
+                    f"is {unicode(t.Symbol(plain))} an entry or a new name? For the entry, write "
+                    f"{entry} in the hypothesis"
+                )
             return value
 
         table.definitions[key], self._rights[key] = Definition(read, index), right
@@ -334,18 +349,12 @@ class _Reading:
             stated &= not any(isinstance(part, t.Moment) for part in t.walk(value))
             operand = _plain(moment.operands[0]) if len(moment.operands) == 1 else None
             if stated and (moment.kind, operand) in (("E", error), ("E", response)):
-                mean = value if operand == response else model.true_mean + value
-                self._setting = replace(setting, mean=mean, mean_assumptions=frozenset())
+                shifted = model.true_mean if isinstance(value, m.Zero) else model.true_mean + value
+                self._means.append(value if operand == response else shifted)
                 return True
             second = operand == t.Mul((error, m.Transpose(error))) and moment.kind == "E"
             if stated and (second or (moment.kind == "Var" and operand in (error, response))):
-                bias = t.Add((setting.mean, -model.true_mean))
-                centred = (
-                    value - bias * m.Transpose(bias)
-                    if second and setting.mean != model.true_mean
-                    else value
-                )
-                self._setting = with_covariance(setting, centred)
+                self._spreads.append((value, second))
                 return True
             if letters(*moment.operands) <= letters(error) and setting.is_random(
                 t.add(moment.operands)
@@ -353,11 +362,6 @@ class _Reading:
                 raise SymregError(
                     f"a hypothesis on {unicode(self._finish(moment))} cannot change the model: "
                     r"state a moment of the whole vector, as in Var(\epsilon) = \sigma^2 \Omega"
-                )
-            if model.coefficients in letters(value) and setting.is_random(t.add(moment.operands)):
-                raise SymregError(
-                    "this hypothesis would be read for one β only: say what makes it hold for "
-                    "every β, as CX = I does for E[Cy] = β"
                 )
         return False
 
@@ -376,8 +380,26 @@ class _Reading:
 
         return finish
 
+    def _with_moments(self, finish: Callable[[Term], Term]) -> MatrixSetting:
+        """The mean comes first, since it is needed to make a covariance of E[εε′]."""
+        setting, usual = self._setting, finish(self.letters.model.true_mean)
+        means = set(map(finish, self._means))
+        if means:
+            setting = replace(setting, mean=next(iter(means)), mean_assumptions=frozenset())
+        bias = t.Add((setting.mean, -usual))
+        covariances = {
+            finish(value - bias * m.Transpose(bias) if is_raw and means - {usual} else value)
+            for value, is_raw in self._spreads
+        }
+        if len(means) > 1 or len(covariances) > 1:
+            moment = "mean" if len(means) > 1 else "covariance"
+            raise AmbiguousHypothesis(f"the {moment} of y or ε is stated twice: keep one")
+        return with_covariance(setting, *covariances) if covariances else setting
+
     def _finished(self, links: Sequence[Relation]) -> MatrixClaim:
-        finish, setting = self._finish, self._setting
+        finish = self._finish
+        setting = self._with_moments(finish)
+        own = tuple(map(finish, (*self.letters.free.values(), *self.letters.defined.values())))
 
         def each(relations: Sequence[Relation]) -> tuple[Relation, ...]:
             return tuple(relation.map(finish) for relation in relations)
@@ -387,24 +409,26 @@ class _Reading:
             mean=finish(setting.mean),
             covariance=finish(setting.covariance),
             facts=each(setting.facts),
+            sizes=tuple(dict.fromkeys((*setting.sizes, *sizes_in(own)))),
         )
         if self.letters.usage.has_limit:
             model = replace(self.letters.model, true_mean=finish(self.letters.model.true_mean))
             exogenous = [Exogeneity(k, tuple(map(finish, given))) for k, given in self._exogenous]
             known = population(setting, model, each(self._stated), exogenous)
             setting = replace(setting, population=known)
-        written = t.walk(*(side for link in (*links, *self._given) for side in link.sides))
+        written = list(t.walk(*(side for link in (*links, *self._given) for side in link.sides)))
         has_se = any(isinstance(part, t.Named) and part.name == Name("SE") for part in written)
         if has_se and setting.covariance != self.letters.model.covariance:
             raise SymregError("SE is defined for the model's own errors: write it out")
-        own = (*self.letters.free.values(), *self.letters.defined.values())
+        check_sums(written, setting, self.letters.defined.values())
+        check_restrictions(each(self._given), setting, self.letters.definitions)
         return MatrixClaim(
             each(links),
             each(self._given),
             each(self._stated),
             setting,
             self.letters.model,
-            tuple(map(finish, own)),
+            own,
             self.letters.has_scalar_names,
         )
 

@@ -17,6 +17,10 @@ _PROJECTIONS = frozenset("HMPI")
 ANY_REGRESSORS = Model("y ~ .")
 
 
+class AmbiguousHypothesis(SymregError):
+    """The matrices conform, but a hypothesis would not say what it seems to."""
+
+
 class Formula(NamedTuple):
     source: str
     tree: Node
@@ -112,6 +116,8 @@ def _conforms(sources: Sequence[Any], model: Model | None, names: Sequence[Ident
         return False
     try:
         read_matrix_claim(sources, model or ANY_REGRESSORS)
+    except AmbiguousHypothesis:
+        return True
     except SymregError:
         return False
     return True

@@ -10,7 +10,7 @@ from symreg.model import matrices as linear
 from symreg.model.matrices import LinearModel
 from symreg.model.process import SIGMA
 from symreg.model.regression import regression
-from symreg.names.matrix_claims import written_names
+from symreg.names.matrix_claims import AmbiguousHypothesis, written_names
 from symreg.names.matrix_population import has_limit
 from symreg.names.matrix_sizes import SizeInference
 from symreg.names.matrix_syntax import core
@@ -106,6 +106,11 @@ def is_reserved(name: Name) -> bool:
     )
 
 
+def is_observed(name: Name) -> bool:
+    """Whether it is, but for its subscript, a vector of the model with n entries."""
+    return QUANTITIES.get(_key(name)) in ("response", "fitted", "residual", "error")
+
+
 class Definition(NamedTuple):
     """How to read the value of a name, which may be written with an index."""
 
@@ -123,6 +128,8 @@ class Letters:
         self.defined: dict[Name, Named] = {}
         self.free: dict[Name, m.Matrix | Symbol] = {}  # declared, or shaped by their use
         self.guessed: list[m.Matrix] = []  # small letters that were taken for vectors
+        self.marked: list[m.Matrix] = []  # undeclared ones that are capital, bold or transposed
+        self._open: set[Name] = set()  # the definitions that are being read
         self.conditions: list[Term] = []  # after the bar of the moment that was read last
         self.has_scalar_names = False  # whether any is a statistic of named columns
 
@@ -168,6 +175,17 @@ class Letters:
             if part in self.usage.indices or (part.isdecimal() and int(part))
         ]
         return found if len(found) == len(parts) <= 2 else []
+
+    def is_part(self, name: Identifier) -> bool:
+        """Whether it is an entry such as Aᵢⱼ, or a coefficient or statistic of named columns."""
+        if name.sub is None or name.tag:
+            return False
+        positions, columns = self.positions(name.sub), self.model.column_names
+        if positions[1:] and any(isinstance(each, t.Index) for each in positions):
+            return True
+        is_coefficient = _key(spelt(name)) in ("β", "β̂") and name.label.isdecimal()
+        is_statistic = name.base in _OF_COLUMNS and {*name.label} <= {*columns}
+        return bool(columns) and (is_coefficient or is_statistic)
 
     def meaning(self, name: Identifier) -> Term:
         if found := self.look_up(name):
@@ -220,8 +238,12 @@ class Letters:
 
     def definition(self, name: Name) -> Named:
         if name not in self.defined:
+            if name in self._open:
+                raise AmbiguousHypothesis("M and h follow H, so H cannot be defined from them")
             read, index = self.definitions[name]
+            self._open.add(name)
             self.defined[name] = Named(name, read(), (index,) if index else ())
+            self._open.remove(name)
         return self.defined[name]
 
     def letter(self, name: Name) -> m.Matrix | Symbol:
@@ -229,12 +251,13 @@ class Letters:
         if name not in self.free:
             unknown, is_vector = self.sizes.unknown, name in self.usage.vectors
             if name.base.isupper():
-                self.free[name] = m.Matrix(name, unknown(), unknown())
+                self.free[name] = matrix = m.Matrix(name, unknown(), unknown())
+                self.marked.append(matrix)
             elif not is_vector and (name.base in SCALAR_LETTERS or name in self._scalars):
                 self.free[name] = Symbol(name)
             else:
                 self.free[name] = vector = m.Matrix(name, unknown())
-                self.guessed += [] if is_vector else [vector]
+                (self.marked if is_vector else self.guessed).append(vector)
         return self.free[name]
 
     def _standard(self, name: Name) -> Term | None:
@@ -246,6 +269,8 @@ class Letters:
         match key:
             case "H" | "P":
                 return Named(name, model.hat.value, gloss=model.hat.gloss)
+            case "M" if hat := self._own(model.hat.name):
+                return Named(name, linear.IDENTITY - hat, gloss="I − H")
             case "M":
                 return model.residual_maker
             case "I":
@@ -294,6 +319,9 @@ class Letters:
                 return (m.Identity if name.base == "I" else m.Ones)(self.size(first))
             case "P" | "H" | "M" if not any(isinstance(each, t.Index) for each in positions):
                 return self._projection(plain, sub)
+            case "h" if positions and (hat := self._own(model.hat.name)):
+                ends = (positions[0], positions[-1])
+                return Named(Name("h"), m.Entry(hat, *ends), ends, gloss="entry of H")
             case "h" if positions:
                 return model.hat_entry(positions[0], positions[-1])
             case "σ" if positions and isinstance(positions[0], t.Index):
@@ -305,8 +333,8 @@ class Letters:
         if plain.sub in ("1", "2") and (part := self._part(name)):
             return part
         is_indexed = any(isinstance(position, t.Index) for position in positions)
-        of_model = QUANTITIES.get(_key(plain)) in ("response", "fitted", "residual", "error")
-        return self._entry(name, positions) if is_indexed or (positions and of_model) else None
+        is_entry = is_indexed or (positions and is_observed(plain))
+        return self._entry(name, positions) if is_entry else None
 
     def _part(self, name: Identifier) -> Term | None:
         """X₁, and β̂₂ or the like of any defined vector of k coefficients."""

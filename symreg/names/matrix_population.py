@@ -115,10 +115,7 @@ def population(
     means = [usual, *(given for kind, given in exogenous if kind == "mean" and given)]
     central = (given for kind, given in exogenous if kind == "variance")
     obstacle = ""
-    if (
-        setting.mean not in (model.true_mean, model.true_mean + m.Zero(N, t.ONE))
-        or {errors} in biases
-    ):
+    if setting.mean != model.true_mean or {errors} in biases:
         obstacle = "limits are taken only where the errors have mean 0"
     elif setting.covariance != model.covariance:
         obstacle = "limits are taken only over rows that are independent and alike"

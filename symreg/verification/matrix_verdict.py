@@ -22,8 +22,9 @@ from symreg.names.matrices import MatrixClaim, read_matrix_claim, written_shape
 from symreg.names.matrix_claims import ANY_REGRESSORS
 from symreg.notation.printer import relation_sign
 from symreg.notation.unicode import unicode
-from symreg.report.blocks import Chain, Document, Row, Text, listed
+from symreg.report.blocks import Chain, Row, Text, listed
 from symreg.search import decision as scalars
+from symreg.search.matrices.allowance import Allowance
 from symreg.search.matrices.decision import decide
 from symreg.verification.api import Verdict
 from symreg.verification.counterexamples import Counterexample
@@ -34,15 +35,20 @@ _ONES = "X has a column of ones"
 
 def judged(sources: tuple[Any, ...], model: Model | None) -> "MatrixVerdict":
     claim, rulings = read_matrix_claim(sources, model or ANY_REGRESSORS), []
+    allowance = Allowance()
     for link in claim.links:
-        rulings.append(ruling(link, claim))
+        rulings.append(ruling(link, claim, allowance=allowance))
         if rulings[-1].status == "refuted":
             break
+        if rulings[-1].status == "proved":  # a long chain of true links must not run out
+            allowance = Allowance()
     chosen, stated = claim.model.model, claim.stated
     return MatrixVerdict(chosen, sources, claim.links, stated, tuple(rulings), claim, model is None)
 
 
-def ruling(link: Relation, claim: MatrixClaim, refute: bool = True) -> Ruling:
+def ruling(
+    link: Relation, claim: MatrixClaim, refute: bool = True, allowance: Allowance | None = None
+) -> Ruling:
     """On one relation between terms, under the hypotheses of a claim.
 
     What holds for every X holds for named columns. Only if those are free of one another, and no
@@ -50,7 +56,8 @@ def ruling(link: Relation, claim: MatrixClaim, refute: bool = True) -> Ruling:
     """
     formula = claim.model.model.parsed
     is_general = not claim.has_scalar_names and all(type(x) is Element for x in formula.regressors)
-    found = decide(MatrixProblem(link, claim.setting, claim.given), refute=refute and is_general)
+    problem = MatrixProblem(link, claim.setting, claim.given)
+    found = decide(problem, refute=refute and is_general, allowance=allowance)
     if (
         found.status == "undecided"
         and link.operator != "∼"
@@ -115,11 +122,6 @@ class MatrixVerdict(Verdict):
 
     def as_json(self) -> dict[str, Any]:
         return {**super().as_json(), "shapes": self.shapes}
-
-    def document(self) -> Document:
-        plain = super().document()
-        blocks = (with_orders(b) if isinstance(b, Chain) else b for b in plain.blocks)
-        return replace(plain, blocks=tuple(blocks))
 
     @property
     def _failure(self) -> Failure | None:

@@ -22,6 +22,7 @@ from symreg.kernel.matrices.problem import (
     MatrixProblem,
     MatrixSetting,
     is_about_positions,
+    sizes_in,
 )
 from symreg.kernel.numbers import (
     Dual,
@@ -90,13 +91,14 @@ class MatrixEvaluator:
 
     def meets(self, problem: MatrixProblem) -> bool:
         """Whether the example has the right shapes, and meets the setting and the hypotheses."""
-        for part in problem.parts:
-            if isinstance(part, m.Matrix):
-                grid, columns = self.of(part), self.size(part.columns)
-                if list(map(len, grid)) != [columns] * self.size(part.rows):
-                    return False
-            elif isinstance(part, m.Zero | m.Identity | m.Ones | m.Selector):
-                self.of(part)
+        if not all(_can_be_chosen(term, grid) for term, grid in self.fixed.items()):
+            return False
+        for size in problem.sizes:
+            self.size(size)
+        for matrix in (part for part in problem.parts if isinstance(part, m.Matrix)):
+            lengths = [self.size(matrix.columns)] * self.size(matrix.rows)
+            if list(map(len, self.of(matrix))) != lengths:
+                return False
         if (design := self.setting.design) in problem.parts:
             ones = [1] * self.size(design.rows)
             if self.setting.intercept and ones not in grids.transposed(self.of(design)):
@@ -122,7 +124,9 @@ class MatrixEvaluator:
         general = list(relation.free.intersection(indices))
         if not general:
             return self.holds(relation)
-        longest = max(map(len, self.fixed.values()))
+        terms = list(t.walk(*relation.sides))
+        ends = (part.upper for part in terms if isinstance(part, t.Sum) and not part.upper.free)
+        longest = max(map(self.size, {*sizes_in(terms), *ends}), default=MAX_SIZE)
         for positions in product(range(1, longest + 1), repeat=len(general)):
             values: dict[Term, Grid] = dict(zip(general, map(_number, positions), strict=True))
             try:
@@ -302,6 +306,13 @@ class MatrixEvaluator:
         self.tally.is_skewed = True
         low = -variance / high
         return (high * low**order - low * high**order) / (high - low)
+
+
+def _can_be_chosen(term: Term, grid: Grid) -> bool:
+    """An example chooses its letters. The value of all else is worked out."""
+    if isinstance(term, m.Matrix):
+        return bool(grid and grid[0])
+    return isinstance(term, t.Symbol | t.Index) and term != t.PI and list(map(len, grid)) == [1]
 
 
 def _grid(numbers: Numbers) -> Grid:

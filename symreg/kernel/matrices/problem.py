@@ -1,11 +1,13 @@
 """A claim about matrices, with all that it is judged under."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from symreg.kernel import terms as t
 from symreg.kernel.caching import cached
-from symreg.kernel.matrices.terms import Matrix
+from symreg.kernel.matrices.shapes import Shapes
+from symreg.kernel.matrices.terms import Matrix, MatrixTerm, Selector
 from symreg.kernel.setting import Assumption
 from symreg.kernel.terms import Relation, Term, walk
 
@@ -36,7 +38,8 @@ class MatrixSetting:
 
     The `design` has full column rank and, with `intercept`, a column of ones. The `facts` always
     hold, and need no mention. A proof that uses the mean or the covariance relies on the
-    assumptions that go with it, of which there are none if a hypothesis states it.
+    assumptions that go with it, of which there are none if a hypothesis states it. The `sizes`
+    are whole and positive, even where no matrix of that size is written.
     """
 
     response: Matrix
@@ -49,6 +52,7 @@ class MatrixSetting:
     mean_assumptions: frozenset[Assumption] = frozenset()
     covariance_assumptions: frozenset[Assumption] = frozenset()
     population: Population | None = None
+    sizes: tuple[Term, ...] = ()
 
     def is_random(self, term: Term) -> bool:
         return self.response in walk(term, stop=t.Moment)
@@ -74,7 +78,16 @@ class MatrixProblem:
         ]
         if any(isinstance(part, t.Moment) for part in walk(*sides)):
             sides += [self.setting.mean, self.setting.covariance]
-        return tuple(walk(*sides, *(mean.vector for mean in self.means)))
+        sides += [mean.vector for mean in self.means]
+        written = letters(*sides) - letters(*self.setting.sizes)
+        bearing = (fact for fact in self.setting.facts if written & letters(*fact.sides))
+        return tuple(walk(*sides, *(side for fact in bearing for side in fact.sides)))
+
+    @cached
+    def sizes(self) -> tuple[Term, ...]:
+        """All that must be whole and positive."""
+        stated = (size for size in self.setting.sizes if letters(size) <= {*self.parts})
+        return tuple(dict.fromkeys((*sizes_in(self.parts), *stated)))
 
     @cached
     def facts(self) -> tuple[Relation, ...]:
@@ -106,6 +119,16 @@ class MatrixProblem:
 def letters(*terms: Term) -> set[Term]:
     """The matrices and scalars in some terms, without the sizes of the matrices."""
     return {part for part in walk(*terms, stop=Matrix) if isinstance(part, Matrix | t.Symbol)}
+
+
+def sizes_in(parts: Iterable[Term]) -> Iterator[Term]:
+    """The heights and widths of the matrices among some terms."""
+    shapes = Shapes()
+    for part in parts:
+        if isinstance(part, MatrixTerm):
+            yield from shapes.of(part)
+        if isinstance(part, Selector):
+            yield from part.sizes
 
 
 def is_about_positions(relation: Relation) -> bool:

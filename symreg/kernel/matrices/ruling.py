@@ -11,7 +11,7 @@ from symreg.kernel.matrices.evaluation import MatrixEvaluator, MatrixExample
 from symreg.kernel.matrices.grids import Grid
 from symreg.kernel.matrices.laws import reductions
 from symreg.kernel.matrices.population import LimitReduction
-from symreg.kernel.matrices.problem import MatrixProblem
+from symreg.kernel.matrices.problem import MatrixProblem, letters
 from symreg.kernel.matrices.proof import MatrixCertificate, MatrixProof
 from symreg.kernel.matrices.shapes import Shapes
 from symreg.kernel.numbers import Undefined, Value, displayed, precision
@@ -81,7 +81,8 @@ def prove(
 ) -> MatrixRuling:
     """Proved, if the certificate checks and on some witness all hypotheses and conditions hold.
 
-    Without a witness, M⁻¹M = I would be proved, though M has no inverse.
+    Without a witness, M⁻¹M = I would be proved, though M has no inverse. A witness needs the
+    column of ones only if the proof does: with it, X′X = I leaves one row.
     """
 
     def check(ring: Ring) -> MatrixProof:
@@ -98,18 +99,31 @@ def prove(
         return MatrixRuling("undecided", reason=str(obstacle))
     except (LimitError, LookupError):
         return MatrixRuling("undecided", reason="no proof could be checked")
+    intercept = certificate.intercept and problem.setting.intercept
+    witnessed = replace(problem, setting=replace(problem.setting, intercept=intercept))
     for example in witnesses:
-        evaluator = MatrixEvaluator(example, problem.setting)
+        evaluator = MatrixEvaluator(example, witnessed.setting)
         with suppress(Undefined), precision(PRECISION):
             met = (evaluator.holds_throughout(*condition) for condition in form.conditions)
-            if evaluator.meets(problem) and all(met):
+            if evaluator.meets(witnessed) and _has_rows_enough(problem, evaluator) and all(met):
                 conditions = tuple(dict.fromkeys(condition for condition, _ in form.conditions))
-                intercept = certificate.intercept and problem.setting.intercept
                 return MatrixRuling(
                     "proved", conditions, frozenset(form.assumptions), intercept=intercept
                 )
-    reason = "no matrices were found on which the hypotheses hold and every inverse exists"
+    reason = (
+        "no matrices with n > k were found on which the hypotheses hold and every inverse exists"
+    )
     return MatrixRuling("undecided", reason=reason)
+
+
+def _has_rows_enough(problem: MatrixProblem, evaluator: MatrixEvaluator) -> bool:
+    """With a square X, H is I and most slips are true. So n > k, unless n = k is stated."""
+    design = problem.setting.design
+    sizes = letters(design.rows, design.columns)
+    is_stated = any(h.operator == "=" and letters(*h.sides) == sizes for h in problem.given)
+    if is_stated or design not in problem.parts:
+        return True
+    return evaluator.size(design.rows) > evaluator.size(design.columns)
 
 
 def rule_on_law(

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
+from itertools import islice
 from random import Random
 
 from flint import fmpq, fmpq_mat
@@ -13,12 +14,14 @@ from symreg.kernel.matrices import terms as m
 from symreg.kernel.matrices.evaluation import MatrixEvaluator, MatrixExample, Numbers
 from symreg.kernel.matrices.grids import Grid
 from symreg.kernel.matrices.problem import MatrixProblem, letters
-from symreg.kernel.matrices.shapes import Shapes, shape
-from symreg.kernel.numbers import Undefined, as_fraction
+from symreg.kernel.matrices.ruling import PRECISION
+from symreg.kernel.matrices.shapes import shape
+from symreg.kernel.numbers import Undefined, as_fraction, precision
 from symreg.kernel.terms import Term
+from symreg.search.matrices.allowance import Allowance
 
 MAX_TRIES = 120
-MAX_STEPS = 1_500_000  # for all the examples of one claim
+MIN_STEPS = 30_000  # for the first few examples of a problem, when the allowance is spent
 # The rows and columns of the design. Some false identities first fail with three columns.
 DESIGNS = ((3, 2), (4, 2), (4, 3), (5, 3), (3, 2), (2, 1), (5, 4), (6, 3), (4, 2), (3, 3), (6, 4))
 SMALLEST = (1, 1)  # tried last: only here can a design with a column of ones have X′X = I
@@ -27,17 +30,14 @@ SMALLEST = (1, 1)  # tried last: only here can a design with a column of ones ha
 class Examples:
     """Iterating again goes over the same examples, and draws more only when they run out."""
 
-    def __init__(self, problem: MatrixProblem) -> None:
+    def __init__(self, problem: MatrixProblem, allowance: Allowance | None = None) -> None:
         self.problem, self.setting = problem, problem.setting
-        self._random, self._steps = Random(0), MAX_STEPS
+        self._random, self.allowance = Random(0), allowance or Allowance()
+        self.allowance.steps = max(self.allowance.steps, MIN_STEPS)
+        self._tried = 0
         self._drawn: list[MatrixExample | None] = []
-        shapes, parts = Shapes(), problem.parts
-        shaped = (part for part in parts if isinstance(part, m.MatrixTerm))
-        self._sizes = list(dict.fromkeys(size for part in shaped for size in shapes.of(part)))
-        self._sizes += [
-            size for part in parts if isinstance(part, m.Selector) for size in part.sizes
-        ]
-        counted = letters(*self._sizes, self.setting.design.rows, self.setting.design.columns)
+        parts = problem.parts
+        counted = letters(*problem.sizes, self.setting.design.rows, self.setting.design.columns)
         self._counts = [part for part in parts if part in counted]
         self._letters = [
             p for p in parts if isinstance(p, m.Matrix | t.Symbol) and p not in {*counted, t.PI}
@@ -54,8 +54,20 @@ class Examples:
             if attempt == len(self._drawn):
                 self._drawn.append(None)
                 with suppress(Undefined):
-                    self._drawn[attempt] = self._draw(attempt) if self._steps > 0 else None
+                    self._drawn[attempt] = self._draw(attempt) if self.allowance.steps > 0 else None
             if example := self._drawn[attempt]:
+                yield example
+
+    def failing(self, among: int = MAX_TRIES) -> Iterator[MatrixExample]:
+        """Those of the first examples on which the claim fails. Each is tried once."""
+        for example in islice(self, self._tried, among):
+            self._tried += 1
+            evaluator = MatrixEvaluator(example, self.setting, self.allowance.steps)
+            fails = False
+            with suppress(Undefined), precision(PRECISION):
+                fails = not evaluator.holds(self.problem.claim)
+            self.allowance.steps = evaluator.tally.steps
+            if fails:
                 yield example
 
     def _draw(self, attempt: int) -> MatrixExample | None:
@@ -68,7 +80,7 @@ class Examples:
             evaluator = self._solved(evaluator)
             met = evaluator.meets(self.problem)
         finally:
-            self._steps = evaluator.tally.steps
+            self.allowance.steps = evaluator.tally.steps
         values = tuple((term, _numbers(grid)) for term, grid in evaluator.fixed.items())
         return MatrixExample(values, tuple(self._roots)) if met else None
 
@@ -89,10 +101,10 @@ class Examples:
             values |= {
                 k: v for k, v in ((design.rows, rows), (design.columns, columns)) if k in values
             }
-            evaluator = MatrixEvaluator(MatrixExample(()), self.setting, self._steps)
+            evaluator = MatrixEvaluator(MatrixExample(()), self.setting, self.allowance.steps)
             evaluator.fixed.update({term: [[fmpq(value)]] for term, value in values.items()})
             with suppress(Undefined):
-                list(map(evaluator.size, self._sizes))
+                list(map(evaluator.size, self.problem.sizes))
                 return evaluator
         raise Undefined
 

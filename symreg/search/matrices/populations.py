@@ -8,6 +8,7 @@ from symreg.kernel.matrices.evaluation import MatrixEvaluator
 from symreg.kernel.matrices.grids import Grid
 from symreg.kernel.matrices.problem import MatrixProblem, letters
 from symreg.kernel.terms import N, Symbol, Term
+from symreg.search.matrices.allowance import Allowance
 from symreg.search.matrices.examples import Examples
 
 # Errors of mean 0 and variance 1. The squares of the skewed ones vary, and so can follow a Z.
@@ -17,8 +18,8 @@ SYMMETRIC, SKEWED = (fmpq(1), fmpq(-1)), (fmpq(2), *[fmpq(-1, 2)] * 4)
 class Populations(Examples):
     """What is exogenous is the same on all the rows of a group."""
 
-    def __init__(self, problem: MatrixProblem) -> None:
-        super().__init__(problem)
+    def __init__(self, problem: MatrixProblem, allowance: Allowance | None = None) -> None:
+        super().__init__(problem, allowance)
         self._exogenous = {each for mean in problem.means for each in mean.given}
         self._kept = {self.setting.response, *self._exogenous}
         # The σ, or the vector of the σᵢ, if the errors' variance is known

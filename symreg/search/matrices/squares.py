@@ -58,10 +58,11 @@ class SquareSearch:
         self._is_strict = self.proof.operator in ("<", ">")
         self._factored = cache(self._factorise)
         self._signs: dict[RationalFunction, int | None] = {}
+        definite = [matrix.reduced().terms for matrix, is_strict in self.bounds if is_strict]
         self._middles = [
             Middle(matrix.reduced(), [Part(self.algebra.identity(matrix.rows), (number,))])
-            for number, (matrix, _) in enumerate(self.bounds)
-            if not matrix.is_scalar
+            for number, (matrix, is_strict) in enumerate(self.bounds)
+            if not matrix.is_scalar and (is_strict or matrix.reduced().terms not in definite)
         ]
 
     def run(self) -> None:

@@ -11,7 +11,10 @@ from symreg.kernel.matrices.evaluation import MatrixExample
 from symreg.kernel.matrices.problem import MatrixProblem
 from symreg.kernel.matrices.proof import MatrixCertificate, Square
 from symreg.kernel.matrices.ruling import prove, refute, rule_on_law
+from symreg.kernel.matrices.terms import Determinant
 from symreg.kernel.ring import Ring, Undecided
+from symreg.kernel.terms import PI, N
+from symreg.model.matrices import K
 from symreg.model.specification import Model
 from symreg.names.matrices import read_matrix_claim
 from symreg.search.matrices.draft import Draft
@@ -109,6 +112,38 @@ def test_an_example_outside_the_hypotheses_refutes_nothing(true, other):
     offered = [*Examples(other), MatrixExample(())]
     assert len(offered) > 50
     assert not any(refute(true, example) for example in offered)
+
+
+def numbers(*rows):
+    return tuple(tuple(map(Fraction, row)) for row in rows)
+
+
+def forged(claim, term, value):
+    design = claim.setting.design
+    honest = {design: numbers([1], [1]), design.rows: numbers([2]), design.columns: numbers([1])}
+    return MatrixExample(tuple((honest | {term: value}).items()))
+
+
+def test_an_example_cannot_choose_the_value_of_a_product():
+    claim = problem("H H = H")
+    assert refute(claim, forged(claim, claim.claim.left, numbers([0, 0], [0, 0]))) is None
+    false = problem("H H = 2 H")
+    assert refute(false, forged(false, N, numbers([2])))
+
+
+def test_an_example_cannot_choose_a_determinant():
+    claim = problem("M^{-1} M = I")
+    witness = forged(claim, Determinant(claim.claim.left.factors[1]), numbers([1]))
+    assert prove(claim, MatrixCertificate(2.0, False), [witness]).status == "undecided"
+
+
+@pytest.mark.parametrize(
+    ("claim", "term", "value"),
+    [("n > 0", N, -1), (r"n \ge 1", N, "1/2"), (r"\pi > 3", PI, 3), (r"n \ge k", K, 3)],
+)
+def test_an_example_cannot_choose_what_no_size_or_constant_is(claim, term, value):
+    claim = problem(claim)
+    assert refute(claim, forged(claim, term, numbers([value]))) is None
 
 
 def test_a_law_needs_its_premises_proved():

@@ -1,0 +1,138 @@
+"""Claims about matrices that have a tempting wrong reading: each is read rightly or refused."""
+
+import numpy as np
+import pytest
+
+from symreg import Model, SymregError, fit, verify
+from symreg.kernel.matrices.problem import MatrixProblem
+from symreg.names.matrices import read_matrix_claim
+from symreg.notation.latex import latex
+from symreg.notation.unicode import unicode
+from symreg.search.matrices import decision
+from symreg.search.matrices.allowance import Allowance
+
+ANY = Model("y ~ .")
+GLS = r"(X'\Omega^{-1}X)^{-1}X'\Omega^{-1}y"
+RIDGE = r"(X'X + \lambda I)^{-1}X'"
+SMOOTHER = [f"H = X {RIDGE}", r"\lambda > 0"]
+SPREAD = r"Var(\epsilon) = \sigma^2 \Omega"
+SQUARE = r"P \in \mathbb{R}^{n \times n}"
+MOMENTS = [r"E[\epsilon\epsilon'] = \Omega", r"E[\epsilon] = \mu"]
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        r"\frac{\partial}{\partial x} x'Ax = 2x'A",
+        "x'Ax = tr(Ax'x)",
+        r"\mathbf{a}\mathbf{b}' = \mathbf{a}'\mathbf{b}",
+        "tr(AB) = tr(A) B",
+        r"\lvert 2A' \rvert = 2\lvert A \rvert",
+    ],
+)
+def test_a_matrix_does_not_shrink_to_a_number(claim):
+    with pytest.raises(SymregError, match=r"is 1 × 1.*declare"):
+        verify(claim)
+
+
+@pytest.mark.parametrize(
+    ("sources", "message"),
+    [
+        ([rf"{GLS} = \hat\beta", r"\Omega^{-1} = P'P"], "is P the hat matrix"),
+        ([rf"{GLS} = \hat\beta", r"P \Omega P' = I"], "is P the hat matrix"),
+        (["P X = X", "P'P = P"], "is P the hat matrix"),
+        (["X'e = 0", rf"\hat\beta = {RIDGE} y"], "cannot be defined anew"),
+        (["X'e = 0", rf"{RIDGE} y = \hat\beta"], "cannot be defined anew"),
+        ([r"e'e = 0", r"\hat\sigma^2 = e'e/n"], "cannot be defined anew"),
+        (["e'e = y'My", "e = y - X b"], "cannot be defined anew"),
+        (["X'e = 0", r"\hat y = P_Z y"], "cannot be defined anew"),
+        (["X'e = 0", "SSR = y'y"], "cannot be defined anew"),
+        ([r"\sum_i d_i = n", "d = I_{[i]}"], "a sum runs over i"),
+        ([r"\sum_i d_i = k", "d_j = x_i'(X'X)^{-1}x_j"], "a sum runs over i"),
+        ([r"\sum_i E[\epsilon_i] = n\alpha", r"E[\epsilon] = \alpha I_{[i]}"], "a sum runs over i"),
+        (["H'H = H", "H = I - M"], "cannot be defined from them"),
+        (["Var(y) = A'A", r"Var(\epsilon) = A'A", "Var(y) = B"], "covariance .* twice"),
+        (["E[X'e] = 0", r"E[\epsilon] = 0", r"E[y] = Z\gamma"], "mean .* twice"),
+        ([r"X'e = 0", "e_1 = 0"], r"write \[e\]_\{1\}"),
+        ([r"Var(Cy) \succeq Var(\hat\beta)", r"E[Cy] - \beta = 0"], "one β only"),
+        ([r"Var(b) \succeq Var(\hat\beta)", "b = Cy", r"E[b - \beta] = 0"], "one β only"),
+    ],
+)
+def test_a_hypothesis_that_would_be_misread_is_refused(sources, message):
+    with pytest.raises(SymregError, match=message):
+        verify(sources[0], given=sources[1:])
+
+
+@pytest.mark.parametrize(
+    ("status", "sources"),
+    [
+        ("proved", ["tr(AB) = tr(A) B", r"A, B \in \mathbb{R}"]),
+        ("refuted", [rf"{GLS} = \hat\beta", r"\Omega^{-1} = P'P", SQUARE]),
+        ("undecided", ["H^{-1} = H"]),
+        ("undecided", ["(X'X)^{-1}X'y = X'(XX')^{-1}y"]),
+        ("proved", ["H^{-1} = H", "n = k"]),
+        ("proved", [r"\hat\beta = X'y", "X'X = I"]),
+        ("proved", ["X'e = 0", r"\hat\beta = (X'X)^{-1}X'y", "e = My", "s^2 = e'e/(n - k)"]),
+        ("proved", ["e = 0", r"\hat y = y"]),
+        ("proved", [r"\sum_j d_j = 1", "d = I_{[i]}"]),
+        ("refuted", [r"\sum_i h_{ii} = k", *SMOOTHER]),
+        ("proved", [r"\sum_i h_{ii} = tr(H)", *SMOOTHER]),
+        ("proved", ["M = I - H", *SMOOTHER]),
+        ("refuted", [r"Var(\epsilon) = \Omega", *MOMENTS]),
+        ("refuted", [r"Var(\epsilon) = \Omega", *MOMENTS[::-1]]),
+        ("proved", [r"Var(\epsilon) = \Omega - \mu\mu'", *MOMENTS]),
+        ("proved", [r"E[y] = X\beta", r"E[\epsilon] = 0", r"\epsilon \sim N(0, \sigma^2 I)"]),
+        ("proved", [r"y_1 = \hat y_1", "[e]_{1} = 0"]),
+        ("proved", ["X_1'e_1 = 0", "e_1 = M_1 y"]),
+        ("proved", [r"(X'\Omega^{-1}X)^{-1} \preceq (X'X)^{-1}X'\Omega X(X'X)^{-1}", SPREAD]),
+        ("proved", [r"\Omega = \Omega'", r"Var(\epsilon) = \Omega + \lambda I"]),
+    ],
+)
+def test_a_claim_is_read_as_it_is_meant(status, sources):
+    assert verify(sources[0], ANY, given=sources[1:]).status == status
+
+
+@pytest.mark.parametrize(
+    ("model", "sources"),
+    [
+        ("y ~ 0 + .", [r"\iota'e = 0", "x_{i1} = 1"]),
+        ("y ~ .", ["A = A'", "A_{ij} = A_{ji}"]),
+        ("y ~ .", ["A = 0", "[A]_{ij} = 0"]),
+        ("y ~ .", ["A = 0", "[A]_{ij} = 0", r"A \in \mathbb{R}^{2 \times 5}"]),
+        ("y ~ .", ["k > k_1"]),
+        ("y ~ .", ["q > 0", r"A \in \mathbb{R}^{n \times q}"]),
+    ],
+)
+def test_what_is_true_by_entries_or_by_sizes_is_not_refuted(model, sources):
+    assert verify(sources[0], Model(model), given=sources[1:]).status != "refuted"
+
+
+@pytest.mark.parametrize("j", [0, 3])
+def test_a_hypothesis_on_a_coefficient_is_about_the_model(j):
+    claim = rf"E[\hat{{\boldsymbol\beta}}_{j}] = 0"
+    assert verify(claim, "y ~ x + z + w", given=rf"\beta_{j} = 0").status == "proved"
+
+
+def test_leverages_are_evaluated_from_the_h_that_is_given():
+    a, y = np.random.default_rng(0).normal(size=(2, 9))
+    x = np.c_[np.ones(9), a]
+    found = fit("y ~ a", {"y": y, "a": a}).evaluate(
+        r"\sum_i h_{ii}", given=SMOOTHER[0], lambda_=0.7
+    )
+    assert found == pytest.approx(np.trace(x @ np.linalg.solve(x.T @ x + 0.7 * np.eye(2), x.T)))
+
+
+@pytest.mark.parametrize("printer", [latex, unicode])
+@pytest.mark.parametrize("left", [r"(plim X'X/n) \beta", "plim(X'X/n) plim(X'y/n)"])
+def test_a_printed_limit_ends_where_it_did(printer, left):
+    (link,) = read_matrix_claim([f"{left} = 0"], ANY).links
+    (again,) = read_matrix_claim([printer(link)], ANY).links
+    assert [type(each) for each in again.left.factors] == [type(each) for each in link.left.factors]
+
+
+def test_the_searches_for_a_claim_share_one_allowance():
+    claim, allowance = read_matrix_claim([r"SSR_{(i)} \le SSR"], ANY), Allowance(50_000, 50_000)
+    problem = MatrixProblem(claim.links[0], claim.setting)
+    assert decision.decide(problem, allowance=allowance).status == "undecided"
+    assert -10_000 < allowance.work < 0
+    assert -10_000 < allowance.steps < 0
