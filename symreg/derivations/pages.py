@@ -13,9 +13,22 @@ from symreg.derivations.steps import (
     Probability,
     Step,
 )
+from symreg.kernel.matrices.terms import Selector
 from symreg.kernel.ruling import Refutation
 from symreg.kernel.setting import Assumption, Setting
-from symreg.kernel.terms import ONE, UNIT, ZERO, Index, N, Name, Named, Relation, Term, as_term
+from symreg.kernel.terms import (
+    ONE,
+    UNIT,
+    ZERO,
+    Index,
+    N,
+    Name,
+    Named,
+    Relation,
+    Term,
+    as_term,
+    walk,
+)
 from symreg.kernel.theorems import Theorem
 from symreg.model.process import Process
 from symreg.notation.latex import latex
@@ -184,16 +197,23 @@ def glossary(blocks: Iterable[Block], restated: Collection[Name]) -> Iterator[Te
     entries: dict[str, Text] = {}
     for name in written_names(terms):
         if name.gloss and _DEFINITION + name.gloss not in reasons:
-            plain = name.value.children and not isinstance(name.value, Named)
-            plain = plain and name.name not in restated
-            # δᵢⱼ is written as its own value is.
-            differs = unicode(name) != unicode(name.value)
-            short = plain and differs and width(name.value) <= PAGE.room / 3
-            shown = Relation(name, "=", name.value) if short else name
+            has_formula = name.name not in restated and _has_short_formula(name)
+            shown = Relation(name, "=", name.value) if has_formula else name
             entries.setdefault(name.gloss, (shown, f", {name.gloss}"))
     if entries:
         parts = [part for entry in entries.values() for part in ("; ", entry)]
         yield Strong("Notation:"), " ", *parts[1:], "."
+
+
+def _has_short_formula(name: Named) -> bool:
+    value = name.value
+    if not value.children or isinstance(value, Named) or width(value) > PAGE.room / 3:
+        return False
+    if UNIT in value.free and UNIT not in name.args:  # ε₀ is a further draw, which has no index
+        return False
+    if any(isinstance(part, Selector) for part in walk(value, stop=Named)):
+        return False  # books do not write X₁ as a product
+    return unicode(name) != unicode(value)  # δᵢⱼ is written as its own value is
 
 
 def definition(name: Named) -> Chain:

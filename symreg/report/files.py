@@ -104,7 +104,8 @@ def _typeset(document: Document) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "page.tex")
         replace(_files(LatexWriter, document, source))
-        for _ in range(2 if document.numbers() else 1):  # the second run fills in references
+        # The second run sets the contents, which can move every page. The third numbers them.
+        for _ in range(3 if document.numbers() else 1):
             _run_tex(program, source)
         return source.with_suffix(".pdf").read_bytes()
 

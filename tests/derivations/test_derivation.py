@@ -207,3 +207,10 @@ def test_the_glossary_does_not_define_the_error_by_a_line_that_is_not_true():
     proof = Derivation(given=[r"y_i = \beta_0 + \beta_1 w_i + u_i"])
     proof.start("y_i - u_i").step(r"\beta_0 + \beta_1 w_i")
     assert "Notation: εᵢ, error." in str(proof)
+
+
+def test_the_glossary_gives_no_formula_that_needs_the_kernels_own_terms():
+    new = Derivation().start("y_0 - \\epsilon_0").step(r"\beta_0 + \beta_1 x_0")
+    assert "ε₀, error at a new point" in " ".join(str(new).split())
+    blocks = Derivation(model="y ~ .").start(r"X \hat\beta")
+    assert "; 0]" not in str(blocks.step(r"X_1 \hat\beta_1 + X_2 \hat\beta_2"))

@@ -11,6 +11,7 @@ from symreg import derive
 from symreg.errors import SymregError
 from symreg.kernel.terms import Name, Relation, Symbol, as_term
 from symreg.report import blocks as b
+from symreg.report import files
 from symreg.report.presentable import Presentable
 
 AWKWARD = ["a_b & 50% <x>", r"\input{f}", "größe €", "$x$ #1 ^~`|", "*[a](b)*", "</math><script>"]
@@ -153,6 +154,20 @@ def test_a_failed_save_leaves_the_old_file_whole(tmp_path, monkeypatch):
 def test_a_failure_of_tex_is_reported(pdflatex, tmp_path):
     with pytest.raises(SymregError, match="pdflatex failed: Undefined control sequence"):
         Page(b.Display(b.Math((b.Glyph("?", r"\nonesuch"),)))).save(tmp_path / "page.pdf")
+
+
+def test_contents_of_two_pages_have_the_right_page_numbers(pdflatex, tmp_path, monkeypatch):
+    run_tex, written = files._run_tex, []
+
+    def recorded(program, source):
+        run_tex(program, source)
+        written.append(source.with_suffix(".toc").read_text())
+
+    monkeypatch.setattr(files, "_run_tex", recorded)
+    headings = (b.Heading("Section", label=f"s{number}") for number in range(40))
+    Page(b.Contents(), *headings).save(tmp_path / "page.pdf")
+    assert written[0] != written[-1]
+    assert written[-2] == written[-1]  # what the last run printed, and what it found
 
 
 def test_saving_keeps_a_link_and_the_files_mode(tmp_path):

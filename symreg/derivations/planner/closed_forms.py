@@ -11,8 +11,8 @@ from symreg.errors import LimitError
 from symreg.kernel import terms as t
 from symreg.kernel.functions import Root
 from symreg.kernel.indices import Delta, Item, Position
-from symreg.kernel.ring import RationalFunction, Ring, Undecided, product
 from symreg.kernel.proof import in_ring
+from symreg.kernel.ring import RationalFunction, Ring, Undecided, product
 from symreg.kernel.sums import PowerSum
 from symreg.model.formula import column, column_names
 from symreg.model.regression import Regression
