@@ -35,10 +35,7 @@ class MatrixProgram:
     def __init__(self, expression: Any, model: Model, given: Sequence[Any]) -> None:
         written, claim = read_matrix_term(expression, model, given)
         parts = list(t.walk(written))
-        errors = list(filter(is_standard_error, parts))
-        if any(shape(each) != (ONE, ONE) for each in errors):
-            raise SymregError(r"SE takes one estimate, as in SE(\hat\beta_1) or SE(c'\hat\beta)")
-        self.has_classical_inference = bool(errors) or claim.model.f in parts
+        self.has_classical_inference = any(map(is_standard_error, parts)) or claim.model.f in parts
         self.term = computable(written, claim.model, claim.setting)
         self._long = through_cross_products(self.term)
         self._design, self._response = claim.model.design, claim.model.response

@@ -198,6 +198,8 @@ class MatrixNames:
         model = self.model
         if not model.setting.is_random(estimate) or model.model.errors == "heteroskedastic":
             raise node.error(r"SE takes an estimate under equal variances, as in SE(\hat\beta_j)")
+        if not self.sizes.is_scalar(self.sizes.of(estimate)):
+            raise node.error(r"SE takes one estimate, as in SE(\hat\beta_1) or SE(c'\hat\beta)")
         factor = t.Moment("Var", (estimate,)) / linear.SIGMA**2
         return Named(
             Name("SE"), sqrt(model.error_variance * factor), (estimate,), "call", "standard error"
