@@ -1,6 +1,7 @@
 """Solutions of claims. SymPy, which shares nothing with the planner, checks what is algebra."""
 
 import csv
+import re
 from functools import cache
 from pathlib import Path
 
@@ -9,6 +10,8 @@ import sympy
 
 import symreg
 from symreg.derivations.api import UnprovedError
+from symreg.derivations.planner import search
+from symreg.derivations.planner.claims import Planner
 from symreg.derivations.planner.plans import Calculation, Line
 from symreg.derivations.planner.solution import Solution
 from symreg.kernel import terms as t
@@ -18,6 +21,11 @@ from symreg.notation.unicode import unicode
 from symreg.report.terminal import plain_text
 
 ENDPOINTS = [r"b = \frac{y_n - y_1}{x_n - x_1}"]
+MISMEASURED = [r"y_i = \beta_0 + \beta_1 w_i + u_i", "x_i = w_i + v_i"]
+MISMEASURED += ["Cov(w, v) = 0", "Cov(v, u) = 0"]
+GROUPS = [r"x_i \in \{0, 1\}", r"n_1 = \sum x_i", "n_0 = n - n_1"]
+GROUPS += [r"\bar y_1 = \frac{\sum x_i y_i}{n_1}", r"\bar y_0 = \frac{\sum (1 - x_i) y_i}{n_0}"]
+SLOPE_T = [r"t = \hat\beta_1 / SE(\hat\beta_1)"]
 NORMAL = symreg.Model(errors="normal")
 with (Path(__file__).parents[1] / "verification" / "claims.tsv").open(encoding="utf-8") as file:
     TRUE = [row for row in csv.DictReader(file, delimiter="\t") if row["truth"] == "true"]
@@ -105,6 +113,8 @@ def test_most_claims_are_explained_briefly():
         (r"SSR / \sigma^2 \sim \chi^2_{n-2}", NORMAL, [], "idempotent"),
         (r"\sum_{i=2}^n (x_i - x_{i-1}) = x_n - x_1", None, [], "shift the index"),
         (r"\sum i^2 = n (n + 1) (2 n + 1) / 6", None, [], "telescopes"),
+        (r"\hat\beta_1 = \bar y_1 - \bar y_0", None, GROUPS, "xᵢ² = xᵢ"),
+        (r"t = r \sqrt{n-2} / \sqrt{1-r^2}", None, SLOPE_T, "the explained sum of squares"),
     ],
 )
 def test_each_kind_of_claim_is_explained_and_concluded_as_asked(claim, model, given, words):
@@ -113,6 +123,56 @@ def test_each_kind_of_claim_is_explained_and_concluded_as_asked(claim, model, gi
     assert words in reasons(proof)
     assert "δ" not in str(proof)
     assert plain_text(proof.title) == f"Show that {unicode(proof.conclusions[-1].relation)}"
+
+
+def test_a_mismeasured_regressor_is_taken_apart():
+    proof = symreg.derive(r"plim \hat\beta_1", given=MISMEASURED)
+    assert unicode(proof.steps[-1].relation.right) == "β₁ Var(w)/(Var(w) + Var(v))"
+    assert not any(step.leap for step in proof.steps)
+    assert re.findall(r"mean zero given (\w+)", reasons(proof)) == ["w"]
+
+
+def test_a_closed_form_uses_the_moments_that_are_given():
+    proof = symreg.derive("Cov(x + v, y) / Var(x + v)", given=["Cov(x, v) = 0", "Cov(v, u) = 0"])
+    assert unicode(proof.steps[-1].relation.right) == "β₁ Var(x)/(Var(x) + Var(v))"
+
+
+@pytest.mark.parametrize(
+    ("claim", "options", "given", "true", "false"),
+    [
+        ("Cov(x, u) = 0", {}, ["E[u_i] = a"], "does not depend on x", "mean zero"),
+        ("Cov(z, u) = 0", {"formula": "y ~ x | z"}, [], "mean zero given z", "regressors"),
+        ("Cov(v, u) = 0", {}, [r"v \perp u"], "from the hypotheses", "regressors"),
+        ("E[u_1 u_2] = a^2", {}, ["E[u_i] = a"], "a product of means", "mean zero"),
+        (
+            "Cov(u_1, u_2) = 0",
+            {},
+            [r"Cov(u_i, u_j) = \theta (i + j - 3)", r"i \ne j"],
+            "given",
+            "uncorrelated",
+        ),
+        (r"h_{ii} \le 1", {"errors": "heteroskedastic"}, [], "a projection", "variance"),
+        (r"\sum w_i (x_i - \bar x_w) \bar y = 0", {"weights": "w"}, [], "weighted", "from a mean"),
+    ],
+)
+def test_a_reason_is_true_of_the_setup(claim, options, given, true, false):
+    proof = symreg.derive(claim, symreg.Model(**options), given=given)
+    assert not any(step.leap for step in proof.steps)
+    assert true in reasons(proof)
+    assert false not in reasons(proof)
+
+
+def test_a_hard_inequality_takes_a_bounded_amount_of_work(monkeypatch):
+    exercises, inequality = [], Planner.inequality
+
+    def watched(planner, *claim):
+        exercises.append(planner.exercise)
+        return inequality(planner, *claim)
+
+    monkeypatch.setattr(Planner, "inequality", watched)
+    proof = symreg.derive(r"R^2 \ge R^2[y ~ x]", symreg.Model("y ~ x + z"))
+    assert not any(step.leap for step in proof.steps)
+    assert exercises[0].work < 2.5 * search.MAX_WORK
 
 
 def test_a_standard_result_is_not_shown_by_quoting_itself():

@@ -11,7 +11,7 @@ from symreg.derivations.planner.lemmas import Lemmas
 from symreg.derivations.planner.moves import LINE, Move, Route
 from symreg.derivations.planner.plans import Calculation, Line, Plan, leap, lines
 from symreg.derivations.planner.rules import Rules
-from symreg.derivations.planner.search import WORK, Goal, Search
+from symreg.derivations.planner.search import MAX_WORK, WORK, Goal, Search
 from symreg.derivations.planner.signs import Signs
 from symreg.kernel import terms as t
 from symreg.report.blocks import Equations, Paragraph, Text, listed
@@ -52,14 +52,14 @@ class Planner:
         found: list[Plan] = []
         for attempt in (self._by_squares, self._by_projection, self._by_sign):
             found += filter(None, [attempt(large, order, small)])
-            if found and len(lines(found[-1])) <= SHORT:
+            if found and (len(lines(found[-1])) <= SHORT or self.exercise.work > MAX_WORK):
                 break
         return min(found, key=lambda plan: len(lines(plan)), default=leap(left, operator, right))
 
     def _by_sign(self, large: t.Term, order: t.Operator, small: t.Term, first: Route = ()) -> Plan:
         """Rewrite both sides until their difference is plainly not negative."""
         after = self.exercise.after
-        goal: Goal = lambda a, b: self.signs.explained(atoms.minus(a, b)) is not None  # noqa: E731
+        goal: Goal = lambda a, b: self.signs.is_explained(atoms.minus(a, b))  # noqa: E731
         routes = Search(
             self.rules, after(large, *first), after(small, *first), goal, math.inf
         ).routes()
@@ -75,6 +75,8 @@ class Planner:
         first = tuple(_definition(atom) for atom in ratios if _squares(_opened(atom)))
         sides = (self.exercise.after(side, *first) for side in (large, small))
         for whole, part in permutations(_squares(*sides), 2):
+            if self.exercise.work > MAX_WORK:  # each pair would start searches of its own
+                break
             for route in self._projection(whole, part):
                 if plan := self._by_sign(large, order, small, first + route):
                     return plan

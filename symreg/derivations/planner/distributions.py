@@ -87,9 +87,11 @@ def _chi_squared(planner: Planner, statistic: t.Term, law: t.Distribution) -> Pl
         (t.Sum(_K, hat(_I, _K) * hat(_K, _J)), hat(_I, _J)),
         (t.Sum(_I, 1 - hat(_I, _I)), law.parameters[0]),
     )
+    scaled = " once each row of the data is scaled by the root of its weight"
     opening = (
         "The residuals are the errors less their fitted values. That map is a projection, since "
-        "the hat matrix is symmetric and idempotent, and its rank is its trace:"
+        f"the hat matrix is idempotent and symmetric{scaled if fit.weighted else ''}, "
+        "and its rank is its trace:"
     )
     closing = "So this is the squared length of a projection of independent standard normals:"
     chain = _rewritten(planner, statistic, fit.ss_residual.value / SIGMA**2)

@@ -17,6 +17,7 @@ from symreg.verification.setups import Setup
 
 GLANCE = 3_000_000  # the kernel's work on one side question: some tens of milliseconds
 KERNEL_CALL = 20  # in the planner's own units of work, of which one is a move tried on a line
+FORMATTING = 2  # for each polynomial whose shortest form is sought
 MAX_MONOMIALS = 24  # a longer fraction is not worth writing out
 
 
@@ -67,6 +68,20 @@ class Exercise:
     def is_asked(self, atom: t.Term) -> bool:
         """Whether the claim has it, perhaps as the definition of a name."""
         return self.key(atom) in self._asked
+
+    def is_determined(self, atom: t.Term) -> bool:
+        """Whether a hypothesis gives this variable or population moment in terms of others."""
+        return self.key(atom) in self._determined
+
+    def is_unfinished(self, atom: t.Term) -> bool:
+        """Whether it is a population moment that the hypotheses take further."""
+        return isinstance(atom, t.Moment) and any(map(self.is_determined, atoms.visible(atom)))
+
+    @cached
+    def _determined(self) -> set[str]:
+        lefts = (h.left for h in self.given if h.operator == "=" and len(h.free) <= 1)
+        rows = (t.substitute(left, dict.fromkeys(left.free, t.UNIT)) for left in lefts)
+        return {self.key(row) for row in rows if isinstance(row, t.Element | t.Moment)}
 
     @cached
     def _asked(self) -> set[str]:
@@ -123,5 +138,6 @@ class Exercise:
             self.work += len(ratio.num) + len(ratio.den)
             if len(ratio.num) + len(ratio.den) <= MAX_MONOMIALS:
                 formatter = Formatter(lambda v: [*words.values()][v], lambda _: 0)
-                return formatter.factored(ratio) if factored else formatter.term(ratio)
+                term = formatter.factored(ratio) if factored else formatter.term(ratio)
+                self.work += FORMATTING * formatter.tried
         return term

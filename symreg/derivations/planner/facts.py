@@ -282,7 +282,7 @@ def _(fit: Estimator, error: t.Term) -> Pairs:
     yield E(fit.ss_residual), fit.df_residual * SIGMA**2
 
 
-@result("the residual sum of squares is σ² times a χ² variable", about_errors=True)
+@result("the variance of the residual sum of squares", about_errors=True)
 def _(fit: Estimator, error: t.Term) -> Pairs:
     yield Cov(fit.ss_residual, fit.ss_residual), 2 * fit.df_residual * SIGMA**4
 
@@ -294,7 +294,7 @@ def _(fit: Estimator, error: t.Term) -> Pairs:
     yield fit.ss_residual, t.add([fit.cross(error, error), *fitted])
 
 
-@result("the estimates are consistent", about_errors=True)
+@result("the estimate is consistent", about_errors=True)
 def _(fit: Estimator, error: t.Term) -> Pairs:
     pairs = zip(fit.estimates, fit.coefficients, strict=True)
     yield from ((t.Limit("plim", estimate), true) for estimate, true in pairs)
@@ -358,7 +358,8 @@ class Facts:
             free = sorted(hypothesis.free, key=lambda index: index.letter)
             places = dict(zip(free, (i, j), strict=False))
             for left, right in (hypothesis.sides, hypothesis.sides[::-1]):
-                if atoms.atoms(left) and right.free <= left.free:
+                grows = left in atoms.subterms(right)  # x = x² could be put in without end
+                if atoms.atoms(left) and right.free <= left.free and not grows:
                     old, new = (t.substitute(side, places) for side in (left, right))
                     yield Move(old, new, "given", kind="fact")
 

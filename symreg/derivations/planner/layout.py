@@ -199,7 +199,7 @@ def _reason(step: Move) -> Text:
         elif not own or (words and words != WITH_LINEARITY and is_evident):
             phrases.append(words)
         elif is_short or not words or words == WITH_LINEARITY:
-            phrases.append((listed(own), f" ({words})" if words else ""))
+            phrases.append((listed(own), (" (", words, ")") if words else ""))
         else:
             phrases.append(words)
     return (

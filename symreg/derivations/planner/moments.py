@@ -18,6 +18,9 @@ from symreg.kernel.distributions import noise_degree
 from symreg.kernel.ring import Undecided
 from symreg.kernel.setting import COLUMN, ROW
 from symreg.model import statistics
+from symreg.report.blocks import Text, listed
+
+BY_HYPOTHESES = "from the hypotheses"
 
 
 def expander(moment: t.Moment, exercise: Exercise) -> Expander:
@@ -158,9 +161,13 @@ def assumptions(atom: t.Moment, exercise: Exercise) -> Iterator[Move]:
     factors = [factor for product in products for factor in product.factors]
     places = [at for at in map(exercise.observation, factors) if at is not None]
     others = [factor for factor in factors if exercise.observation(factor) is None]
-    options: list[tuple[t.Term, str]]
+    options: list[tuple[t.Term, Text]]
     if not places or any(product.coefficient != 1 for product in products):
         return
+    stated = exercise.setup.moments.mean
+    # The product of two responses, or of errors with a mean, is not a covariance.
+    of_errors = all(isinstance(f, t.Named) for f in factors if f not in others)
+    is_central = atom.kind != "E" or (of_errors and stated is None)
     if (
         t.UNIT in places
         and atom.kind != "E"
@@ -169,20 +176,22 @@ def assumptions(atom: t.Moment, exercise: Exercise) -> Iterator[Move]:
         options = [(t.ZERO, "a new error is independent of the sample")]
     elif any(map(exercise.is_random, others)) or (others and t.UNIT not in places):
         return
-    elif len(set(places)) == 2 == len(factors):
+    elif others and (exercise.is_unfinished(atom) or t.Add in map(type, others)):
+        return  # a variable that is made of others is taken apart first
+    elif len(set(places)) == 2 == len(factors) and is_central:
         options = list(_between(places, exercise))
-    elif len(places) == 1:
-        stated = exercise.setup.moments.mean or t.ZERO
-        words = (
-            "the error has mean zero given the regressors"
-            if others
-            else "the errors have mean zero"
-        )
-        options = [(t.ZERO, words), (stated[places[0]], "given")]
-    elif len(places) == 2:
+    elif len(places) == 1 and of_errors and not others:
+        mean_zero = (t.ZERO, "the errors have mean zero")
+        options = [mean_zero if stated is None else (stated[places[0]], "given")]
+    elif len(places) == 1 and of_errors:
+        options = [(t.ZERO, _unrelated(others, exercise))]
+    elif len(places) == 2 and is_central:
         variance = atoms.times(*others, setting.variance[places[0]])
         fixed, part = own.parted(own.monomial(variance))
-        words = "the variance of the errors" + (", given the regressors" if others else "")
+        words: Text = "the variance of the errors"
+        if others:
+            held = _exogenous(others, exercise)
+            words = (words, ", given ", held) if held else BY_HYPOTHESES
         options = [(fixed.times(mean(atom, part.term)), words)]
     else:
         return
@@ -194,13 +203,34 @@ def assumptions(atom: t.Moment, exercise: Exercise) -> Iterator[Move]:
             return
 
 
-def _between(places: list[t.Term], exercise: Exercise) -> Iterator[tuple[t.Term, str]]:
+def _exogenous(factors: list[t.Term], exercise: Exercise) -> Text | None:
+    """The variables in these factors, if the errors' moments are given them all."""
+    names = t.sequences(*factors)
+    if not names or not names <= exercise.setting.exogenous:
+        return None
+    return listed(t.Element(name, t.UNIT) for name in sorted(names, key=str))
+
+
+def _unrelated(factors: list[t.Term], exercise: Exercise) -> Text:
+    """Why the error is uncorrelated with a product of variables."""
+    held, stated = _exogenous(factors, exercise), exercise.setup.moments.mean
+    if held and stated is None:
+        return "the error has mean zero given ", held
+    if held and stated is not None and not stated.free:
+        return "the error's mean does not depend on ", held
+    return BY_HYPOTHESES
+
+
+def _between(places: list[t.Term], exercise: Exercise) -> Iterator[tuple[t.Term, Text]]:
     setting, (p, q) = exercise.setting, places
-    yield t.ZERO, "the errors are uncorrelated"
-    if setting.covariance is not None:
+    if setting.covariance is None:
+        yield t.ZERO, "the errors are uncorrelated"
+    else:
+        yield t.ZERO, "given"
         yield t.substitute(setting.covariance, {ROW: p, COLUMN: q}), "given"
     yield setting.variance[p], "the variance of the errors"
-    yield setting.variance[p] * statistics.delta(p, q), "the errors are uncorrelated"
+    if setting.covariance is None:
+        yield setting.variance[p] * statistics.delta(p, q), "the errors are uncorrelated"
 
 
 def normal_moments(atom: t.Moment, exercise: Exercise) -> Iterator[Move]:

@@ -52,13 +52,17 @@ def _value(term: t.Term, planner: Planner) -> t.Term:
         found.append(planner.worked_out(term))
     closed = [each for each in found if each != term and not _is_open(each, exercise)]
     if forms := [each for each in closed if exercise.holds(term, each) or each is found[0]]:
-        return min(forms, key=length)
+        return min(forms, key=lambda form: (_is_unfinished(form, exercise), length(form)))
     ruling = exercise.setup.decide(t.Relation(term, "=", term), refute=False)
     if ruling.status != "proved":
         raise SymregError(f"no closed form of {unicode(term)} was found: {ruling.reason}")
     if any(_is_open(part, exercise) for part in t.walk(term)):
         raise SymregError(f"no short closed form of {unicode(term)} was found: try a part of it")
     return term.value if isinstance(term, t.Named) else term
+
+
+def _is_unfinished(term: t.Term, exercise: Exercise) -> bool:
+    return any(map(exercise.is_unfinished, atoms.visible(term)))
 
 
 def _is_open(term: t.Term, exercise: Exercise) -> bool:

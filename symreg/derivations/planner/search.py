@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
 
@@ -68,7 +69,9 @@ class Search:
                 return state
             if self.exercise.work > self.limit + WORK / 2:
                 return None
-            for atom in sorted(self._live(state), key=_level, reverse=True):
+            # A long sum may split into a short one, which must not be gone by then.
+            live = sorted(self._live(state), key=lambda a: (_level(a), atoms.size(a)), reverse=True)
+            for atom in live:
                 options = (
                     (sum(move.cost for move in route) + self._burden(atom, new), route)
                     for route in self._routes(atom, state, OPEN, 0)
@@ -176,7 +179,13 @@ class Search:
 
 def _level(atom: t.Term) -> tuple[bool, int]:
     """Moments go first. A name goes before what defines it, and a sum before S and the means."""
-    is_open = any(isinstance(part, atoms.OPEN) for part in atoms.visible(atom))
+    return any(isinstance(part, atoms.OPEN) for part in atoms.visible(atom)), _height(atom)
+
+
+@lru_cache(maxsize=4096)
+def _height(atom: t.Term) -> int:
     if isinstance(atom, t.Fold):
-        return is_open, 2 * max(atom.height, _CENTRED_SUM) + 1
-    return is_open, 2 * atom.height
+        return 2 * max(atom.height, _CENTRED_SUM) + 1
+    if not isinstance(atom, t.Named) or atoms.variables(atom):
+        return 2 * atom.height
+    return max([2 * atom.height, *(_height(part) + 1 for part in atoms.atoms(atom.value))])

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from symreg.derivations.planner import atoms
 from symreg.derivations.planner.exercise import Exercise
-from symreg.derivations.planner.expansion import Monomial
 from symreg.derivations.planner.facts import Cov
 from symreg.kernel import terms as t
 from symreg.model import statistics
@@ -28,12 +27,14 @@ class Signs:
 
     def explained(self, gap: t.Term) -> tuple[t.Term, tuple[Text, ...]] | None:
         """The gap in a form that is plainly not negative, with the reasons."""
-        if not (
-            forms := [each for each in (self.exercise.factored(gap), gap) if self._is_plain(each)]
-        ):
+        if not self.is_explained(gap):
             return None
-        form = min(filter(self._is_plain, [self.exercise.simplified(gap), *forms]), key=atoms.size)
+        forms = (self.exercise.simplified(gap), self.exercise.factored(gap), gap)
+        form = min(filter(self._is_plain, forms), key=atoms.size)
         return form, tuple(dict.fromkeys(self.of(form).reasons))  # type: ignore[union-attr]
+
+    def is_explained(self, gap: t.Term) -> bool:
+        return self._is_plain(gap) or self._is_plain(self.exercise.factored(gap))
 
     def _is_plain(self, term: t.Term) -> bool:
         sign = self.of(term)
@@ -106,7 +107,7 @@ class Signs:
         for at in atoms.positions(term):
             if any(getattr(atom, "name", None) == t.Name("h") for atom in shown):
                 own, rest = fit.hat(at, at), 1 - fit.hat(at, at)
-                yield rest, (rest, " is a multiple of the variance of ", fit.residual[at])
+                yield rest, (rest, " is a diagonal entry of a projection matrix")
                 for other in atoms.positions(term):
                     yield (
                         own * fit.hat(other, other) - fit.hat(at, other) ** 2,
@@ -125,8 +126,8 @@ class Signs:
             summands = {atom: body for atom in shown if (body := _summand(atom)) is not None}
             squares = [atom for atom, body in summands.items() if self.of(body)]
             for a, b in product(squares if cross in summands else (), repeat=2):
-                quotient = summands[a] * summands[b] / summands[cross] ** 2
-                if self.exercise.algebra.monomial(quotient) == Monomial():
+                self.exercise.work += 0.3
+                if self.exercise.agree(summands[a] * summands[b], summands[cross] ** 2):
                     yield a * b - cross**2
 
 

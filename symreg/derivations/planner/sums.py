@@ -88,7 +88,8 @@ def _centred(
         case [_], 0:
             yield t.multiply(size, *means), "", 0
         case [_], 1:
-            yield t.ZERO, "deviations from a mean add up to zero", DEVIATIONS
+            what = "deviations from a" if weight == t.ONE else "weighted deviations from a weighted"
+            yield t.ZERO, f"{what} mean add up to zero", DEVIATIONS
         case [a, b], 2:
             yield statistics.centred_sum(a, b, weight), "", 0
         case [a, b], 1:

@@ -63,6 +63,11 @@ class Formatter:
         self.spell, self.usual_sign = spell, usual_sign
         self._memo: dict[RationalFunction, Summands] = {}
 
+    @property
+    def tried(self) -> int:
+        """How many ratios it has written, parts of others included."""
+        return len(self._memo)
+
     def term(self, ratio: RationalFunction) -> t.Term:
         return _joined(self._summands(ratio))
 
