@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 import symreg
-from symreg.cli import main
+from symreg.derivations.catalogue import CHAPTERS, FIRST_COURSE
+from symreg.derivations.handout import Handout
 
 DOCUMENTS = sorted((Path(__file__).parent / "documents").iterdir())
 SLIPS = {" - ": " + ", r" \+ ": " - ", r"\^2": "", r"\\(?:bar|overline)\{([xyXY])\}": r"\1_i"}
@@ -51,16 +52,16 @@ def test_real_lectures(shared):
 
 
 @pytest.mark.parametrize(
-    ("suffix", "notation"),
+    ("suffix", "chapters", "notation"),
     [
-        (".tex", []),
-        (".tex", ["--sums", "SSR/SSE", "--error-name", "u"]),
-        (".md", ["--sums", "ESS/RSS", "--coefficients", "alpha-beta"]),
+        (".tex", CHAPTERS, {}),
+        (".tex", FIRST_COURSE, {"sums": "SSR/SSE", "error_name": "u"}),
+        (".md", FIRST_COURSE, {"sums": "ESS/RSS", "coefficients": "alpha-beta"}),
     ],
 )
-def test_our_own_handout_is_proved_again(tmp_path, suffix, notation):
+def test_our_own_handout_is_proved_again(tmp_path, suffix, chapters, notation):
     handout = tmp_path / f"handout{suffix}"
-    assert main(["derive", "--all", "-o", str(handout), *notation]) == 0
+    Handout(chapters, symreg.Model(**notation)).save(handout)
     report = symreg.check(handout)
     assert report.faults == ()
     assert sum(each.status == "proved" for each in report.statements) >= 100
