@@ -15,7 +15,7 @@ from symreg.kernel.setting import Setting
 from symreg.kernel.terms import UNIT, Derivative, Named, Operator, Relation, Term, substitute, walk
 from symreg.notation.syntax import Node
 from symreg.notation.unicode import unicode
-from symreg.search.decision import decide
+from symreg.verification.decision import decide
 
 MAX_READINGS = 24
 WORK = 2_000_000  # for one ruling, so that no equation stalls its file

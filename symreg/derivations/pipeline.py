@@ -28,7 +28,7 @@ from symreg.model.estimators import (
 from symreg.model.formula import Formula, column
 from symreg.model.process import Process
 from symreg.notation.unicode import unicode
-from symreg.search.decision import decide
+from symreg.verification.decision import decide
 
 
 class LeastSquares(NamedTuple):

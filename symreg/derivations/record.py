@@ -23,7 +23,7 @@ from symreg.model.regression import Regression, regression
 from symreg.model.specification import Model
 from symreg.notation.unicode import unicode
 from symreg.report.blocks import Block, Text
-from symreg.search.decision import SEARCHES
+from symreg.verification.decision import SEARCHES
 from symreg.verification.remarks import in_words
 
 _GLANCE = 20_000  # the work that it is worth to drop a repeated condition

@@ -20,14 +20,13 @@ from symreg.model.regression import regression
 from symreg.model.specification import Model
 from symreg.names.matrices import MatrixClaim, read_matrix_claim, written_shape
 from symreg.names.matrix_claims import ANY_REGRESSORS
-from symreg.notation.printer import relation_sign
 from symreg.notation.unicode import unicode
-from symreg.report.blocks import Chain, Row, Text, listed
-from symreg.search import decision as scalars
+from symreg.report.blocks import Text, listed
 from symreg.search.matrices.allowance import Allowance
-from symreg.search.matrices.decision import decide
+from symreg.verification import decision as scalars
 from symreg.verification.api import Verdict
 from symreg.verification.counterexamples import Counterexample
+from symreg.verification.matrix_decision import decide
 from symreg.verification.remarks import written_names
 
 _ONES = "X has a column of ones"
@@ -188,15 +187,6 @@ class MatrixVerdict(Verdict):
 
 def _given(matrices: Sequence[Term]) -> Text:
     return (" given ", listed(matrices)) if matrices else ""
-
-
-def with_orders(chain: Chain) -> Chain:
-    """Between matrices, ≥ is written ⪰."""
-
-    def sign(row: Row) -> Any:
-        return relation_sign(Relation(chain.first, row.operator, row.term))
-
-    return replace(chain, rows=tuple(replace(row, operator=sign(row)) for row in chain.rows))
 
 
 def described(failure: Failure, is_population: bool = False) -> Text:

@@ -7,7 +7,7 @@ from symreg.kernel import terms as t
 from symreg.kernel.hypotheses import letters
 from symreg.kernel.setting import Setting
 from symreg.notation.unicode import unicode
-from symreg.search.decision import decide
+from symreg.verification.decision import decide
 
 GLANCE = 1_000_000  # the work to see that a hypothesis says no more than c = 0
 

@@ -18,8 +18,8 @@ from symreg.names.vocabulary import Reading
 from symreg.notation.reader import new_draws
 from symreg.notation.unicode import unicode
 from symreg.report.blocks import Text
-from symreg.search.decision import decide
 from symreg.verification.building import SettingBuilder
+from symreg.verification.decision import decide
 from symreg.verification.description import description, is_population_moment
 from symreg.verification.equations import Equations, is_of_one_row
 from symreg.verification.moments import ErrorMoments, cross_moments, in_population

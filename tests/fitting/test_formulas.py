@@ -18,7 +18,7 @@ from symreg.evaluation.formulas import over_sums
 from symreg.evaluation.program import program
 from symreg.kernel.terms import Relation
 from symreg.model.regression import regression
-from symreg.search.decision import decide
+from symreg.verification.decision import decide
 
 X, Y = np.arange(1, 6), np.array([2, 4, 5, 4, 7])
 E = Y - 1.4 - X

@@ -24,8 +24,8 @@ from symreg.kernel.ruling import is_witness, refute
 from symreg.model.regression import regression
 from symreg.model.specification import Model
 from symreg.notation.unicode import unicode
-from symreg.search.decision import decide
 from symreg.search.examples import examples
+from symreg.verification.decision import decide
 
 ROUNDS = int(os.environ.get("SYMREG_ROUNDS", 120))
 WORK = 1_000_000

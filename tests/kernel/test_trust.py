@@ -28,7 +28,7 @@ from symreg.model.regression import regression
 from symreg.model.specification import Model
 from symreg.names.vocabulary import read_claims, read_term
 from symreg.search.certificates import certificates, find_bound
-from symreg.search.decision import SEARCHES
+from symreg.verification.decision import SEARCHES
 
 MODEL = regression(Model())
 FALSE = [

@@ -14,7 +14,7 @@ from symreg.model.estimators import Estimator
 from symreg.model.formula import Formula, column, parse_formula
 from symreg.model.notation import Notation
 from symreg.model.process import Process
-from symreg.search.decision import decide
+from symreg.verification.decision import decide
 
 ROWS = 9
 DATA = dict(zip("xyzvqw", np.random.default_rng(0).uniform(1, 3, (6, ROWS)), strict=True))

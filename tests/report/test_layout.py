@@ -9,7 +9,7 @@ from symreg.names.vocabulary import read_term
 from symreg.report.blocks import Chain, Row
 from symreg.report.layout import Layout
 from symreg.report.typesetting import formula, width
-from symreg.search.decision import decide
+from symreg.verification.decision import decide
 
 i = t.Index("i")
 MODEL = regression(Model())

@@ -26,9 +26,9 @@ from symreg.names.matrices import ShapeMismatch, read_matrix_claim, read_matrix_
 from symreg.notation.latex import latex
 from symreg.notation.symbolic import to_sympy
 from symreg.notation.unicode import unicode
-from symreg.search.matrices.decision import decide
 from symreg.search.matrices.examples import Examples
 from symreg.verification.matrices import is_matrix_claim, verify_matrices
+from symreg.verification.matrix_decision import decide
 
 STATUS = {"true": "proved", "false": "refuted", "open": "undecided"}
 

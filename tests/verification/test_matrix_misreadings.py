@@ -8,8 +8,8 @@ from symreg.kernel.matrices.problem import MatrixProblem
 from symreg.names.matrices import read_matrix_claim
 from symreg.notation.latex import latex
 from symreg.notation.unicode import unicode
-from symreg.search.matrices import decision
 from symreg.search.matrices.allowance import Allowance
+from symreg.verification import matrix_decision as decision
 
 ANY = Model("y ~ .")
 GLS = r"(X'\Omega^{-1}X)^{-1}X'\Omega^{-1}y"

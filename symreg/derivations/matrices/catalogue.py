@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from symreg.derivations.derivation import Derivation
 from symreg.derivations.handout import Handout
-from symreg.derivations.matrices.derivation import MatrixDerivation, introduction, ordered
+from symreg.derivations.matrices.derivation import MatrixDerivation, introduction
 from symreg.derivations.matrices.section import MatrixTopic, Section
 from symreg.derivations.matrices.topics import (
     extensions,
@@ -18,7 +18,7 @@ from symreg.derivations.matrices.topics import (
 from symreg.derivations.topic import MAX_REGRESSORS, MeaninglessError
 from symreg.errors import SymregError
 from symreg.model.specification import Model
-from symreg.report.blocks import Document, Heading, Strong
+from symreg.report.blocks import Heading, Strong
 
 CHAPTERS: dict[str, tuple[MatrixTopic, ...]] = {
     "Least squares": (
@@ -146,9 +146,6 @@ class MatrixHandout(Handout, MatrixDerivation):
 
     def _section(self, topic: MatrixTopic) -> Derivation:  # type: ignore[override]
         return _derived(topic, self.model)
-
-    def document(self) -> Document:
-        return ordered(super().document())
 
     def _introduce(self) -> None:
         self.blocks += [Heading("The model"), *introduction(self.model)]

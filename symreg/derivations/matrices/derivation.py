@@ -22,7 +22,6 @@ from symreg.names.matrix_claims import ANY_REGRESSORS
 from symreg.notation.unicode import unicode
 from symreg.report.blocks import (
     Block,
-    Chain,
     Code,
     Document,
     Paragraph,
@@ -32,7 +31,7 @@ from symreg.report.blocks import (
 )
 from symreg.report.terminal import plain_text
 from symreg.report.typesetting import PAGE, width
-from symreg.verification.matrix_verdict import described, with_orders
+from symreg.verification.matrix_verdict import described
 
 MAX_CONDITIONS = 3  # that are written out
 _SIGNS = {"!=": r"\ne", "<=": r"\le", ">=": r"\ge", "∼": r"\sim", "→d": r"\xrightarrow{d}"}
@@ -132,7 +131,7 @@ class MatrixDerivation(Derivation):
 
     def document(self) -> Document:
         notes = [*self.grounds(), *self._notes(), *pages.glossary(self.blocks, set())]
-        return ordered(pages.page(self, self.preamble(), notes))
+        return pages.page(self, self.preamble(), notes)
 
     def _notes(self) -> Iterator[Text]:
         if self.sources:
@@ -161,12 +160,6 @@ def _assumed(hypothesis: Relation) -> set[Assumption]:
 
 def is_definition(relation: Relation) -> bool:
     return isinstance(relation.left, Named) and relation.left.value == relation.right
-
-
-def ordered(page: Document) -> Document:
-    """With ⪰ for ≥ between matrices."""
-    blocks = (with_orders(block) if isinstance(block, Chain) else block for block in page.blocks)
-    return Document(page.title, tuple(blocks))
 
 
 def introduction(model: Model) -> list[Block]:

@@ -41,7 +41,7 @@ from symreg.model.estimators import DEFINITIONS, Estimator, Solver
 from symreg.model.formula import Formula, column
 from symreg.model.notation import Notation
 from symreg.report.blocks import Text, listed
-from symreg.search.decision import decide
+from symreg.verification.decision import decide
 
 MAX_SOLVED_REGRESSORS = 3  # past this, a closed form fills pages
 

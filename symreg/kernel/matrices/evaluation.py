@@ -38,6 +38,7 @@ from symreg.kernel.numbers import (
 from symreg.kernel.terms import Relation, Term
 
 MAX_SIZE = 40
+PRECISION = 256  # bits
 MAX_STEPS = 400_000  # a step is about one product of two numbers
 MAX_POWER = 64
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from symreg.errors import LimitError
-from symreg.kernel.matrices.evaluation import MatrixEvaluator, MatrixExample
+from symreg.kernel.matrices.evaluation import PRECISION, MatrixEvaluator, MatrixExample
 from symreg.kernel.matrices.grids import Grid
 from symreg.kernel.matrices.laws import reductions
 from symreg.kernel.matrices.population import LimitReduction
@@ -22,7 +22,6 @@ from symreg.kernel.setting import Assumption
 from symreg.kernel.terms import Relation
 
 MAX_WORK = 8_000_000
-PRECISION = 256
 Shown = tuple[tuple[Fraction | Decimal, ...], ...]
 
 

@@ -11,10 +11,9 @@ from flint import fmpq, fmpq_mat
 from symreg.kernel import terms as t
 from symreg.kernel.matrices import grids
 from symreg.kernel.matrices import terms as m
-from symreg.kernel.matrices.evaluation import MatrixEvaluator, MatrixExample, Numbers
+from symreg.kernel.matrices.evaluation import PRECISION, MatrixEvaluator, MatrixExample, Numbers
 from symreg.kernel.matrices.grids import Grid
 from symreg.kernel.matrices.problem import MatrixProblem, letters
-from symreg.kernel.matrices.ruling import PRECISION
 from symreg.kernel.matrices.shapes import shape
 from symreg.kernel.numbers import Undefined, as_fraction, precision
 from symreg.kernel.terms import Term
