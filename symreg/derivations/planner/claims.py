@@ -52,7 +52,7 @@ class Planner:
         found: list[Plan] = []
         for attempt in (self._by_squares, self._by_projection, self._by_sign):
             found += filter(None, [attempt(large, order, small)])
-            if found and (len(lines(found[-1])) <= SHORT or self.exercise.work > MAX_WORK):
+            if found and len(lines(found[-1])) <= SHORT:
                 break
         return min(found, key=lambda plan: len(lines(plan)), default=leap(left, operator, right))
 
