@@ -136,3 +136,9 @@ def test_the_searches_for_a_claim_share_one_allowance():
     assert decision.decide(problem, allowance=allowance).status == "undecided"
     assert -10_000 < allowance.work < 0
     assert -10_000 < allowance.steps < 0
+
+
+def test_a_term_is_left_out_of_a_sum_only_if_the_sum_has_it():
+    verdict = verify(r"\sum_{j \ne 3}^k 1 = k - 1", ANY)
+    assert not verdict or "3 ≤ k" in str(verdict)
+    assert verify(r"\sum_{j \ne i} h_{ij}^2 = h_{ii} (1 - h_{ii})", ANY)

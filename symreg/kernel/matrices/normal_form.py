@@ -119,6 +119,7 @@ class MatrixNormalForm:
             case t.Sum(skip=None) if term.lower == ONE:
                 return self._sum(term, context)
             case t.Sum(index, body, lower, upper, t.Term() as skip) if lower == ONE:
+                self._unit(upper, skip, context)  # what is left out must be within the range
                 return of(t.Sum(index, body, lower, upper) - t.substitute(body, {index: skip}))
             case t.Moment("E", (t.Sum(body=body) as total,)):
                 return of(total.map(lambda part: t.Moment("E", (body,)) if part is body else part))
