@@ -380,6 +380,12 @@ class Letters:
         whole = self.meaning(name._replace(base=base, sub=None, power=None))
         rows, columns = self.sizes.of(whole)
         if len(positions) == 1 and not self.sizes.same(columns, ONE):
+            has_rows = any(each.sub == "i" for each in self.usage.names)
+            if name.base.isupper() and name.label == "j" and not has_rows:
+                raise name.node.error(
+                    f"is this a row or a column? For a row, write {name.base}_i. "
+                    "For columns, use the blocks X_1 and X_2"
+                )
             return Named(
                 plain,
                 m.Transpose(whole) * m.UnitVector(rows, positions[0]),

@@ -142,3 +142,9 @@ def test_a_term_is_left_out_of_a_sum_only_if_the_sum_has_it():
     verdict = verify(r"\sum_{j \ne 3}^k 1 = k - 1", ANY)
     assert not verdict or "3 ≤ k" in str(verdict)
     assert verify(r"\sum_{j \ne i} h_{ij}^2 = h_{ii} (1 - h_{ii})", ANY)
+
+
+def test_a_capital_at_j_alone_may_be_a_column():
+    with pytest.raises(SymregError, match="a row or a column"):
+        verify("X_j'X_j = [X'X]_{jj}")
+    assert verify("X_i'(X'X)^{-1}X_j = h_{ij}")
