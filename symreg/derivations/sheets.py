@@ -22,6 +22,8 @@ class Sheet(Presentable):
         for number, answer in enumerate(self.answers, 1):
             page = answer.document().blocks
             if (setup := _setup(answer)) != in_force:
+                if blocks:  # or it would read as part of the question before
+                    blocks.append(Heading(f"The setup from question {number} on"))
                 blocks += (in_force := setup)
                 blocks += self._assumptions(setup) if self.questions else []
             blocks += [Heading(f"Question {number}"), Paragraph(_question(answer))]

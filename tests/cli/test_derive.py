@@ -121,3 +121,9 @@ def test_quarto_and_r_markdown_are_markdown(name, tmp_path):
     for each in (name, "sheet.md"):
         assert main(["derive", r"\sum e_i = 0", "-o", str(tmp_path / each)]) == 0
     assert (tmp_path / name).read_bytes() == (tmp_path / "sheet.md").read_bytes()
+
+
+def test_a_change_of_setup_is_not_part_of_the_question_before(capsys):
+    assert main(["derive", r"\sum e_i = 0", "X'e = 0", "--questions"]) == 0
+    page = capsys.readouterr().out
+    assert page.index("The setup from question 2 on") < page.index("The model is y = X β")
