@@ -175,6 +175,10 @@ def test_a_hard_inequality_takes_a_bounded_amount_of_work(monkeypatch):
     assert exercises[0].work < 2.5 * search.MAX_WORK
 
 
+def test_a_plain_sign_is_preferred_to_a_projection():
+    assert len(symreg.derive(r"R^2 \le 1").steps) == 2
+
+
 def test_a_standard_result_is_not_shown_by_quoting_itself():
     assert "unbiased" not in reasons(symreg.derive(r"E[\hat\beta_1] - \beta_1 = 0"))
     assert "unbiased" in reasons(symreg.derive(r"E[\hat\beta_0] = \beta_0"))

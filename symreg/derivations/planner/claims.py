@@ -50,7 +50,7 @@ class Planner:
         large, small = (left, right) if operator[0] == ">" else (right, left)
         order = operator if operator[0] == ">" else FLIPPED[operator]
         found: list[Plan] = []
-        for attempt in (self._by_squares, self._by_projection, self._by_sign):
+        for attempt in (self._by_squares, self._by_sign, self._by_projection):
             found += filter(None, [attempt(large, order, small)])
             if found and len(lines(found[-1])) <= SHORT:
                 break
