@@ -55,7 +55,7 @@ def unseen(claim: str) -> Callable[[], None]:
 
 
 def slowest_reference_claim() -> Row:
-    with open(ROOT / "tests/model/claims.tsv", encoding="utf-8") as file:
+    with open(ROOT / "tests/verification/claims.tsv", encoding="utf-8") as file:
         claims = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
 
     def work(row: dict[str, str]) -> Callable[[], object]:

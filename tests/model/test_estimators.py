@@ -148,5 +148,8 @@ def test_no_verb_ignores_a_dot_or_instruments(formula, message):
         assert symreg.lambdify("SSR", formula)(**columns) == approx(peer.ssr)
     for fit in (symreg.fit(formula, columns), symreg.fit(formula, **columns)):
         assert fit.params.tolist() == approx(peer.params)
-    with pytest.raises(SymregError, match=message):
-        symreg.derive("ols-estimates", formula)
+    if message == "dot":
+        assert "β̂ = (X′X)⁻¹ X′y" in str(symreg.derive("ols-estimates", formula))
+    else:
+        with pytest.raises(SymregError, match=message):
+            symreg.derive("ols-estimates", formula)
