@@ -17,7 +17,6 @@ from symreg.kernel import terms as t
 from symreg.report.blocks import Equations, Paragraph, Text, listed
 
 MAX_BACKWARDS = 2  # lines of the right side that can be read in reverse; more are shown apart
-SHORT = 8  # lines of a proof that is not worth trying to shorten by another method
 FLIPPED: dict[t.Operator, t.Operator] = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
@@ -49,11 +48,9 @@ class Planner:
             return leap(left, operator, right)
         large, small = (left, right) if operator[0] == ">" else (right, left)
         order = operator if operator[0] == ">" else FLIPPED[operator]
-        found: list[Plan] = []
-        for attempt in (self._by_squares, self._by_sign, self._by_projection):
-            found += filter(None, [attempt(large, order, small)])
-            if found and len(lines(found[-1])) <= SHORT:
-                break
+        # The search for a sign comes last, as it may use up all the work that is left.
+        attempts = (self._by_squares, self._by_projection, self._by_sign)
+        found = filter(None, (attempt(large, order, small) for attempt in attempts))
         return min(found, key=lambda plan: len(lines(plan)), default=leap(left, operator, right))
 
     def _by_sign(self, large: t.Term, order: t.Operator, small: t.Term, first: Route = ()) -> Plan:
