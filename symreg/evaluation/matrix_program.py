@@ -14,6 +14,7 @@ from symreg.evaluation.formulas import is_standard_error
 from symreg.evaluation.matrix_arithmetic import Array, Balls, Inexact, Intervals, Rationals
 from symreg.evaluation.matrix_evaluator import ArrayEvaluator, NoValue
 from symreg.evaluation.matrix_forms import computable, through_cross_products
+from symreg.evaluation.program import spelt_out
 from symreg.kernel import terms as t
 from symreg.kernel.matrices import terms as m
 from symreg.kernel.matrices.shapes import Shape, Shapes, count, shape
@@ -44,7 +45,7 @@ class MatrixProgram:
         # A letter that has cancelled, such as β in E[e′e], may still be given.
         mean = claim.setting.mean
         known = [self._design, self._response, *_letters(self.term, written, mean)]
-        self._known = {_spelt(_keyword(each)): each for each in known}
+        self._known = {spelt_out(_keyword(each)): each for each in known}
         self.keywords = [_keyword(each) for each in self._needed]
 
     def run(
@@ -100,7 +101,7 @@ class MatrixProgram:
             rows = {self._design: m.Blocks(row, len(row)), self._response: formula.response}
         given: dict[Term, Column] = {}
         for key, source in arguments.items():
-            letter = self._known.get(_spelt(key))
+            letter = self._known.get(spelt_out(key))
             if letter is None or letter in rows or letter in given:
                 takes = ", ".join(_keyword(each) for each in self._needed if each not in rows)
                 raise SymregError(f"the formula does not take {key!r}: it takes {takes or 'none'}")
@@ -190,10 +191,6 @@ def _keyword(letter: Any) -> str:
     base, _, sub, sup = letter.name
     keyword = "_".join(filter(None, [GREEK.get(base, base), sub, sup]))
     return "lambda_" if keyword == "lambda" else keyword
-
-
-def _spelt(key: str) -> str:
-    return "".join(GREEK.get(letter, letter) for letter in key).replace("_", "")
 
 
 def _missing(letter: Term) -> SymregError:

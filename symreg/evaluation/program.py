@@ -68,8 +68,8 @@ class Program:
     def bind(self, given: Mapping[str, Any], present: Sequence[str] = ()) -> dict[str, Any]:
         """The arguments under this formula's own keywords: sigma is σ, and x0 is x_0."""
         wanted = {**self.sequences, **self.constants}
-        spellings = {_spelt(key): key for key in wanted if key not in given}
-        bound = {spellings.get(_spelt(key), key): value for key, value in given.items()}
+        spellings = {spelt_out(key): key for key in wanted if key not in given}
+        bound = {spellings.get(spelt_out(key), key): value for key, value in given.items()}
         if missing := [key for key in wanted if key not in bound and key not in present]:
             raise self._unbound(missing[0], wanted[missing[0]])
         model = self.regression.model
@@ -269,5 +269,5 @@ def _reached(start: CompiledTerm, known: frozenset[CompiledTerm]) -> Iterator[Co
             yield each
 
 
-def _spelt(key: str) -> str:
+def spelt_out(key: str) -> str:
     return "".join(GREEK.get(letter, letter) for letter in key).replace("_", "")

@@ -32,7 +32,7 @@ class Counterexample:
     @classmethod
     def of(cls, found: ruling.Refutation) -> "Counterexample":
         data = {f"{kind}{unicode(term)}": value for kind, term, value in _entries(found)}
-        return cls(found.example.n, data, _plain(found.left), _plain(found.right))
+        return cls(found.example.n, data, plain_number(found.left), plain_number(found.right))
 
     def with_values(
         self, names: Mapping[Term, Term], example: Example, setting: Setting
@@ -76,7 +76,11 @@ def _entries(found: ruling.Refutation) -> list[_Entry]:
         ]
 
     def shown(value: Fraction) -> Value:
-        return _rounded(value, 6) if example.rounded and value.denominator > 1000 else _plain(value)
+        return (
+            _rounded(value, 6)
+            if example.rounded and value.denominator > 1000
+            else plain_number(value)
+        )
 
     return [
         *rows("", example.sequences),
@@ -91,10 +95,10 @@ def _entries(found: ruling.Refutation) -> list[_Entry]:
 
 
 def _shown(value: Any) -> Value:
-    return _plain(displayed(value, value + 1)[0])
+    return plain_number(displayed(value, value + 1)[0])
 
 
-def _plain(value: Fraction | Decimal) -> Value:
+def plain_number(value: Fraction | Decimal) -> Value:
     return int(value) if isinstance(value, Fraction) and value.denominator == 1 else value
 
 

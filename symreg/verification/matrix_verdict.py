@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from decimal import Decimal
-from fractions import Fraction
 from typing import Any
 
 from symreg.errors import LimitError, SymregError
@@ -25,7 +23,7 @@ from symreg.report.blocks import Text, listed
 from symreg.search.matrices.allowance import Allowance
 from symreg.verification import decision as scalars
 from symreg.verification.api import Verdict
-from symreg.verification.counterexamples import Counterexample
+from symreg.verification.counterexamples import Counterexample, plain_number
 from symreg.verification.matrix_decision import decide
 from symreg.verification.remarks import written_names
 
@@ -200,10 +198,7 @@ def described(failure: Failure, is_population: bool = False) -> Text:
 
 
 def _plain(numbers: Shown) -> Any:
-    def number(value: Fraction | Decimal) -> Any:
-        return int(value) if isinstance(value, Fraction) and value.denominator == 1 else value
-
-    rows = tuple(tuple(map(number, row)) for row in numbers)
+    rows = tuple(tuple(map(plain_number, row)) for row in numbers)
     if len(rows[0]) > 1:
         return rows
     return tuple(row[0] for row in rows) if rows[1:] else rows[0][0]

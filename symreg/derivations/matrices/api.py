@@ -10,8 +10,9 @@ from symreg.derivations.topic import MAX_REGRESSORS, MeaninglessError
 from symreg.errors import SymregError
 from symreg.kernel.terms import Relation
 from symreg.model.specification import Model
-from symreg.names.matrix_claims import ANY_REGRESSORS, formulas, is_matrix_claim, written_names
+from symreg.names.matrix_claims import ANY_REGRESSORS, formulas, written_names
 from symreg.report.blocks import Text
+from symreg.verification.matrices import is_matrix_claim, verify_matrices
 
 
 def _name(what: Any) -> str:
@@ -26,7 +27,7 @@ def is_matrix_request(what: Any, model: Model | None, given: Sequence[Any] = ())
         return formula.dot or len(formula.regressors) > MAX_REGRESSORS
     from symreg.derivations.matrices.catalogue import TOPICS
 
-    if name in TOPICS or is_matrix_claim([what, *given], model, capitals=model is None):
+    if name in TOPICS or is_matrix_claim([what, *given], model):
         return True
     return model is None and not given and _is_about_the_fit(what)
 
@@ -65,7 +66,6 @@ def _solution(what: Any, model: Model | None, given: Sequence[Any]) -> Derivatio
     from symreg.derivations.matrices.solutions import Solution
     from symreg.derivations.matrices.suppositions import MatrixSuppositions, has_limit, is_relation
     from symreg.report.layout import linked
-    from symreg.verification.matrices import verify_matrices
 
     supposed = MatrixSuppositions(model or ANY_REGRESSORS, tuple(given))
     if is_relation(what):

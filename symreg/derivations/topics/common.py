@@ -54,6 +54,11 @@ def Cov(first: Term, second: Term) -> Term:
     return Moment("Cov", (first, second))
 
 
+def covariance(first: Term, second: Term) -> Term:
+    """Written as a variance where the two are the same."""
+    return Var(first) if first == second else Cov(first, second)
+
+
 def equal(left: Term, right: Term) -> Relation:
     return Relation(left, "=", right)
 

@@ -8,10 +8,10 @@ from symreg.derivations.theorems import CHEBYSHEV
 from symreg.derivations.topic import topic
 from symreg.derivations.topics.common import (
     SIGMA2,
-    Cov,
     E,
     Var,
     collected,
+    covariance,
     dot,
     equal,
     focus,
@@ -178,11 +178,7 @@ def usual_variance_is_right(m: Regression, operator: Operator = "=") -> Relation
 
 
 def _spread(m: Regression, first: int, second: int) -> Term:
-    return _second_moment(m.estimates[first], m.estimates[second])
-
-
-def _second_moment(first: Term, second: Term) -> Term:
-    return Var(first) if first == second else Cov(first, second)
+    return covariance(m.estimates[first], m.estimates[second])
 
 
 def weigh_error_variances(proof: Derivation, first: int, second: int) -> None:
@@ -190,7 +186,7 @@ def weigh_error_variances(proof: Derivation, first: int, second: int) -> None:
     m = proof.regression
     by = _in_errors(proof, first, second)
     proof.start(_spread(m, first, second))
-    proof.step(_second_moment(noise(m, first), noise(m, second)), ("only the errors vary", by))
+    proof.step(covariance(noise(m, first), noise(m, second)), ("only the errors vary", by))
     both = product(multiplier(m, first), multiplier(m, second))
     proof.step(Sum(i, both[i] * Var(m.error[i])), "different errors are uncorrelated")
 

@@ -5,7 +5,7 @@ The working is written for any instrument. In least squares the regressor is its
 
 from symreg.derivations.derivation import Derivation
 from symreg.derivations.topic import topic
-from symreg.derivations.topics.common import SIGMA2, Cov, E, Var, equal, summed
+from symreg.derivations.topics.common import SIGMA2, Cov, E, Var, covariance, equal, summed
 from symreg.derivations.topics.further.models import plain_line
 from symreg.kernel.terms import ZERO, Distribution, Limit, N, Named, Term
 from symreg.model.regression import Regression
@@ -20,10 +20,6 @@ RANDOM_ROWS = (
 
 def plim(term: Term) -> Term:
     return Limit("plim", term)
-
-
-def covariance(first: Term, second: Term) -> Term:
-    return Var(first) if first == second else Cov(first, second)
 
 
 def per_row(m: Regression, first: Term, second: Term) -> Term:
