@@ -1,20 +1,23 @@
-"""The verb derive."""
+"""The verb derive. A planner, or the catalogue in matrix form, is loaded only when it is needed."""
 
 import re
+from contextlib import suppress
 from difflib import get_close_matches
 from typing import Any
 
 from symreg.derivations.catalogue import CHAPTERS, TOPICS
 from symreg.derivations.derivation import Derivation
 from symreg.derivations.handout import Handout
-from symreg.derivations.matrices import derive_matrices, is_matrix_request
+from symreg.derivations.topic import MAX_REGRESSORS
 from symreg.errors import SymregError
-from symreg.kernel.terms import Term
+from symreg.kernel.terms import Relation
 from symreg.model.regression import regression
 from symreg.model.specification import Model, as_model
+from symreg.names.matrix_claims import ANY_REGRESSORS, formulas, written_names
 from symreg.names.vocabulary import read
 from symreg.notation.errors import NotationError
 from symreg.verification.api import Verdict, verify
+from symreg.verification.matrices import is_matrix_claim
 from symreg.verification.setups import Setup
 
 _WORDS = re.compile(r"[A-Za-z][A-Za-z0-9_ -]*")
@@ -34,11 +37,14 @@ def derive(what: Any, model: Model | str | None = None, *, given: Any = ()) -> D
     words = isinstance(what, str) and _WORDS.fullmatch(what.strip())
     name = re.sub("[ _]", "-", what.strip().lower()) if words else ""
     chosen = None if model is None else as_model(model)
+    if name == "all" or name in TOPICS or (name and name in titles()):
+        if given:
+            raise SymregError(
+                f"{name} states its own setup, and takes no hypotheses: leave them out"
+            )
+        return _result(name, chosen)
     try:
-        if is_matrix_request(what, chosen, given):
-            return derive_matrices(what, chosen, given)
-        if name not in TOPICS and name != "all":
-            return _solution(what, model, given)
+        return (_proof if _is_claim(what) else _closed_form)(what, chosen, given)
     except NotationError:
         if suggestions := _nearest(name):
             raise SymregError(
@@ -46,31 +52,73 @@ def derive(what: Any, model: Model | str | None = None, *, given: Any = ()) -> D
                 "`symreg derive` lists the names"
             ) from None
         raise
-    if given:
-        raise SymregError(f"{name} states its own setup, and takes no hypotheses: leave them out")
-    if name == "all":
-        return Handout(CHAPTERS, as_model(model))
-    return TOPICS[name].derive(as_model(model))
 
 
 def titles() -> dict[str, str]:
     """Of every named result. Those that have only a matrix form come last."""
-    from symreg.derivations.matrices import catalogue as matrices
+    from symreg.derivations.matrices.catalogue import TITLES
 
     scalar = {name: topic.title for name, topic in TOPICS.items()}
-    return scalar | {n: topic.title for n, topic in matrices.TOPICS.items() if n not in scalar}
+    return scalar | {name: title for name, title in TITLES.items() if name not in scalar}
 
 
-def _solution(what: Any, model: Model | str | None, given: tuple[Any, ...]) -> Derivation:
-    from symreg.derivations.planner import scalars  # a named result need not wait for it
+def _result(name: str, model: Model | None) -> Derivation:
+    """In matrix form if it has no other, or if the model has too many regressors for sums."""
+    formula = as_model(model).parsed
+    if not formula.dot and len(formula.regressors) <= MAX_REGRESSORS:
+        if name == "all":
+            return Handout(CHAPTERS, as_model(model))
+        if name in TOPICS:
+            return TOPICS[name].derive(as_model(model))
+    from symreg.derivations.matrices import catalogue
 
-    chosen = as_model(model)
-    reading = read([what], given, regression(chosen))
-    if not isinstance(reading.items[0], Term) and not (
-        verdict := verify(what, chosen, given=given)
-    ):
+    return catalogue.result(name, model or ANY_REGRESSORS)
+
+
+def _proof(claim: Any, model: Model | None, given: tuple[Any, ...]) -> Derivation:
+    if not (verdict := verify(claim, model, given=given)):
         raise UnprovedError(verdict)
-    return scalars.solve(reading, Setup.of(regression(chosen), reading), chosen, given)
+    if verdict.reading and verdict.setup:  # a verdict on matrices has neither
+        from symreg.derivations.planner import scalars
+
+        return scalars.solve(verdict.reading, verdict.setup, verdict.model, given)
+    from symreg.derivations.matrices import questions
+
+    return questions.proof(verdict.links, verdict.model, given)
+
+
+def _closed_form(expression: Any, model: Model | None, given: tuple[Any, ...]) -> Derivation:
+    is_open = model is None and not given
+    if is_matrix_claim([expression, *given], model) or (is_open and _is_about_the_fit(expression)):
+        from symreg.derivations.matrices import questions
+
+        return questions.closed_form(expression, model or ANY_REGRESSORS, given)
+    from symreg.derivations.planner import scalars
+
+    fit = regression(as_model(model))
+    reading = read([expression], given, fit)
+    return scalars.solve(reading, Setup.of(fit, reading), fit.model, given)
+
+
+def _is_claim(what: Any) -> bool:
+    if not isinstance(what, str):
+        is_sympy_claim = getattr(what, "is_Relational", False) or getattr(what, "is_Boolean", False)
+        return isinstance(what, Relation) or is_sympy_claim
+    with suppress(SymregError):  # its reader will say what is wrong
+        return formulas([what])[0].tree.kind == "chain"
+    return False
+
+
+def _is_about_the_fit(expression: Any) -> bool:
+    """Whether it is such as Var(ŷ), with no index and no regressor in it."""
+    if not isinstance(expression, str):
+        return False
+    try:
+        names = list(written_names(formulas([expression])[0].tree))
+    except SymregError:
+        return False
+    is_scalar = any(name.sub or name.base in "xvwz" for name in names)
+    return not is_scalar and any((name.base, name.accent) == ("y", "hat") for name in names)
 
 
 def _nearest(name: str) -> list[str]:

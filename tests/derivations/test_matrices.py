@@ -8,7 +8,8 @@ import sympy
 
 import symreg
 from symreg import Model, SymregError, derive
-from symreg.derivations.matrices import catalogue, is_matrix_request
+from symreg.derivations.matrices import catalogue
+from symreg.derivations.matrices.derivation import MatrixDerivation
 from symreg.derivations.matrices.gradient import gradient_of_squares
 from symreg.derivations.steps import StepError
 from symreg.notation.unicode import unicode
@@ -86,7 +87,7 @@ def test_every_section_is_stated_explained_and_interpreted(handout):
         assert section.conclusions and "$" not in text and "@" not in text, section.name
         assert text.index("Result.") < text.index("Proof.") < text.index("Meaning.")
         assert all(step.reason and not step.leap for step in section.steps), section.name
-        assert section.sources.keys() <= catalogue.TOPICS.keys(), section.name
+        assert section.sources.keys() <= section.known.keys(), section.name
 
 
 def test_a_limit_is_cited_and_never_proved(handout):
@@ -114,15 +115,15 @@ def test_the_handout_has_no_overfull_line(handout, pdflatex, tmp_path):
 
 def test_many_named_regressors_get_the_matrix_form():
     assert "5 columns" in str(derive("variances", "y ~ a + b + c + d"))
-    assert not is_matrix_request("variances", Model("y ~ a + b + c"))
-    assert not is_matrix_request(r"Var(\hat\beta_1)", None)
+    assert not isinstance(derive("normal-equations", "y ~ a + b + c"), MatrixDerivation)
+    assert not isinstance(derive(r"Var(\hat\beta_1)"), MatrixDerivation)
 
 
 def test_the_fitted_values_without_an_index_are_a_vector_unless_a_regressor_is_named():
-    assert is_matrix_request(r"Var(\hat y)", None)
-    assert not is_matrix_request(r"Var(\hat y)", Model("y ~ x"))
-    assert not is_matrix_request(r"Var(\hat y_i)", None)
-    assert not is_matrix_request(r"Cov(\hat y, x)", None)
+    assert isinstance(derive(r"Var(\hat y)"), MatrixDerivation)
+    assert not isinstance(derive(r"Var(\hat y)", "y ~ x"), MatrixDerivation)
+    assert not isinstance(derive(r"Var(\hat y_i)"), MatrixDerivation)
+    assert not isinstance(derive(r"Cov(\hat y, x)"), MatrixDerivation)
 
 
 @pytest.mark.parametrize("name", ["sst-decomposition", "r-squared", "explained-sum", "f-test"])

@@ -90,6 +90,7 @@ CHAPTERS: dict[str, tuple[MatrixTopic, ...]] = {
     ),
 }
 TOPICS = {topic.name: topic for chapter in CHAPTERS.values() for topic in chapter}
+TITLES = {name: topic.title for name, topic in TOPICS.items()}
 # Results for named regressors that are a case of one here
 CASES = {
     "partialling-out": partitions.frisch_waugh_lovell,
@@ -100,6 +101,15 @@ CASES = {
     "iv-consistency": extensions.two_stage_least_squares,
     "iv-variance": extensions.two_stage_least_squares,
 }
+
+
+def result(name: str, model: Model) -> Derivation:
+    """A named result, or with "all" the handout."""
+    if name == "all":
+        return MatrixHandout(model)
+    if topic := TOPICS.get(name) or CASES.get(name):
+        return derive_topic(topic, model)
+    raise MeaninglessError(f"at most {MAX_REGRESSORS} named regressors", name)
 
 
 def derive_topic(topic: MatrixTopic, model: Model) -> Section:
@@ -117,8 +127,8 @@ def derive_topic(topic: MatrixTopic, model: Model) -> Section:
     general = replace(
         model, formula="y ~ ." if formula.intercept else "y ~ 0 + .", errors="iid", weights=None
     )
-    earlier = {*takewhile(lambda name: name != topic.name, TOPICS)}
-    proof = Section(topic.title, general, topic.name, earlier)
+    earlier = dict(takewhile(lambda pair: pair[0] != topic.name, TITLES.items()))
+    proof = Section(topic.title, general, (), earlier, topic.name)
     try:
         topic.script(proof)
     except MeaninglessError as error:

@@ -22,7 +22,6 @@ from symreg.names.matrix_claims import ANY_REGRESSORS
 from symreg.notation.unicode import unicode
 from symreg.report.blocks import (
     Block,
-    Code,
     Document,
     Paragraph,
     Strong,
@@ -38,8 +37,6 @@ _SIGNS = {"!=": r"\ne", "<=": r"\le", ">=": r"\ge", "∼": r"\sim", "→d": r"\x
 
 
 class MatrixDerivation(Derivation):
-    """`sources` name the results of the catalogue that its reasons quote."""
-
     def __init__(
         self,
         title: Text = "Derivation",
@@ -49,7 +46,7 @@ class MatrixDerivation(Derivation):
         name: str = "",
     ) -> None:
         chosen = as_model(model or ANY_REGRESSORS)
-        self.linear, self.sources = linear_model(chosen), dict[str, None]()
+        self.linear = linear_model(chosen)
         self._written: Any = None  # the last expression, as its author gave it
         super().__init__(title, chosen, given, name=name)
 
@@ -134,8 +131,6 @@ class MatrixDerivation(Derivation):
         return pages.page(self, self.preamble(), notes)
 
     def _notes(self) -> Iterator[Text]:
-        if self.sources:
-            yield Strong("Builds on"), " ", listed(map(Code, self.sources)), "."
         sides = (side for step in self.steps for side in step.relation.sides)
         own = [x for x in t.walk(*sides) if isinstance(x, m.Matrix) and x.name.base not in "Xyβσ"]
         if own:

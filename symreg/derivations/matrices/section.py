@@ -1,14 +1,12 @@
 """One result of the catalogue in matrix form, and the shorthand in which its script is written."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 
 from symreg.derivations.matrices.derivation import is_definition
-from symreg.derivations.matrices.planner.facts import Fact
 from symreg.derivations.matrices.solutions import Solution
 from symreg.kernel.terms import Distribution, Limit, Relation, Term
-from symreg.model.specification import Model
 from symreg.report.blocks import Reference, Text, equation
 
 NORMAL_ERRORS = r"\epsilon \sim N(0, \sigma^2 I)"
@@ -17,14 +15,11 @@ _POINTER = re.compile(r" @([a-z]+(?:-[a-z]+)*)")
 
 
 class Section(Solution):
-    """In its texts, " @name" points to an earlier result. Only the `earlier` may be quoted."""
+    """In its texts, " @name" points to an earlier result."""
 
-    def __init__(self, title: str, model: Model, name: str, earlier: Collection[str]) -> None:
-        super().__init__(title, model, name=name)
-        self.earlier, self.intercept = earlier, self.linear.intercept
-
-    def may_quote(self, fact: Fact) -> bool:
-        return fact.source in self.earlier
+    @property
+    def intercept(self) -> bool:
+        return self.linear.intercept
 
     def let(self, *hypotheses: str) -> Self:
         """Suppose these for the rest of the section."""

@@ -1,5 +1,6 @@
 """A derivation that finds its own steps."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Self
 
@@ -8,13 +9,26 @@ from symreg.derivations.matrices.planner.facts import Fact
 from symreg.derivations.matrices.planner.plans import Plan, Planner, leap
 from symreg.derivations.steps import StepError, joined
 from symreg.kernel.terms import Relation, Term
-from symreg.report.blocks import Equations
+from symreg.model.specification import Model
+from symreg.report.blocks import Equations, Strong, Text, listed
 
 
 class Solution(MatrixDerivation):
-    def may_quote(self, fact: Fact) -> bool:
-        """Whether a reason may quote this result of the catalogue."""
-        return True
+    """It may quote the results of the catalogue that are `known`, whose titles are given by name.
+
+    `sources` name those that it has quoted.
+    """
+
+    def __init__(
+        self, title: Text, model: Model, given: Any, known: Mapping[str, str], name: str = ""
+    ) -> None:
+        self.known, self.sources = known, dict[str, None]()
+        super().__init__(title, model, given, name=name)
+
+    def _notes(self) -> Iterator[Text]:
+        if titles := [f"“{title}”" for name, title in self.known.items() if name in self.sources]:
+            yield Strong("Builds on"), " ", listed(titles), "."
+        yield from super()._notes()
 
     def planner(self, *terms: Term) -> Planner:
         """What is already concluded here is a lemma."""
@@ -24,7 +38,7 @@ class Solution(MatrixDerivation):
             for each in (step.relation for step in usable)
             if each.operator == "="
         ]
-        return Planner(self._supposed.context(*terms), lemmas, self.may_quote)
+        return Planner(self._supposed.context(*terms), lemmas, lambda f: f.source in self.known)
 
     def prove(self, claim: Any) -> Self:
         """Find the steps of each link, and conclude it. Raises StepError unless it is proved."""

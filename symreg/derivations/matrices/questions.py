@@ -1,0 +1,28 @@
+"""Answers to questions about matrices, which may quote any result of the catalogue."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from symreg.derivations.matrices.catalogue import TITLES
+from symreg.derivations.matrices.solutions import Solution
+from symreg.derivations.matrices.suppositions import MatrixSuppositions, has_limit
+from symreg.errors import SymregError
+from symreg.kernel.terms import Relation
+from symreg.model.specification import Model
+from symreg.report.layout import linked
+
+
+def proof(links: Sequence[Relation], model: Model, given: Sequence[Any]) -> Solution:
+    """Of the links of a claim that the kernel has proved."""
+    solution = Solution(("Show that ", linked(links)), model, given, TITLES)
+    for link in links:
+        solution.prove(link)
+    return solution
+
+
+def closed_form(expression: Any, model: Model, given: Sequence[Any]) -> Solution:
+    term = MatrixSuppositions(model, tuple(given)).term(expression)
+    if has_limit(term):
+        raise SymregError("a limit of matrices is not worked out: state its value, as a claim")
+    solution = Solution(("Find a closed form for ", term), model, given, TITLES)
+    return solution.prove(Relation(term, "=", solution.planner(term).closed_form(term) or term))
