@@ -283,7 +283,7 @@ class Derivation(Record, Presentable):
 
     def grounds(self) -> Iterator[Text]:
         """What its results rest on."""
-        return pages.grounds(self, pages.conditions(self))
+        return pages.grounds(self, [*dict.fromkeys([*self.hypotheses, *pages.conditions(self)])])
 
     def as_json(self) -> dict[str, Any]:
         return pages.as_json(self)

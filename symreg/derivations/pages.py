@@ -21,6 +21,7 @@ from symreg.kernel.terms import (
     UNIT,
     ZERO,
     Index,
+    Limit,
     N,
     Name,
     Named,
@@ -36,7 +37,6 @@ from symreg.notation.unicode import unicode
 from symreg.report.blocks import (
     Block,
     Chain,
-    Code,
     Display,
     Document,
     Glyph,
@@ -149,13 +149,15 @@ def conditions(proof: Record) -> list[Text]:
     short = list(filter(_is_worth_writing, others))
     signed = (_signed(each, proof.regression.setting) for each in short)
     rest = ["every expression is defined"] if short != others else []
-    return [*dict.fromkeys([*proof.hypotheses, *least[-1:], *signed]), *rest]
+    return [*dict.fromkeys([*least[-1:], *signed]), *rest]
 
 
 def _is_worth_writing(condition: Relation) -> bool:
-    """Not a long determinant, nor that a statistic under a root is not negative."""
+    """Not a long determinant or a limit, nor that a statistic under a root is not negative."""
+    if isinstance(condition.left, Limit):
+        return False
     is_radicand = condition.operator == ">=" and condition.left.is_of_sample
-    return not is_radicand and width(condition.left) <= PAGE.room / 2
+    return (condition.left == N or not is_radicand) and width(condition.left) <= PAGE.room / 2
 
 
 def _signed(condition: Relation, setting: Setting) -> Relation:
@@ -182,7 +184,7 @@ def _proviso(proof: Record, step: Step) -> Text:
 
 def _sources(proof: Record) -> Iterator[Text]:
     if proof.used:
-        names = (Code(other.name) if other.name else other.title for other in proof.used)
+        names = (other.title for other in proof.used)
         yield Strong("Builds on"), " ", listed(names), "."
 
 

@@ -26,11 +26,11 @@ from symreg.report.blocks import Block, Text
 from symreg.verification.decision import SEARCHES
 from symreg.verification.remarks import in_words
 
-_GLANCE = 20_000  # the work that it is worth to drop a repeated condition
-
 
 class Record:
     """`Derivation` fills it in, and `pages` lays it out."""
+
+    glance = 20_000  # the work that it is worth to drop a repeated condition
 
     def __init__(self, title: Text, model: Model, name: str) -> None:
         self.title, self.name, self.model = title, name, model
@@ -114,21 +114,27 @@ class Record:
     @property
     def requirements(self) -> tuple[Relation, ...]:
         """What the steps need to be defined, less whatever follows from the rest."""
-        needed: dict[Setting, dict[Relation, None]] = {}
+        needed: dict[tuple[Setting, tuple[Relation, ...]], dict[Relation, None]] = {}
         for step in self.steps:
-            setting = (step.setup or self.regression).setting
-            needed.setdefault(setting, {}).update(dict.fromkeys(step.conditions))
-        kept = (_without_repeats(tuple(group), setting) for setting, group in needed.items())
+            known = step.setup.hypotheses if step.setup else ()
+            group = needed.setdefault(((step.setup or self.regression).setting, known), {})
+            group.update(dict.fromkeys(step.conditions))
+        kept = (
+            _without_repeats(tuple(group), *setup, self.glance) for setup, group in needed.items()
+        )
         return tuple(dict.fromkeys(each for group in kept for each in group))
 
 
 @lru_cache(maxsize=512)
-def _without_repeats(conditions: tuple[Relation, ...], setting: Setting) -> tuple[Relation, ...]:
-    kept = list(conditions[:1])
-    for condition in conditions[1:]:
+def _without_repeats(
+    conditions: tuple[Relation, ...], setting: Setting, hypotheses: tuple[Relation, ...], work: int
+) -> tuple[Relation, ...]:
+    """Of conditions that imply each other, the most basic stays."""
+    kept: list[Relation] = []
+    for condition in sorted(conditions, key=lambda each: (each.left.height, len(unicode(each)))):
         # Unlike a decision, a bare attempt spends nothing on examples.
         with suppress(Undecided, SymregError):
-            attempt(Problem(condition, setting, kept), SEARCHES, Strategy(_GLANCE))
+            attempt(Problem(condition, setting, [*hypotheses, *kept]), SEARCHES, Strategy(work))
             continue
         kept.append(condition)
-    return tuple(kept)
+    return tuple(each for each in conditions if each in kept)

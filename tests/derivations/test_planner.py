@@ -11,7 +11,7 @@ import sympy
 import symreg
 from symreg.derivations.api import UnprovedError
 from symreg.derivations.planner import search
-from symreg.derivations.planner.claims import Planner
+from symreg.derivations.planner.inequalities import Comparison
 from symreg.derivations.planner.plans import Calculation, Line
 from symreg.derivations.planner.solution import Solution
 from symreg.kernel import terms as t
@@ -114,7 +114,7 @@ def test_most_claims_are_explained_briefly():
         (r"\sum_{i=2}^n (x_i - x_{i-1}) = x_n - x_1", None, [], "shift the index"),
         (r"\sum i^2 = n (n + 1) (2 n + 1) / 6", None, [], "telescopes"),
         (r"\hat\beta_1 = \bar y_1 - \bar y_0", None, GROUPS, "xᵢ² = xᵢ"),
-        (r"t = r \sqrt{n-2} / \sqrt{1-r^2}", None, SLOPE_T, "the explained sum of squares"),
+        (r"t = r \sqrt{n-2} / \sqrt{1-r^2}", None, SLOPE_T, "the slope and the correlation"),
     ],
 )
 def test_each_kind_of_claim_is_explained_and_concluded_as_asked(claim, model, given, words):
@@ -143,7 +143,7 @@ def test_a_closed_form_uses_the_moments_that_are_given():
         ("Cov(x, u) = 0", {}, ["E[u_i] = a"], "does not depend on x", "mean zero"),
         ("Cov(z, u) = 0", {"formula": "y ~ x | z"}, [], "mean zero given z", "regressors"),
         ("Cov(v, u) = 0", {}, [r"v \perp u"], "from the hypotheses", "regressors"),
-        ("E[u_1 u_2] = a^2", {}, ["E[u_i] = a"], "a product of means", "mean zero"),
+        ("E[u_1 u_2] = a^2", {}, ["E[u_i] = a"], "+ E[A] E[B]", "mean zero"),
         (
             "Cov(u_1, u_2) = 0",
             {},
@@ -163,13 +163,13 @@ def test_a_reason_is_true_of_the_setup(claim, options, given, true, false):
 
 
 def test_a_hard_inequality_takes_a_bounded_amount_of_work(monkeypatch):
-    exercises, inequality = [], Planner.inequality
+    exercises, plan = [], Comparison.plan
 
-    def watched(planner, *claim):
-        exercises.append(planner.exercise)
-        return inequality(planner, *claim)
+    def watched(comparison):
+        exercises.append(comparison.exercise)
+        return plan(comparison)
 
-    monkeypatch.setattr(Planner, "inequality", watched)
+    monkeypatch.setattr(Comparison, "plan", watched)
     proof = symreg.derive(r"R^2 \ge R^2[y ~ x]", symreg.Model("y ~ x + z"))
     assert not any(step.leap for step in proof.steps)
     assert exercises[0].work < 2.5 * search.MAX_WORK

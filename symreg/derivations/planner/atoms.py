@@ -1,8 +1,10 @@
 """A term as a reader sees it: school algebra over atoms, which are names, sums and moments."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from decimal import Decimal
 from functools import lru_cache
 from typing import TypeGuard
 
@@ -55,16 +57,20 @@ def size(term: t.Term) -> int:
 
 
 def is_mean(term: t.Term) -> TypeGuard[t.Named]:
-    return type(term) is t.Named and term.form == "bar"
+    return type(term) is t.Named and term.form == "bar" and not _left_out(term)
 
 
 def is_centred_sum(term: t.Term) -> TypeGuard[t.Named]:
-    return type(term) is t.Named and term.gloss.endswith("centred sum")
+    return type(term) is t.Named and term.gloss.endswith("centred sum") and not _left_out(term)
 
 
 def variables(term: t.Term) -> tuple[t.Term, ...]:
     """Those of a mean or a centred sum. Any other term has none."""
     return term.args if is_mean(term) or is_centred_sum(term) else ()
+
+
+def _left_out(term: t.Term) -> t.Term | None:
+    return getattr(term, "without", None)
 
 
 def is_whole(fold: t.Fold) -> bool:
@@ -77,6 +83,7 @@ def positions(term: t.Term) -> list[t.Term]:
     for atom in visible(term):
         if isinstance(atom, t.Element | t.Named):
             found += atom.positions if isinstance(atom, t.Named) else [atom.position]
+            found += filter(None, [_left_out(atom)])
     return [at for at in dict.fromkeys(found) if at.free <= term.free]
 
 
@@ -98,12 +105,14 @@ def unshadowed(term: t.Term, taken: frozenset[t.Index] = frozenset()) -> t.Term:
 
 
 def tidied(term: t.Term) -> t.Term:
-    """Without the a/1 and a (1/b) that a general formula leaves in a small model."""
+    """Without the a/1, a (1/b) and (a + b) + c that a general formula leaves in a small model."""
     match term := term.map(tidied) if isinstance(term, ARITHMETIC) else term:
         case t.Div(top, bottom):
             return over(top, bottom)
-        case t.Mul((*front, t.Div(t.ONE, bottom))):
-            return over(t.multiply(*front), bottom)
+        case t.Mul((*front, t.Div(top, bottom))) if top == t.ONE or size(bottom) > 2:
+            return over(t.multiply(*front, top), bottom)
+        case t.Add((t.Add(first), last)) if not any(map(is_mean, atoms(*first))):
+            return t.add([*first, last])
     return term
 
 
@@ -117,6 +126,8 @@ def rewritten(term: t.Term, image: Callable[[t.Term], t.Term | None]) -> t.Term:
     if all(new is old for new, old in zip(parts, term.children, strict=True)):
         return term
     match term, parts:
+        case t.Add(), [t.ONE, t.Neg(t.Add((t.ONE, t.Neg(share))))]:
+            return share
         case t.Add(before), _:
             pairs = zip(before, parts, strict=True)
             return t.add(p for old, new in pairs for p in ([new] if new is old else summands(new)))
@@ -125,15 +136,35 @@ def rewritten(term: t.Term, image: Callable[[t.Term], t.Term | None]) -> t.Term:
         case t.Mul(), _:
             return times(*parts)
         case t.Div(), [top, bottom]:
-            return over(top, bottom)
+            return _flattened(top, bottom)
         case ((t.Pow() | t.Call("sqrt" | "abs")), [t.ZERO | t.ONE as base, *_]):
             return base
-        case t.Pow(), [t.Call("sqrt", operand), exponent] if exponent == t.as_term(2):
-            return operand
+        case t.Pow(), [base, exponent] if exponent == t.as_term(2):
+            return squared(base)
         case t.Pow(), [t.Pow(base, t.Number(inner)), t.Number(outer)] if outer == int(outer):
             return base ** t.Number(inner * outer)
     remaining = iter(parts)
     return term.map(lambda _: next(remaining))
+
+
+def unfolded(term: t.Term) -> t.Term:
+    """With residuals, fitted values and errors written out."""
+    return rewritten(
+        term, lambda p: unfolded(p.value) if isinstance(p, t.Named) and p.free else None
+    )
+
+
+def squared(term: t.Term) -> t.Term:
+    """Factor by factor, if that removes a root."""
+    match term:
+        case t.Call("sqrt", operand):
+            return operand
+        case t.Pow(base, t.Number(power)):
+            return base ** t.Number(2 * power)
+        case t.Mul() | t.Div() if any(getattr(p, "function", "") == "sqrt" for p in subterms(term)):
+            parts = map(squared, term.children)
+            return times(*parts) if isinstance(term, t.Mul) else _flattened(*parts)
+    return term if term == t.ONE else term**2
 
 
 def summands(term: t.Term) -> tuple[t.Term, ...]:
@@ -153,14 +184,52 @@ def times(*factors: t.Term) -> t.Term:
         return t.ZERO
     product = t.multiply(*(f.operand if isinstance(f, t.Neg) else f for f in factors))
     if isinstance(product, t.Mul) and not any(isinstance(f, t.Div) for f in product.factors):
-        counts = Counter(sorted(product.factors, key=lambda f: (type(f) is not t.Number, f != t.N)))
-        product = t.multiply(*(f if k == 1 else f**k for f, k in counts.items()))
+        numbers = (f.value for f in product.factors if type(f) is t.Number)
+        number = t.Number(math.prod(numbers, start=Decimal(1)))
+        letters = (f for f in product.factors if type(f) is not t.Number)
+        counts = Counter(sorted(letters, key=lambda f: f != t.N))
+        product = t.multiply(number, *(f if k == 1 else f**k for f, k in counts.items()))
     return -product if sum(isinstance(f, t.Neg) for f in factors) % 2 else product
+
+
+def _flattened(top: t.Term, bottom: t.Term) -> t.Term:
+    """As one fraction. A ratio of two fractions is clearer as it is."""
+    if bottom == t.N and isinstance(top, t.Mul) and top.factors[0] == t.N:  # Σx/n is x̄
+        return t.multiply(*top.factors[1:])
+    (a, b), (c, d) = _parts(top), _parts(bottom)
+    if (b, d) == (t.ONE, t.ONE) or type(top) is type(bottom) is t.Div:
+        return over(top, bottom)
+    above, below = _powers(a, d), _powers(b, c)
+    sides = (
+        [f if k == 1 else f**k for f, k in each.items()] for each in (above - below, below - above)
+    )
+    return over(*(times(*factors) for factors in sides))
+
+
+def _powers(*products: t.Term) -> Counter[t.Term]:
+    powers = Counter[t.Term]()
+    for factor in (
+        f for each in products for f in (each.factors if type(each) is t.Mul else [each])
+    ):
+        match factor:
+            case t.Pow(base, t.Number(k)) if k == int(k) > 0:
+                powers[base] += int(k)
+            case _:
+                powers[factor] += factor != t.ONE
+    return powers
+
+
+def _parts(term: t.Term) -> tuple[t.Term, t.Term]:
+    factors = term.factors if isinstance(term, t.Mul) else (term,)
+    if not any(isinstance(factor, t.Div) for factor in factors):
+        return term, t.ONE
+    tops = (f.numerator if isinstance(f, t.Div) else f for f in factors)
+    return times(*tops), times(*(f.denominator for f in factors if isinstance(f, t.Div)))
 
 
 def over(top: t.Term, bottom: t.Term) -> t.Term:
     if isinstance(top, t.Neg):
         return -over(top.operand, bottom)
-    if isinstance(top, t.Div) and bottom != t.ONE:
+    if isinstance(top, t.Div) and bottom != t.ONE and not isinstance(bottom, t.Div):
         return top.numerator / times(top.denominator, bottom)
     return top if top == t.ZERO or bottom == t.ONE else top / bottom

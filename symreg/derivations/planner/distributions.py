@@ -1,16 +1,19 @@
 """Plans for laws: the moments that a theorem asks for, and then the theorem."""
 
-from symreg.derivations.planner import atoms, moments
+from collections.abc import Callable, Sequence
+
+from symreg.derivations.planner import atoms
 from symreg.derivations.planner.claims import Planner
-from symreg.derivations.planner.facts import Cov, E
 from symreg.derivations.planner.plans import Calculation, Line, Plan, leap
+from symreg.derivations.topics.common import Cov, E, Var
 from symreg.kernel import terms as t
 from symreg.kernel.distributions import noise_degree
 from symreg.model.process import SIGMA
-from symreg.model.statistics import product, sqrt
-from symreg.report.blocks import Paragraph, Text
+from symreg.model.statistics import delta, sqrt
+from symreg.report.blocks import Paragraph, Text, listed
 
 _I, _J, _K = map(t.Index, "ijk")
+_STANDARD = t.Distribution("normal", (t.ZERO, t.ONE))
 
 
 def law(planner: Planner, claim: t.Relation) -> Plan:
@@ -26,7 +29,7 @@ def _shown(planner: Planner, *pairs: tuple[t.Term, t.Term]) -> Plan:
     """The plans for these identities, or nothing unless they all hold."""
     if not all(planner.exercise.holds(*pair) for pair in pairs):
         return ()
-    return tuple(part for pair in pairs for part in planner.identity(*pair, may_quote=True))
+    return tuple(part for pair in pairs for part in _rewritten(planner, *pair))
 
 
 def _ending(plan: Plan, words: Text, law: t.Distribution, operator: t.Operator = "∼") -> Plan:
@@ -48,59 +51,82 @@ def _is_linear(planner: Planner, term: t.Term) -> bool:
 
 
 def _normal(planner: Planner, statistic: t.Term, law: t.Distribution) -> Plan:
-    mean, variance = law.parameters
-    shown = _shown(planner, (E(statistic), mean), (Cov(statistic, statistic), variance))
-    if not (shown and _is_linear(planner, statistic)):
+    variable, (mean, variance), words = (
+        statistic,
+        law.parameters,
+        "a linear combination of normal variables",
+    )
+    if law == _STANDARD and isinstance(statistic, t.Div):
+        variable, words = _random_part(planner, statistic), "a normal variable, standardised"
+        mean = planner.exercise.simplified(variable - statistic.numerator)
+        variance = atoms.squared(statistic.denominator)
+    shown = _shown(planner, (E(variable), mean), (Var(variable), variance))
+    if not (shown and _is_linear(planner, variable)):
         return ()
     opening = (
         "With the regressors fixed, ",
-        statistic,
+        variable,
         " is a constant plus a linear combination of the errors. "
         "These are normal, so it is normal too. It remains to find its mean and variance.",
     )
-    last = Calculation(
-        statistic, (Line(law, "a linear combination of normal variables", operator="∼"),)
-    )
+    last = Calculation(statistic, (Line(law, words, operator="∼"),))
     return Paragraph(opening), *shown, Paragraph("Therefore"), last
+
+
+def _random_part(planner: Planner, z: t.Term) -> t.Term:
+    """The estimate in a standardised estimate."""
+    top = z.numerator if isinstance(z, t.Div) else z
+    return t.add(filter(planner.exercise.is_random, atoms.summands(top)))
 
 
 def _chi_squared(planner: Planner, statistic: t.Term, law: t.Distribution) -> Plan:
     exercise, fit = planner.exercise, planner.exercise.fit
     for z in _standard_normals(planner):
-        if exercise.holds(statistic, z**2) and (shown := _standard(planner, z)):
+        if exercise.holds(statistic, z**2) and (shown := _normal(planner, z, _STANDARD)):
             square = _rewritten(planner, statistic, z**2)
             return (
                 *shown,
-                Paragraph("Therefore"),
+                Paragraph("It follows that"),
                 *_ending(square, "the square of a standard normal variable", law),
             )
     squares = fit.total(fit.error**2) / SIGMA**2
     if exercise.holds(statistic, squares):
         words = "a sum of squares of independent standard normal variables"
         return _ending(_rewritten(planner, statistic, squares), words, law)
-    if not exercise.holds(statistic, fit.ss_residual / SIGMA**2):
-        return ()
-    residual, hat = fit.residual[_I], fit.hat
-    shown = _shown(
-        planner,
-        (residual, fit.error[_I] - t.Sum(_J, hat(_I, _J) * fit.error[_J])),
-        (t.Sum(_K, hat(_I, _K) * hat(_K, _J)), hat(_I, _J)),
-        (t.Sum(_I, 1 - hat(_I, _I)), law.parameters[0]),
-    )
-    scaled = " once each row of the data is scaled by the root of its weight"
-    opening = (
-        "The residuals are the errors less their fitted values. That map is a projection, since "
-        f"the hat matrix is idempotent and symmetric{scaled if fit.weighted else ''}, "
-        "and its rank is its trace:"
-    )
-    closing = "So this is the squared length of a projection of independent standard normals:"
-    chain = _rewritten(planner, statistic, fit.ss_residual.value / SIGMA**2)
-    return shown and (
-        Paragraph(opening),
-        *shown,
-        Paragraph(closing),
-        *_ending(chain, "Cochran's theorem", law),
-    )
+    hat, level = fit.hat, 1 / t.N
+    projections: list[tuple[t.Named, t.Term, Callable[[t.Term, t.Term], t.Term]]] = [
+        (fit.ss_residual, fit.residual, lambda i, j: delta(i, j) - hat(i, j)),
+        (fit.ss_explained, fit.explained, lambda i, j: hat(i, j) - level),
+        (fit.ss_total, fit.centred(fit.y), lambda i, j: delta(i, j) - level),
+    ]
+    for total, part, entry in projections:
+        if not exercise.holds(statistic, total / SIGMA**2):
+            continue
+        image: t.Term = t.Sum(_J, entry(_I, _J) * fit.error[_J])
+        if total == fit.ss_residual:  # the usual form of this, and of its idempotence
+            image, entry = fit.error[_I] - t.Sum(_J, hat(_I, _J) * fit.error[_J]), hat
+        mapped = _shown(planner, (part[_I], image))
+        twice = _shown(planner, (t.Sum(_K, entry(_I, _K) * entry(_K, _J)), entry(_I, _J)))
+        diagonal = 1 - hat(_I, _I) if entry is hat else entry(_I, _I)
+        trace = _shown(planner, (t.Sum(_I, diagonal), law.parameters[0]))
+        scaled = " once each row is scaled by the root of its weight" if fit.weighted else ""
+        chain = _rewritten(planner, statistic, total.value / SIGMA**2)
+        return (
+            mapped
+            and twice
+            and trace
+            and (
+                Paragraph((total, " is the squared length of a linear map of the errors:")),
+                *mapped,
+                Paragraph(f"That map is symmetric{scaled}, and it is a projection, since"),
+                *twice,
+                Paragraph("Its rank is its trace:"),
+                *trace,
+                Paragraph("Over σ, the errors are independent standard normal variables. So"),
+                *_ending(chain, "Cochran's theorem", law),
+            )
+        )
+    return ()
 
 
 def _standard_normals(planner: Planner) -> list[t.Term]:
@@ -112,17 +138,24 @@ def _standard_normals(planner: Planner) -> list[t.Term]:
     return found
 
 
-def _standard(planner: Planner, z: t.Term) -> Plan:
-    shown = _shown(planner, (E(z), t.ZERO), (Cov(z, z), t.ONE))
-    opening = (z, " is linear in the normal errors, and so is normal. It is standard, since")
-    return shown and (Paragraph(opening), *shown)
-
-
-def _denominator(planner: Planner) -> tuple[t.Term, Text]:
+def _denominator(planner: Planner) -> t.Term:
+    """A χ² variable over its degrees of freedom."""
     fit = planner.exercise.fit
-    q = fit.ss_residual / SIGMA**2
-    law = t.Relation(q, "∼", t.Distribution("chi-squared", (fit.df_residual,)))
-    return q / fit.df_residual, ("By Cochran's theorem, ", law, ".")
+    return fit.ss_residual / SIGMA**2 / fit.df_residual
+
+
+def _independent(planner: Planner, estimates: Sequence[t.Term]) -> Plan:
+    """The law of the residual sum of squares, and why it is independent of these."""
+    fit = planner.exercise.fit
+    law = t.Distribution("chi-squared", (fit.df_residual,))
+    words = (
+        ("By Cochran's theorem, ", t.Relation(fit.ss_residual / SIGMA**2, "∼", law), ". "),
+        ("It is a function of the residuals, which are jointly normal with ", listed(estimates)),
+        " and uncorrelated with " + ("them:" if estimates[1:] else "it:"),
+    )
+    apart = _shown(planner, *((Cov(each, fit.residual[_I]), t.ZERO) for each in estimates))
+    closing = "So the numerator and the denominator of the last ratio below are independent:"
+    return apart and (Paragraph(words), *apart, Paragraph(closing))
 
 
 def _student(planner: Planner, statistic: t.Term, law: t.Distribution) -> Plan:
@@ -135,73 +168,83 @@ def _student(planner: Planner, statistic: t.Term, law: t.Distribution) -> Plan:
             return atoms.rewritten(part.value, with_sigma)
         return fit.df_residual * SIGMA**2 if part == fit.ss_residual.value else None
 
-    z, (below, cochran) = (
-        atoms.tidied(atoms.rewritten(statistic, with_sigma)),
-        _denominator(planner),
-    )
-    standard = _is_linear(planner, z) and _standard(planner, z)
-    apart = _shown(planner, (Cov(z, fit.residual[_I]), t.ZERO)) if standard else ()
-    if not (standard and apart and exercise.holds(statistic, z / sqrt(below))):
+    z = atoms.tidied(atoms.rewritten(statistic, with_sigma))
+    form = z / sqrt(_denominator(planner))
+    if not (exercise.holds(statistic, form) and (standard := _normal(planner, z, _STANDARD))):
         return ()
-    independent = (
-        cochran,
-        " The two are independent, being functions of normal variables that are uncorrelated:",
-    )
-    ratio = _ending(
-        _rewritten(planner, statistic, z / sqrt(below)), "the definition of the t distribution", law
-    )
-    return *standard, Paragraph(independent), *apart, Paragraph("Therefore"), *ratio
+    apart = _independent(planner, [_random_part(planner, z)])
+    ratio = _ending(_rewritten(planner, statistic, form), "definition of the t distribution", law)
+    return apart and (*standard, *apart, *ratio)
 
 
 def _fisher(planner: Planner, statistic: t.Term, law: t.Distribution) -> Plan:
-    exercise, fit = planner.exercise, planner.exercise.fit
-    (below, cochran), df = _denominator(planner), law.parameters[0]
-    q = fit.ss_explained / SIGMA**2
-    form = atoms.over(q, df) / below
-    if not exercise.holds(statistic, form):
-        return ()
-    above = _chi_squared(planner, q, t.Distribution("chi-squared", (df,)))
-    apart = _shown(planner, *((Cov(slope, fit.residual[_I]), t.ZERO) for slope in fit.slopes))
-    independent = (
-        cochran,
-        " It is independent of ",
-        fit.ss_explained,
-        ", a function of the slopes, as normal variables that are uncorrelated are independent:",
-    )
-    ratio = _ending(
-        _rewritten(planner, statistic, form), "the definition of the F distribution", law
-    )
-    above = above or leap(q, "∼", t.Distribution("chi-squared", (df,)))
-    return apart and (*above, Paragraph(independent), *apart, Paragraph("Therefore"), *ratio)
+    exercise, fit, df = planner.exercise, planner.exercise.fit, law.parameters[0]
+    squares: list[tuple[t.Term, Sequence[t.Term]]] = [(fit.ss_explained / SIGMA**2, fit.slopes)]
+    squares += [(z**2, [_random_part(planner, z)]) for z in _standard_normals(planner)]
+    for q, estimates in squares:
+        form = atoms.over(q, df) / _denominator(planner)
+        if exercise.holds(statistic, form):
+            own = t.Distribution("chi-squared", (df,))
+            above = _chi_squared(planner, q, own) or leap(q, "∼", own)
+            apart = _independent(planner, estimates)
+            words = "definition of the F distribution"
+            return apart and (
+                *above,
+                *apart,
+                *_ending(_rewritten(planner, statistic, form), words, law),
+            )
+    return ()
 
 
 def _normal_limit(planner: Planner, statistic: t.Term, law: t.Distribution) -> Plan:
-    """For √n times the error of a lone slope, or of a mean: a scaled sum over an average."""
+    """For a multiple of the error of a lone slope, or of a mean: a scaled sum over an average."""
     exercise, fit = planner.exercise, planner.exercise.fit
-    options: list[tuple[t.Term, t.Term, t.Term]]
-    options = [(t.ONE, fit.total(fit.error), t.N)] if not fit.weighted else []
-    if len(fit.regressors) == 1 and not fit.weighted:
-        (z,), (x,) = fit.instruments, fit.regressors
-        score = z - E(z) if fit.intercept else z
-        options += [(score, fit.total(fit.centred(z) * fit.error), fit.cross(z, x))]
-    for score, total, below in options:
-        top = total / sqrt(t.N)
-        form = atoms.over(top, t.ONE if below == t.N else below / t.N)
-        if not exercise.holds(statistic, form):
-            continue
-        spread = E(t.multiply(*([] if score == t.ONE else [product(score, score)]), fit.error**2))
-        limit = moments.leading(below)[1]
-        value = planner.worked_out(limit)
-        scale = atoms.over(spread, t.ONE if value == t.ONE else value**2)
-        shown = _shown(planner, *([] if value == t.ONE else [(limit, value)]))
-        variance = _shown(planner, (scale, law.parameters[1])) if scale != law.parameters[1] else ()
-        own = t.Distribution("normal", (t.ZERO, spread))
-        words = "the central limit theorem" + (
-            "; the population mean may stand for the sample's" if isinstance(score, t.Add) else ""
-        )
-        central = Calculation(top, (Line(own, words, operator="→d"),))
-        chain = _ending(_rewritten(planner, statistic, form), "Slutsky's theorem", law, "→d")
-        opening = "The statistic is a scaled sum over an average. Take the limit of each."
-        middle = (Paragraph("The variance in the limit is then"), *variance) if variance else ()
-        return Paragraph(opening), central, *shown, *middle, Paragraph("Therefore"), *chain
-    return ()
+    if fit.weighted or len(fit.regressors) > 1:
+        return ()
+    z, below = (fit.instruments[0], fit.gram[0][0]) if fit.regressors else (t.ONE, t.N)
+    is_centred = fit.is_simple
+    total = fit.total(t.multiply(fit.centred(z) if is_centred else z, fit.error))
+    estimate = fit.coefficients[-1] + total / below
+
+    def unfolded(part: t.Term) -> t.Term | None:
+        if isinstance(part, t.Named) and part.name.base in ("t", "SE"):
+            return atoms.rewritten(atoms.tidied(part.value), unfolded)
+        return estimate if part in (fit.estimates[-1], fit.mean(fit.y)) else None
+
+    top = total / sqrt(t.N)
+    null = {
+        h.left: h.right for h in exercise.given if h.left in fit.coefficients and h.operator == "="
+    }
+    scale = top / t.substitute(atoms.rewritten(statistic, unfolded), null)
+    average = exercise.simplified(scale)
+    if any(isinstance(part, t.Call) for part in atoms.subterms(average)):
+        average = sqrt(exercise.simplified(scale**2))
+    form = top if average == t.ONE else top / average
+    if exercise.occurs(total, average) or not exercise.holds(statistic, form):
+        return ()
+    limit = t.Limit("plim", average)
+    value = planner.worked_out(limit) if average.is_of_sample else average
+    score = z - E(z) if is_centred else z
+    spread = E(t.multiply(*([] if z == t.ONE else [score**2]), fit.error**2))
+    variance = atoms.over(spread, atoms.squared(value))
+    plan = [*(_rewritten(planner, statistic, form) if statistic != form else ())]
+    draws = t.multiply(score, fit.error)
+    words: Text = ("The sum adds up independent draws of ", draws, ", which has mean zero")
+    if is_centred:
+        gap = (fit.mean(z) - E(z)) * fit.total(fit.error) / sqrt(t.N)
+        words = (words, ", but for the sample mean in the place of ", E(z), ". That changes ")
+        words = (words, "the numerator by ", gap, ", which tends to zero in probability")
+    central = Line(
+        t.Distribution("normal", (t.ZERO, spread)), "the central limit theorem", operator="→d"
+    )
+    plan += [Paragraph((words, ". So")), Calculation(top, (central,))]
+    if average.is_of_sample:
+        plan += [
+            Paragraph("The denominator tends to a constant:"),
+            *_shown(planner, (limit, value)),
+        ]
+    if variance != law.parameters[1]:
+        plan += [Paragraph("The variance in the limit is then")]
+        plan += _shown(planner, (variance, law.parameters[1]))
+    words = "Slutsky's theorem" if average != t.ONE else "as shown"
+    return *plan, Paragraph("Therefore"), Calculation(statistic, (Line(law, words, operator="→d"),))

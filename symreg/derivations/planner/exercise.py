@@ -1,14 +1,16 @@
 """What every rule may ask: the setup, the vocabulary of the claim, and the kernel's opinion."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
 
 from symreg.derivations.planner import atoms
 from symreg.derivations.planner.expansion import Expander
 from symreg.derivations.planner.fingerprints import Fingerprints
 from symreg.derivations.planner.moves import Move
-from symreg.derivations.planner.writing import Formatter, Word
+from symreg.derivations.planner.writing import Formatter, Word, power
 from symreg.errors import SymregError
 from symreg.kernel import terms as t
 from symreg.kernel.caching import cached
@@ -17,7 +19,7 @@ from symreg.verification.setups import Setup
 
 GLANCE = 3_000_000  # the kernel's work on one side question: some tens of milliseconds
 KERNEL_CALL = 20  # in the planner's own units of work, of which one is a move tried on a line
-FORMATTING = 2  # for each polynomial whose shortest form is sought
+FORMATTING = 4  # for each polynomial whose shortest form is sought
 MAX_MONOMIALS = 24  # a longer fraction is not worth writing out
 
 
@@ -35,11 +37,14 @@ class Exercise:
         self.simplified = cache(partial(self._written, factored=False))
         self.factored = cache(partial(self._written, factored=True))
 
-    def _holds(self, left: t.Term, right: t.Term, operator: t.Operator = "=") -> bool:
+    def _holds(
+        self, left: t.Term, right: t.Term, operator: t.Operator = "=", for_any_data: bool = False
+    ) -> bool:
+        setup = replace(self.setup, hypotheses=()) if for_any_data else self.setup
         self.work += KERNEL_CALL
         with suppress(SymregError):
             claim = t.Relation(left, operator, right)
-            return self.setup.decide(claim, refute=False, work=GLANCE).status == "proved"
+            return setup.decide(claim, refute=False, work=GLANCE).status == "proved"
         return False
 
     def _is_random(self, term: t.Term) -> bool:
@@ -113,6 +118,21 @@ class Exercise:
     def replaced(self, term: t.Term, images: dict[str, t.Term]) -> t.Term:
         return atoms.rewritten(term, lambda part: images.get(self.key(part)))
 
+    def with_lags(self, term: t.Term) -> t.Term:
+        """With ρ for ρ^|i − (i − 1)|, and 1 for δᵢᵢ."""
+
+        def image(part: t.Term) -> t.Term | None:
+            match part:
+                case t.Pow(base, t.Call("abs", gap)):
+                    if isinstance(square := self.simplified(gap**2), t.Number):
+                        lag = math.isqrt(int(square.value))
+                        return power(base, lag) if lag else t.ONE
+                case t.Named(value=t.KroneckerDelta(a, b)) if a == b:
+                    return t.ONE
+            return None
+
+        return atoms.rewritten(term, image)
+
     def occurs(self, part: t.Term, term: t.Term) -> bool:
         return self.key(part) in map(self.key, atoms.subterms(term))
 
@@ -133,11 +153,21 @@ class Exercise:
                         return whole * number.numerator / number.denominator
             return ring.variables[ring.number(Word(words.setdefault(self.key(part), part)))]
 
+        def usual_sign(ratio: RationalFunction) -> int:
+            return (
+                self.prints.sign(Formatter(spell, lambda _: 0).term(ratio))
+                if len(ratio.num) == 2
+                else 0
+            )
+
+        def spell(variable: int) -> t.Term:
+            return [*words.values()][variable]
+
         with suppress(Undecided, SymregError):
             ratio = value(term)
             self.work += len(ratio.num) + len(ratio.den)
             if len(ratio.num) + len(ratio.den) <= MAX_MONOMIALS:
-                formatter = Formatter(lambda v: [*words.values()][v], lambda _: 0)
+                formatter = Formatter(spell, usual_sign)
                 term = formatter.factored(ratio) if factored else formatter.term(ratio)
                 self.work += FORMATTING * formatter.tried
         return term

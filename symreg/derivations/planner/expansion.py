@@ -81,6 +81,11 @@ class Expander:
         varying = tuple(pair for pair in monomial.powers if self.varies(pair[0]))
         return Monomial(monomial.coefficient, fixed), Monomial(powers=varying)
 
+    def outside(self, term: t.Term) -> tuple[Monomial, t.Term]:
+        """The constant factor of one bracket, which stays outside it, and that bracket."""
+        fixed, rest = self.parted(self.monomial(term))
+        return (fixed, rest.term) if isinstance(rest.term, t.Add) else (Monomial(), term)
+
     def monomial(self, term: t.Term) -> Monomial:
         """A term as one product, with equal factors combined or cancelled."""
         (only,) = Expander(self.key, lambda _: False)._expand(term) or [Monomial(Fraction(0))]

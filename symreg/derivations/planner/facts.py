@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
-from itertools import combinations_with_replacement, product
+from itertools import combinations, product
 from typing import NamedTuple
 
 from symreg.derivations.planner import atoms
 from symreg.derivations.planner.exercise import Exercise
 from symreg.derivations.planner.moves import Move
+from symreg.derivations.topics.common import E, Var, covariance
 from symreg.errors import SymregError
 from symreg.kernel import terms as t
 from symreg.kernel.caching import cached
@@ -23,6 +24,7 @@ from symreg.model.formula import Formula
 from symreg.model.process import SIGMA
 from symreg.model.specification import Model
 from symreg.notation.unicode import unicode
+from symreg.report.blocks import Text
 
 i, j, k = t.Index("#i"), t.Index("#j"), t.Index("k")
 Pairs = Iterator[tuple[t.Term, t.Term]]
@@ -51,24 +53,29 @@ def result(
     return lambda pairs: RESULTS.append(Result(words, pairs, about_errors, is_basic))
 
 
-def E(term: t.Term) -> t.Term:
-    return t.Moment("E", (term,))
-
-
-def Cov(first: t.Term, second: t.Term) -> t.Term:
-    return t.Moment("Var", (first,)) if first == second else t.Moment("Cov", (first, second))
-
-
 def _slopes_times(fit: Estimator, slopes: tuple[t.Term, ...], of: Callable[..., t.Term]) -> t.Term:
     return t.add(slope * of(x) for slope, x in zip(slopes, fit.regressors, strict=True))
 
 
-def _partial(fit: Estimator, x: t.Term) -> Estimator:
-    """The regression of one regressor on the others."""
+def _without(fit: Estimator, x: t.Term, response: t.Term) -> Estimator:
+    """A regression on all the regressors but one."""
     others = tuple(each for each in fit.regressors if each != x)
     right = [*([] if fit.intercept else ["0"]), *map(unicode, others)]
-    notation = replace(fit.notation, label=f"{unicode(x)} ~ {' + '.join(right)}")
-    return fit.but(formula=Formula(x, others, fit.intercept), notation=notation)
+    notation = replace(fit.notation, label=f"{unicode(response)} ~ {' + '.join(right)}")
+    return fit.but(formula=Formula(response, others, fit.intercept), notation=notation)
+
+
+def _partial(fit: Estimator, x: t.Term) -> Estimator:
+    """The regression of one regressor on the others."""
+    return _without(fit, x, x)
+
+
+def _partials(fit: Estimator) -> Iterator[tuple[t.Term, t.Term, Estimator]]:
+    """If there are several regressors: each, with its slope and its regression on the others."""
+    if len(fit.regressors) > 1:
+        yield from (
+            (x, b, _partial(fit, x)) for x, b in zip(fit.regressors, fit.slopes, strict=True)
+        )
 
 
 def _linear_form(fit: Estimator, place: int, variable: t.Term) -> t.Term:
@@ -116,7 +123,14 @@ def _(fit: Estimator) -> Pairs:
     yield fit.cross(fit.fitted, fit.residual), t.ZERO
 
 
-@result("the residuals are orthogonal to the fitted values")
+@result("the residuals are orthogonal to any combination of the regressors")
+def _(fit: Estimator) -> Pairs:
+    for x, _, other in _partials(fit):
+        for combination in (other.residual, _without(fit, x, fit.y).fitted):
+            yield fit.total(combination * fit.residual), t.ZERO
+
+
+@result("the fitted part of the response is orthogonal to the residuals")
 def _(fit: Estimator) -> Pairs:
     yield fit.total(fit.y * fit.residual), fit.ss_residual
 
@@ -128,14 +142,22 @@ def _(fit: Estimator) -> Pairs:
     yield residual, total - explained
 
 
-@result("the explained sum of squares")
+@result("the formula for the explained sum of squares")
 def _(fit: Estimator) -> Pairs:
     yield fit.ss_explained, _slopes_times(fit, fit.slopes, lambda x: fit.cross(x, fit.y))
     if len(fit.regressors) == 1:
         yield fit.ss_explained, fit.slopes[0] ** 2 * fit.gram[0][0]
+        yield fit.slopes[0] ** 2, fit.ss_explained / fit.gram[0][0]
 
 
-@result("the share that is explained")
+@result("the total sum of squares less the explained one")
+def _(fit: Estimator) -> Pairs:
+    if len(fit.regressors) == 1:
+        explained = fit.response_sums[0] ** 2 / fit.gram[0][0]
+        yield fit.ss_residual, fit.cross(fit.y, fit.y) - explained
+
+
+@result("R² is the explained share")
 def _(fit: Estimator) -> Pairs:
     yield fit.r_squared, fit.ss_explained / fit.ss_total
 
@@ -145,23 +167,54 @@ def _(fit: Estimator) -> Pairs:
     if fit.is_simple:
         square = statistics.correlation(fit.regressors[0], fit.y) ** 2
         yield from [(fit.r_squared, square), (square, fit.r_squared)]
+        yield fit.r_squared, atoms.squared(square.children[0].value)  # type: ignore[attr-defined]
 
 
 @result("the slope and the correlation")
 def _(fit: Estimator) -> Pairs:
     if fit.is_simple:
         across, up = map(statistics.sample_deviation, (fit.regressors[0], fit.y))
-        yield fit.slopes[0], statistics.correlation(fit.regressors[0], fit.y) * up / across
+        r, spread = statistics.correlation(fit.regressors[0], fit.y), fit.cross(fit.y, fit.y)
+        yield fit.slopes[0], r * up / across
+        yield fit.slopes[0], r * statistics.sqrt(spread / fit.gram[0][0])
 
 
-@result("the slope is linear in the response")
+@result("the share of the total that is not explained")
 def _(fit: Estimator) -> Pairs:
-    for place in fit.slope_places:
-        yield fit.estimates[place], _linear_form(fit, place, fit.y)
+    if fit.is_simple:
+        r = statistics.correlation(fit.regressors[0], fit.y)
+        yield fit.ss_residual, (1 - r**2) * fit.cross(fit.y, fit.y)
+
+
+@result("the slope is a weighted sum of the responses")
+def _(fit: Estimator) -> Pairs:
+    if len(fit.regressors) == 1:
+        yield fit.slopes[0], _linear_form(fit, fit.slope_places[0], fit.y)
+
+
+@result("the intercept is a weighted sum of the responses")
+def _(fit: Estimator) -> Pairs:
+    if fit.is_simple:
+        yield fit.estimates[0], statistics.total(atoms.tidied(fit.influence(0)) * fit.y)
+
+
+@result("the Frisch–Waugh theorem")
+def _(fit: Estimator) -> Pairs:
+    for _, slope, other in _partials(fit):
+        yield slope, fit.total(other.residual * fit.y) / other.ss_residual
+
+
+@result("the fall in the residual sum of squares when a regressor is added")
+def _(fit: Estimator) -> Pairs:
+    for x, slope, other in _partials(fit):
+        yield _without(fit, x, fit.y).ss_residual, fit.ss_residual + slope**2 * other.ss_residual
 
 
 @result("the estimate in terms of the errors", about_errors=True)
 def _(fit: Estimator, error: t.Term) -> Pairs:
+    if fit.is_simple:
+        shift = fit.cross(fit.instruments[0], error) / fit.gram[0][0]
+        yield fit.slopes[0], fit.coefficients[1] + shift
     for place in fit.slope_places:
         yield fit.estimates[place], fit.coefficients[place] + _linear_form(fit, place, error)
     if fit.intercept:
@@ -192,30 +245,48 @@ def _(fit: Estimator, error: t.Term) -> Pairs:
         yield E(fit.estimates[0]), fit.coefficients[0]
 
 
+@result("the covariance of two slopes", about_errors=True)
+def _(fit: Estimator, error: t.Term) -> Pairs:
+    for a, b in combinations(fit.slope_places, 2):
+        yield covariance(fit.estimates[a], fit.estimates[b]), _scaled(fit.estimate_covariance(a, b))
+
+
 @result("the variance of a slope", about_errors=True)
 def _(fit: Estimator, error: t.Term) -> Pairs:
-    for a, b in combinations_with_replacement(fit.slope_places, 2):
-        yield Cov(fit.estimates[a], fit.estimates[b]), _scaled(fit.estimate_covariance(a, b))
+    for place in fit.slope_places:
+        yield Var(fit.estimates[place]), _scaled(fit.estimate_covariance(place, place))
+    for _, slope, other in _partials(fit):
+        yield Var(slope), SIGMA**2 / other.ss_residual
+
+
+@result("the standard error of a slope")
+def _(fit: Estimator) -> Pairs:
+    for _, slope, other in _partials(fit):
+        yield fit.standard_error(slope), statistics.sqrt(fit.error_variance / other.ss_residual)
 
 
 @result("the mean and the slope are uncorrelated", about_errors=True)
 def _(fit: Estimator, error: t.Term) -> Pairs:
-    yield from ((Cov(fit.mean(fit.y), slope), t.ZERO) for slope in fit.slopes)
+    yield from ((covariance(fit.mean(fit.y), slope), t.ZERO) for slope in fit.slopes)
 
 
 @result("the variance of a mean", about_errors=True)
 def _(fit: Estimator, error: t.Term) -> Pairs:
     for mean in (fit.mean(fit.y), fit.mean(error)):
-        yield Cov(mean, mean), SIGMA**2 / fit.total_weight
+        yield Var(mean), SIGMA**2 / fit.total_weight
 
 
-@result("the variances and covariances of the estimates", about_errors=True)
+@result("the covariance of the intercept and a slope", about_errors=True)
 def _(fit: Estimator, error: t.Term) -> Pairs:
-    for place in range(fit.p) if fit.intercept else ():
-        yield (
-            Cov(fit.estimates[0], fit.estimates[place]),
-            _scaled(fit.estimate_covariance(0, place)),
-        )
+    for place in fit.slope_places if fit.intercept else ():
+        pair = fit.estimates[0], fit.estimates[place]
+        yield covariance(*pair), _scaled(fit.estimate_covariance(0, place))
+
+
+@result("the variance of the intercept", about_errors=True)
+def _(fit: Estimator, error: t.Term) -> Pairs:
+    if fit.intercept:
+        yield Var(fit.estimates[0]), _scaled(fit.estimate_covariance(0, 0))
 
 
 @result("the hat matrix gives the fitted values")
@@ -245,6 +316,14 @@ def _(fit: Estimator) -> Pairs:
         yield t.Sum(k, fit.hat(i, k) * second), fit.hat(i, j)
 
 
+@result("the fitted values in terms of the errors", about_errors=True)
+def _(fit: Estimator, error: t.Term) -> Pairs:
+    yield (
+        fit.fitted[i],
+        t.add([*atoms.summands(fit.line(fit.coefficients)[i]), t.Sum(k, fit.hat(i, k) * error[k])]),
+    )
+
+
 @result("the residuals in terms of the errors", about_errors=True)
 def _(fit: Estimator, error: t.Term) -> Pairs:
     yield fit.residual[i], error[i] - t.Sum(k, fit.hat(i, k) * error[k])
@@ -255,26 +334,39 @@ def _(fit: Estimator, error: t.Term) -> Pairs:
     yield E(fit.residual[i]), t.ZERO
 
 
+@result("the covariance of a residual with its error", about_errors=True)
+def _(fit: Estimator, error: t.Term) -> Pairs:
+    yield covariance(fit.residual[i], error[i]), (1 - fit.hat(i, i)) * Var(error[i])
+
+
 @result("the variance of a residual", about_errors=True)
 def _(fit: Estimator, error: t.Term) -> Pairs:
     residual = fit.residual[i]
-    yield Cov(residual, residual), atoms.over(SIGMA**2 * (1 - fit.hat(i, i)), fit.weight[i])
+    yield Var(residual), atoms.over(SIGMA**2 * (1 - fit.hat(i, i)), fit.weight[i])
 
 
 @result("the covariances of the residuals", about_errors=True)
 def _(fit: Estimator, error: t.Term) -> Pairs:
     entry = statistics.delta(i, j) - fit.hat(i, j)
-    yield Cov(fit.residual[i], fit.residual[j]), atoms.over(SIGMA**2 * entry, fit.weight[j])
+    yield covariance(fit.residual[i], fit.residual[j]), atoms.over(SIGMA**2 * entry, fit.weight[j])
 
 
 @result("the variance of a fitted value", about_errors=True)
 def _(fit: Estimator, error: t.Term) -> Pairs:
-    yield Cov(fit.fitted[i], fit.fitted[i]), atoms.over(SIGMA**2 * fit.hat(i, i), fit.weight[i])
+    yield Var(fit.fitted[i]), atoms.over(SIGMA**2 * fit.hat(i, i), fit.weight[i])
 
 
 @result("the estimates and the residuals are uncorrelated", about_errors=True)
 def _(fit: Estimator, error: t.Term) -> Pairs:
-    yield from ((Cov(estimate, fit.residual[i]), t.ZERO) for estimate in fit.estimates)
+    yield from ((covariance(estimate, fit.residual[i]), t.ZERO) for estimate in fit.estimates)
+
+
+@result(
+    "an error less its residual is linear in the regressors, and so orthogonal to the residuals",
+    about_errors=True,
+)
+def _(fit: Estimator, error: t.Term) -> Pairs:
+    yield fit.ss_residual, fit.total(fit.residual * error)
 
 
 @result("the mean of the residual sum of squares", about_errors=True)
@@ -282,9 +374,32 @@ def _(fit: Estimator, error: t.Term) -> Pairs:
     yield E(fit.ss_residual), fit.df_residual * SIGMA**2
 
 
-@result("the variance of the residual sum of squares", about_errors=True)
+@result("the estimate of the error variance is unbiased", about_errors=True)
 def _(fit: Estimator, error: t.Term) -> Pairs:
-    yield Cov(fit.ss_residual, fit.ss_residual), 2 * fit.df_residual * SIGMA**4
+    yield E(fit.error_variance), SIGMA**2
+
+
+@result(
+    "the estimates and the residuals are normal and uncorrelated, and so are independent",
+    about_errors=True,
+    is_basic=True,
+)
+def _(fit: Estimator, error: t.Term) -> Pairs:
+    yield from ((covariance(each, fit.ss_residual), t.ZERO) for each in fit.estimates)
+
+
+@result("scale by the error variance", about_errors=True, is_basic=True)
+def _(fit: Estimator, error: t.Term) -> Pairs:
+    yield Var(fit.ss_residual), SIGMA**4 * Var(fit.ss_residual / SIGMA**2)
+
+
+@result(
+    "by Cochran's theorem it is χ², whose variance is twice its degrees of freedom",
+    about_errors=True,
+    is_basic=True,
+)
+def _(fit: Estimator, error: t.Term) -> Pairs:
+    yield Var(fit.ss_residual / SIGMA**2), 2 * fit.df_residual
 
 
 @result("the residual sum of squares in terms of the errors", about_errors=True)
@@ -294,10 +409,38 @@ def _(fit: Estimator, error: t.Term) -> Pairs:
     yield fit.ss_residual, t.add([fit.cross(error, error), *fitted])
 
 
-@result("the estimate is consistent", about_errors=True)
+@result("the slope is consistent", about_errors=True)
 def _(fit: Estimator, error: t.Term) -> Pairs:
-    pairs = zip(fit.estimates, fit.coefficients, strict=True)
-    yield from ((t.Limit("plim", estimate), true) for estimate, true in pairs)
+    for place in fit.slope_places:
+        yield t.Limit("plim", fit.estimates[place]), fit.coefficients[place]
+
+
+@result("the intercept is consistent", about_errors=True)
+def _(fit: Estimator, error: t.Term) -> Pairs:
+    yield t.Limit("plim", fit.estimates[0]), fit.coefficients[0]
+
+
+@result("the estimate of the error variance is consistent", about_errors=True)
+def _(fit: Estimator, error: t.Term) -> Pairs:
+    yield t.Limit("plim", fit.error_variance), SIGMA**2
+
+
+@result("take one observation out of the sum", is_basic=True)
+def _(fit: Estimator) -> Pairs:
+    if fit.is_simple:
+        rest, (x,) = fit.but(without=i), fit.regressors
+        for v in (x, fit.y):
+            yield rest.mean(v), fit.mean(v) - fit.centred(v)[i] / (t.N - 1)
+            own = statistics.product(fit.centred(x), fit.centred(v))[i]
+            yield rest.cross(x, v), fit.cross(x, v) - t.N * own / (t.N - 1)
+
+
+@result("the change in the slope when an observation is left out")
+def _(fit: Estimator) -> Pairs:
+    if fit.is_simple:
+        pull = (fit.centred(fit.regressors[0]) * fit.residual)[i]
+        change = pull / (fit.gram[0][0] * (1 - fit.hat(i, i)))
+        yield fit.but(without=i).slopes[0], fit.slopes[0] - change
 
 
 def is_definition(hypothesis: t.Relation) -> bool:
@@ -306,6 +449,11 @@ def is_definition(hypothesis: t.Relation) -> bool:
 
 def _letters(terms: Iterable[t.Term]) -> set[str]:
     return {term.name.base for term in terms if isinstance(term, t.Named)}
+
+
+def _labels(terms: Iterable[t.Term]) -> set[str]:
+    """Of the other regressions that these terms belong to."""
+    return {getattr(term, "label", "") for term in terms} - {""}
 
 
 def _scaled(factor: t.Term) -> t.Term:
@@ -325,6 +473,7 @@ class Facts:
         sides = [*exercise.terms, *(side for each in exercise.given for side in each.sides)]
         self._parts = set(t.walk(*sides))
         self._templates = [*self._hypotheses(), *self._model(), *self._notation(), *self._results()]
+        self._templates += self._forecasts()
         self._table = cache(self._instances)
 
     def about(self, term: t.Term) -> Iterator[Move]:
@@ -332,8 +481,11 @@ class Facts:
         for at in [(), *product(places), *product(places, places)]:
             for template in self._table(at).get(exercise.key(term), ()):
                 new = t.substitute(template.new, dict(zip((i, j), at, strict=False)))
-                new = atoms.tidied(new)
-                if exercise.key(new) != exercise.key(term) and exercise.holds(term, new):
+                new = atoms.tidied(exercise.with_lags(new))
+                # A result that holds only thanks to a hypothesis would hide where that is used.
+                is_standard = template.rank > SHORTCUT and bool(exercise.setup.hypotheses)
+                is_new = exercise.key(new) != exercise.key(term)
+                if is_new and exercise.holds(term, new, "=", is_standard):
                     yield replace(template, old=term, new=new, facts=(t.Relation(term, "=", new),))
 
     def _instances(self, at: tuple[t.Term, ...]) -> dict[str, list[Move]]:
@@ -350,18 +502,38 @@ class Facts:
             if hypothesis.operator == "∈":  # the kernel will refuse it unless they are 0 and 1
                 hypothesis = t.Relation(hypothesis.left**2, "=", hypothesis.left)
                 x = t.substitute(hypothesis.right, dict.fromkeys(hypothesis.free, t.UNIT))
-                share, words = statistics.mean(x), ("since ", hypothesis)
+                share = statistics.mean(x)
+                words: Text = ("since ", hypothesis)
                 spread = t.N * share * (1 - share)
-                yield Move(statistics.centred_sum(x, x), spread, words, kind="fact", rank=SHORTCUT)
+                yield Move(statistics.centred_sum(x, x), spread, words, kind="given", rank=SHORTCUT)
             if hypothesis.operator != "=" or is_definition(hypothesis):
                 continue
             free = sorted(hypothesis.free, key=lambda index: index.letter)
             places = dict(zip(free, (i, j), strict=False))
-            for left, right in (hypothesis.sides, hypothesis.sides[::-1]):
+            for left, right, words in self._solved(hypothesis):
                 grows = left in atoms.subterms(right)  # x = x² could be put in without end
                 if atoms.atoms(left) and right.free <= left.free and not grows:
                     old, new = (t.substitute(side, places) for side in (left, right))
-                    yield Move(old, new, "given", kind="fact")
+                    yield Move(old, new, words, kind="given")
+
+    def _solved(self, hypothesis: t.Relation) -> Iterator[tuple[t.Term, t.Term, Text]]:
+        """The hypothesis both ways round, and solved for each statistic that it is linear in."""
+        (left, right), exercise = hypothesis.sides, self.exercise
+        yield from [(left, right, "given"), (right, left, "given")]
+        if hypothesis.free:
+            return
+        forms = [left]
+        if isinstance(left, t.Named):
+            forms.append(left.value)
+        if isinstance(left, t.Sum) and len(atoms.atoms(left.body)) == 1:
+            forms.append(t.N * statistics.mean(t.substitute(left.body, {left.index: t.UNIT})))
+        for gap in (atoms.minus(form, right) for form in forms):
+            for atom in atoms.atoms(gap):
+                at = (exercise.replaced(gap, {exercise.key(atom): v}) for v in (t.ZERO, t.ONE))
+                rest, unit = at
+                is_linear = exercise.agree(gap, rest + atom * (unit - rest))
+                if is_linear and atom not in (left, right, t.N):
+                    yield atom, exercise.simplified(rest / (rest - unit)), ("since ", hypothesis)
 
     def _model(self) -> Iterator[Move]:
         fit, error = self.exercise.fit, self.exercise.fit.error
@@ -386,7 +558,7 @@ class Facts:
 
     def _notation(self) -> Iterator[Move]:
         """Definitions read from right to left, and the other ways to write a residual."""
-        for fit in filter(self._is_mentioned, self._fits):
+        for fit in self._fits if any(map(self._is_mentioned, self._fits)) else ():
             y, fitted, residual = fit.y[i], fit.fitted[i], fit.residual[i]
             line = fit.line(fit.estimates)[i]
             pairs = [(y, fitted + residual), (y, line + residual)]
@@ -397,7 +569,8 @@ class Facts:
             ]
             pairs += [(fit.cross(fit.residual, fit.residual), fit.ss_residual)]
             pairs += [(residual, fit.deviation(fit.estimates)[i])]
-            yield from (Move(*pair, "", kind="fact") for pair in pairs)
+            pairs += [(fit.ss_total, self.exercise.fit.ss_total)]
+            yield from (Move(*pair, "by definition", kind="fact") for pair in pairs)
             named = [(fit.deviation(fit.estimates)[i], residual), (line, fitted)]
             named += [(name.value, name) for name in (residual, *fit.sums_of_squares)]  # type: ignore[attr-defined]
             yield from (Move(*pair, "", kind="definition") for pair in named)
@@ -417,8 +590,42 @@ class Facts:
                             old, new, each.words, kind="fact", rank=0 if each.is_basic else rank
                         )
 
+    def _forecasts(self) -> Iterator[Move]:
+        """The results for the fitted line at each new point. They are the last to be taught."""
+        fit, rank = self.exercise.fit, SHORTCUT + len(RESULTS) + 1
+        shown = atoms.visible(*self.exercise.terms) if self._needs_errors else ()
+        names = [each for each in shown if isinstance(each, t.Named) and not each.args]
+        lines = [each for each in names if each.name[:2] == fit.fitted.name[:2]]
+        truth = dict[t.Term, t.Term](zip(fit.estimates, fit.coefficients, strict=True))
+        for line in lines:
+            terms = atoms.summands(line.value)[fit.slope_places.start :]
+            point = [
+                self.exercise.simplified(a / b) for a, b in zip(terms, fit.slopes, strict=False)
+            ]
+            if len(point) != len(fit.slopes):
+                continue
+            true, spread = t.substitute(line.value, truth), fit.line_covariance(point, point)
+            yield Move(E(line), true, "the fitted line is unbiased", kind="fact", rank=rank)
+            yield Move(
+                Var(line),
+                _scaled(spread),
+                "the variance of the fitted line",
+                kind="fact",
+                rank=rank,
+            )
+            for new in (each for each in names if each.name[:2] == (line.name.base, "")):
+                yield Move(E(new), true, "the model", kind="fact")
+                yield Move(Var(new), SIGMA**2, "the model", kind="fact")
+                words = "a new observation is independent of the sample"
+                yield Move(covariance(new, line), t.ZERO, words, kind="fact")
+
     def _is_in_vocabulary(self, old: t.Term, new: t.Term) -> bool:
-        """Correlations and the hat matrix are detours unless the exercise has them."""
+        """Correlations and the hat matrix are detours unless the exercise has them, and so is a
+        further regression unless it speaks of the estimates."""
+        if _labels(atoms.visible(new)) - _labels(self._parts):
+            return any(
+                map(self.exercise.is_asked, self.exercise.fit.estimates)
+            ) or "SE" in _letters(self._parts)
         brought = _letters(atoms.visible(new)) - _letters(atoms.visible(old))
         return brought & {"r", "h"} <= _letters(self._parts)
 
@@ -441,8 +648,7 @@ class Facts:
         fits: list[Estimator] = [own]
         if 1 < len(own.regressors) <= MAX_CLOSED_FORM_REGRESSORS:
             fits += [_partial(own, x) for x in own.regressors]
-        labels = {getattr(part, "label", "") for part in self._parts} - {""}
-        for label in sorted(labels - {fit.notation.label for fit in fits}):
+        for label in sorted(_labels(self._parts) - {fit.notation.label for fit in fits}):
             fits.append(self._other_regression(label))
         return fits
 

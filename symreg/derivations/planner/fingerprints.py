@@ -48,6 +48,11 @@ class Fingerprints:
         ratios = [a / b if b else math.nan for a, b in pairs]
         return ratios[0] if all(math.isclose(each, ratios[0]) for each in ratios) else None
 
+    def sign(self, term: t.Term) -> int:
+        """1 or −1 if it has that sign at every point, and else 0."""
+        values = self._of(term).values
+        return (min(values) > 0) - (max(values) < 0)
+
     def _of(self, term: t.Term) -> Fingerprint:
         if seen := self._seen.get(id(term)):  # equal names are slow to compare
             return seen[1]

@@ -1,20 +1,19 @@
 """From moves to the lines of a calculation: what is done at once, and what is done beforehand."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
 
-from symreg.derivations.planner import atoms
+from symreg.derivations.planner import atoms, moments
 from symreg.derivations.planner.exercise import Exercise
 from symreg.derivations.planner.fingerprints import Fingerprints
-from symreg.derivations.planner.moves import LINE, WITH_LINEARITY, Move, Route, without_spare
+from symreg.derivations.planner.moves import LINE, Move, Route, at_once, without_spare
 from symreg.derivations.planner.plans import Calculation, Line
 from symreg.kernel import terms as t
 from symreg.notation.unicode import unicode
 from symreg.report.blocks import Equations, Text, listed
 
-MAX_AT_ONCE = 4  # different substitutions in one line
+MAX_AT_ONCE = 5  # different substitutions in one line
 MAX_CONTEXT = 5  # symbols that may be copied from line to line while one atom is worked out
-MAX_QUOTED = 12  # symbols in the facts that a reason spells out
+MAX_QUOTED = 24  # symbols in the facts that a reason spells out
 ALGEBRA = "simplify"
 
 
@@ -29,18 +28,19 @@ def steps(exercise: Exercise, term: t.Term, route: Route, context: int = 0) -> l
     while pending := _from_first_that_applies(exercise, term, pending):
         ready = list(_ready(exercise, term, pending))
         group = _lemmas(exercise, term, ready, pending, context) or _together(ready)
+        group += _other_limits(exercise, term, group)
         images = {exercise.key(move.old): move.new for move in group}
         for move in (move for move in ready if exercise.key(move.old) in images):
             pending.remove(move)
-        step = _merged(term, exercise.replaced(term, images), group)
+        step = at_once(term, exercise.replaced(term, images), group)
         if done and _continues(done[-1], step):
-            step = _merged(done[-1].old, step.new, [done.pop(), step])
+            step = at_once(done[-1].old, step.new, [done.pop(), step])
         done.append(step)
         term = step.new
         is_atomwise = not any(isinstance(move.old, atoms.ARITHMETIC) for move in pending)
         if is_atomwise and _from_first_that_applies(exercise, term, pending):
             shorter = exercise.simplified(term)
-            if atoms.size(term) > LINE * 2 / 3 and atoms.size(shorter) <= atoms.size(term) * 2 / 3:
+            if atoms.size(term) > LINE / 2 and atoms.size(shorter) <= atoms.size(term) * 2 / 3:
                 done.append(Move(term, term := shorter, ALGEBRA, kind="algebra"))
     return done
 
@@ -74,6 +74,18 @@ def _together(ready: Sequence[Move]) -> list[Move]:
     return [move for move in inner or ready if move.facts in facts]
 
 
+def _other_limits(exercise: Exercise, term: t.Term, group: Sequence[Move]) -> list[Move]:
+    """Each average must be seen to have a limit, even beside a factor that tends to 0."""
+    if not any(map(_is_average, group)):
+        return []
+    limits = (a for a in atoms.atoms(term) if isinstance(a, t.Limit) and not exercise.is_asked(a))
+    return [move for limit in limits for move in moments.large_numbers(limit, exercise)]
+
+
+def _is_average(move: Move) -> bool:
+    return move.kind == "rule" and isinstance(move.old, t.Limit) and isinstance(move.new, t.Moment)
+
+
 def _lemmas(
     exercise: Exercise, term: t.Term, ready: Sequence[Move], pending: Sequence[Move], context: int
 ) -> list[Move]:
@@ -81,7 +93,13 @@ def _lemmas(
     found = []
     for move in ready:
         beside = max(atoms.size(term), context) - atoms.size(move.old)
-        if beside <= MAX_CONTEXT - 2 or isinstance(move.old, atoms.ARITHMETIC) or move.old == term:
+        is_alone = beside <= MAX_CONTEXT - 2 and all(each.old == move.old for each in ready)
+        if (
+            is_alone
+            or _is_average(move)
+            or isinstance(move.old, atoms.ARITHMETIC)
+            or move.old == term
+        ):
             continue
         own = [move, *(m for m in pending if m is not move and isinstance(m.old, atoms.OPERATORS))]
         if not any(
@@ -90,24 +108,28 @@ def _lemmas(
             continue
         lines = steps(exercise, move.old, tuple(own))
         if len(lines) >= (3 if beside > MAX_CONTEXT else 4):
-            *earlier, lemma = calculations(exercise, move.old, lines, tidy=True)
-            fact = t.Relation(lemma.first, "=", lemma.last)
-            rank = max(line.rank for line in lines)
-            found.append(Move(move.old, lemma.last, "", (fact,), "lemma", rank, (*earlier, lemma)))
+            found.append(as_one(exercise, lines))
     return found
 
 
-def _merged(old: t.Term, new: t.Term, group: Sequence[Move]) -> Move:
-    parts = tuple(part for move in group for part in move.parts or [move])
-    lemmas = tuple(lemma for move in group for lemma in move.lemmas)
-    facts = tuple(fact for move in group for fact in move.facts)
-    rank = max(move.rank for move in group)
-    return replace(group[0], old=old, new=new, facts=facts, rank=rank, lemmas=lemmas, parts=parts)
+def as_one(exercise: Exercise, moves: Sequence[Move]) -> Move:
+    """Successive moves of one term. If there are several, they are shown beforehand as a lemma."""
+    if len(moves) == 1:
+        return moves[0]
+    *earlier, lemma = calculations(exercise, moves[0].old, moves, tidy=True)
+    fact, rank = t.Relation(lemma.first, "=", lemma.last), max(move.rank for move in moves)
+    return Move(lemma.first, lemma.last, "", (fact,), "lemma", rank, (*earlier, lemma))
 
 
 def _continues(first: Move, second: Move) -> bool:
-    """Whether two substitutions inside one atom could have been made at once."""
-    if not (first.facts and second.facts) or len({*first.facts, *second.facts}) > MAX_AT_ONCE:
+    """Whether two substitutions inside one atom, or two uses of a rule, can share a line."""
+    if {(part.kind, part.words) for part in (*first.parts, *second.parts)} == {
+        ("rule", first.words)
+    }:
+        return atoms.size(second.new) <= atoms.size(second.old)
+    if not all(part.facts for part in (*first.parts, *second.parts)):
+        return False
+    if len({*first.facts, *second.facts}) > MAX_AT_ONCE:
         return False
     before = {
         part
@@ -116,9 +138,8 @@ def _continues(first: Move, second: Move) -> bool:
         for part in atoms.subterms(each)
     }
     brought = set(atoms.visible(*(fact.right for fact in first.facts)))
-    return all(fact.left in before - brought for fact in second.facts) and all(
-        part.facts and part.facts[0].left != part.old for part in first.parts
-    )
+    is_inside = not any(fact.left in atoms.subterms(first.old) for fact in first.facts)
+    return is_inside and all(fact.left in before - brought for fact in second.facts)
 
 
 def calculations(
@@ -134,8 +155,8 @@ def calculations(
 
 
 def line(move: Move, backwards: bool = False) -> Line:
-    kind = "algebra" if move.kind == "algebra" else "rule"
-    return Line(atoms.unshadowed(move.old if backwards else move.new), _reason(move), kind)  # type: ignore[arg-type]
+    term, reason = atoms.unshadowed(move.old if backwards else move.new), _reason(move, backwards)
+    return Line(term, reason, "algebra" if move.kind == "algebra" else "rule")
 
 
 def ending_in(exercise: Exercise, first: t.Term, lines: list[Line], goal: t.Term) -> list[Line]:
@@ -143,7 +164,9 @@ def ending_in(exercise: Exercise, first: t.Term, lines: list[Line], goal: t.Term
     last = lines[-1].term if lines else first
     if lines and (lines[-1].kind == "algebra" or shape(last, exercise) == shape(goal, exercise)):
         return [*lines[:-1], lines[-1]._replace(term=goal)]
-    words: Text = ALGEBRA if atoms.size(goal) < atoms.size(last) else "rearrange"
+    if not exercise.agree(last, goal):
+        return [*lines, Line(goal, "", "leap")]
+    words: Text = ALGEBRA if atoms.size(goal) <= atoms.size(last) else "rearrange"
     if signs := _signs_used(exercise, last, goal):
         words = (words, ", as ", listed(t.Relation(atom, ">=", t.ZERO) for atom in signs))
     return [*lines, Line(goal, words, "algebra")]
@@ -177,36 +200,39 @@ def _signs_used(exercise: Exercise, first: t.Term, second: t.Term) -> list[t.Ter
     return [atom for atom in positive if atom != t.N and matters(atom)]
 
 
-def _reason(step: Move) -> Text:
+def _reason(step: Move, backwards: bool) -> Text:
     """Each rule by its name, and each fact spelt out unless the line shows it or it is long."""
     parts = step.parts or (step,)
-    facts = list(dict.fromkeys(fact for part in parts for fact in part.facts))
+    quoted = (part for part in parts if part.kind not in ("definition", "lemma"))
+    facts = list(dict.fromkeys(fact for part in quoted for fact in part.facts))
     is_short = sum(atoms.size(fact.left - fact.right) for fact in facts) <= MAX_QUOTED
-    is_evident = len(facts) == 1 and facts[0].left in (step.old, *atoms.operands(step.old))
-    groups: dict[tuple[str, Text], list[t.Relation]] = {}
+    inside = (
+        atoms.operands(step.old)
+        if isinstance(step.old, atoms.OPEN) and step.kind != "given"
+        else ()
+    )
+    is_evident = len(facts) == 1 and facts[0].left in (step.old, *inside)
+    groups: dict[tuple[str, Text], dict[t.Relation, None]] = {}
     for part in parts:
-        groups.setdefault((part.kind, part.words), []).extend(part.facts)
-    if len(groups) > 2 and all(kind == "fact" and own for (kind, _), own in groups.items()):
-        return (listed(facts), " (standard results)") if is_short else "standard results"
+        words = part.backwards if backwards and part.backwards else part.words
+        kind: str = "fact" if part.kind == "given" else part.kind
+        groups.setdefault((kind, words), {}).update(dict.fromkeys(part.facts))
     phrases: list[Text] = []
     for (kind, words), own in groups.items():
-        own = list(dict.fromkeys(own))
         if kind == "lemma":
             phrases.append(("shown above", Equations(tuple(own))))
         elif kind == "definition":
             names = (f.left if isinstance(f.left, t.Named) else _name_in(f.right) for f in own)
             phrases.append(("definition of ", listed(dict.fromkeys(names))))
-        elif not own or (words and words != WITH_LINEARITY and is_evident):
-            phrases.append(words)
-        elif is_short or not words or words == WITH_LINEARITY:
+        elif own and (kind == "expanded" or not words or (is_short and not is_evident)):
             phrases.append((listed(own), (" (", words, ")") if words else ""))
         else:
             phrases.append(words)
-    return (
-        listed(dict.fromkeys(phrases), "; ")
-        if len(phrases) < 3
-        else tuple(p for each in phrases for p in ("; ", each))[1:]
-    )
+    return in_turn(phrases)
+
+
+def in_turn(phrases: Iterable[Text]) -> Text:
+    return tuple(part for phrase in dict.fromkeys(phrases) for part in ("; ", phrase))[1:]
 
 
 def _name_in(term: t.Term) -> t.Term:

@@ -78,6 +78,8 @@ class Lemmas:
         """Whether it undoes the first move, which is often the cheapest thing to do."""
         if not isinstance(move.old, atoms.OPERATORS) or type(move.new) is not type(move.old):
             return False
+        if move.kind == "given":
+            return False
         is_asked = self.exercise.is_asked
         return is_asked(move.new) and not is_asked(move.old) and self.price(move.new) > 0
 

@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from itertools import permutations
 
 from symreg.derivations.planner import atoms
 from symreg.derivations.planner.exercise import Exercise
 from symreg.derivations.planner.expansion import Expander, TooLongError
-from symreg.derivations.planner.moves import Move
+from symreg.derivations.planner.moves import Move, termwise
 from symreg.derivations.planner.sums import bilinear, expansions
+from symreg.derivations.topics.common import Cov, E, Var
 from symreg.kernel import terms as t
 from symreg.kernel.derivative import differentiate
 from symreg.kernel.distributions import noise_degree
@@ -21,6 +23,9 @@ from symreg.model import statistics
 from symreg.report.blocks import Text, listed
 
 BY_HYPOTHESES = "from the hypotheses"
+_A, _B = (t.Symbol(t.Name(letter)) for letter in "AB")
+_MEAN_SQUARE = t.Relation(E(_A**2), "=", Var(_A) + E(_A) ** 2)
+_MEAN_PRODUCT = t.Relation(E(_A * _B), "=", Cov(_A, _B) + E(_A) * E(_B))
 
 
 def expander(moment: t.Moment, exercise: Exercise) -> Expander:
@@ -64,20 +69,14 @@ def linearity(atom: t.Moment, exercise: Exercise) -> Iterator[Move]:
             return replace(term, body=fixed.times(expected(part.term)))
 
         for new, is_expanded in expansions(own, atom.operands[0], expected):
-            yield Move(
-                atom, new, "expand, and use linearity of E" if is_expanded else "linearity of E"
-            )
+            yield termwise(atom, new, "linearity of E", is_expanded, "linearity of E")
     else:
-        for each in own.choices(*atom.operands):
+        (a, first), (b, second) = (own.outside(atom.operands[end]) for end in (0, -1))
+        words = "variance of a linear combination" if atom.kind == "Var" else "bilinearity of Cov"
+        for each in own.choices(first, second):
             with suppress(TooLongError):
-                pair = atom.operands[0], atom.operands[-1]
-                new = bilinear(each, *pair, lambda a, b: covariance(atom, a, b))
-                what = (
-                    "variance of a linear combination"
-                    if atom.kind == "Var"
-                    else "bilinearity of Cov"
-                )
-                yield Move(atom, new, what)
+                new = bilinear(each, first, second, partial(covariance, atom))
+                yield Move(atom, own.multiplied(a, b).times(new), words)
 
 
 def second_moments(atom: t.Moment, exercise: Exercise) -> Iterator[Move]:
@@ -89,28 +88,23 @@ def second_moments(atom: t.Moment, exercise: Exercise) -> Iterator[Move]:
         if len(pair) == 2 and exercise.agree(
             atom.operands[0], t.multiply(*(c - mean(atom, c) for c in centres))
         ):
-            yield Move(atom, covariance(atom, *centres), "by definition")
+            yield Move(
+                atom,
+                covariance(atom, *centres),
+                f"definition of a {'variance' if pair[0] == pair[1] else 'covariance'}",
+            )
         if (
             product.coefficient == 1
             and len(pair) == 2
             and all(map(expander(atom, exercise).varies, pair))
         ):
             new = covariance(atom, *pair) + statistics.product(*(mean(atom, each) for each in pair))
-            words = (
-                "a variance plus a squared mean"
-                if pair[0] == pair[1]
-                else "a covariance plus a product of means"
-            )
-            yield Move(atom, new, words)
+            yield Move(atom, new, _MEAN_SQUARE if pair[0] == pair[1] else _MEAN_PRODUCT)
         return
     a, b = atom.operands[0], atom.operands[-1]
     if atom.is_of_sample or not exercise.is_asked(atom):  # it would only be turned back
         return
-    words = (
-        "the mean square less the squared mean"
-        if a == b
-        else "the mean product less the product of the means"
-    )
+    words = _MEAN_SQUARE if a == b else _MEAN_PRODUCT
     means = statistics.product(mean(atom, a), mean(atom, b))
     yield Move(atom, mean(atom, exercise.algebra.monomial(a * b).term) - means, words)
 
@@ -136,9 +130,11 @@ def uncorrelated_terms(atom: t.Moment, exercise: Exercise) -> Iterator[Move]:
             (a, u), (b, v) = term_at(first, at), term_at(second, at) if is_sum else (t.ONE, second)  # type: ignore[arg-type]
             if exercise.observation(u) == exercise.observation(v) == at:
                 variance = exercise.setting.variance[at]
+                usual = exercise.setting.variance[t.Index("i")]
                 words = (
-                    "the errors are uncorrelated, and ",
-                    t.Relation(covariance(atom, u, v), "=", variance),
+                    "the errors are uncorrelated, with ",
+                    "variances " if usual.free else "variance ",
+                    usual,
                 )
                 body = own.monomial(a * b * variance if variance.free else a * b).term
                 total = t.Sum(i, body) if is_sum and body != t.ONE else t.N if is_sum else body
@@ -171,12 +167,14 @@ def assumptions(atom: t.Moment, exercise: Exercise) -> Iterator[Move]:
     if (
         t.UNIT in places
         and atom.kind != "E"
-        and any(exercise.is_random(f) and not f.free for f in others)
+        and any(exercise.is_random(f) and t.UNIT not in f.free for f in others)
     ):
         options = [(t.ZERO, "a new error is independent of the sample")]
     elif any(map(exercise.is_random, others)) or (others and t.UNIT not in places):
         return
-    elif others and (exercise.is_unfinished(atom) or t.Add in map(type, others)):
+    elif others and (
+        exercise.is_unfinished(atom) or (t.Add in map(type, others) and len(places) < 2)
+    ):
         return  # a variable that is made of others is taken apart first
     elif len(set(places)) == 2 == len(factors) and is_central:
         options = list(_between(places, exercise))
@@ -186,12 +184,16 @@ def assumptions(atom: t.Moment, exercise: Exercise) -> Iterator[Move]:
     elif len(places) == 1 and of_errors:
         options = [(t.ZERO, _unrelated(others, exercise))]
     elif len(places) == 2 and is_central:
-        variance = atoms.times(*others, setting.variance[places[0]])
+        variance = atoms.times(*others, exercise.with_lags(setting.variance[places[0]]))
         fixed, part = own.parted(own.monomial(variance))
         words: Text = "the variance of the errors"
         if others:
             held = _exogenous(others, exercise)
-            words = (words, ", given ", held) if held else BY_HYPOTHESES
+            words = (
+                ("condition on ", held, ", which leaves the errors' variance")
+                if held
+                else BY_HYPOTHESES
+            )
         options = [(fixed.times(mean(atom, part.term)), words)]
     else:
         return
@@ -227,8 +229,9 @@ def _between(places: list[t.Term], exercise: Exercise) -> Iterator[tuple[t.Term,
         yield t.ZERO, "the errors are uncorrelated"
     else:
         yield t.ZERO, "given"
-        yield t.substitute(setting.covariance, {ROW: p, COLUMN: q}), "given"
-    yield setting.variance[p], "the variance of the errors"
+        stated = t.substitute(setting.covariance, {ROW: p, COLUMN: q})
+        yield exercise.with_lags(stated), "given"
+    yield exercise.with_lags(setting.variance[p]), "the variance of the errors"
     if setting.covariance is None:
         yield setting.variance[p] * statistics.delta(p, q), "the errors are uncorrelated"
 
@@ -248,6 +251,9 @@ def normal_moments(atom: t.Moment, exercise: Exercise) -> Iterator[Move]:
         yield Move(
             atom, t.ZERO if order % 2 else moment, "a moment of a normal variable with mean zero"
         )
+    elif atom.kind != "E" and {order, len(second)} == {1, 2}:
+        new = 2 * mean(atom, a if order == 2 else b) * covariance(atom, a, b)
+        yield Move(atom, new, "the third central moments of normal variables are zero")
     elif atom.kind != "E" and (order, len(second)) == (2, 2):
         shared, means = covariance(atom, a, b), statistics.product(mean(atom, a), mean(atom, b))
         yield Move(
@@ -258,28 +264,48 @@ def normal_moments(atom: t.Moment, exercise: Exercise) -> Iterator[Move]:
 
 
 def large_numbers(atom: t.Limit, exercise: Exercise) -> Iterator[Move]:
+    if atom.kind == "plim" and (
+        moment := _population_moment(exercise.algebra.monomial(atom.operand).term)
+    ):
+        yield Move(atom, moment, "the law of large numbers")
+
+
+def _population_moment(average: t.Term) -> t.Term | None:
     """The limit of one average."""
-    operand = atom.operand
     new: t.Term | None = None
-    if any("w" in part.name for part in atoms.atoms(operand) if isinstance(part, t.Named)):
-        return
-    total = operand.numerator if isinstance(operand, t.Div) and operand.denominator == t.N else None
-    if atoms.is_mean(operand):
-        new = t.Moment("E", operand.args)
+    if any("w" in part.name for part in atoms.atoms(average) if isinstance(part, t.Named)):
+        return None
+    total = average.numerator if isinstance(average, t.Div) and average.denominator == t.N else None
+    if atoms.is_mean(average):
+        new = t.Moment("E", average.args)
     elif total and atoms.is_centred_sum(total):
         new = covariance(t.Moment("E", ()), *total.args)
     elif isinstance(total, t.Sum):
-        new = t.Moment("E", (t.substitute(total.body, {total.index: t.UNIT}),))
-    if new and not new.is_of_sample and atom.kind == "plim":
-        yield Move(atom, new, "the law of large numbers")
+        new = E(t.substitute(total.body, {total.index: t.UNIT}))
+    return new if new and not new.is_of_sample else None
+
+
+def in_population(term: t.Term) -> t.Term:
+    """With moments of the population for the limits of averages."""
+
+    def of_average(part: t.Term) -> t.Term | None:
+        return _population_moment(part.operand) if isinstance(part, t.Limit) else None
+
+    with suppress(Undecided):
+        if isinstance(term, t.Limit) and (found := leading(term.operand))[0] == 0:
+            return atoms.rewritten(found[1], of_average)
+    return term
 
 
 def continuous_mapping(atom: t.Limit, exercise: Exercise) -> Iterator[Move]:
     """The limit of a function of averages is that function of their limits."""
     with suppress(Undecided):
         order, limit = leading(atom.operand)
+        sizes = [p.operand for p in atoms.atoms(limit) if isinstance(p, t.Limit)]
+        is_scaled = any(not exercise.occurs(each, atom.operand) for each in sizes)
+        words = "divide each sum by n; Slutsky's theorem" if is_scaled else "Slutsky's theorem"
         if order <= 0:
-            yield Move(atom, limit if order == 0 else t.ZERO, "Slutsky's theorem")
+            yield Move(atom, limit if order == 0 else t.ZERO, words)
 
 
 def is_of_one_statistic(limit: t.Limit) -> bool:
@@ -330,6 +356,8 @@ def derivative(atom: t.Derivative, exercise: Exercise) -> Iterator[Move]:
     if not any(hides(part) or isinstance(part, t.Derivative) for part in shown):
         with suppress(Undecided, TooLongError):
             new = exercise.algebra.collected(differentiate(atom, exercise.setting))
+            if isinstance(atom.varied, t.Pow):  # the kernel goes by way of σ to σ²
+                new = exercise.simplified(new)
             termwise = any(isinstance(part, t.Sum) for part in shown)
             yield Move(atom, new, "differentiate term by term" if termwise else "differentiate")
 

@@ -1,8 +1,9 @@
-"""A solution before it is checked: sentences and calculations. Nothing here assumes scalars."""
+"""A solution before it is checked: sentences and calculations."""
 
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from symreg.kernel.terms import Operator, Term
+from symreg.kernel.terms import Operator, Term, substitute
 from symreg.report.blocks import Paragraph, Text
 
 
@@ -22,6 +23,10 @@ class Calculation(NamedTuple):
     @property
     def last(self) -> Term:
         return self.lines[-1].term if self.lines else self.first
+
+    def substituted(self, images: Mapping[Term, Term]) -> "Calculation":
+        lines = (line._replace(term=substitute(line.term, images)) for line in self.lines)
+        return Calculation(substitute(self.first, images), tuple(lines))
 
 
 Plan = tuple[Paragraph | Calculation, ...]  # the last calculation shows what was asked

@@ -1,14 +1,13 @@
 """All the moves that one part of a line allows."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache
-from itertools import islice
+from itertools import islice, product
 
 from symreg.derivations.planner import atoms, moments, sums
 from symreg.derivations.planner.exercise import Exercise
-from symreg.derivations.planner.facts import Facts
-from symreg.derivations.planner.moves import LINE, WITH_LINEARITY, Move
+from symreg.derivations.planner.facts import Facts, is_definition
+from symreg.derivations.planner.moves import LINE, Move, at_once
 from symreg.kernel import terms as t
 from symreg.model import statistics
 
@@ -46,24 +45,44 @@ class Rules:
         is_statistic = bool(atoms.variables(atom))
         inner = atoms.variables(atom) or atoms.operands(atom)
         if is_statistic and (new := sums.of_variables(atom, list(inner), exercise)):  # type: ignore[arg-type]
-            yield Move(atom, new, "linearity")
+            words = "a mean is linear" if atoms.is_mean(atom) else "a centred sum is bilinear"
+            yield Move(atom, new, words)
         is_asked = exercise.is_asked(atom)
         if isinstance(atom, t.Limit) and not moments.is_of_one_statistic(atom):
             return
         if isinstance(atom, t.Moment) and not is_asked and not moments.is_reduced(atom, exercise):
             return
-        for part in dict.fromkeys(part for each in inner for part in atoms.subterms(each)):
-            if not self._matters(part, atom):
-                continue
-            for move in self._for_part(part, atom):
-                if is_statistic:
-                    args = [exercise.after(arg, move) for arg in inner]
-                    new = sums.of_variables(atom, args, exercise)  # type: ignore[arg-type]
-                    move = _for_any_observation(move)
-                else:
-                    new = atoms.with_operands(atom, lambda each: exercise.after(each, move))  # noqa: B023
-                if new is not None and (is_asked or not self._is_detour(move, atom)):
-                    yield replace(move, old=atom, new=new)
+        parts = dict.fromkeys(part for each in inner for part in atoms.subterms(each))
+        options = {
+            part: [
+                m for m in self._for_part(part, atom) if is_asked or not self._is_detour(m, atom)
+            ]
+            for part in parts
+            if self._matters(part, atom)
+        }
+        groups: list[tuple[Move, ...]] = [(move,) for each in options.values() for move in each]
+        if len(set(inner)) == 2:  # as in S_vw or Cov(ȳ, β̂₁)
+            routine = (filter(_is_routine, options.get(each, ())) for each in inner)
+            pairs = [
+                (a, b)
+                for a, b in product(*routine)
+                if a.rank == b.rank or _is_plain(a) or _is_plain(b)
+            ]
+            if t.UNIT not in inner[0].free:  # both are needed, and the order is no choice
+                groups = [each for each in groups if not any(each[0] in pair for pair in pairs)]
+            groups += pairs
+        for group in groups:
+            if not is_statistic:
+                new = atoms.with_operands(atom, lambda each: exercise.after(each, *group))  # noqa: B023
+                yield at_once(atom, new, group)
+            elif move := sums.put_into(atom, group, exercise):  # type: ignore[arg-type]
+                yield move
+
+    def _is_own_definition(self, move: Move) -> bool:
+        """Whether it only opens names that the exercise has defined."""
+        own = {h.left.name for h in self.exercise.given if is_definition(h)}  # type: ignore[attr-defined]
+        names = {getattr(fact.left, "name", None) for fact in move.facts}
+        return move.kind == "definition" and names <= own
 
     def _is_detour(self, move: Move, atom: t.Term) -> bool:
         """Such a move can begin a calculation. Later on it only leads round in circles."""
@@ -95,6 +114,8 @@ class Rules:
             yield from self._substitutions(part)
         elif isinstance(atom, t.Derivative):
             yield from (move for move in self._inside(part) if move.kind == "definition")
+        elif isinstance(atom, t.Moment):
+            yield from (move for move in self._inside(part) if self._is_own_definition(move))
         elif isinstance(atom, t.Sum):
             yield from islice(sums.linearity(part, self.exercise), 1)
         if isinstance(atom, t.Moment) and atoms.is_centred_sum(part):
@@ -110,6 +131,18 @@ class Rules:
                     )
 
 
+def _is_routine(move: Move) -> bool:
+    """Whether it replaces a variable by what it is made of, or a statistic by a sum."""
+    if t.UNIT in move.old.free:
+        return bool(move.facts) and not move.rank and not _is_uphill(move)
+    totals = (a for a in atoms.atoms(move.new) if isinstance(a, t.Sum) or atoms.is_centred_sum(a))
+    return bool(move.facts) and any(totals)
+
+
+def _is_plain(move: Move) -> bool:
+    return not move.rank and any(isinstance(atom, t.Sum) for atom in atoms.atoms(move.new))
+
+
 def _is_uphill(move: Move) -> bool:
     """Whether it brings in a residual or a fitted value for what is simpler, as in y = ŷ + e."""
     old = max(atom.height for atom in atoms.atoms(move.old))
@@ -117,20 +150,22 @@ def _is_uphill(move: Move) -> bool:
 
 
 def _definition(term: t.Term, exercise: Exercise) -> Iterator[Move]:
+    """An error is opened only to be differentiated. Elsewhere the model puts it in."""
+    is_differentiated = any(
+        isinstance(part, t.Derivative) for part in atoms.visible(*exercise.terms)
+    )
     match term:
         case t.KroneckerDelta(a, b) | t.Named(value=t.KroneckerDelta(a, b)):
             if not atoms.atoms(gap := exercise.simplified(a - b)):
                 value: t.Term = t.ONE if gap == t.ZERO else t.ZERO
                 yield Move(term, value, "", (t.Relation(term, "=", value),), "fact")
-        case t.Named(value=value):
+        case t.Named(value=value) if is_differentiated or not exercise.observation(term):
+            if isinstance(value, t.Call) and isinstance(value.operand, t.Named):  # not s = √s²
+                value = value.map(lambda square: square.value)  # type: ignore[attr-defined]
+            if isinstance(value, t.Named) and t.UNIT in value.free:  # x̂[x ~ z] is no subscript
+                value = atoms.unfolded(value)
             value = atoms.tidied(value)
             yield Move(term, value, "", (t.Relation(term, "=", value),), "definition")
         case t.Call("ln", t.Product(index, body, lower, upper, skip)):
             new = t.Sum(index, t.Call("ln", body), lower, upper, skip)
             yield Move(term, new, "the logarithm of a product is a sum")
-
-
-def _for_any_observation(move: Move) -> Move:
-    """What is put into S or a mean is multiplied out at once, so the reason must say so."""
-    facts = tuple(fact.map(lambda side: side[t.Index("i")]) for fact in move.facts)
-    return replace(move, facts=facts, kind="fact", words=WITH_LINEARITY)

@@ -7,6 +7,7 @@ from symreg.derivations.planner import atoms, distributions
 from symreg.derivations.planner.claims import Planner
 from symreg.derivations.planner.closed_forms import closed_form
 from symreg.derivations.planner.exercise import Exercise
+from symreg.derivations.planner.inequalities import inequality
 from symreg.derivations.planner.plans import Plan
 from symreg.derivations.planner.solution import Solution
 from symreg.derivations.planner.writing import length
@@ -41,7 +42,7 @@ def plan(claim: t.Relation, setup: Setup, given: Sequence[t.Relation]) -> Plan:
         return distributions.law(planner, claim)
     if claim.operator == "=":
         return planner.identity(claim.left, claim.right)
-    return planner.inequality(claim.left, claim.operator, claim.right)
+    return inequality(planner, claim)
 
 
 def _value(term: t.Term, planner: Planner) -> t.Term:

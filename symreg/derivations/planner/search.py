@@ -16,8 +16,10 @@ WORK = 2500  # for one stage of a search: about a second
 MAX_WORK = 2 * WORK  # beyond which each further search for one claim gets only a glance
 MAX_STATES = 40  # that best-first search expands; more seldom finds a shorter proof
 MAX_ELIMINATIONS = 30
+MAX_CHOICES = 4  # for one atom, that are each followed to the end
 SLACK = 1  # the lines by which the guess at a proof may exceed the best one, and still be tried
 QUICK_STATES = 10  # that a first search expands, with no lemmas
+SHORTCUT_STATES = 4  # that are expanded from each line of a longer proof
 OBVIOUS = 4.5  # the cost of three short lines, on which no longer search is spent
 FOLLOW_UP = 6  # the budget for finishing off a move that is not an atom's best
 _CENTRED_SUM = 2  # the height of S_xy, which is defined by means
@@ -42,17 +44,18 @@ class Search:
         self.exercise, self.goal, self.start = rules.exercise, goal, State(left, right)
         self.lemmas = Lemmas(rules, right, ceiling), Lemmas(rules, left, ceiling)
 
-    def routes(self) -> tuple[Route, Route] | None:
+    def routes(self, is_quick: bool = False) -> tuple[Route, Route] | None:
         """What each side needs of the cheapest proof found."""
         self._allow(WORK / 4)
-        found = self._best_first(None, QUICK_STATES, 0)
-        if found is None or found.cost > OBVIOUS:
+        found = self._best_first(self.start, None, QUICK_STATES, 0)
+        if not is_quick and (found is None or found.cost > OBVIOUS):
             self._allow(WORK)
-            options = filter(None, (found, self._eliminate()))
-            trimmed = (self._after(self.start, self._needed(each.route)) for each in options)
-            best = min(trimmed, key=lambda state: state.cost, default=None)
-            self._allow(WORK)
-            found = self._best_first(best, MAX_STATES, OPEN)
+            found = _cheapest(found and self._trimmed(found), self._eliminate(self.start, set()))
+            self._allow(WORK / 2)
+            found = self._with_other_choices(found)
+            found = found and self._with_shortcuts(found)
+            self._allow(WORK / 2 if found else WORK)
+            found = self._best_first(self.start, found, MAX_STATES, OPEN)
         return found and self._pruned(found.route)
 
     def _allow(self, work: float) -> None:
@@ -61,35 +64,71 @@ class Search:
                 work if self.exercise.work < MAX_WORK else WORK / 10
             )
 
-    def _eliminate(self) -> State | None:
+    def _eliminate(self, state: State, gone: set[str]) -> State | None:
         """Substitute for the highest atom that has not cancelled, and never bring it back."""
-        state, gone, key = self.start, set[str](), self.exercise.key
         for _ in range(MAX_ELIMINATIONS):
             if self.goal(state.left, state.right):
-                return state
-            if self.exercise.work > self.limit + WORK / 2:
+                return self._trimmed(state)
+            is_long = atoms.size(state.left) + atoms.size(state.right) > 2 * MAX_SIZE
+            if is_long or self.exercise.work > self.limit + WORK / 2:
                 return None
-            # A long sum may split into a short one, which must not be gone by then.
-            live = sorted(self._live(state), key=lambda a: (_level(a), atoms.size(a)), reverse=True)
-            for atom in live:
-                options = (
-                    (sum(move.cost for move in route) + self._burden(atom, new), route)
-                    for route in self._routes(atom, state, OPEN, 0)
-                    for new in [atoms.atoms(self.exercise.after(atom, *route))]
-                    if gone.isdisjoint(map(key, new)) and key(atom) not in map(key, new)
-                )
-                if best := min(options, key=lambda option: option[0], default=None):
-                    gone.add(key(atom))
-                    state = self._after(state, best[1])
-                    break
-            else:
+            if not (choices := self._choices(state, gone)):
                 return None
-            if atoms.size(state.left) + atoms.size(state.right) > 2 * MAX_SIZE:
-                return None
+            state, gone = choices[0]
         return None
 
-    def _burden(self, atom: t.Term, new: list[t.Term]) -> float:
+    def _choices(self, state: State, gone: set[str]) -> list[tuple[State, set[str]]]:
+        """The ways to be rid of the highest atom, with the likeliest first."""
+        key = self.exercise.key
+        # A long sum may split into a short one, which must not be gone by then.
+        live = sorted(self._live(state), key=lambda a: (_level(a), atoms.size(a)), reverse=True)
+        for side in self.lemmas:  # or one hard moment would leave no work for its easier parts
+            side.limit = min(self.limit + WORK / 2, self.exercise.work + WORK / 2)
+        for atom in live:
+            # Some results are about a square, and serve if the line has no other power of it.
+            squared = self.exercise.replaced(state.left - state.right, {key(atom**2): _PROBE})
+            parts = [atom] if self.exercise.occurs(atom, squared) else [atom, atom**2]
+            costs = {
+                route: sum(move.cost for move in route) + self._burden(atom, route, new)
+                for part in parts
+                for route in self._routes(part, state, OPEN, 0)
+                for new in [atoms.atoms(self.exercise.after(part, *route))]
+                if key(atom) not in map(key, new)
+                if route[0].kind == "given" or gone.isdisjoint(map(key, new))
+            }
+            if routes := sorted(costs, key=costs.__getitem__)[:MAX_CHOICES]:
+                return [(self._after(state, route), gone | {key(atom)}) for route in routes]
+        return []
+
+    def _with_other_choices(self, best: State | None) -> State | None:
+        """Eliminate again, and this time follow each choice to its end before taking one."""
+        state, gone = self.start, set[str]()
+        while not self.goal(state.left, state.right) and (not best or state.cost < best.cost):
+            choices = self._choices(state, gone) if self.exercise.work < self.limit else []
+            ends = [(end, each) for each in choices if (end := self._eliminate(*each))]
+            if not choices:
+                break
+            end, (state, gone) = min(
+                ends, key=lambda pair: pair[0].cost, default=(None, choices[0])
+            )
+            best = _cheapest(best, end)
+        return best
+
+    def _trimmed(self, state: State) -> State:
+        self.exercise.work += len(state.route) ** 2 / 4
+        return self._after(self.start, self._needed(state.route))
+
+    def _with_shortcuts(self, best: State) -> State:
+        """Elimination goes on too long. From each of its lines, look for a quicker way out."""
+        for length in range(len(best.route) - 2, 0, -1):
+            start = self._after(self.start, best.route[:length])
+            best = self._best_first(start, best, SHORTCUT_STATES, 0) or best
+        return best
+
+    def _burden(self, atom: t.Term, route: Route, new: list[t.Term]) -> float:
         """What is left to do after a move. An atom no lower than the one it replaces is no gain."""
+        if pieces := [each for each in new if isinstance(each, t.Moment) and each.is_of_sample]:
+            return OPEN + sum(map(atoms.size, pieces)) + HIDING * (route[0].kind != "rule")
         uphill = any(_level(each) >= _level(atom) for each in new)
         return HIDING * uphill + sum(min(side.price(each) for side in self.lemmas) for each in new)
 
@@ -99,11 +138,13 @@ class Search:
             if not exercise.agree(gap, exercise.replaced(gap, {exercise.key(atom): _PROBE})):
                 yield atom
 
-    def _best_first(self, best: State | None, states: int, budget: float) -> State | None:
-        if self.goal(self.start.left, self.start.right):
-            return self.start
+    def _best_first(
+        self, start: State, best: State | None, states: int, budget: float
+    ) -> State | None:
+        if self.goal(start.left, start.right):
+            return start
         order, key = count(), self.exercise.key
-        queue, cheapest = [(0.0, next(order), self.start)], dict[tuple[str, str], float]()
+        queue, cheapest = [(0.0, next(order), start)], dict[tuple[str, str], float]()
         for _ in range(states):
             if not queue or self.exercise.work > self.limit:
                 break
@@ -150,7 +191,7 @@ class Search:
         ):
             yield lemma.route
         if follow_up > 0 and self.exercise.is_asked(part):
-            follow_up = min(budget, 1.5 * FOLLOW_UP)  # there are few such atoms, and much to gain
+            follow_up = min(budget, 2 * FOLLOW_UP)  # there are few such atoms, and much to gain
         for route in lemmas.routes(part, budget):
             yield route
             if (rest := lemmas.completed(route[-1].new, follow_up)) and rest.route:
@@ -158,11 +199,19 @@ class Search:
 
     def _after(self, state: State, route: Route) -> State:
         self.exercise.work += len(route)
-        left, right = (self.exercise.after(side, *route) for side in (state.left, state.right))
-        changed = [new for new, old in ((left, state.left), (right, state.right)) if new is not old]
+        sides, cost = (state.left, state.right), state.cost
+        for move in route:
+            old, sides = (
+                sides,
+                (self.exercise.after(sides[0], move), self.exercise.after(sides[1], move)),
+            )
+            cost += move.cost
+            if not isinstance(move.old, atoms.OPERATORS):  # a lemma would have no more on its line
+                sizes = [atoms.size(a) for a, was in zip(sides, old, strict=True) if a is not was]
+                cost += max(0, len(sizes) - 1 + (sum(sizes) - atoms.size(move.new)) / LINE)
+        changed = (new for new, was in zip(sides, state, strict=False) if new is not was)
         overflow = sum(line_cost(side) - 2 for side in changed if atoms.size(side) > LINE)
-        cost = state.cost + sum(move.cost for move in route) + min(overflow, HIDING)
-        return State(left, right, state.route + route, cost)
+        return State(*sides, state.route + route, cost + min(overflow, HIDING))
 
     def _meets(self, left: Route, right: Route) -> bool:
         after = self.exercise.after
@@ -175,6 +224,10 @@ class Search:
         route = self._needed(route)
         right = without_spare(route, lambda shorter: self._meets(route, shorter))
         return without_spare(route, lambda shorter: self._meets(shorter, right)), right
+
+
+def _cheapest(*states: State | None) -> State | None:
+    return min(filter(None, states), key=lambda state: state.cost, default=None)
 
 
 def _level(atom: t.Term) -> tuple[bool, int]:

@@ -1,19 +1,33 @@
-"""Plans as a page, with every line checked. Nothing here assumes that the terms are scalars."""
+"""Plans as a page, with every line checked."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
+from symreg.derivations import pages
 from symreg.derivations.derivation import Derivation
+from symreg.derivations.planner import moments
 from symreg.derivations.planner.plans import Calculation, Line, Plan, leap, lines
-from symreg.derivations.steps import StepError, combined, joined
+from symreg.derivations.steps import Step, StepError, combined, joined
 from symreg.errors import LimitError
 from symreg.kernel.terms import Relation, Term
+from symreg.kernel.theorems import DELTA_METHOD, Theorem
 from symreg.model.specification import Model
 from symreg.report.blocks import Equations, Paragraph, Text
 from symreg.report.layout import linked
 
 Question = Term | tuple[Relation, ...]  # an expression, or the links of a claim
+
+CENTRAL_LIMIT = Theorem(
+    "the central limit theorem",
+    "A sum of independent draws with mean zero, over the root of their number, tends to a normal "
+    "variable with the variance of one draw.",
+    DELTA_METHOD.assumptions,
+)
+SLUTSKY = Theorem(
+    "Slutsky's theorem",
+    "In a limit, a term or a factor that tends in probability to a constant acts as that constant.",
+)
 
 
 def title(asked: Question) -> Text:
@@ -27,13 +41,17 @@ def title(asked: Question) -> Text:
 class Solution(Derivation):
     """The answer to one question."""
 
+    glance = 600_000  # unscripted lines divide by one quantity in many forms
+
     @classmethod
     def of(
         cls, asked: Question, plans: Sequence[tuple[Plan, Relation]], model: Model, given: Any
     ) -> Self:
         """With a plan for each link. If a plan fails its check, the link is shown as one leap."""
         solution = cls(title(asked), model, given)
-        for plan, link in plans:
+        shown: Plan = ()
+        for whole, link in plans:  # −1 ≤ r ≤ 1 needs r² ≤ 1 only once
+            plan, shown = whole[-1:] if whole[:-1] == shown[:-1] else whole, whole
             blocks, steps = len(solution.blocks), len(solution.steps)
             try:
                 solution.follow(plan, link)
@@ -41,6 +59,25 @@ class Solution(Derivation):
                 del solution.blocks[blocks:], solution.steps[steps:]
                 solution.follow(leap(link.left, link.operator, link.right), link)
         return solution
+
+    def grounds(self) -> Iterator[Text]:
+        """Without the hypotheses, which are the question's own."""
+        return pages.grounds(self, pages.conditions(self))
+
+    @property
+    def proved_from(self) -> tuple[Theorem, ...]:
+        """The kernel finds a limit law by the delta method, which the steps do not use."""
+        if any(step.leap for step in self.steps):
+            return super().proved_from
+        shown = {DELTA_METHOD: (CENTRAL_LIMIT, SLUTSKY)}
+        return tuple(each for own in super().proved_from for each in shown.get(own, (own,)))
+
+    def check(self, claim: Any, reason: Text = "", leap: bool = False) -> Step:
+        """With Var(x) ≠ 0 for the kernel's condition that plim(S_xx/n) ≠ 0."""
+        step = super().check(claim, reason, leap)
+        conditions = tuple(each.map(moments.in_population) for each in step.conditions)
+        self.steps[-1] = replace(step, conditions=conditions)
+        return self.steps[-1]
 
     def follow(self, plan: Plan, claim: Relation) -> None:
         """Write out a plan that ends in the claim, or in the claim read from right to left."""
@@ -68,12 +105,16 @@ class Solution(Derivation):
             operator = combined([each.operator for each in (*skipped, line)])
             is_leap = bool(skipped) or line.kind == "leap"
             try:
-                self.step(line.term, "" if is_leap else line.reason, operator, is_leap)
+                self.step(line.term, "" if is_leap else _text(line.reason), operator, is_leap)
                 skipped = []
             except (StepError, LimitError):
                 if place == len(calculation.lines):
                     raise
                 skipped.append(line)
+
+
+def _text(reason: Text) -> Text:
+    return reason if isinstance(reason, str | tuple) else (reason,)
 
 
 def _labels(text: Text) -> Iterator[Relation]:

@@ -1,18 +1,19 @@
 """Rules for sums, products, means and centred sums. Each yields the moves for one atom."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import permutations
 
 from symreg.derivations.planner import atoms
 from symreg.derivations.planner.exercise import Exercise
-from symreg.derivations.planner.expansion import Expander, Monomial, TooLongError
+from symreg.derivations.planner.expansion import MAX_TERMS, Expander, Monomial, TooLongError
 from symreg.derivations.planner.facts import DEVIATIONS, ONE_CENTRED, SHORTCUT
-from symreg.derivations.planner.moves import Move
+from symreg.derivations.planner.moves import Move, termwise
 from symreg.kernel import terms as t
 from symreg.model import statistics
 
+ONE_SUM = "write as one sum"
 MAX_END_TERMS = 2  # the terms by which a sum may fall short of the sample at either end
 
 
@@ -20,12 +21,14 @@ def expansions(
     expander: Expander, operand: t.Term, of: Callable[[t.Term], t.Term]
 ) -> Iterator[tuple[t.Term, bool]]:
     """A linear operator taken term by term, and whether any brackets had to be multiplied out."""
-    plain = len(atoms.summands(operand))
-    for each in expander.choices(operand):
+    common, rest = expander.outside(operand)
+    plain = len(atoms.summands(rest))
+    for each in expander.choices(rest):
         with suppress(TooLongError):
-            terms = each.terms(operand)
+            terms = each.terms(rest)
             parts = (fixed.times(of(part.term)) for fixed, part in terms)
-            yield t.add(each for part in parts for each in atoms.summands(part)), len(terms) > plain
+            total = t.add(each for part in parts for each in atoms.summands(part))
+            yield common.times(total), len(terms) > plain
 
 
 def linearity(atom: t.Term, exercise: Exercise) -> Iterator[Move]:
@@ -37,10 +40,11 @@ def linearity(atom: t.Term, exercise: Exercise) -> Iterator[Move]:
 
     expander = Expander(exercise.key, lambda part: atom.index in part.free)
     for new, is_expanded in expansions(expander, atom.body, summed):
-        words = "sum term by term" if isinstance(new, t.Add) else "take constants out of the sum"
+        is_split = isinstance(expander.outside(atom.body)[1], t.Add) or is_expanded
+        words = "sum term by term" if is_split else "take constants out of the sum"
         if atom.index not in atom.body.free:
             words = "the sum of a constant"
-        yield Move(atom, new, "expand, and sum term by term" if is_expanded else words)
+        yield termwise(atom, new, words, is_expanded, ONE_SUM)
 
 
 def _count(fold: t.Fold, exercise: Exercise) -> t.Term:
@@ -88,15 +92,20 @@ def _centred(
         case [_], 0:
             yield t.multiply(size, *means), "", 0
         case [_], 1:
-            what = "deviations from a" if weight == t.ONE else "weighted deviations from a weighted"
-            yield t.ZERO, f"{what} mean add up to zero", DEVIATIONS
+            yield t.ZERO, _cancel(weight), DEVIATIONS
         case [a, b], 2:
             yield statistics.centred_sum(a, b, weight), "", 0
         case [a, b], 1:
-            yield statistics.centred_sum(a, b, weight), "one centred factor is enough", ONE_CENTRED
+            yield statistics.centred_sum(a, b, weight), _cancel(weight), ONE_CENTRED
         case [a, b], 0:
             rest = t.multiply(size, statistics.product(*means))
             yield statistics.centred_sum(a, b, weight) + rest, "the shortcut formula", SHORTCUT
+
+
+def _cancel(weight: t.Term) -> str:
+    """This is also why one factor of a centred sum need not be centred."""
+    what = "deviations from a" if weight == t.ONE else "weighted deviations from a weighted"
+    return f"{what} mean add up to zero"
 
 
 def _is_variable(term: t.Term, exercise: Exercise) -> bool:
@@ -107,13 +116,23 @@ def _is_variable(term: t.Term, exercise: Exercise) -> bool:
     return is_data or term in (*exercise.fit.regressors, exercise.fit.y)
 
 
+def one_factor(atom: t.Term, exercise: Exercise) -> Iterator[Move]:
+    """Linearity opens both brackets of Σ (xᵢ − x̄)², or neither."""
+    match atom:
+        case t.Sum(_, t.Pow(t.Add((value, t.Neg(mean))) as deviation, t.Number(2))):
+            if atoms.is_mean(mean) and exercise.is_asked(replace(atom, body=value * deviation)):
+                new = replace(atom, body=value * deviation) - mean * replace(atom, body=deviation)
+                yield Move(atom, new, "multiply out one of the two factors", backwards=ONE_SUM)
+
+
 def uncentring(atom: t.Term, exercise: Exercise) -> Iterator[Move]:
     if atoms.is_centred_sum(atom):
         weight = _weight(atom, exercise)
         for a, b in dict.fromkeys(permutations(atom.args)):
-            new = statistics.total((a - statistics.mean(a, weight)) * b, weight)
+            deviation = a - statistics.mean(a, weight)
+            new = statistics.total(deviation * b, weight)
             fact = t.Relation(atom, "=", new)
-            yield Move(atom, new, "one centred factor is enough", (fact,), "fact", ONE_CENTRED)
+            yield Move(atom, new, _cancel(weight), (fact,), "fact", ONE_CENTRED)
 
 
 def _weight(statistic: t.Named, exercise: Exercise) -> t.Term:
@@ -141,6 +160,26 @@ def of_variables(statistic: t.Named, args: list[t.Term], exercise: Exercise) -> 
     return None
 
 
+def put_into(statistic: t.Named, moves: Sequence[Move], exercise: Exercise) -> Move | None:
+    """Substitutions in the variables of a mean or a centred sum, multiplied out at once."""
+    new = of_variables(statistic, [exercise.after(v, *moves) for v in statistic.args], exercise)
+    weight = _weight(statistic, exercise)
+    expander = Expander(exercise.key, lambda part: t.UNIT in part.free)
+
+    def deviation(term: t.Term) -> t.Term:
+        parts = ((fixed, part.term) for fixed, part in expander.terms(term) if part.powers)
+        return t.add(fixed.times(v - statistics.mean(v, weight)) for fixed, v in parts)
+
+    if new is None:
+        return None
+    facts, words = [f for move in moves for f in move.facts], "averaged over the sample"
+    if atoms.is_centred_sum(statistic):
+        facts = [fact.map(deviation) for fact in facts]
+        words = "in the definition of a centred sum"
+    indexed = tuple(fact.map(lambda side: side[t.Index("i")]) for fact in facts)
+    return Move(statistic, new, words, indexed, "expanded", max(move.rank for move in moves))
+
+
 def bilinear(
     expander: Expander, first: t.Term, second: t.Term, of: Callable[[t.Term, t.Term], t.Term]
 ) -> t.Term:
@@ -154,22 +193,42 @@ def bilinear(
     return t.add(each.term for each in expander.combined(products))
 
 
+def merged(term: t.Term, exercise: Exercise) -> t.Sum | None:
+    """Multiples of sums over one range, as one sum."""
+    totals = [atom for atom in atoms.atoms(term) if isinstance(atom, t.Sum)]
+    if len(totals) < 2 or len({(s.lower, s.upper, s.skip) for s in totals}) > 1:
+        return None
+    i = totals[0].index
+    bodies = {exercise.key(s): t.substitute(s.body, {s.index: i}) for s in totals}
+    whole = replace(totals[0], body=exercise.replaced(term, bodies))
+    return whole if i not in term.free and exercise.holds(term, whole) else None
+
+
+def merging(term: t.Term, exercise: Exercise) -> Iterator[Move]:
+    """Only where the summands cancel, as linearity would undo anything else."""
+    is_of_sums = all(
+        isinstance(atoms.atoms(p)[-1], t.Sum) for p in atoms.summands(term) if atoms.atoms(p)
+    )
+    if isinstance(term, t.Add) and is_of_sums and (whole := merged(term, exercise)):
+        body = exercise.simplified(whole.body)
+        if atoms.size(body) < atoms.size(whole.body) / 2:
+            yield Move(term, replace(whole, body=body), f"{ONE_SUM}, and simplify")
+
+
 def shift(atom: t.Term, exercise: Exercise) -> Iterator[Move]:
     """Σ xᵢ₋₁ or Σ xₙ₊₁₋ᵢ as a sum of xᵢ."""
     if not isinstance(atom, t.Sum) or atom.skip:
         return
     index, simplified = atom.index, exercise.simplified
     places = [at for at in atoms.positions(atom.body) if index in at.free]
-    if len(places) != 1 or places == [index]:
-        return
-    limits = [simplified(t.substitute(places[0], {index: end})) for end in (atom.lower, atom.upper)]
-    body = t.substitute(atom.body, {places[0]: index})
-    if index not in simplified(places[0] - index).free:
-        new, words = t.Sum(index, body, *limits), "shift the index"
-    else:
-        new, words = t.Sum(index, body, *limits[::-1]), "add in the reverse order"
-    if exercise.holds(atom, new):
-        yield Move(atom, new, words)
+    for at in (at for at in places if at != index):
+        limits = [simplified(t.substitute(at, {index: end})) for end in (atom.lower, atom.upper)]
+        is_shift = index not in simplified(at - index).free
+        old = simplified(2 * index - at) if is_shift else at  # the old index, from the new
+        images = {p: simplified(t.substitute(p, {index: old})) for p in (*places, index)}
+        new = t.Sum(index, t.substitute(atom.body, images), *limits[:: 1 if is_shift else -1])
+        if (len(places) == 1 or exercise.is_asked(new)) and exercise.holds(atom, new):
+            yield Move(atom, new, "shift the index" if is_shift else "add in the reverse order")
 
 
 def whole_sample(atom: t.Term, exercise: Exercise) -> Iterator[Move]:
@@ -185,6 +244,11 @@ def whole_sample(atom: t.Term, exercise: Exercise) -> Iterator[Move]:
             atom, less(replace(atom, skip=None), [atom.skip]), "add and subtract the missing term"
         )
         return
+    if isinstance(atom.lower, t.Number) and isinstance(atom.upper, t.Number):
+        run = range(int(atom.lower.value), int(atom.upper.value) + 1)
+        if len(run) <= MAX_TERMS:
+            terms = (t.substitute(atom.body, {atom.index: t.as_term(at)}) for at in run)
+            yield Move(atom, t.add(terms), "write out the terms")
     ends = range(MAX_END_TERMS + 1)
     before = next((k for k in ends if exercise.agree(atom.lower, t.as_term(k + 1))), None)
     after = next((k for k in ends if exercise.agree(atom.upper, t.N - k)), None)
@@ -215,15 +279,38 @@ def double_sum(atom: t.Term, exercise: Exercise) -> Iterator[Move]:
         return
     i, j = atom.index, inner.index
     body = exercise.replaced(atom.body, {exercise.key(inner): inner.body})
-    square, diagonal = t.Sum(i, t.Sum(j, body)), t.Sum(i, t.substitute(body, {j: i}))
-    options: list[tuple[t.Term, str]] = [
-        (t.Sum(j, t.Sum(i, body, *ends)), "change the order of summation")
-        for ends in ((t.ONE, t.N), (j, t.N), (j + 1, t.N))
-    ]
-    if exercise.agree(body, t.substitute(body, {i: j, j: i})) and not atoms.is_whole(inner):
-        words = "the summand is symmetric in its two indices"
-        options = [((square - diagonal) / 2, words), ((square + diagonal) / 2, words)]
-    yield from (Move(atom, new, words) for new, words in options if exercise.holds(atom, new))
+    # Each range of j, with the range of i once the order is changed.
+    ranges = {
+        (t.ONE, t.N): (t.ONE, t.N),
+        (t.ONE, i): (j, t.N),
+        (t.ONE, i - 1): (j + 1, t.N),
+        (i, t.N): (t.ONE, j),
+        (i + 1, t.N): (t.ONE, j - 1),
+    }
+    if (
+        not atoms.is_whole(atom)
+        or inner.skip
+        or not (ends := ranges.get((inner.lower, inner.upper)))
+    ):
+        return
+    own = exercise.with_lags(t.substitute(body, {j: i}))
+    square, diagonal = t.Sum(i, t.Sum(j, body)), t.Sum(i, exercise.algebra.monomial(own).term)
+    is_symmetric = exercise.agree(body, t.substitute(body, {i: j, j: i}))
+    if is_symmetric and not atoms.is_whole(inner):
+        half = (square + diagonal if j in ends else square - diagonal) / 2
+        yield Move(atom, half, "the summand is symmetric in its two indices")
+    elif is_symmetric and _asks_for_pairs(exercise):
+        lags: dict[t.Term, t.Term] = {t.Call("abs", each): j - i for each in (i - j, j - i)}
+        pairs = t.Sum(i, t.Sum(j, t.substitute(body, lags), i + 1))
+        yield Move(atom, diagonal + 2 * pairs, "take i = j apart, and count each pair twice")
+    elif is_symmetric:
+        yield Move(atom, square, "write as a double sum", backwards="take constants out of the sum")
+    else:
+        yield Move(atom, t.Sum(j, t.Sum(i, body, *ends)), "change the order of summation")
+
+
+def _asks_for_pairs(exercise: Exercise) -> bool:
+    return any(isinstance(a, t.Sum) and a.lower.free for a in atoms.visible(*exercise.terms))
 
 
 def kronecker_delta(atom: t.Term, exercise: Exercise) -> Iterator[Move]:
@@ -272,8 +359,10 @@ def products(atom: t.Term, exercise: Exercise) -> Iterator[Move]:
 
 RULES = (
     centring,
+    one_factor,
     uncentring,
     linearity,
+    merging,
     shift,
     whole_sample,
     double_sum,
