@@ -196,8 +196,10 @@ def _flattened(top: t.Term, bottom: t.Term) -> t.Term:
     """As one fraction. A ratio of two fractions is clearer as it is."""
     if bottom == t.N and isinstance(top, t.Mul) and top.factors[0] == t.N:  # Σx/n is x̄
         return t.multiply(*top.factors[1:])
+    if isinstance(top, t.Div) and any(isinstance(part, t.Div) for part in summands(bottom)):
+        return top / bottom
     (a, b), (c, d) = _parts(top), _parts(bottom)
-    if (b, d) == (t.ONE, t.ONE) or type(top) is type(bottom) is t.Div:
+    if (b, d) == (t.ONE, t.ONE):
         return over(top, bottom)
     above, below = _powers(a, d), _powers(b, c)
     sides = (

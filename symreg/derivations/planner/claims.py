@@ -34,9 +34,9 @@ class Planner:
             moves = [m for m in dict.fromkeys(routes[0] + routes[1]) if not _is_notation(m)]
             if not may_quote and (solved := self._from_normal_equations(moves, plan)):
                 return solved
-            if may_quote or not (restated := self._restated(moves, left)):
+            if may_quote or not (restated := self._restated(moves, left, right)):
                 return quoting if quoting and len(lines(plan)) > MAX_LINES else plan
-            if not self.exercise.holds(restated.old, left):
+            if isinstance(restated.old, t.Moment) and not self.exercise.holds(restated.old, left):
                 return self._with_lemma(left, right, routes, restated) or plan
             ceiling, quoting = restated.rank, plan if moves[1:] else quoting
         return quoting or leap(left, "=", right)
@@ -53,13 +53,17 @@ class Planner:
         is_explained = all(line.kind != "leap" for line in lines(plan))
         return plan if is_explained and len(lines(plan)) <= MAX_LINES else ()
 
-    def _restated(self, moves: list[Move], side: t.Term) -> Move | None:
+    def _restated(self, moves: list[Move], left: t.Term, right: t.Term) -> Move | None:
         """The standard result that the claim only says in other words, if there is one."""
         results = [m for m in moves if _is_substantial(m) or not moves[1:]]
         if len(results) != 1 or not (only := results[0]).rank or only.facts[0].left != only.old:
             return None
-        is_whole = only.new != t.ZERO and self.exercise.holds(only.old, side)
-        return only if is_whole or isinstance(only.old, t.Moment) or not moves[1:] else None
+        is_notation = only.rank <= SHORTCUT and not moves[1:]
+        if is_notation or self.exercise.prints.ratio(left - right, only.old - only.new):
+            return only
+        if isinstance(only.old, t.Moment):  # those of a mean are too plain to show again
+            return None if atoms.is_mean(self.exercise.simplified(only.old.operands[0])) else only
+        return only if only.new != t.ZERO and self.exercise.holds(only.old, left) else None
 
     def _from_normal_equations(self, moves: list[Move], plan: Plan) -> Plan:
         """The formula of an estimate is a definition to any other claim, but not to itself."""
@@ -135,7 +139,8 @@ def way_back(
 ) -> tuple[list[Calculation], t.Term, list[Line]]:
     """The lemmas, the term at which to meet the other side, and the lines from there to this."""
     grows = up and atoms.size(up[-1].new) > max(LINE / 2, atoms.size(reached))
-    if len(up) <= MAX_BACKWARDS and not grows:
+    is_undone = len(up) > 1 and any(move.backwards for move in up)  # sums would be gathered
+    if len(up) <= MAX_BACKWARDS and not grows and not is_undone:
         back = [layout.line(move, backwards=True) for move in reversed(up)]
         return [each for move in up for each in move.lemmas], up[-1].new if up else side, back
     *before, own = layout.calculations(exercise, side, up, tidy=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from symreg.derivations.planner import atoms
+from symreg.derivations.planner import atoms, moments
 from symreg.derivations.planner.claims import Planner
 from symreg.derivations.planner.plans import Calculation, Line, Plan, leap
 from symreg.derivations.topics.common import Cov, E, Var
@@ -223,7 +223,9 @@ def _normal_limit(planner: Planner, statistic: t.Term, law: t.Distribution) -> P
     if exercise.occurs(total, average) or not exercise.holds(statistic, form):
         return ()
     limit = t.Limit("plim", average)
-    value = planner.worked_out(limit) if average.is_of_sample else average
+    value = moments.in_population(limit)
+    if any(isinstance(atom, t.Limit) for atom in atoms.atoms(value)):
+        value = planner.worked_out(limit)
     score = z - E(z) if is_centred else z
     spread = E(t.multiply(*([] if z == t.ONE else [score**2]), fit.error**2))
     variance = atoms.over(spread, atoms.squared(value))

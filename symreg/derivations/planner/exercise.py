@@ -33,17 +33,22 @@ class Exercise:
         self.key, self.agree = self.prints.key, self.prints.agree
         self.work = 0.0  # counted and not timed, so that no solution depends on the machine
         self.algebra = Expander(self.key, lambda _: False)
-        self.holds, self.is_random = cache(self._holds), cache(self._is_random)
+        self._unrestricted = replace(setup, hypotheses=()) if setup.hypotheses else setup
+        self._is_proved, self.is_random = cache(self._prove), cache(self._is_random)
         self.simplified = cache(partial(self._written, factored=False))
         self.factored = cache(partial(self._written, factored=True))
 
-    def _holds(
-        self, left: t.Term, right: t.Term, operator: t.Operator = "=", for_any_data: bool = False
-    ) -> bool:
-        setup = replace(self.setup, hypotheses=()) if for_any_data else self.setup
+    def holds(self, left: t.Term, right: t.Term, operator: t.Operator = "=") -> bool:
+        """Hypotheses slow the kernel, which must find data that meet them, so they come second."""
+        claim = t.Relation(left, operator, right)
+        return self.holds_for_any_data(claim) or self._is_proved(claim, self.setup)
+
+    def holds_for_any_data(self, claim: t.Relation) -> bool:
+        return self._is_proved(claim, self._unrestricted)
+
+    def _prove(self, claim: t.Relation, setup: Setup) -> bool:
         self.work += KERNEL_CALL
         with suppress(SymregError):
-            claim = t.Relation(left, operator, right)
             return setup.decide(claim, refute=False, work=GLANCE).status == "proved"
         return False
 

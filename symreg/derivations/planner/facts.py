@@ -327,6 +327,7 @@ def _(fit: Estimator, error: t.Term) -> Pairs:
 @result("the residuals in terms of the errors", about_errors=True)
 def _(fit: Estimator, error: t.Term) -> Pairs:
     yield fit.residual[i], error[i] - t.Sum(k, fit.hat(i, k) * error[k])
+    yield fit.residual[i], t.Sum(k, (statistics.delta(i, k) - fit.hat(i, k)) * error[k])
 
 
 @result("the residuals have mean zero", about_errors=True)
@@ -482,11 +483,16 @@ class Facts:
             for template in self._table(at).get(exercise.key(term), ()):
                 new = t.substitute(template.new, dict(zip((i, j), at, strict=False)))
                 new = atoms.tidied(exercise.with_lags(new))
-                # A result that holds only thanks to a hypothesis would hide where that is used.
-                is_standard = template.rank > SHORTCUT and bool(exercise.setup.hypotheses)
-                is_new = exercise.key(new) != exercise.key(term)
-                if is_new and exercise.holds(term, new, "=", is_standard):
-                    yield replace(template, old=term, new=new, facts=(t.Relation(term, "=", new),))
+                fact = t.Relation(term, "=", new)
+                if exercise.key(new) != exercise.key(term) and self._is_usable(template, fact):
+                    yield replace(template, old=term, new=new, facts=(fact,))
+
+    def _is_usable(self, template: Move, fact: t.Relation) -> bool:
+        """A result that held only thanks to a hypothesis would hide where that is used."""
+        if template.rank > SHORTCUT:
+            return self.exercise.holds_for_any_data(fact)
+        is_stated = template.kind == "given" and not (template.rank or fact.free)
+        return is_stated or self.exercise.holds(*fact.sides)
 
     def _instances(self, at: tuple[t.Term, ...]) -> dict[str, list[Move]]:
         places: dict[t.Term, t.Term] = dict(zip((i, j), at, strict=False))
@@ -584,7 +590,7 @@ class Facts:
                 more = [self.exercise.fit.error] if each.about_errors else []
                 with suppress(SymregError):  # this estimator has no such statistic
                     for old, new in each.pairs(fit, *more):
-                        if not (each.about_errors or self._is_in_vocabulary(old, new)):
+                        if not self._is_in_vocabulary(old, new, each.about_errors):
                             continue
                         yield Move(
                             old, new, each.words, kind="fact", rank=0 if each.is_basic else rank
@@ -619,14 +625,16 @@ class Facts:
                 words = "a new observation is independent of the sample"
                 yield Move(covariance(new, line), t.ZERO, words, kind="fact")
 
-    def _is_in_vocabulary(self, old: t.Term, new: t.Term) -> bool:
+    def _is_in_vocabulary(self, old: t.Term, new: t.Term, about_errors: bool) -> bool:
         """Correlations and the hat matrix are detours unless the exercise has them, and so is a
         further regression unless it speaks of the estimates."""
+        brought = _letters(atoms.visible(new)) - _letters(atoms.visible(old))
+        if about_errors:
+            return isinstance(old, t.Moment) or brought & {"δ"} <= _letters(self._parts)
         if _labels(atoms.visible(new)) - _labels(self._parts):
             return any(
                 map(self.exercise.is_asked, self.exercise.fit.estimates)
             ) or "SE" in _letters(self._parts)
-        brought = _letters(atoms.visible(new)) - _letters(atoms.visible(old))
         return brought & {"r", "h"} <= _letters(self._parts)
 
     def _is_mentioned(self, fit: Estimator) -> bool:

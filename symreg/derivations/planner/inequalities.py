@@ -7,7 +7,7 @@ from itertools import combinations, permutations
 
 from symreg.derivations.planner import atoms, layout, sums
 from symreg.derivations.planner.claims import MAX_LINES, Planner, prefers_flip, way_back
-from symreg.derivations.planner.moves import Move, Route, at_once
+from symreg.derivations.planner.moves import Move, Route, at_once, line_cost
 from symreg.derivations.planner.plans import Calculation, Line, Plan, leap, lines
 from symreg.derivations.planner.search import MAX_WORK, Search
 from symreg.derivations.planner.signs import Signs
@@ -41,10 +41,10 @@ class Comparison:
             return found
         # The full search for a sign comes last, as it may use up all the work that is left.
         projected = self._by_projection()
-        if projected and len(lines(projected)) <= MAX_LINES:
+        if projected and _cost(projected) <= 1.5 * MAX_LINES:
             return projected
         plans = filter(None, (projected, self._by_sign()))
-        return min(plans, key=lambda plan: len(lines(plan)), default=())
+        return min(plans, key=_cost, default=())
 
     def _by_sign(self, first: Route = (), is_quick: bool = False) -> Plan:
         """Rewrite both sides until the sign of their difference is plain."""
@@ -129,12 +129,9 @@ class Comparison:
             reasons = self.signs.nonzero(gap) or ()
         if reasons:
             return layout.in_turn(reasons)
-        is_product = isinstance(gap, t.Mul | t.Div | t.Neg) and self.order != ">="
-        return (
-            "no factor is zero"
-            if is_product and self.order == "!="
-            else t.Relation(gap, self.order, t.ZERO)
-        )
+        if self.order == ">=" or atoms.size(gap) <= 2:
+            return t.Relation(gap, self.order, t.ZERO)
+        return "each factor is positive" if self.order == ">" else "no factor is zero"
 
     def _by_merging(self) -> Plan:
         """The difference is one sum, of terms that are plainly not negative."""
@@ -262,6 +259,10 @@ class Comparison:
         plan = Comparison(self.planner, above, order, below)._by_sign()
         last = Calculation(other, (Line(bound, "take square roots", operator=FLIPPED[relation]),))
         return plan and (Paragraph("Compare the squares."), *plan, Paragraph("Therefore"), last)
+
+
+def _cost(plan: Plan) -> float:
+    return sum(line_cost(line.term) for line in lines(plan))
 
 
 def _opened(atom: t.Term) -> t.Term:

@@ -27,7 +27,10 @@ def steps(exercise: Exercise, term: t.Term, route: Route, context: int = 0) -> l
     done: list[Move] = []
     while pending := _from_first_that_applies(exercise, term, pending):
         ready = list(_ready(exercise, term, pending))
-        group = _lemmas(exercise, term, ready, pending, context) or _together(ready)
+        group = _lemmas(exercise, term, ready, pending, context)
+        shown = {exercise.key(lemma.old) for lemma in group}
+        rest = [move for move in ready if exercise.key(move.old) not in shown]
+        group += _together([move for move in rest if move.facts] if group else rest)
         group += _other_limits(exercise, term, group)
         images = {exercise.key(move.old): move.new for move in group}
         for move in (move for move in ready if exercise.key(move.old) in images):

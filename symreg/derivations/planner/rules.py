@@ -164,6 +164,12 @@ def _definition(term: t.Term, exercise: Exercise) -> Iterator[Move]:
                 value = value.map(lambda square: square.value)  # type: ignore[attr-defined]
             if isinstance(value, t.Named) and t.UNIT in value.free:  # x̂[x ~ z] is no subscript
                 value = atoms.unfolded(value)
+            if term.name == t.Name("F") and {*atoms.atoms(value)}.isdisjoint(
+                atoms.visible(*exercise.terms)
+            ):
+                value = atoms.rewritten(
+                    value, lambda p: atoms.tidied(p.value) if isinstance(p, t.Named) else None
+                )
             value = atoms.tidied(value)
             yield Move(term, value, "", (t.Relation(term, "=", value),), "definition")
         case t.Call("ln", t.Product(index, body, lower, upper, skip)):

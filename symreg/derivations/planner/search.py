@@ -13,7 +13,7 @@ from symreg.derivations.planner.rules import MAX_SIZE, Rules
 from symreg.kernel import terms as t
 
 WORK = 2500  # for one stage of a search: about a second
-MAX_WORK = 2 * WORK  # beyond which each further search for one claim gets only a glance
+MAX_WORK = 2.4 * WORK  # beyond which each further search for one claim gets only a glance
 MAX_STATES = 40  # that best-first search expands; more seldom finds a shorter proof
 MAX_ELIMINATIONS = 30
 MAX_CHOICES = 4  # for one atom, that are each followed to the end
@@ -59,10 +59,11 @@ class Search:
         return found and self._pruned(found.route)
 
     def _allow(self, work: float) -> None:
+        """Past `limit` nothing new is begun, and past `cutoff` nothing is finished."""
+        work = min(work, max(MAX_WORK - self.exercise.work, WORK / 10))
+        self.limit, self.cutoff = self.exercise.work + work, self.exercise.work + 1.25 * work
         for side in self.lemmas:
-            side.limit = self.limit = self.exercise.work + (
-                work if self.exercise.work < MAX_WORK else WORK / 10
-            )
+            side.limit = self.limit
 
     def _eliminate(self, state: State, gone: set[str]) -> State | None:
         """Substitute for the highest atom that has not cancelled, and never bring it back."""
@@ -70,7 +71,7 @@ class Search:
             if self.goal(state.left, state.right):
                 return self._trimmed(state)
             is_long = atoms.size(state.left) + atoms.size(state.right) > 2 * MAX_SIZE
-            if is_long or self.exercise.work > self.limit + WORK / 2:
+            if is_long or self.exercise.work > self.cutoff:
                 return None
             if not (choices := self._choices(state, gone)):
                 return None
@@ -83,7 +84,7 @@ class Search:
         # A long sum may split into a short one, which must not be gone by then.
         live = sorted(self._live(state), key=lambda a: (_level(a), atoms.size(a)), reverse=True)
         for side in self.lemmas:  # or one hard moment would leave no work for its easier parts
-            side.limit = min(self.limit + WORK / 2, self.exercise.work + WORK / 2)
+            side.limit = min(self.cutoff, self.exercise.work + WORK / 2)
         for atom in live:
             # Some results are about a square, and serve if the line has no other power of it.
             squared = self.exercise.replaced(state.left - state.right, {key(atom**2): _PROBE})
@@ -154,7 +155,7 @@ class Search:
             if best and state.cost + 1 >= best.cost:
                 continue
             for part in dict.fromkeys([*atoms.subterms(state.left), *atoms.subterms(state.right)]):
-                if self.exercise.work > self.limit + WORK / 4:
+                if self.exercise.work > self.cutoff:
                     return best
                 left = min(budget, best.cost - state.cost) if best else budget
                 for route in self._routes(part, state, left, min(FOLLOW_UP, left - 1)):
@@ -206,9 +207,10 @@ class Search:
                 (self.exercise.after(sides[0], move), self.exercise.after(sides[1], move)),
             )
             cost += move.cost
+            sizes = [atoms.size(a) for a, was in zip(sides, old, strict=True) if a is not was]
+            cost += (len(sizes) == 2) + (bool(move.backwards) and sides[1] is not old[1])
             if not isinstance(move.old, atoms.OPERATORS):  # a lemma would have no more on its line
-                sizes = [atoms.size(a) for a, was in zip(sides, old, strict=True) if a is not was]
-                cost += max(0, len(sizes) - 1 + (sum(sizes) - atoms.size(move.new)) / LINE)
+                cost += max(0, sum(sizes) - atoms.size(move.new)) / LINE
         changed = (new for new, was in zip(sides, state, strict=False) if new is not was)
         overflow = sum(line_cost(side) - 2 for side in changed if atoms.size(side) > LINE)
         return State(*sides, state.route + route, cost + min(overflow, HIDING))

@@ -11,7 +11,7 @@ from symreg.derivations.planner.facts import Pairs
 from symreg.derivations.topics.common import Var
 from symreg.kernel import terms as t
 from symreg.model import statistics
-from symreg.report.blocks import Text
+from symreg.report.blocks import Text, listed
 from symreg.report.layout import linked
 
 CAUCHY_SCHWARZ = "the Cauchy–Schwarz inequality"
@@ -55,8 +55,8 @@ class Signs:
             own = [h for h in stated if self.exercise.prints.ratio(factor, h.left - h.right)]
             if not (own or power < 0 or self.of(factor)):
                 return None
-            reasons += ((h, " (given)") for h in own[:1])
-        return tuple(reasons)
+            reasons += own[:1]
+        return ((listed(reasons), " (given)"),) if reasons else ()
 
     def _is_plain(self, term: t.Term) -> bool:
         sign = self.of(term)

@@ -237,7 +237,8 @@ def whole_sample(atom: t.Term, exercise: Exercise) -> Iterator[Move]:
         return
 
     def less(whole: t.Term, places: list[t.Term]) -> t.Term:
-        return t.add([whole, *(-t.substitute(atom.body, {atom.index: at}) for at in places)])
+        terms = (-t.substitute(atom.body, {atom.index: at}) for at in places)
+        return t.add([whole, *(exercise.algebra.monomial(term).term for term in terms)])
 
     if atom.skip is not None:
         yield Move(
