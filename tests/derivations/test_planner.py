@@ -25,8 +25,9 @@ MISMEASURED = [r"y_i = \beta_0 + \beta_1 w_i + u_i", "x_i = w_i + v_i"]
 MISMEASURED += ["Cov(w, v) = 0", "Cov(v, u) = 0"]
 GROUPS = [r"x_i \in \{0, 1\}", r"n_1 = \sum x_i", "n_0 = n - n_1"]
 GROUPS += [r"\bar y_1 = \frac{\sum x_i y_i}{n_1}", r"\bar y_0 = \frac{\sum (1 - x_i) y_i}{n_0}"]
+OMITTED = [r"y_i = \beta_0 + \beta_1 x_i + \beta_2 z_i + u_i", "S_{xz} = 0"]
 SLOPE_T = [r"t = \hat\beta_1 / SE(\hat\beta_1)"]
-NORMAL = symreg.Model(errors="normal")
+NORMAL, UNEQUAL = symreg.Model(errors="normal"), symreg.Model(errors="heteroskedastic")
 with (Path(__file__).parents[1] / "verification" / "claims.tsv").open(encoding="utf-8") as file:
     TRUE = [row for row in csv.DictReader(file, delimiter="\t") if row["truth"] == "true"]
 
@@ -115,6 +116,16 @@ def test_most_claims_are_explained_briefly():
         (r"\sum i^2 = n (n + 1) (2 n + 1) / 6", None, [], "telescopes"),
         (r"\hat\beta_1 = \bar y_1 - \bar y_0", None, GROUPS, "xᵢ² = xᵢ"),
         (r"t = r \sqrt{n-2} / \sqrt{1-r^2}", None, SLOPE_T, "the slope and the correlation"),
+        (r"2 \sum x_i y_i \le \sum x_i^2 + \sum y_i^2", None, [], "write as one sum"),
+        (r"DW \le 4", None, [], "(eᵢ − eᵢ₋₁)² ≤ 2 eᵢ² + 2 eᵢ₋₁²"),
+        (r"E[\tilde\sigma^2] < \sigma^2", None, [], "2 σ²/n > 0"),
+        (r"plim \hat\beta_1 \ne \beta_1", None, [r"Cov(x, u) \ne 0"], "≠ 0 (given)"),
+        (r"\hat\beta_0 = \bar y", None, [r"\sum x_i = 0"], "x̄ = 0 (since Σᵢ xᵢ = 0)"),
+        (r"\hat\beta_1[y ~ v] = \hat\beta_1", None, ["v_i = x_i + c"], "vᵢ − v̄ = xᵢ − x̄"),
+        (r"E[SSR] = \sum (1 - h_{ii}) \sigma_i^2", UNEQUAL, [], "orthogonal to the residuals"),
+        (r"Var(SSR) = 2 (n - 2) \sigma^4", NORMAL, [], "twice its degrees of freedom"),
+        (r"\bar x_{(i)} = \frac{n \bar x - x_i}{n - 1}", None, [], "take one observation out"),
+        (r"Var(y_0 - \hat y_0) > Var(\hat y_0)", None, [], "independent of the sample"),
     ],
 )
 def test_each_kind_of_claim_is_explained_and_concluded_as_asked(claim, model, given, words):
@@ -182,6 +193,37 @@ def test_a_plain_sign_is_preferred_to_a_projection():
 def test_a_standard_result_is_not_shown_by_quoting_itself():
     assert "unbiased" not in reasons(symreg.derive(r"E[\hat\beta_1] - \beta_1 = 0"))
     assert "unbiased" in reasons(symreg.derive(r"E[\hat\beta_0] = \beta_0"))
+
+
+@pytest.mark.parametrize(
+    ("claim", "given", "used", "unused"),
+    [
+        (r"S_{xy}^2 \le S_{xx} S_{yy}", [], "sum term by term", "Cauchy"),
+        (r"E[s^2] = \sigma^2", [], "leverages", "the mean of the residual sum"),
+        (r"\hat\beta_1 = S_{xy} / S_{xx}", [], "solve for β̂₁", "definition of β̂₁"),
+        (r"E[\hat\beta_1] = \beta_1", OMITTED, "S_xz = 0 (given)", "in terms of the errors"),
+    ],
+)
+def test_a_solution_does_not_assume_what_it_is_to_show(claim, given, used, unused):
+    words = reasons(symreg.derive(claim, given=given))
+    assert used in words
+    assert unused not in words
+
+
+def test_an_inequality_with_no_natural_split_is_shown_by_its_difference():
+    proof = symreg.derive(r"Var(\hat\beta_1[y ~ 0 + x]) \le Var(\hat\beta_1)")
+    assert unicode(proof.steps[-1].relation) == "n σ² x̄²/(S_xx (S_xx + n x̄²)) ≥ 0"
+
+
+def test_the_notes_give_each_condition_once_and_the_theorems_that_the_steps_use():
+    page = str(symreg.derive(r"F = \frac{(n - 2) R^2}{1 - R^2}"))
+    assert "Holds where n > 2, S_xx > 0, SSR > 0 and SST > 0." in page
+    limit = symreg.derive(
+        r"\sqrt{n} (\hat\beta_1 - \beta_1) \xrightarrow{d} N(0, \sigma^2 / Var(x))"
+    )
+    assert set(limit.conditions) == {"S_xx ≠ 0", "Var(x) ≠ 0"}
+    assert "delta method" not in str(limit)
+    assert "the central limit theorem and Slutsky's theorem" in str(limit)
 
 
 def test_what_is_not_explained_is_a_leap_and_the_page_says_so():

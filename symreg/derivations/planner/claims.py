@@ -7,10 +7,10 @@ from functools import partial
 
 from symreg.derivations.planner import atoms, layout
 from symreg.derivations.planner.exercise import Exercise
-from symreg.derivations.planner.facts import SHORTCUT
 from symreg.derivations.planner.lemmas import Lemmas
 from symreg.derivations.planner.moves import LINE, Move, Route
 from symreg.derivations.planner.plans import Calculation, Line, Plan, leap, lines
+from symreg.derivations.planner.results import SHORTCUT
 from symreg.derivations.planner.rules import Rules
 from symreg.derivations.planner.search import WORK, Search
 from symreg.kernel import terms as t
@@ -63,7 +63,9 @@ class Planner:
             return only
         if isinstance(only.old, t.Moment):  # those of a mean are too plain to show again
             return None if atoms.is_mean(self.exercise.simplified(only.old.operands[0])) else only
-        return only if only.new != t.ZERO and self.exercise.holds(only.old, left) else None
+        is_subject = only.old in self.exercise.fit.estimates and only.old in atoms.atoms(left)
+        is_whole = only.new != t.ZERO and self.exercise.holds(only.old, left)
+        return only if is_subject or is_whole else None
 
     def _from_normal_equations(self, moves: list[Move], plan: Plan) -> Plan:
         """The formula of an estimate is a definition to any other claim, but not to itself."""
@@ -131,7 +133,8 @@ class Planner:
 
 def prefers_flip(down: list[Move], up: list[Move]) -> bool:
     """Whether the work is on the right side, so that the chain should start there."""
-    return len(up) > len(down) and (not down or len(up) > MAX_BACKWARDS >= len(down))
+    is_reversible = len(down) <= MAX_BACKWARDS and all(move.kind != "expanded" for move in down)
+    return len(up) > len(down) and (not down or (len(up) > MAX_BACKWARDS and is_reversible))
 
 
 def way_back(

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from symreg.derivations.planner import atoms, moments
 from symreg.derivations.planner.claims import Planner
+from symreg.derivations.planner.expansion import Expander
 from symreg.derivations.planner.plans import Calculation, Line, Plan, leap
 from symreg.derivations.topics.common import Cov, E, Var
 from symreg.kernel import terms as t
@@ -58,8 +59,9 @@ def _normal(planner: Planner, statistic: t.Term, law: t.Distribution) -> Plan:
     )
     if law == _STANDARD and isinstance(statistic, t.Div):
         variable, words = _random_part(planner, statistic), "a normal variable, standardised"
-        mean = planner.exercise.simplified(variable - statistic.numerator)
-        variance = atoms.squared(statistic.denominator)
+        scale, top = _scaled(planner, statistic)
+        mean = planner.exercise.simplified(variable - top)
+        variance = planner.exercise.algebra.monomial(1 / scale**2).term
     shown = _shown(planner, (E(variable), mean), (Var(variable), variance))
     if not (shown and _is_linear(planner, variable)):
         return ()
@@ -75,8 +77,14 @@ def _normal(planner: Planner, statistic: t.Term, law: t.Distribution) -> Plan:
 
 def _random_part(planner: Planner, z: t.Term) -> t.Term:
     """The estimate in a standardised estimate."""
-    top = z.numerator if isinstance(z, t.Div) else z
-    return t.add(filter(planner.exercise.is_random, atoms.summands(top)))
+    return t.add(filter(planner.exercise.is_random, atoms.summands(_scaled(planner, z)[1])))
+
+
+def _scaled(planner: Planner, z: t.Term) -> tuple[t.Term, t.Term]:
+    """Its constant factor and its random one."""
+    expander = Expander(planner.exercise.key, planner.exercise.is_random)
+    fixed, random = expander.parted(expander.monomial(z))
+    return fixed.term, random.term
 
 
 def _chi_squared(planner: Planner, statistic: t.Term, law: t.Distribution) -> Plan:
@@ -134,7 +142,7 @@ def _standard_normals(planner: Planner) -> list[t.Term]:
     fit, found = planner.exercise.fit, []
     for place, (estimate, true) in enumerate(zip(fit.estimates, fit.coefficients, strict=True)):
         spread = sqrt(atoms.tidied(SIGMA**2 * fit.estimate_covariance(place, place)))
-        found += [(estimate - true) / spread, estimate / spread]
+        found += [estimate / spread, (estimate - true) / spread]
     return found
 
 

@@ -129,7 +129,7 @@ class Comparison:
             reasons = self.signs.nonzero(gap) or ()
         if reasons:
             return layout.in_turn(reasons)
-        if self.order == ">=" or atoms.size(gap) <= 2:
+        if self.order == ">=" or atoms.size(gap) <= 4:
             return t.Relation(gap, self.order, t.ZERO)
         return "each factor is positive" if self.order == ">" else "no factor is zero"
 

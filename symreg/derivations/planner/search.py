@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import count
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ MAX_STATES = 40  # that best-first search expands; more seldom finds a shorter p
 MAX_ELIMINATIONS = 30
 MAX_CHOICES = 4  # for one atom, that are each followed to the end
 SLACK = 1  # the lines by which the guess at a proof may exceed the best one, and still be tried
+SPARE = 1.6  # by which a proof may shrink, once the moves that it does not need are dropped
 QUICK_STATES = 10  # that a first search expands, with no lemmas
 SHORTCUT_STATES = 4  # that are expanded from each line of a longer proof
 OBVIOUS = 4.5  # the cost of three short lines, on which no longer search is spent
@@ -43,6 +44,7 @@ class Search:
     ) -> None:
         self.exercise, self.goal, self.start = rules.exercise, goal, State(left, right)
         self.lemmas = Lemmas(rules, right, ceiling), Lemmas(rules, left, ceiling)
+        self._live = cache(self._uncancelled)
 
     def routes(self, is_quick: bool = False) -> tuple[Route, Route] | None:
         """What each side needs of the cheapest proof found."""
@@ -65,13 +67,14 @@ class Search:
         for side in self.lemmas:
             side.limit = self.limit
 
-    def _eliminate(self, state: State, gone: set[str]) -> State | None:
+    def _eliminate(self, state: State, gone: set[str], rival: State | None = None) -> State | None:
         """Substitute for the highest atom that has not cancelled, and never bring it back."""
         for _ in range(MAX_ELIMINATIONS):
             if self.goal(state.left, state.right):
                 return self._trimmed(state)
             is_long = atoms.size(state.left) + atoms.size(state.right) > 2 * MAX_SIZE
-            if is_long or self.exercise.work > self.cutoff:
+            is_beaten = rival is not None and state.cost > SPARE * rival.cost
+            if is_long or is_beaten or self.exercise.work > self.cutoff:
                 return None
             if not (choices := self._choices(state, gone)):
                 return None
@@ -82,7 +85,11 @@ class Search:
         """The ways to be rid of the highest atom, with the likeliest first."""
         key = self.exercise.key
         # A long sum may split into a short one, which must not be gone by then.
-        live = sorted(self._live(state), key=lambda a: (_level(a), atoms.size(a)), reverse=True)
+        live = sorted(
+            self._live(atoms.minus(state.left, state.right)),
+            key=lambda a: (_level(a), atoms.size(a)),
+            reverse=True,
+        )
         for side in self.lemmas:  # or one hard moment would leave no work for its easier parts
             side.limit = min(self.cutoff, self.exercise.work + WORK / 2)
         for atom in live:
@@ -106,7 +113,7 @@ class Search:
         state, gone = self.start, set[str]()
         while not self.goal(state.left, state.right) and (not best or state.cost < best.cost):
             choices = self._choices(state, gone) if self.exercise.work < self.limit else []
-            ends = [(end, each) for each in choices if (end := self._eliminate(*each))]
+            ends = [(end, each) for each in choices if (end := self._eliminate(*each, best))]
             if not choices:
                 break
             end, (state, gone) = min(
@@ -133,11 +140,10 @@ class Search:
         uphill = any(_level(each) >= _level(atom) for each in new)
         return HIDING * uphill + sum(min(side.price(each) for side in self.lemmas) for each in new)
 
-    def _live(self, state: State) -> Iterator[t.Term]:
-        exercise, gap = self.exercise, atoms.minus(state.left, state.right)
-        for atom in atoms.atoms(gap):
-            if not exercise.agree(gap, exercise.replaced(gap, {exercise.key(atom): _PROBE})):
-                yield atom
+    def _uncancelled(self, gap: t.Term) -> list[t.Term]:
+        exercise = self.exercise
+        probed = {a: exercise.replaced(gap, {exercise.key(a): _PROBE}) for a in atoms.atoms(gap)}
+        return [atom for atom, other in probed.items() if not exercise.agree(gap, other)]
 
     def _best_first(
         self, start: State, best: State | None, states: int, budget: float

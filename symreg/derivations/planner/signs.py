@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from symreg.derivations.planner import atoms
 from symreg.derivations.planner.exercise import Exercise
-from symreg.derivations.planner.facts import Pairs
+from symreg.derivations.planner.results import Pairs
 from symreg.derivations.topics.common import Var
 from symreg.kernel import terms as t
 from symreg.model import statistics

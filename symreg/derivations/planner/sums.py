@@ -8,8 +8,8 @@ from itertools import permutations
 from symreg.derivations.planner import atoms
 from symreg.derivations.planner.exercise import Exercise
 from symreg.derivations.planner.expansion import MAX_TERMS, Expander, Monomial, TooLongError
-from symreg.derivations.planner.facts import DEVIATIONS, ONE_CENTRED, SHORTCUT
 from symreg.derivations.planner.moves import Move, termwise
+from symreg.derivations.planner.results import DEVIATIONS, ONE_CENTRED, SHORTCUT
 from symreg.kernel import terms as t
 from symreg.model import statistics
 
@@ -23,6 +23,8 @@ def expansions(
     """A linear operator taken term by term, and whether any brackets had to be multiplied out."""
     common, rest = expander.outside(operand)
     plain = len(atoms.summands(rest))
+    if rest != operand and atoms.size(rest) <= 2:  # xᵢ − x̄ may stay whole
+        yield common.times(of(rest)), False
     for each in expander.choices(rest):
         with suppress(TooLongError):
             terms = each.terms(rest)
@@ -40,9 +42,12 @@ def linearity(atom: t.Term, exercise: Exercise) -> Iterator[Move]:
 
     expander = Expander(exercise.key, lambda part: atom.index in part.free)
     for new, is_expanded in expansions(expander, atom.body, summed):
-        is_split = isinstance(expander.outside(atom.body)[1], t.Add) or is_expanded
+        is_split = is_expanded or any(
+            type(p) is t.Add and p.is_of_sample for p in atoms.subterms(new)
+        )
+        is_split &= is_expanded or isinstance(expander.outside(atom.body)[1], t.Add)
         words = "sum term by term" if is_split else "take constants out of the sum"
-        if atom.index not in atom.body.free:
+        if atom.index not in expander.monomial(atom.body).term.free:
             words = "the sum of a constant"
         yield termwise(atom, new, words, is_expanded, ONE_SUM)
 
