@@ -64,7 +64,8 @@ class Planner:
         if isinstance(only.old, t.Moment):  # those of a mean are too plain to show again
             return None if atoms.is_mean(self.exercise.simplified(only.old.operands[0])) else only
         is_subject = only.old in self.exercise.fit.estimates and only.old in atoms.atoms(left)
-        is_whole = only.new != t.ZERO and self.exercise.holds(only.old, left)
+        is_alike = only.new != t.ZERO or type(left) is type(only.old) is t.Sum  # zeros all agree
+        is_whole = is_alike and self.exercise.holds(only.old, left)
         return only if is_subject or is_whole else None
 
     def _from_normal_equations(self, moves: list[Move], plan: Plan) -> Plan:

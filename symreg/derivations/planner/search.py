@@ -20,7 +20,6 @@ MAX_CHOICES = 4  # for one atom, that are each followed to the end
 SLACK = 1  # the lines by which the guess at a proof may exceed the best one, and still be tried
 SPARE = 1.6  # by which a proof may shrink, once the moves that it does not need are dropped
 QUICK_STATES = 10  # that a first search expands, with no lemmas
-SHORTCUT_STATES = 4  # that are expanded from each line of a longer proof
 OBVIOUS = 4.5  # the cost of three short lines, on which no longer search is spent
 FOLLOW_UP = 6  # the budget for finishing off a move that is not an atom's best
 _CENTRED_SUM = 2  # the height of S_xy, which is defined by means
@@ -49,15 +48,14 @@ class Search:
     def routes(self, is_quick: bool = False) -> tuple[Route, Route] | None:
         """What each side needs of the cheapest proof found."""
         self._allow(WORK / 4)
-        found = self._best_first(self.start, None, QUICK_STATES, 0)
+        found = self._best_first(None, QUICK_STATES, 0)
         if not is_quick and (found is None or found.cost > OBVIOUS):
             self._allow(WORK)
             found = _cheapest(found and self._trimmed(found), self._eliminate(self.start, set()))
             self._allow(WORK / 2)
             found = self._with_other_choices(found)
-            found = found and self._with_shortcuts(found)
             self._allow(WORK / 2 if found else WORK)
-            found = self._best_first(self.start, found, MAX_STATES, OPEN)
+            found = self._best_first(found, MAX_STATES, OPEN)
         return found and self._pruned(found.route)
 
     def _allow(self, work: float) -> None:
@@ -126,13 +124,6 @@ class Search:
         self.exercise.work += len(state.route) ** 2 / 4
         return self._after(self.start, self._needed(state.route))
 
-    def _with_shortcuts(self, best: State) -> State:
-        """Elimination goes on too long. From each of its lines, look for a quicker way out."""
-        for length in range(len(best.route) - 2, 0, -1):
-            start = self._after(self.start, best.route[:length])
-            best = self._best_first(start, best, SHORTCUT_STATES, 0) or best
-        return best
-
     def _burden(self, atom: t.Term, route: Route, new: list[t.Term]) -> float:
         """What is left to do after a move. An atom no lower than the one it replaces is no gain."""
         if pieces := [each for each in new if isinstance(each, t.Moment) and each.is_of_sample]:
@@ -145,13 +136,11 @@ class Search:
         probed = {a: exercise.replaced(gap, {exercise.key(a): _PROBE}) for a in atoms.atoms(gap)}
         return [atom for atom, other in probed.items() if not exercise.agree(gap, other)]
 
-    def _best_first(
-        self, start: State, best: State | None, states: int, budget: float
-    ) -> State | None:
-        if self.goal(start.left, start.right):
-            return start
+    def _best_first(self, best: State | None, states: int, budget: float) -> State | None:
+        if self.goal(self.start.left, self.start.right):
+            return self.start
         order, key = count(), self.exercise.key
-        queue, cheapest = [(0.0, next(order), start)], dict[tuple[str, str], float]()
+        queue, cheapest = [(0.0, next(order), self.start)], dict[tuple[str, str], float]()
         for _ in range(states):
             if not queue or self.exercise.work > self.limit:
                 break
