@@ -84,7 +84,7 @@ def _proof(claim: Any, model: Model | None, given: tuple[Any, ...]) -> Derivatio
         return scalars.solve(verdict.reading, verdict.setup, verdict.model, given)
     from symreg.derivations.matrices import questions
 
-    return questions.proof(verdict.links, verdict.model, given)
+    return questions.proof(verdict, given)
 
 
 def _closed_form(expression: Any, model: Model | None, given: tuple[Any, ...]) -> Derivation:

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from symreg import Model, SymregError, derive
-from symreg.derivations.matrices.planner.plans import Calculation, Planner
+from symreg.derivations.matrices.planner import claims
+from symreg.derivations.matrices.planner.plans import Calculation
 from symreg.derivations.matrices.planner.search import Line
 from symreg.derivations.matrices.suppositions import MatrixSuppositions
 from symreg.kernel.matrices import terms as m
@@ -47,6 +48,9 @@ def test_the_standard_claims_are_explained_in_few_steps_and_algebra_is_only_alge
             is_algebra = plain_text(step.reason) in (
                 "multiply out",
                 "collect terms",
+                "rearrange",
+                "simplify",
+                "use one denominator",
                 "take out common factors",
             )
             if is_algebra and "∂" not in unicode(step.relation):
@@ -78,17 +82,17 @@ def test_a_result_of_the_catalogue_is_derived_and_not_quoted():
 
 
 def test_a_step_without_an_explanation_is_marked_as_a_leap():
-    proof = derive(r"(a'b)^2 \le (a'a)(b'b)")
+    proof = derive(r"\frac{\partial}{\partial b} \ln(b'b) = \frac{2b}{b'b}")
     assert [step.leap for step in proof.steps] == [True]
     assert "leap" in str(proof)
 
 
 def test_a_wrong_plan_is_never_shown(monkeypatch):
-    def wrong(self, link):
+    def wrong(planner, link):
         lines = [Line(-link.left, "a slip", object()), Line(link.right, "another", object())]
         return [Calculation(link.left, lines)]
 
-    monkeypatch.setattr(Planner, "plan", wrong)
+    monkeypatch.setattr(claims, "plan", wrong)
     proof = derive("H'H = H")
     assert [step.leap for step in proof.steps] == [True] and "slip" not in str(proof)
 
@@ -105,6 +109,80 @@ def test_a_false_claim_raises_with_its_counterexample():
         derive(r"Var(\hat\beta) = \sigma^2 X'X")
 
 
-def test_a_limit_is_one_checked_leap_from_a_theorem():
-    proof = derive(r"plim \hat\beta = \beta")
-    assert [step.leap for step in proof.steps] == [True] and proof.proved_from
+def explained(claim, *given, errors="iid"):
+    """The page of a solution that has no leap, in one line."""
+    proof = derive(claim, Model("y ~ .", errors=errors), given=given)
+    assert not any(step.leap for step in proof.steps)
+    return " ".join(str(proof).split())
+
+
+def test_a_limit_is_taken_one_sample_mean_at_a_time():
+    page = explained(r"plim \hat\beta = \beta")
+    assert "β + (X′X/n)⁻¹ (X′ε/n)" in page and "plim(X′ε/n) = E[xᵢ εᵢ]" in page
+    assert "Holds where det(Q_{XX}) ≠ 0." in page and "X is fixed" not in page
+
+
+def test_a_limit_law_states_the_exogeneity_that_was_given():
+    page = explained(
+        r"\sqrt{n}(b - \beta) \xrightarrow{d} N(0, \sigma^2 A^{-1} B (A')^{-1})",
+        "b = (Z'X)^{-1} Z'y",
+        r"plim \frac{Z'X}{n} = A",
+        r"plim \frac{Z'Z}{n} = B",
+        r"E[\epsilon | Z] = 0",
+        r"Var(\epsilon | Z) = \sigma^2 I",
+    )
+    assert "Z′ε/√n →ᵈ N(0, σ² B)" in page and "variance σ² Iₙ, given Z" in page
+    assert "given X" not in page and "| X" not in page
+
+
+def test_a_limit_under_a_true_equation_whose_sizes_are_inferred():
+    bias = r"E[x_i x_i']^{-1} E[x_i z_i'] \gamma"
+    page = explained(rf"plim \hat\beta = \beta + {bias}", r"y = X\beta + Z\gamma + \epsilon")
+    assert "plim(X′Z/n) = E[xᵢ zᵢ′]" in page
+
+
+def test_a_ratio_is_built_from_a_normal_vector_and_the_law_of_the_residual_sum():
+    wald = r"(R\hat\beta - r)'(R (X'X)^{-1} R')^{-1}(R\hat\beta - r)"
+    given = (r"R \in \mathbb{R}^{q \times k}", r"R\beta = r")
+    page = explained(rf"\frac{{{wald}}}{{q s^2}} \sim F_{{q, n-k}}", *given, errors="normal")
+    assert "R β̂ − r ∼ N(0, σ² R (X′X)⁻¹ R′)" in page and "Cov(β̂, e) = 0" in page
+
+
+@pytest.mark.parametrize(
+    ("claim", "given", "shown"),
+    [
+        (r"\|y - Xb\|^2 \ge e'e", [], "= e + X (β̂ − b)"),
+        (r"(a'b)^2 \le (a'a)(b'b)", [], "0 ≤ (a − t b)′(a − t b)"),
+        (r"h_{ii} \ge 1/n", [], "Σⱼ (hᵢⱼ − 1/n)²"),
+        (r"\bar R^2 \le R^2", [], "(k − 1) SSR/((n − k) SST)"),
+        (
+            r"Var(\hat\beta) \succeq Var(b)",
+            [r"b = (X'X + \lambda I)^{-1} X'y", r"\lambda > 0"],
+            "A⁻¹ (2 σ² λ Iₖ + σ² λ² (X′X)⁻¹) A⁻¹",
+        ),
+        (r"plim \frac{X'e}{n} = 0", [], "0 in every sample"),
+        (r"Var(e) = \sigma^2 M", [], "and M is symmetric"),
+        ("H = P_1 + P_2", ["X_1'X_2 = 0"], "M₁ X₂ = X₂, as X₁′X₂ = 0"),
+        (
+            r"\begin{bmatrix} A & 0 \\ C & D \end{bmatrix}^{-1} = "
+            r"\begin{bmatrix} A^{-1} & 0 \\ -D^{-1} C A^{-1} & D^{-1} \end{bmatrix}",
+            [],
+            "one block at a time",
+        ),
+    ],
+)
+def test_the_page_shows_the_idea_of_the_proof(claim, given, shown):
+    assert shown in explained(claim, *given)
+
+
+@pytest.mark.parametrize("right", ["(X_2'M_1X_2)^{-1} X_2'", "((M_1X_2)'M_1X_2)^{-1} (M_1X_2)'"])
+def test_a_theorem_does_not_build_on_itself(right):
+    page = explained(rf"\hat\beta_2 = {right} M_1 y")
+    assert "Builds on “The residuals” and “Projections”." in page and "Holds" not in page
+
+
+def test_only_conditions_that_do_not_follow_are_listed():
+    claim, gls = r"E[b] = \beta", "b = (X'WX)^{-1} X'Wy"
+    assert derive(claim, given=[gls]).conditions == ("det(X′W X) ≠ 0",)
+    assert derive(claim, given=[gls, r"W \succ 0"]).conditions == ("W ≻ 0",)
+    assert derive(claim, given=[gls, r"W \succeq 0"]).conditions[-1] == "det(X′W X) ≠ 0"

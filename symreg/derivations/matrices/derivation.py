@@ -7,7 +7,7 @@ from typing import Any, Self
 from symreg.derivations import pages
 from symreg.derivations.derivation import Derivation
 from symreg.derivations.matrices.suppositions import MatrixSuppositions
-from symreg.derivations.steps import RELATIONS
+from symreg.derivations.steps import RELATIONS, Step
 from symreg.kernel import terms as t
 from symreg.kernel.matrices import terms as m
 from symreg.kernel.matrices.ruling import MatrixRuling
@@ -17,7 +17,7 @@ from symreg.kernel.setting import Assumption
 from symreg.kernel.terms import Distribution, Name, Named, Operator, Relation, Term
 from symreg.model.matrices import gram, linear_model
 from symreg.model.specification import Model, as_model
-from symreg.names.matrices import written_shape
+from symreg.names.matrices import MatrixClaim, written_shape
 from symreg.names.matrix_claims import ANY_REGRESSORS
 from symreg.notation.unicode import unicode
 from symreg.report.blocks import (
@@ -52,7 +52,10 @@ class MatrixDerivation(Derivation):
 
     @property
     def _supposed(self) -> Any:
-        return MatrixSuppositions(self.linear.model, self._sources)
+        return self._supposing(self._sources)
+
+    def _supposing(self, sources: tuple[Any, ...]) -> MatrixSuppositions:
+        return MatrixSuppositions(self.linear.model, sources)
 
     def start(self, expression: Any) -> Self:
         super().start(expression)
@@ -84,7 +87,7 @@ class MatrixDerivation(Derivation):
 
     def _suppose(self, hypotheses: Sequence[Any]) -> None:
         sources = (*self._sources, *hypotheses)
-        given = MatrixSuppositions(self.linear.model, sources).stated()
+        given = self._supposing(sources).stated()
         self._announce([each for each in given if each not in self._given])
         self._sources, self._given = sources, given
 
@@ -124,7 +127,8 @@ class MatrixDerivation(Derivation):
         needed = self.requirements
         is_short = len(needed) <= MAX_CONDITIONS and all(width(c) < PAGE.room / 3 for c in needed)
         rest = needed if is_short else ["every inverse, quotient and root above exists"]
-        return pages.grounds(self, [*self.hypotheses, *rest])
+        stated = () if self.name else self._given  # at the head of the page, and with its result
+        return pages.grounds(self, [*(h for h in self.hypotheses if h not in stated), *rest])
 
     def document(self) -> Document:
         notes = [*self.grounds(), *self._notes(), *pages.glossary(self.blocks, set())]
@@ -167,6 +171,36 @@ def introduction(model: Model) -> list[Block]:
     ones = ". One of its columns is all ones" if formula.intercept else ""
     columns = "" if formula.dot else (". Its columns are ", listed(formula.row(formula.regressors)))
     return [Paragraph(("The model is ", line, ", where ", design, fixed, columns or ones, "."))]
+
+
+def population_model(claim: MatrixClaim, steps: Sequence[Step]) -> list[Block]:
+    """Of a claim with a limit. Only what the steps take for exogenous is said to be so."""
+    linear, population = claim.model, claim.setting.population
+    assert population
+    parts = t.walk(*(side for step in steps for side in step.relation.sides))
+    means = (part.operands[0] for part in parts if isinstance(part, t.Moment))
+    rows = t.walk(*filter(claim.setting.is_random, means), stop=Named)
+    used = {
+        *t.walk(
+            *(
+                each
+                for each in rows
+                if isinstance(each, Named) and not claim.setting.is_random(each)
+            )
+        )
+    }
+    known: dict[tuple[Term, ...], list[Text]] = {g: ["mean zero"] for g in population.mean_given}
+    for group, variance in population.variance_given:
+        known.setdefault(group, []).append(("variance ", variance))
+    is_leap = any(step.leap for step in steps)
+    errors = (
+        (" The errors have ", listed(said), (", given ", listed(group)) if group else "", ".")
+        for group, said in known.items()
+        if is_leap or not group or used.intersection(group)
+    )
+    line = Relation(linear.response, "=", linear.true_mean + linear.error)
+    draws = (t.N, " rows are independent draws from one population, with finite moments.")
+    return [Paragraph(("The model is ", line, ". Its ", draws, *errors))]
 
 
 def _with_symbols(term: Term) -> Term:

@@ -10,12 +10,18 @@ from symreg.errors import SymregError
 from symreg.kernel.terms import Relation
 from symreg.model.specification import Model
 from symreg.report.layout import linked
+from symreg.verification.api import Verdict
+from symreg.verification.matrix_verdict import MatrixVerdict
 
 
-def proof(links: Sequence[Relation], model: Model, given: Sequence[Any]) -> Solution:
-    """Of the links of a claim that the kernel has proved."""
-    solution = Solution(("Show that ", linked(links)), model, given, TITLES)
-    for link in links:
+def proof(verdict: Verdict, given: Sequence[Any]) -> Solution:
+    """Of a claim that the kernel has proved."""
+    assert isinstance(verdict, MatrixVerdict)
+    title, claim = ("Show that ", linked(verdict.links)), verdict.claim
+    solution = Solution(
+        title, verdict.model, given, TITLES, asked=claim if claim.setting.population else None
+    )
+    for link in verdict.links:
         solution.prove(link)
     return solution
 

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from symreg.derivations.suppositions import typeset
 from symreg.errors import SymregError
 from symreg.kernel.matrices.problem import letters
+from symreg.kernel.matrices.terms import Matrix
 from symreg.kernel.ruling import Ruling
-from symreg.kernel.terms import Distribution, Limit, Moment, Relation, Term, walk
+from symreg.kernel.terms import Distribution, Limit, Moment, N, Relation, Term, walk
 from symreg.model.specification import Model
 from symreg.names.matrices import MatrixClaim, read_matrix_claim, read_matrix_term
 from symreg.names.matrix_claims import formulas
@@ -30,7 +32,9 @@ class MatrixSetup(NamedTuple):
     def description(self, *terms: Term) -> list[Text]:
         """What a question about these terms may assume of the errors."""
         setting, error = self.claim.setting, self.claim.model.error
-        if not any(isinstance(part, Moment | Distribution) for part in walk(*terms)):
+        if setting.population or not any(
+            isinstance(part, Moment | Distribution) for part in walk(*terms)
+        ):
             return []
         mean = Relation(Moment("E", (self.claim.model.response,)), "=", setting.mean)
         spread = Relation(Moment("Var", (error,)), "=", setting.covariance)
@@ -46,18 +50,30 @@ class MatrixSetup(NamedTuple):
 
 
 class MatrixSuppositions(NamedTuple):
+    """If a claim with a limit is `asked`, each step is about its population or about a sample."""
+
     model: Model
     given: tuple[Any, ...]
+    asked: MatrixClaim | None = None
 
     def stated(self) -> tuple[Relation, ...]:
-        return self.context().stated
+        """What a population's errors are like, given some matrix, is part of its model."""
+        if self.asked is None:
+            return self.context().stated
+        return tuple(h for h in self.asked.stated if not getattr(h.left, "conditional", False))
 
     def context(self, *terms: Term) -> MatrixClaim:
         """The hypotheses alone, with the shapes that their letters have in these terms."""
+        if self.asked:
+            return self.asked
         given = (*self._sources(*self.given), *declarations(*terms))
         return _hypotheses(self.model, given)
 
     def setup(self, claim: Relation) -> MatrixSetup:
+        if self.asked:
+            is_finite = claim.operator == "=" and not _is_of_population(claim)
+            is_sampled = any(isinstance(p, Matrix) and p.rows == N for p in walk(*claim.sides))
+            return MatrixSetup(one_sample(self.asked) if is_finite and is_sampled else self.asked)
         if claim.operator == "→d" or has_limit(*claim.sides):  # which sets up a population
             sources = [latex(claim), *self.given, *declarations(*claim.sides)]
             return MatrixSetup(read_matrix_claim(sources, self.model))
@@ -103,6 +119,16 @@ class MatrixSuppositions(NamedTuple):
 
 def is_relation(source: Any) -> bool:
     return formulas([source])[0].tree.kind == "chain"
+
+
+def one_sample(claim: MatrixClaim) -> MatrixClaim:
+    """Without what a claim says of the population."""
+    given = tuple(each for each in claim.given if not _is_of_population(each))
+    return replace(claim, given=given, setting=replace(claim.setting, population=None))
+
+
+def _is_of_population(relation: Relation) -> bool:
+    return any(isinstance(part, Limit | Moment) for part in walk(*relation.sides))
 
 
 def has_limit(*terms: Term) -> bool:

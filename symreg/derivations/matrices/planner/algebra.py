@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
-from functools import lru_cache, reduce
-from typing import NamedTuple
+from functools import cache, reduce
+from typing import Any, NamedTuple, TypeVar, cast
 
 from symreg.errors import LimitError
 from symreg.kernel import terms as t
@@ -19,7 +20,19 @@ MAX_POWER = 4  # that is written out as a product
 _LEAVES = (t.Named, m.Matrix, m.Zero, m.Identity, m.Ones, m.UnitVector, m.Omission, m.Selector)
 Word = tuple[Term, ...]
 
-remembered = lru_cache(maxsize=1 << 15)
+F = TypeVar("F", bound=Callable[..., Any])
+_CACHES: list[Any] = []
+
+
+def remembered(function: F) -> F:
+    _CACHES.append(cached := cache(function))
+    return cast("F", cached)
+
+
+def forget() -> None:
+    """Before each question. The terms of earlier ones would slow every comparison."""
+    for each in _CACHES:
+        each.cache_clear()
 
 
 class _Shapes(shapes.Shapes):
@@ -78,7 +91,7 @@ def inside(term: Term, change: Callable[[Term], Term]) -> Term:
     """With a change made to each part that is written out. Names and sizes stay."""
     if isinstance(term, t.Derivative):
         return t.Derivative(change(term.body), term.variable, term.held)
-    return term if isinstance(term, _LEAVES) or not term.children else _shared(term.map(change))
+    return _shared(term if isinstance(term, _LEAVES) or not term.children else term.map(change))
 
 
 def put_in(term: Term, images: Mapping[Term, Term]) -> Term:
@@ -208,6 +221,8 @@ def monomial(term: Term) -> Monomial:
 def summands(term: Term) -> list[Monomial]:
     if isinstance(term, t.Add):
         return [each for part in term.terms for each in summands(part)]
+    if isinstance(term, t.Neg):
+        return [each._replace(coefficient=-each.coefficient) for each in summands(term.operand)]
     return [each for each in [monomial(term)] if each.coefficient]
 
 
@@ -223,7 +238,10 @@ def collected(parts: Iterable[Monomial]) -> list[Monomial]:
 
 def total(parts: Iterable[Monomial], like: Term) -> Term:
     """Their sum, with like terms collected. It has the shape of `like`."""
-    kept = [part.written(shape(like).rows) for part in collected(parts)]
+    found = collected(parts)
+    if len(found) == 2 and found[0].coefficient < 0 < found[1].coefficient:
+        found.reverse()  # a − b, and not −b + a
+    kept = [part.written(shape(like).rows) for part in found]
     return _shared(t.add(kept)) if kept else zero(like)
 
 
@@ -231,6 +249,11 @@ def total(parts: Iterable[Monomial], like: Term) -> Term:
 def tidy(term: Term) -> Term:
     """With flat products, scalars in front, like terms collected, and no factor I or term 0."""
     term = inside(term, tidy)
+    if isinstance(term, m.Trace | m.Entry) and not is_number(term.operand):
+        part = monomial(term.operand)
+        if part.scale != ONE:
+            body = product(*part.word or [identity(shape(term.operand).rows)])
+            return tidy(product(part.scale, replace(term, operand=body)))
     if isinstance(term, m.Trace | m.Entry | m.Transpose | t.Moment | t.Sum):
         operands = [term.body] if isinstance(term, t.Sum) else term.children
         return term if all(map(summands, operands)) else zero(term)
@@ -278,7 +301,7 @@ def _unit(term: Term) -> Term:
     return identity(shape(term).rows)
 
 
-def flipped(word: Word, symmetric: frozenset[Term]) -> Word:
+def flipped(word: Word, symmetric: frozenset[Term] = frozenset()) -> Word:
     return tuple(transposed(factor, symmetric) for factor in reversed(word))
 
 
@@ -339,6 +362,24 @@ def multiplied_out_around(term: Term, brackets: Sequence[Term]) -> Term:
     return tidy(put_in(wide, {name: each for each, name in names.items()}))
 
 
+def over_one_denominator(term: Term) -> Term | None:
+    """A sum of plain numbers, such as (n − 1)/(n − k) − 1."""
+    parts = summands(term) if isinstance(term, t.Add) and not m.has_matrices(term) else []
+    below = dict.fromkeys(base for part in parts for base, power in part.scalars if power < 0)
+    above = (part.times(monomial(product(*below))).scale for part in parts)
+    return multiplied_out(tidy(t.add(above))) / product(*below) if below else None
+
+
+def grouped(term: Term) -> Term | None:
+    """A sum, with the first factor that only some of its terms begin with taken out of those."""
+    parts = summands(term) if isinstance(term, t.Add) else []
+    for start in (part.word[:1] for part in parts if part.word[1:]):
+        alike = [part for part in parts if part.word[:1] == start]
+        if 1 < len(alike) < len(parts) and (group := factored(total(alike, term))):
+            return total([part for part in parts if part not in alike], term) + group
+    return None
+
+
 def factored(term: Term) -> Term | None:
     """A sum, with the factors that all its terms share taken out."""
     if not isinstance(term, t.Add) or len(parts := summands(term)) < 2:
@@ -346,7 +387,9 @@ def factored(term: Term) -> Term | None:
     shared = tuple(pair for pair in parts[0].scalars if all(pair in p.scalars for p in parts))
     rests = [Monomial(scalars=tuple(s for s in p.scalars if s not in shared)) for p in parts]
     words = [part.word for part in parts]
-    if all(len(rest.scalars) == 1 and rest.scalars[0][1] == 1 for rest in rests) and not any(words):
+    if all(len(rest.scalars) == 1 and rest.scalars[0][1] == 1 for rest in rests) and is_number(
+        term
+    ):
         words, rests = [factors(rest.scalars[0][0]) for rest in rests], [Monomial()] * len(parts)
     left = _common_start(words)
     words = [word[len(left) :] for word in words]

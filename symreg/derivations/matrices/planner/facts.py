@@ -1,16 +1,15 @@
 """The equations that a plan may use: definitions, hypotheses, and results of the catalogue."""
 
-from collections.abc import Iterator, Sequence
-from itertools import permutations
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from symreg.derivations.matrices.planner.algebra import product, shape, tidy, zero
+from symreg.derivations.matrices.planner.algebra import factors, product, shape, tidy, zero
 from symreg.derivations.matrices.planner.rules import row
 from symreg.kernel import terms as t
 from symreg.kernel.matrices import terms as m
 from symreg.kernel.matrices.terms import Transpose as T
 from symreg.kernel.terms import Moment, N, Name, Named, Relation, Term
-from symreg.model.matrices import IDENTITY, ONES, LinearModel, gram, projection
+from symreg.model.matrices import IDENTITY, ONES, LinearModel, entry, gram, projection
 from symreg.model.process import SIGMA
 from symreg.names.matrices import MatrixClaim
 from symreg.report.blocks import Text
@@ -19,7 +18,7 @@ from symreg.report.blocks import Text
 class Fact(NamedTuple):
     """`left` may be replaced by `right`. A `source` is the catalogue's result that proves it.
 
-    The `reason` for a step is by default the equation itself.
+    The `reason` for a step is by default the equation itself, followed by `why` it holds.
     """
 
     left: Term
@@ -27,6 +26,7 @@ class Fact(NamedTuple):
     source: str = ""
     reason: Text = ""
     forced: bool = False
+    why: Text = ""
 
     @property
     def relation(self) -> Relation:
@@ -35,8 +35,7 @@ class Fact(NamedTuple):
 
 def _always(left: Term, right: Term | None, source: str = "", why: Text = "") -> Fact:
     """A fact that only simplifies. None stands for a zero."""
-    right = right or zero(left)
-    return Fact(left, right, source, why and (Relation(left, "=", right), ", as ", why), True)
+    return Fact(left, right or zero(left), source, forced=True, why=why)
 
 
 def _mean(term: Term) -> Term:
@@ -76,8 +75,9 @@ def facts(claim: MatrixClaim, names: Sequence[Named]) -> Iterator[Fact]:
     if has_ones and model.intercept:
         names = [*names, _maker(ONES, "0")]
     names = list({projected(n) or n: n for n in reversed(names)}.values())[::-1]
+    names.sort(key=lambda name: (projected(name) or [None])[0] != model.design)
     yield from _least_squares(model, model.intercept and has_ones)
-    yield from _projections(model, names, model.intercept)
+    yield from _projections(model, names, claim.given)
     yield from _sums_of_squares(model, names)
     if is_split:
         has_blocks = any(isinstance(part, m.Blocks) for part in parts)
@@ -85,11 +85,13 @@ def facts(claim: MatrixClaim, names: Sequence[Named]) -> Iterator[Fact]:
         yield from (each for each in split if has_blocks or not isinstance(each.right, m.Blocks))
     indices = sorted({part for part in parts if isinstance(part, t.Index)}, key=repr)
     yield from _rows(model, indices)
+    yield from _solved(each.left for each in claim.stated)
     if is_sampled and model.true_mean == model.design * model.coefficients:
         yield from _sampling(claim)
+        yield from _sampling_blocks(claim, names)
     for part in parts:
         if isinstance(part, m.Omission):
-            yield from _leaving_out(model, part.position)
+            yield from _leaving_out(model, part.position, model.estimate in parts)
 
 
 def _columns(model: LinearModel) -> list[Term]:
@@ -119,25 +121,36 @@ def _assumptions(claim: MatrixClaim) -> Iterator[Fact]:
 def _least_squares(model: LinearModel, ones: bool) -> Iterator[Fact]:
     X, y, b, e = model.design, model.response, model.estimate, model.residual
     fitted, H, M = model.fitted, model.hat, model.residual_maker
-    yield Fact(y, fitted + e, reason=("the definition of ", e))
+    yield Fact(y, fitted + e, reason=("the fit, ", Relation(y, "=", fitted + e)))
     yield Fact(y, X * b + e, reason=("the fit, ", Relation(y, "=", X * b + e)))
     yield Fact(b.value, b, reason=("the definition of ", b))
-    yield Fact(T(X) * X * b, T(X) * y, "normal-equations")
+    normal = Relation(T(X) * X * b, "=", T(X) * y)
+    yield Fact(*normal.sides, "normal-equations", ("the normal equations, ", normal))
     yield _always(T(X) * e, None, "residual-properties")
     yield _always(T(fitted) * e, None, "residual-properties")
     for column in (*_columns(model), *([ONES] if ones else [])):
-        why = (column, " is a column of ", X, " and ", Relation(T(X) * e, "=", zero(T(X) * e)))
+        why = (column, " is a column of ", X, " and ", vanishes(T(X) * e))
         yield _always(T(column) * e, None, "residual-properties", why)
     if ones:
-        yield Fact(T(ONES) * y, N * model.response_mean, reason="a sum is n times a mean")
+        yield Fact(
+            T(ONES) * y, N * model.response_mean, reason=("the definition of ", model.response_mean)
+        )
         yield Fact(T(ONES) * fitted, T(ONES) * y, "residual-properties")
-    yield Fact(H, IDENTITY - M, reason=("the definition of ", M))
+    yield Fact(H, IDENTITY - M, reason=Relation(M, "=", IDENTITY - H))
     yield Fact(fitted, H * y, "projections")
     yield Fact(e, M * y, "projections")
+    yield Fact(M * y, e, "projections")
 
 
-def _projections(model: LinearModel, names: Sequence[Named], intercept: bool) -> Iterator[Fact]:
+def _projections(
+    model: LinearModel, names: Sequence[Named], given: Sequence[Relation]
+) -> Iterator[Fact]:
+    """Each keeps or removes what lies among its columns, and what is orthogonal to them."""
     found = {name: kind for name in names if (kind := projected(name))}
+    X, e, M, H = model.design, model.residual, model.residual_maker, model.hat
+    smaller: dict[Term, str] = {model.design_part(number): "a block" for number in (1, 2)}
+    smaller |= dict.fromkeys(_columns(model), "a column")
+    smaller |= {ONES: "a column"} if model.intercept else {}
     for name, (columns, is_onto) in found.items():
         rows, rank = shape(columns)
         yield _always(T(name), name, "projections")
@@ -146,44 +159,49 @@ def _projections(model: LinearModel, names: Sequence[Named], intercept: bool) ->
         yield _always(m.Trace(name), rank if is_onto else rows - rank, "projections")
         for other in (other for other in found if found[other] == (columns, not is_onto)):
             yield _always(name * other, None, "projections")
-        if columns != model.design:
-            continue
-        kept = model.fitted if is_onto else model.residual
-        for vector in (model.fitted, model.residual):
-            yield _always(name * vector, vector if vector == kept else None, "projections")
-        inner: list[tuple[Term, str]] = [
-            (part, "a block") for part in map(model.design_part, (1, 2))
-        ]
-        inner += [(ONES, "a column")] if intercept else []
-        inner += [(each, "a column") for each in _columns(model)]
-        for part, what in inner:
-            known = Relation(name * columns, "=", columns if is_onto else zero(columns))
-            why = (part, f" is {what} of ", columns, " and ", known)
-            yield _always(name * part, part if is_onto else None, "projections", why)
-    smaller = [*map(model.design_part, (1, 2)), *([ONES] if intercept else [])]
-    for whole, part in permutations(found, 2):
-        if found[whole][0] == model.design and found[part][0] in smaller:
-            yield from _nested(whole, found[whole][1], part, found[part][1], model.residual)
+            if not is_onto and columns != X:
+                yield Fact(name, m.Identity(rows) - other)
+        within: dict[Term, Text] = {}
+        across = {v: vanishes(T(columns) * v) for v in _orthogonal_to(columns, given)}
+        if columns == X:
+            known = Relation(name * X, "=", X if is_onto else zero(X))
+            within = {v: (v, f" is {what} of ", X, " and ", known) for v, what in smaller.items()}
+            yield _always(name * model.fitted, model.fitted if is_onto else None, "projections")
+            yield _always(name * e, None if is_onto else e, "projections")
+        elif columns in smaller:
+            across |= {vector: vanishes(T(columns) * vector) for vector in (e, M)}
+            if is_onto:
+                yield _always(name * H, name, "projections", Relation(H * columns, "=", columns))
+        for vector, why in within.items():
+            yield _always(name * vector, vector if is_onto else None, "projections", why)
+        for vector, why in across.items():
+            yield _always(name * vector, None if is_onto else vector, "projections", why)
 
 
-def _nested(whole: Term, is_onto: bool, part: Term, part_is_onto: bool, e: Term) -> Iterator[Fact]:
-    """H or M, with a projection for some of the columns of X or its complement."""
-    source = "frisch-waugh-lovell"
-    if not is_onto:
-        yield _always(part * e, None if part_is_onto else e, source)
-        yield _always(part * whole, None if part_is_onto else whole, source)
-    elif part_is_onto:
-        yield _always(part * whole, part, source)
+def vanishes(term: Term) -> Relation:
+    return Relation(term, "=", zero(term))
+
+
+def _orthogonal_to(columns: Term, given: Sequence[Relation]) -> Iterator[Term]:
+    for hypothesis in (each for each in given if each == vanishes(each.left)):
+        match hypothesis.left:
+            case t.Mul((T(a), b)) if columns in (a, b):
+                yield b if a == columns else a
 
 
 def _sums_of_squares(model: LinearModel, names: Sequence[Named]) -> Iterator[Fact]:
     y, total, explained = model.response, model.ss_total, model.ss_explained
     M, residual = model.residual_maker, model.ss_residual
-    yield Fact(residual, product(T(y), M, y), "projections")
-    for name in (name for name in names if projected(name) == (ONES, False)):
-        if model.intercept:
-            yield Fact(total, product(T(y), name, y), "centred-sums")
-        yield Fact(name * y, y - model.response_mean * ONES, "centred-sums")
+    why: Text = (Relation(model.residual, "=", M * y), " and ", Relation(gram(M), "=", M))
+    yield Fact(gram(model.residual), product(T(y), M, y), "projections", why=why)
+    for name in (name for name in names if projected(name) == (ONES, False) and model.intercept):
+        for vector, squares in ((y, total), (model.fitted, explained)):
+            centred = vector - model.response_mean * ONES
+            why = (vector, " has the mean ", model.response_mean)
+            yield Fact(centred, name * vector, why=why)
+            yield Fact(name * vector, centred, why=why)
+            yield Fact(squares, product(T(vector), name, vector), "centred-sums")
+            yield Fact(squares, gram(vector) - N * model.response_mean**2, "centred-sums")
     yield Fact(total, explained + residual, "sst-decomposition")
     yield Fact(explained, total - residual, "sst-decomposition")
     for name in (name for name in names if projected(name) == (ONES, False) and model.intercept):
@@ -193,6 +211,7 @@ def _sums_of_squares(model: LinearModel, names: Sequence[Named]) -> Iterator[Fac
 
 def _partition(model: LinearModel, names: Sequence[Named]) -> Iterator[Fact]:
     X, e, source = model.design, model.residual, "frisch-waugh-lovell"
+    theorem = "the Frisch-Waugh-Lovell theorem"
     blocks = [model.design_part(number) for number in (1, 2)]
     yield Fact(X, m.Blocks(tuple(blocks), 2), reason=("the partition of ", X))
     for vector in (model.coefficients, model.estimate):
@@ -204,17 +223,30 @@ def _partition(model: LinearModel, names: Sequence[Named]) -> Iterator[Fact]:
         model.response, split + e, reason=("the fit, ", Relation(model.response, "=", split + e))
     )
     for block in blocks:
-        why = (block, " is a block of ", X, " and ", Relation(T(X) * e, "=", zero(T(X) * e)))
+        why = (block, " is a block of ", X, " and ", vanishes(T(X) * e))
         yield _always(T(block) * e, None, "residual-properties", why)
     makers = {kind[0]: name for name in names if (kind := projected(name)) and not kind[1]}
     for number in (2, 1):
         block, maker = model.design_part(number), makers[model.design_part(3 - number)]
         bread = m.inverse(T(block) * maker * block)
-        yield Fact(
-            model.part(model.estimate, number), bread * T(block) * maker * model.response, source
-        )
+        slopes = bread * T(block) * maker * model.response
+        yield Fact(model.part(model.estimate, number), slopes, source, theorem)
         explained = product(maker, block, bread, T(block), maker)
-        yield Fact(model.residual_maker, maker - explained, source)
+        yield Fact(model.residual_maker, maker - explained, source, theorem)
+        other = model.design_part(3 - number)
+        for onto in (name for name in names if projected(name) == (other, True)):
+            yield Fact(model.hat, onto + explained, source, theorem)
+        shared = product(T(block), other, m.inverse(gram(other)), T(other), block)
+        yield Fact(shared, gram(block) - bread.children[0], reason=("the definition of ", maker))
+
+
+def _solved(names: Iterable[Term]) -> Iterator[Fact]:
+    """An estimator that is defined as A⁻¹Bz solves the equations Ab = Bz."""
+    for name in (each for each in names if isinstance(each, Named)):
+        match tidy(name.value):
+            case t.Mul((t.Pow(matrix, power), *rest)) if m.as_rational(power) == -1 and rest[1:]:
+                why = ("the definition of ", name, ", multiplied by ", matrix)
+                yield Fact(product(*rest), product(*factors(matrix), name), reason=why)
 
 
 def _rows(model: LinearModel, indices: Sequence[Term]) -> Iterator[Fact]:
@@ -227,7 +259,10 @@ def _rows(model: LinearModel, indices: Sequence[Term]) -> Iterator[Fact]:
         yield Fact(
             m.Entry(model.response, i),
             fit + e,
-            reason="an observation is its fit plus its residual",
+            reason=(
+                "the fit, ",
+                Relation(entry(model.response, i), "=", fit + entry(model.residual, i)),
+            ),
         )
 
 
@@ -237,6 +272,8 @@ def _sampling(claim: MatrixClaim) -> Iterator[Fact]:
     bread = m.inverse(gram(X))
     yield Fact(b, model.coefficients + product(bread, T(X), model.error), "linear-estimator")
     yield Fact(e, M * model.error, "linear-estimator")
+    why = (Relation(e, "=", M * model.error), " and ", Relation(gram(M), "=", M))
+    yield Fact(gram(e), product(T(model.error), M, model.error), "linear-estimator", why=why)
     if isinstance(spread := setting.covariance, Named) and spread == model.covariance:
         i = t.Index("i")
         meat = t.Sum(i, product(m.Entry(model.deviations, i) ** 2, row(X, i), T(row(X, i))))
@@ -249,23 +286,44 @@ def _sampling(claim: MatrixClaim) -> Iterator[Fact]:
         yield Fact(_variance(b), SIGMA**2 * bread, "variances")
         yield Fact(_variance(e), SIGMA**2 * M, "residual-variance")
         yield Fact(Moment("Cov", (b, e)), zero(b * T(e)), "residual-variance")
+        yield Fact(_mean(model.error_variance), SIGMA**2, "error-variance")
         for squares in (gram(e), model.ss_residual):
             yield Fact(_mean(squares), model.df_residual * SIGMA**2, "error-variance")
 
 
-def _leaving_out(model: LinearModel, i: Term) -> Iterator[Fact]:
+def _sampling_blocks(claim: MatrixClaim, names: Sequence[Named]) -> Iterator[Fact]:
+    """If one block has no effect, the fit on the other leaves only errors."""
+    model, y, error = claim.model, claim.model.response, claim.model.error
+    makers = {kind[0]: name for name in names if (kind := projected(name)) and not kind[1]}
+    for number in (2, 1):
+        other, left_out = model.design_part(3 - number), model.part(model.coefficients, number)
+        if vanishes(left_out) in claim.given and (maker := makers.get(other)):
+            line = other * model.part(model.coefficients, 3 - number) + error
+            why = (Relation(y, "=", line), " and ", vanishes(maker * other))
+            yield Fact(product(T(y), maker, y), product(T(error), maker, error), why=why)
+
+
+def _leaving_out(model: LinearModel, i: Term, has_fit: bool) -> Iterator[Fact]:
     X, y, x, less = model.design, model.response, row(model.design, i), model.leaving_out(i)
-    why = ("a product is a sum over rows, here without row ", i)
+    why: Text = ("a product is a sum over rows, here without row ", i)
     yield Fact(gram(less.design), gram(X) - x * T(x), reason=why)
     yield Fact(gram(less.response), gram(y) - m.Entry(y, i) ** 2, reason=why)
     e, source = m.Entry(model.residual, i), "leave-one-out"
-    normal = (Relation(T(X) * model.residual, "=", zero(x)), ", less the term of row ", i)
-    crossed = gram(less.design) * model.estimate - x * e
-    yield Fact(T(less.design) * less.response, crossed, reason=normal, forced=True)
+    crossed = T(X) * y - m.Entry(y, i) * x
+    if has_fit:
+        why = (vanishes(T(X) * model.residual), ", less the term of row ", i)
+        crossed = gram(less.design) * model.estimate - x * e
+    yield Fact(T(less.design) * less.response, crossed, reason=why, forced=True)
     bread, slack = m.inverse(gram(X)), 1 - m.Entry(model.hat, i, i)
     update = bread + product(bread, x, T(x), bread) / slack
     yield Fact(
         m.inverse(gram(less.design)), update, "leave-one-out", "Sherman and Morrison's formula"
     )
-    yield Fact(less.estimate, model.estimate - product(bread, x, e) / slack, source)
+    yield Fact(
+        less.estimate,
+        model.estimate - product(bread, x, e) / slack,
+        source,
+        "the leave-one-out formula",
+    )
+    yield Fact(m.Entry(y, i) - T(x) * less.estimate, e / slack, source)
     yield Fact(less.ss_residual, model.ss_residual - e**2 / slack, source)

@@ -7,7 +7,6 @@ from functools import cached_property
 from symreg.derivations.matrices.planner.algebra import (
     Word,
     factors,
-    fingerprint,
     flipped,
     identity,
     is_number,
@@ -17,6 +16,7 @@ from symreg.derivations.matrices.planner.algebra import (
     summands,
     tidy,
     transposed,
+    visible,
 )
 from symreg.derivations.matrices.planner.rules import Linearity, Rule
 from symreg.kernel import terms as t
@@ -29,25 +29,27 @@ from symreg.kernel.terms import ONE, Moment, Term
 class Moments:
     setting: MatrixSetting
     error: Term
-    symmetric: frozenset[Term]
 
     def rules(self) -> Iterator[Rule]:
         yield Rule("E is linear, and fixed factors come out", self.expect)
-        yield Rule("fixed factors come out of a variance, and fixed terms drop", self.spread)
+        yield Rule("fixed factors come out of a variance", self.spread)
+        yield Rule("a fixed term adds no variance, and fixed factors come out", self.shifted_spread)
         yield Rule("a covariance is linear in each argument", self.covary)
         yield Rule("the variance of a sum", self.sum_variance)
-        yield Rule("the moments of entries are entries of the moments", self.of_entries)
+        yield Rule("moments are taken entry by entry", self.of_entries)
         yield Rule("a number is its own trace, and the trace is cyclic", self.as_trace)
         yield Rule("E and the trace are linear, so they commute", self.swap_trace, forced=True)
         yield Rule("a second moment is the covariance plus the product of the means", self.second)
-        yield Rule("the mean of a quadratic form", self.mean_of_form, cites=("quadratic-forms",))
+        yield Rule(
+            "the mean of a quadratic form", self.mean_of_form, True, cites=("quadratic-forms",)
+        )
         if self.setting.normal:
             reason = "the moments of a quadratic form in normal errors"
             yield Rule(reason, self.quadratic, cites=("quadratic-forms",))
 
     @cached_property
     def _linear(self) -> Linearity:
-        return Linearity(self.setting.is_random, self.symmetric)
+        return Linearity(self.setting.is_random)
 
     def expect(self, term: Term) -> Term | None:
         if not (isinstance(term, Moment) and term.kind == "E"):
@@ -67,7 +69,7 @@ class Moments:
         for part in summands(vector):
             outside, left, middle, right = self._linear.split(part)
             if middle and right and not left and is_number(product(*middle, *right)):
-                left, middle = (flipped(word, self.symmetric) for word in (right, middle))
+                left, middle = (flipped(word) for word in (right, middle))
             elif right:
                 return None
             if not middle:
@@ -87,10 +89,7 @@ class Moments:
 
         pairs = [(a, b) for a in first for b in second]
         return plus(
-            [
-                product(first[a], covariance(a, b), transposed(second[b], self.symmetric))
-                for a, b in pairs
-            ],
+            [product(first[a], covariance(a, b), transposed(second[b])) for a, b in pairs],
             term,
         )
 
@@ -101,6 +100,14 @@ class Moments:
         return None if loadings is None else len(loadings)
 
     def spread(self, term: Term) -> Term | None:
+        if not isinstance(term, Moment):
+            return None
+        parts = (p for p in visible(term) if isinstance(p, t.Add) and self.setting.is_random(p))
+        is_shifted = any(not all(map(self.setting.is_random, part.terms)) for part in parts)
+        is_fixed = not self.setting.is_random(term.operands[0])
+        return None if is_shifted or is_fixed else self.shifted_spread(term)
+
+    def shifted_spread(self, term: Term) -> Term | None:
         is_simple = self._parts_of_variance(term) in (0, 1)
         return self._bilinear(term) if isinstance(term, Moment) and is_simple else None
 
@@ -118,7 +125,7 @@ class Moments:
             case Moment("Var", (m.Entry(whole, i, t.ONE),)):
                 return m.Entry(replace(term, operands=(whole,)), i, i)
             case Moment("Cov", (m.Entry(a, i, t.ONE), m.Entry(b, j, t.ONE))):
-                return m.Entry(replace(term, operands=(a, b)), i, j)
+                return m.Entry(covariance(a, b), i, j)
         return None
 
     def _form(self, term: Term) -> tuple[Term, Term, Term] | None:
@@ -131,17 +138,13 @@ class Moments:
         return None
 
     def mean_of_form(self, term: Term) -> Term | None:
-        """That of the errors themselves is short enough to work out."""
+        """Of the responses. That of the errors is short enough to work out."""
         match term:
-            case Moment("E", (operand,)) if (form := self._form(operand)) and form[0] == form[
-                2
-            ] != self.error:
-                mean, spread = (Moment(kind, form[:1]) for kind in ("E", "Var"))
-                is_response = form[0] == self.setting.response
-                found = product(m.Transpose(mean), form[1], mean) + m.Trace(
-                    product(form[1], spread)
-                )
-                return found if is_response else None
+            case Moment("E", (operand,)) if form := self._form(operand):
+                a, matrix, b = form
+                mean, spread = (Moment(kind, (a,)) for kind in ("E", "Var"))
+                found = product(m.Transpose(mean), matrix, mean) + m.Trace(product(matrix, spread))
+                return found if a == b == self.setting.response else None
         return None
 
     def as_trace(self, term: Term) -> Term | None:
@@ -180,9 +183,7 @@ class Moments:
         if len(matrices) < 2:
             return None
         (a, b), spread = matrices, self.setting.covariance
-        turned = transposed(b, self.symmetric)
-        both = 2 * b if fingerprint(turned) == fingerprint(b) else b + turned
-        return m.Trace(product(a, spread, both, spread))
+        return m.Trace(product(a, spread, b + transposed(b), spread))
 
 
 def covariance(first: Term, second: Term) -> Moment:

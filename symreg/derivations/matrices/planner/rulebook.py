@@ -10,10 +10,12 @@ from symreg.derivations.matrices.planner.algebra import (
     everywhere,
     factored,
     factors,
+    grouped,
     is_number,
     monomial,
     multiplied_out,
     multiplied_out_around,
+    over_one_denominator,
     product,
     put_in,
     remembered,
@@ -35,7 +37,7 @@ from symreg.kernel.terms import Named, Relation, Term
 from symreg.model.matrices import entry
 from symreg.model.process import SIGMA
 from symreg.names.matrices import MatrixClaim
-from symreg.report.blocks import Reference, listed
+from symreg.report.blocks import Reference, Text, listed
 
 
 class Move(NamedTuple):
@@ -62,14 +64,14 @@ class Rulebook:
         self.plain = cache(self._plain)
         known = [*self._hypotheses(), *lemmas, *facts(claim, names)]
         self.facts = [self._plain_fact(each) for each in known if not each.source or allows(each)]
-        self.symmetric = frozenset(f.right for f in self.facts if f.left == m.Transpose(f.right))
+        self._mirrored = {f.right: f for f in self.facts if f.left == m.Transpose(f.right)}
+        self.symmetric = frozenset(self._mirrored)
         self._by_first: dict[Term, list[tuple[Term, Rule]]] = {}
         for fact in self.facts:
             self._add(fact)
         self._general = [replace(r, change=cache(r.change)) for r in self._general_rules(allows)]
         sides = [self.plain(side) for link in claim.links for side in link.sides]
-        products = (part for part in visible(*sides) if isinstance(part, t.Mul))
-        self._brackets = tuple(f for p in products for f in p.factors if isinstance(f, t.Add))
+        self._brackets = _brackets(*sides)
         self.vocabulary = frozenset().union(*map(self.names, sides))
 
     def before(self, fact: Fact) -> "Rulebook":
@@ -122,6 +124,8 @@ class Rulebook:
                 yield Fact(m.Transpose(matrix), matrix, reason=why, forced=True)
                 continue
             for old, new in ((left, right), (right, left)):
+                if isinstance(old, t.Pow) and m.as_rational(old.exponent) == -1:
+                    yield Fact(old.base, m.inverse(new), why=each)
                 if summands(old) and (monomial(old).word or is_number(old)):
                     yield Fact(
                         old,
@@ -141,7 +145,7 @@ class Rulebook:
         cites = (fact.source,) if fact.source else ()
         for left, right in forms.items():
             reason = fact.reason or Relation(left, "=", right).map(self.shown)
-            reason = (reason, *map(Reference, cites))
+            reason = (reason, fact.why and (", as ", fact.why), *map(Reference, cites))
             rule = Rule(reason, replacing(forms), fact.forced, cites=cites, fact=fact)
             self._by_first.setdefault(factors(left)[0], []).append((left, rule))
 
@@ -152,26 +156,30 @@ class Rulebook:
         return tidy(transposed(term, self.symmetric))
 
     def _general_rules(self, allows: Callable[[Fact], bool]) -> Iterator[Rule]:
-        model, symmetric = self.claim.model, self.symmetric
+        model = self.claim.model
         yield Rule("a squared length is an inner product", rules.squared_length, forced=True)
         yield Rule("transposing reverses a product", rules.transpose, forced=True)
-        yield Rule("the trace of an identity is its size", rules.trace_identity, forced=True)
         yield Rule("a number is its own trace", rules.trace_number, forced=True)
         yield Rule("multiply the blocks", rules.multiply_blocks, forced=True)
         yield Rule("put the blocks together", rules.join_blocks, forced=True)
-        slopes = partial(rules.differentiate, symmetric=symmetric)
-        yield Rule("differentiate each linear and quadratic form", slopes, forced=True)
+        yield Rule("differentiate each linear and quadratic form", rules.differentiate, forced=True)
         yield Rule("differentiate term by term", rules.differentiate_sum, forced=True)
         yield replace(MULTIPLY_OUT, change=within_brackets)
+        yield Rule("use one denominator", over_one_denominator, True, is_algebra=True)
         yield Rule("transpose each term", rules.transpose_sum)
         yield Rule("the trace is linear", rules.linear_trace)
         yield Rule("inverting reverses a product of square matrices", rules.invert_product)
         yield Rule("take the entry", partial(rules.take_entry, design=model.design))
-        sums = partial(rules.sum_rows, design=model.design, symmetric=symmetric)
-        yield Rule("a sum over the rows is a product of matrices", sums)
-        yield Rule("a sum is linear", partial(rules.linear_sum, symmetric=symmetric))
+        yield Rule(
+            "the sum in matrix form",
+            partial(rules.sum_rows, design=model.design),
+            backward="the product as a sum",
+        )
+        yield Rule("a sum is linear", rules.linear_sum)
         yield Rule("sum over every position, and take one term off", rules.whole_sum, forced=True)
-        for rule in Moments(self.claim.setting, model.error, symmetric).rules():
+        if self.claim.setting.population:  # where a moment is of one row, and X is random
+            return
+        for rule in Moments(self.claim.setting, model.error).rules():
             if all(allows(Fact(t.ZERO, t.ZERO, source)) for source in rule.cites):
                 yield rule
 
@@ -188,6 +196,8 @@ class Rulebook:
                     reason, replacing({relation.left: relation.right}), forced=True, fact=relation
                 )
         for part in parts:
+            if rows := rules.trace_identity(part):
+                yield Rule(Relation(part, "=", rows), {part: rows}.get, forced=True)
             for left, rule in self._by_first.get(part, ()):
                 if left == part or any(rules.contains(each, left) for each in products):
                     yield rule
@@ -197,36 +207,66 @@ class Rulebook:
         names = [p for p in visible(term) if isinstance(p, Named) and p not in held]
         values = {name: self.plain(name.value) for name in names}
         values = {name: value for name, value in values.items() if _is_readable(value)}
-        for name, value in values.items():
-            yield Rule(("the definition of ", name), {name: value}.get)  # type: ignore[arg-type]
         own = {each.left for each in self.claim.stated}
-        for group in ([n for n in values if is_number(n)], [n for n in values if n in own]):
-            if group[1:]:
-                chosen: dict[Term, Term] = {name: values[name] for name in group}
-                yield Rule(("the definitions of ", listed(group)), chosen.get)
+        groups = ([n for n in values if is_number(n)], [n for n in values if n in own])
+        for group in dict.fromkeys([*((n,) for n in values), *map(tuple, filter(None, groups))]):
+            chosen: dict[Term, Term] = {name: values[name] for name in group}
+            yield definition(group, chosen.get)
         hat = self.claim.model.hat
-        yield Rule(
-            ("the definition of ", self.plain(hat)),
-            replacing({self.plain(hat.value): self.plain(hat)}),
-        )
+        yield definition((self.plain(hat),), replacing({self.plain(hat.value): self.plain(hat)}))
 
     def moves(self, term: Term) -> list[Move]:
         """One forced move, if there is any, and otherwise all that change the term."""
+        return [self._upright(term, move) for move in self._moves(term)]
+
+    def simplified(self, term: Term) -> Term:
+        """By the forced moves alone."""
+        match self.moves(term := self.plain(term)):
+            case [move] if move.rule.forced:
+                return self.simplified(move.term)
+        return term
+
+    def _moves(self, term: Term) -> list[Move]:
         equations = list(self._equations(term))
-        for rule in (*self._general, *equations):
+        last = (rule for rule in self._general if rule.cites)  # simplify before quoting a formula
+        for rule in (*(rule for rule in self._general if not rule.cites), *equations, *last):
             if rule.forced and (move := _applied(rule, term)):
                 return [move]
         free = [rule for rule in (*equations, *self._general) if not rule.forced]
         found = [
             _applied(rule, term) for rule in (*free, *self._definitions(term), *self._tricks(term))
         ]
-        for kept in dict.fromkeys([self._brackets, ()]):
+        nested = _brackets(*_brackets(term))
+        for kept in dict.fromkeys([self._brackets, nested, ()]):
             if (wide := multiplied_out_around(term, kept)) != term:
                 found.append(Move(wide, MULTIPLY_OUT))
         moves = [*filter(None, found)]
         if turns_inverse(term):
             moves = [Move(x.term, TURN_OUT) if x.rule.is_algebra else x for x in moves]
-        return [*moves, *filter(None, [_applied(FACTOR, term)])]
+        return [*moves, *filter(None, [_applied(FACTOR, term), _applied(GROUP, term)])]
+
+    def _upright(self, before: Term, move: Move) -> Move:
+        """With no prime on a symmetric matrix, and a reason that says so."""
+        term, rule = move
+        primed = [p.operand for p in visible(term) if isinstance(p, m.Transpose)]
+        used = [each for each in primed if each in self.symmetric]
+        turned = [] if rule.fact or rule.names else _symmetric_inverses(before)
+        inverses = [each for each in turned if each not in _symmetric_inverses(term)]
+        if not (used or inverses):
+            return move
+        note = (", and ", symmetry([*used, *inverses]))
+        sources = (self._mirrored[each].source for each in used)
+        return Move(
+            tidy(put_in(term, {m.Transpose(each): each for each in used})),
+            replace(
+                rule,
+                reason=(rule.reason, note),
+                backward=(rule.backward or rule.reason, note),
+                cites=(*rule.cites, *filter(None, sources)),
+                is_algebra=False,
+                names=(),
+            ),
+        )
 
     def _helps(self, trace: Term) -> bool:
         """Whether its product is a number, or has factors that can cancel."""
@@ -251,8 +291,31 @@ class Rulebook:
 
 
 MULTIPLY_OUT = Rule("multiply out", multiplied_out, backward="collect terms", is_algebra=True)
-TURN_OUT = Rule("transpose each term, and multiply out", backward="collect terms, and transpose")
+TURN_OUT = Rule("transpose and multiply out", backward="collect terms and transpose")
 FACTOR = Rule("take out common factors", factored, backward="multiply out", is_algebra=True)
+GROUP = replace(FACTOR, change=grouped)
+
+
+def definition(names: tuple[Term, ...], change: rules.Change = lambda _: None) -> Rule:
+    words = "the definitions of " if names[1:] else "the definition of "
+    return Rule((words, listed(names)), change, names=names)
+
+
+def symmetry(matrices: Sequence[Term]) -> Text:
+    return listed(matrices), " are symmetric" if matrices[1:] else " is symmetric"
+
+
+def _symmetric_inverses(term: Term) -> list[Term]:
+    """Those that stand under a prime."""
+    primed = visible(*(p.operand for p in visible(term) if isinstance(p, m.Transpose)))
+    inverses = (p for p in primed if isinstance(p, t.Pow) and not is_number(p))
+    return [each.base for each in inverses if transposed(each) == each]
+
+
+def _brackets(*terms: Term) -> tuple[Term, ...]:
+    """The sums that are factors."""
+    products = (part for part in visible(*terms) if isinstance(part, t.Mul))
+    return tuple(f for each in products for f in each.factors if isinstance(f, t.Add))
 
 
 @remembered

@@ -18,6 +18,7 @@ from symreg.derivations.matrices.planner.algebra import (
     monomial,
     plus,
     product,
+    put_in,
     remembered,
     shape,
     summands,
@@ -37,7 +38,8 @@ Change = Callable[[Term], Term | None]
 class Rule:
     """A `forced` rule can only simplify, so the search takes it without looking at others.
 
-    `backward` is the reason for a step that undoes it. It `cites` results of the catalogue.
+    `backward` is the reason for a step that undoes it. It `cites` results of the catalogue, and
+    puts in the definitions of its `names`.
     """
 
     reason: Text
@@ -47,6 +49,7 @@ class Rule:
     cites: tuple[str, ...] = ()
     is_algebra: bool = False
     fact: object = None
+    names: tuple[Term, ...] = ()
 
 
 def replacing(images: Mapping[Term, Term]) -> Change:
@@ -75,9 +78,14 @@ def contains(term: Term, run: Term) -> bool:
 
 
 def transpose(term: Term) -> Term | None:
+    """A vector in brackets stays whole."""
     match term:
         case m.Transpose(operand) if not isinstance(operand, t.Add) or is_number(operand):
             turned = transposed(everywhere(operand, transpose))
+            vectors = (
+                f for f in factors(operand) if isinstance(f, t.Add) and shape(f).columns == ONE
+            )
+            turned = put_in(turned, {transposed(each): m.Transpose(each) for each in vectors})
             return None if turned == term else turned
     return None
 
@@ -211,11 +219,10 @@ class Linearity:
     """Takes out of an operator, such as E or Σ, the factors that it holds fixed."""
 
     varies: Callable[[Term], bool]
-    symmetric: frozenset[Term]
 
     def ending_in_it(self, word: Word) -> Word:
         """A 1 × 1 product, turned so that what varies comes last."""
-        return word if self.varies(word[-1]) else flipped(word, self.symmetric)
+        return word if self.varies(word[-1]) else flipped(word)
 
     def split(self, part: Monomial) -> tuple[Term, Word, Word, Word]:
         """A fixed multiplier, and then the fixed left, the varying middle and the fixed right."""
@@ -240,7 +247,7 @@ class Linearity:
             return None
         if len(pieces) + bool(word) < 2:
             return pieces[0] if pieces else word
-        last = flipped(self.ending_in_it(pieces[-1]), self.symmetric)
+        last = flipped(self.ending_in_it(pieces[-1]))
         if not word:
             return self.ending_in_it(pieces[0]) + last
         if shape(word[-1]).columns == ONE:
@@ -272,7 +279,7 @@ def differentiate_sum(term: Term) -> Term | None:
     return None
 
 
-def differentiate(term: Term, symmetric: frozenset[Term]) -> Term | None:
+def differentiate(term: Term) -> Term | None:
     """By a vector that stands in the open, in linear and quadratic forms."""
     if not isinstance(term, t.Derivative) or is_number(term.variable):
         return None
@@ -280,7 +287,7 @@ def differentiate(term: Term, symmetric: frozenset[Term]) -> Term | None:
     vector = transposed(term.variable) if by_row else term.variable
     body = transposed(term.body) if by_row else term.body
     unit, results = identity(shape(vector).rows), []
-    linear = Linearity(lambda part: vector in t.walk(part), symmetric)
+    linear = Linearity(lambda part: vector in t.walk(part))
     for part in summands(body):
         outside, left, middle, right = linear.split(part)
         word = (*left, *middle, *right)
@@ -288,7 +295,7 @@ def differentiate(term: Term, symmetric: frozenset[Term]) -> Term | None:
         if any(word[at] not in (vector, m.Transpose(vector)) for at in places):
             return None
         for at in places:
-            turned = word if word[at] != vector else flipped(word, symmetric)
+            turned = word if word[at] != vector else flipped(word)
             cut = at if word[at] != vector else len(word) - 1 - at
             before = [product(*turned[:cut])] if cut else []
             results.append(product(*before, product(unit, *turned[cut + 1 :]), outside))
@@ -371,14 +378,14 @@ def whole_sum(term: Term) -> Term | None:
     return None
 
 
-def linear_sum(term: Term, symmetric: frozenset[Term]) -> Term | None:
+def linear_sum(term: Term) -> Term | None:
     if not isinstance(term, t.Sum):
         return None
-    linear = Linearity(lambda part: term.index in part.free, symmetric)
+    linear = Linearity(lambda part: term.index in part.free)
     return linear.apply(term.body, lambda middle: replace(term, body=product(*middle)))
 
 
-def sum_rows(term: Term, design: Term, symmetric: frozenset[Term]) -> Term | None:
+def sum_rows(term: Term, design: Term) -> Term | None:
     """A sum over all positions, as a product or a trace."""
     if not isinstance(term, t.Sum) or term.lower != ONE or term.skip:
         return None
@@ -395,5 +402,5 @@ def sum_rows(term: Term, design: Term, symmetric: frozenset[Term]) -> Term | Non
         return None if middle else count
 
     body = tidy(everywhere(everywhere(term.body, _with_units), transpose))
-    found = Linearity(lambda part: term.index in part.free, symmetric).apply(body, summed)
+    found = Linearity(lambda part: term.index in part.free).apply(body, summed)
     return found and _without_units(found, design)

@@ -16,11 +16,11 @@ from symreg.derivations.matrices.planner.algebra import (
     turns_inverse,
     visible,
 )
-from symreg.derivations.matrices.planner.rulebook import Rulebook
+from symreg.derivations.matrices.planner.rulebook import Rulebook, symmetry
 from symreg.derivations.matrices.planner.rules import Rule
 from symreg.errors import LimitError
 from symreg.kernel.matrices import terms as m
-from symreg.kernel.terms import ONE, Moment, Operator, Term
+from symreg.kernel.terms import ONE, Moment, Named, Operator, Term
 from symreg.report.blocks import Text
 
 MAX_SIZE = 90  # symbols in a line
@@ -53,8 +53,13 @@ class Node(NamedTuple):
 
     @property
     def can_be_undone(self) -> bool:
-        """Whether its path reads well backwards. Bringing in a 0 or an I from nowhere does not."""
-        return not any(node.rule and node.rule.forced and node.rule.fact for node in self.path)
+        """Whether its path reads well backwards.
+
+        Bringing in a 0 or an I from nowhere does not, and nor does building up a moment.
+        """
+        rules = [node.rule for node in self.path if node.rule]
+        is_worked_out = _has_moments(self.path[0].term) and len(rules) > 2
+        return not (is_worked_out or any(rule.forced and rule.fact for rule in rules))
 
     def forward(self) -> list[Line]:
         return [Line(node.term, node.rule.reason, node.rule) for node in self.path if node.rule]
@@ -64,7 +69,7 @@ class Node(NamedTuple):
         return [Line(before.term, rule.backward or rule.reason, rule) for before, rule in steps]
 
 
-def reachable(book: Rulebook, start: Term) -> Iterator[Node]:
+def reachable(book: Rulebook, start: Term, greed: float = GREED) -> Iterator[Node]:
     """The forms that the rules give to a term, the most promising first.
 
     A name that has been replaced never comes back, which cuts off most detours.
@@ -81,17 +86,28 @@ def reachable(book: Rulebook, start: Term) -> Iterator[Node]:
             new = book.names(term) - node.names
             cost = node.cost + (0.5 if rule.forced else 1) + (size(term) / COMFORTABLE) ** 2 / 2
             cost += len(new - book.vocabulary) * NEW_NAME
+            if book.claim.model.error in rule.names:
+                cost += 1  # y = Xβ + ε reads better than ε = y − Xβ
             is_open = size(term) <= MAX_SIZE and gone.isdisjoint(book.names(term))
             if is_open and cost < costs.get(term, cost + 1):
                 costs[term] = cost
                 yield (child := Node(term, cost, rule, node, node.names | new))
-                heapq.heappush(queue, (cost + _distance(term), next(order), child))
+                heapq.heappush(queue, (cost + _distance(term, greed), next(order), child))
 
 
-def _distance(term: Term) -> float:
+def _distance(term: Term, greed: float) -> float:
     """A guess at the lines still to come."""
-    has_moments = any(isinstance(part, Moment) for part in visible(term))
-    return GREED * size(term) + (MOMENT if has_moments else 0)
+    return greed * size(term) + (MOMENT + _open_moments(term) if _has_moments(term) else 0)
+
+
+def _open_moments(term: Term) -> int:
+    """The names that stand in its moments, each of which has yet to be replaced."""
+    moments = (part for part in visible(term) if isinstance(part, Moment))
+    return sum(isinstance(part, Named) for part in visible(*moments))
+
+
+def _has_moments(term: Term) -> bool:
+    return any(isinstance(part, Moment) for part in visible(term))
 
 
 @dataclass
@@ -121,32 +137,35 @@ def connect(book: Rulebook, left: Term, right: Term, purse: Purse) -> tuple[Node
 
 
 def _cost(left: Node, right: Node) -> float:
-    """A long stretch of algebra in one line is hard to follow, and so are two chains."""
+    """A long stretch of algebra in one line is hard to follow.
+
+    So is a chain that starts from the right side, and two chains are more so.
+    """
     both = size(left.term) + size(right.term)
     algebra = 0 if left.term == right.term else 1 + (both / COMFORTABLE) ** 2 / 2
-    return (
-        left.cost + right.cost + algebra + (0 if left.can_be_undone or right.can_be_undone else 1)
-    )
+    detour = 0 if right.can_be_undone else 0.7 if left.can_be_undone else 1.5
+    return left.cost + right.cost + algebra + detour
 
 
-def joining(first: Term, second: Term) -> list[Line]:
+def joining(book: Rulebook, first: Term, second: Term) -> list[Line]:
     """The step between two forms that have met."""
     if first == second:
         return []
     is_open = multiplied_out(first) == first
-    algebra = (
-        "multiply out" if not is_open and multiplied_out(second) == second else "collect terms"
-    )
+    algebra = "collect terms" if size(second) <= size(first) else "rearrange"
+    if not is_open and multiplied_out(second) == second:
+        algebra = "multiply out"
     if turns_inverse(first) or turns_inverse(second):
-        algebra = f"transpose each term, and {algebra}"
+        algebra = f"transpose and {algebra}"
     if fingerprint(first) == fingerprint(second):
         return [Line(second, algebra, Rule(algebra, is_algebra=True))]
     parts = visible(first)
+    reason: Text = "a number equals its transpose"
     if any(isinstance(part, m.Trace) for part in parts):
         reason = "a trace is unchanged by rotating or transposing its product"
-    elif any(isinstance(part, m.Entry) and part.column != ONE for part in parts):
-        reason = "the matrix is symmetric"
-    else:
-        reason = "a number equals its transpose"
-    reason = reason if is_open and multiplied_out(second) == second else f"{algebra}; {reason}"
+    if fingerprint(first, frozenset()) != fingerprint(second, frozenset()):
+        symmetric = symmetry([each for each in parts if each in book.symmetric])
+        has_entries = any(isinstance(part, m.Entry) and part.column != ONE for part in parts)
+        reason = symmetric if has_entries else (reason, ", and ", symmetric)
+    reason = reason if is_open and multiplied_out(second) == second else (algebra, "; ", reason)
     return [Line(second, reason, Rule(reason))]

@@ -9,13 +9,13 @@ from symreg.derivations.matrices.planner.algebra import (
     is_number,
     monomial,
     product,
-    summands,
 )
 from symreg.derivations.matrices.planner.facts import projected
 from symreg.derivations.matrices.planner.rulebook import Rulebook
 from symreg.kernel import terms as t
 from symreg.kernel.matrices import terms as m
-from symreg.kernel.terms import N, Term
+from symreg.kernel.terms import N, Relation, Term
+from symreg.model.matrices import gram
 from symreg.report.blocks import Text
 
 
@@ -32,7 +32,7 @@ class Signs:
             for size in (N, model.k, model.df_residual, N - 1)
         }
         self._known[fingerprint(model.k - 1)] = Sign("")
-        for each in (*book.claim.given, *book.claim.setting.facts):
+        for each in (*book.claim.setting.facts, *book.claim.given):
             if each.operator not in ("=", "!="):
                 high, low = each.sides if ">" in each.operator else each.sides[::-1]
                 gap = book.plain(t.Add((high, -low)))
@@ -43,25 +43,31 @@ class Signs:
             return known
         match term:
             case t.Named() if projected(term):
-                return Sign(("the projection ", term, " is semidefinite"))
+                return Sign((Relation(term, "=", gram(term)), " is positive semidefinite"))
             case t.Named(value=value):
                 return self.of(self.book.plain(value))
             case t.Moment("Var"):
-                return Sign("a variance is never negative")
+                return Sign(
+                    "a variance is never negative"
+                    if is_number(term)
+                    else "a covariance matrix is positive semidefinite"
+                )
             case t.Pow(m.Norm()) | m.Norm():
                 return Sign("a length is never negative")
             case t.Moment("E", (inner,)) | m.Trace(inner) | t.Sum(body=inner):
                 return self.of(inner)
             case m.Entry(inner, row, column) if row == column and not is_number(inner):
                 return (sign := self.of(inner)) and sign._replace(
-                    reason=("on the diagonal; ", sign.reason)
+                    reason=("it is a diagonal entry, and ", sign.reason)
                 )
             case t.Add(terms):
                 signs = list(map(self.of, terms))
                 is_strict = any(sign and sign.is_strict for sign in signs)
                 return Sign(_each("term", term, is_strict), is_strict) if all(signs) else None
             case t.Pow(base, power) if not is_number(term) and (m.as_rational(power) or 0) < 0:
-                return self.of(base) and Sign((term, " is positive definite"), True)
+                return (sign := self.of(base)) and Sign(
+                    (term, " is positive definite, as ", sign.reason), True
+                )
             case t.Mul() | t.Div() | t.Pow() | t.Number() | m.Identity():
                 return self._of_product(term)
         return None
@@ -88,26 +94,33 @@ class Signs:
 
     def _of_word(self, word: Word) -> Sign | None:
         """F′SF, with S semidefinite or absent."""
-        half, (design, ones) = len(word) // 2, (self.book.claim.model.design, m.Ones(N))
+        half, model = len(word) // 2, self.book.claim.model
+        blocks: dict[Term, Term] = {model.design_part(a): model.design_part(3 - a) for a in (1, 2)}
         if not half:
             return self.of(word[0])
-        first, last = product(*word[:half]), product(*flipped(word[-half:], self.book.symmetric))
-        if summands(first) != summands(last) and fingerprint(first) != fingerprint(last):
+        mirrors = (
+            flipped(word[-half:], known) for known in (frozenset[Term](), self.book.symmetric)
+        )
+        if fingerprint(product(*word[:half])) not in (
+            fingerprint(product(*each)) for each in mirrors
+        ):
             return None
-        has_rank = word[-half:] in ((design,), (ones,))
+        has_rank = half == 1 and word[-1] in (model.design, m.Ones(N), *blocks)
+        if half == 1 and word[-1] in blocks and projected(word[1]) == (blocks[word[-1]], False):
+            return Sign((model.design, " has full column rank"), True)
         if len(word) % 2:
             middle = self.of(word[half])
             return middle and Sign(
-                ("a quadratic form, where ", middle.reason), middle.is_strict and has_rank
+                ("a quadratic form, and ", middle.reason), middle.is_strict and has_rank
             )
         if has_rank:
             return Sign((word[-1], " has full column rank"), True)
         if is_number(product(*word)):
             return Sign("a sum of squares is never negative")
-        return Sign("a matrix times its own transpose is semidefinite")
+        return Sign("a matrix times its own transpose is positive semidefinite")
 
 
 def _each(part: str, term: Term, is_strict: bool) -> str:
     if is_number(term):
         return f"no {part} is negative" + (", and the whole is not zero" if is_strict else "")
-    return f"each {part} is semidefinite" + (", and one is definite" if is_strict else "")
+    return f"each {part} is positive semidefinite" + (", one of them definite" if is_strict else "")

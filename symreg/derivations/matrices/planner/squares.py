@@ -9,6 +9,7 @@ from symreg.derivations.matrices.planner.algebra import (
     is_number,
     monomial,
     product,
+    put_in,
     shape,
     size,
     summands,
@@ -49,13 +50,18 @@ def _guesses(signs: Signs, forms: list[Term], gap: Term) -> Iterator[Term]:
     book, parts, rows = signs.book, visible(*forms), shape(gap).rows
     model, halves = book.claim.model, sorted(dict.fromkeys(_halves(signs, parts, rows)), key=size)
     candidates = dict.fromkeys([*map(book.plain, (model.hat, model.residual_maker)), *parts])
-    matrices = (x for x in candidates if isinstance(x, t.Named | m.Matrix | t.Pow))
+    matrices: list[Term] = [x for x in candidates if isinstance(x, t.Named | m.Matrix | t.Pow)]
+    matrices += [x.base for x in matrices if isinstance(x, t.Pow) and isinstance(x.base, t.Add)]
     middles = [x for x in matrices if not is_number(x) and signs.of(x)]
     pairs = [(a, b) for a, b in combinations(halves[:HALVES], 2) if shape(a) == shape(b)]
     found: list[Term] = [*middles]
     for entry in (part for part in parts if isinstance(part, m.Entry) and part.row == part.column):
         suited = (x for x in middles if shape(x) == shape(entry.operand))
         found += [m.Entry(x, entry.row, entry.row) for x in suited]
+        # The diagonal of a projection holds the sums of squares of its rows.
+        j = t.fresh_index(gap)
+        across = put_in(gap, {entry: m.Entry(entry.operand, entry.row, j)})
+        found.append(t.Sum(j, across**2))
     own = [] if is_number(gap) else [gap]
     for half in (*halves[: 2 * HALVES], *own, *(t.Add((a, -b)) for a, b in pairs)):
         turned = m.Transpose(half) if isinstance(half, t.Add) else transposed(half, book.symmetric)
