@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -76,6 +77,13 @@ class Example:
     def used(self) -> Example:
         """With the values that have been read, and no way to get more."""
         tables: dict[str, Any] = {name: dict(getattr(self, name)) for name in _TABLES}
+        return replace(self, **tables)
+
+    def completed_by(self, other: Example) -> Example:
+        """With the other's values wherever this one has none."""
+        tables: dict[str, Any] = {
+            name: ChainMap(getattr(self, name), getattr(other, name)) for name in _TABLES
+        }
         return replace(self, **tables)
 
     @property

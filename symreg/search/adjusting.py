@@ -41,7 +41,7 @@ class Adjuster:
 
     def adjusted(self, chance: random.Random, roughly: bool) -> Example:
         with suppress(Undefined, ZeroDivisionError):
-            if any(self.gaps()) and not self.solve_linear(chance) and roughly:
+            if any(self.gaps()) and not self.solve_exactly(chance) and roughly:
                 return dataclasses.replace(self.example, rounded=self.solve_roughly())
         return self.example
 
@@ -68,11 +68,29 @@ class Adjuster:
             columns.append([(a - b) / rational(size) for a, b in zip(after, before, strict=True)])
         return fmpq_mat(columns).transpose()
 
+    def solve_exactly(self, chance: random.Random) -> bool:
+        """Equations with a constant come last: a can be set to Var(w) once w is settled."""
+        equations = self.equations
+        plain = [each for each in equations if not _has_constant(each)]
+        if plain and plain != equations:
+            self.equations = plain
+            is_settled = not any(self.gaps()) or self.solve_linear(chance)
+            self.equations = equations
+            if not is_settled:
+                return False
+            if not any(self.gaps()) or (self.exact and self.solve_for(self.constant_moves())):
+                return True
+        return self.solve_linear(chance)
+
+    def constant_moves(self) -> list[Move]:
+        constants = self.example.constants
+        return [[(constants, name, _ONE)] for name in constants]
+
     def solve_linear(self, chance: random.Random) -> bool:
         """Take one table of values after another as the unknowns, until no gap is left."""
         example, count = self.example, len(self.gaps()) + 2
         fixed = self.setting.binary.union(*[a | b for a, b in self.setting.independent])
-        groups: list[list[Move]] = [[[(example.constants, key, _ONE)] for key in example.constants]]
+        groups = [self.constant_moves()]
         for table in (example.sequences, example.population, example.loadings):
             for name, row in table.items():
                 if name not in fixed:
@@ -80,10 +98,12 @@ class Adjuster:
                 elif name not in self.setting.binary:  # a shift keeps a variable independent
                     groups.append([[(row, k, _ONE) for k in range(len(row))]])
         chance.shuffle(groups)
-        return self.exact and any(self.solve_for(moves) for moves in groups if moves)
+        return self.exact and any(self.solve_for(moves) for moves in groups)
 
     def solve_for(self, moves: Sequence[Move]) -> bool:
         """Close the gaps that these moves reach, if that leaves fewer. True if none is left."""
+        if not moves:
+            return False
         change: Move = []
         with suppress(Undefined):
             slopes, before = self.slopes(moves, _ONE).tolist(), self.gaps()
@@ -106,7 +126,7 @@ class Adjuster:
         """Shift and scale the sequences, and mix them. Gives the cells to enclose a root in."""
         example, rows = self.example, list(self.example.sequences.values())
         shapes = [[_ONE] * example.n, *map(list, rows)]
-        moves: list[Move] = [[(example.constants, name, _ONE)] for name in example.constants]
+        moves = self.constant_moves()
         moves += [[(row, k, x) for k, x in enumerate(shape)] for row in rows for shape in shapes]
         for _ in range(_MAX_ROUNDS if moves else 0):
             if (size := max(map(abs, self.gaps()))) < _SOLVED:
@@ -118,9 +138,9 @@ class Adjuster:
 
     def newton_step(self, moves: Sequence[Move]) -> Move:
         """The least combination of the moves that would close the gaps, if they were linear."""
-        rows = zip(self.slopes(moves, _NUDGE).tolist(), self.gaps(), strict=True)
+        rows = list(zip(self.slopes(moves, _NUDGE).tolist(), self.gaps(), strict=True))
         live = [(row, gap) for row, gap in rows if any(row)]
-        if not live:
+        if any(gap and not any(row) for row, gap in rows):  # out of the moves' reach
             raise Undefined
         slopes, gaps = fmpq_mat([row for row, _ in live]), fmpq_mat([[gap] for _, gap in live])
         amounts = slopes.transpose() * (slopes * slopes.transpose()).solve(gaps)
@@ -150,6 +170,10 @@ class Adjuster:
         usable = [cell for cell, (table, key) in cells.items() if table[key]]
         slopes = self.slopes([[(*cells[cell], _ONE)] for cell in usable], _NUDGE)
         return [usable[k] for k, _ in _echelon(slopes)]
+
+
+def _has_constant(equation: t.Relation) -> bool:
+    return any(isinstance(p, t.Symbol) and p not in (t.N, t.PI) for p in t.walk(*equation.sides))
 
 
 def _apply(move: Move, size: Fraction) -> None:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from itertools import count
 
 from symreg.kernel import terms as t
@@ -12,6 +13,7 @@ from symreg.kernel.evaluation import MAX_STEPS
 from symreg.kernel.example import Example, LazyTable
 from symreg.kernel.hypotheses import letters
 from symreg.kernel.problem import Problem
+from symreg.kernel.setting import Setting
 from symreg.search.adjusting import Adjuster
 
 # Three points read best. Some false claims hold for every small n, and some fail only there.
@@ -28,34 +30,52 @@ def examples(
 
     The hypotheses share the free indices of the claim `shared`, and hold for all others.
     """
-    claim = problem.claim
-    parts = list(t.walk(*(side for relation in (claim, *problem.given) for side in relation.sides)))
+    claim, setting, given = problem.claim, problem.setting, problem.given
+    parts = list(t.walk(*(side for relation in (claim, *given) for side in relation.sides)))
     numbers = {int(p.value) for p in parts if isinstance(p, t.Number) and 2 < p.value <= MAX_SIZE}
-    stated = [k for k in numbers if t.Relation(t.N, "=", t.as_term(k)) in problem.given]
-    equations = [hypothesis for hypothesis in problem.given if hypothesis.operator == "="]
+    stated = [k for k in numbers if t.Relation(t.N, "=", t.as_term(k)) in given]
+    equations = tuple(hypothesis for hypothesis in given if hypothesis.operator == "=")
     if claim.operator == "!=" and shared is None:
-        equations.append(t.Relation(claim.left, "=", claim.right))
+        equations += (t.Relation(claim.left, "=", claim.right),)
+    if shared and not any(shared.free & equation.free for equation in equations):
+        shared = None
     # With fewer rows than coefficients nothing is defined, and the first tries would be wasted.
     spare = max(len(t.sequences(*claim.sides)) - 2, 0)
     for attempt in count():
         chance = random.Random(attempt)
         n = stated[0] if stated else SIZES[attempt % len(SIZES)] + (spare if attempt < PLAIN else 0)
         if numbers and not stated and attempt % 16 == 7:  # for claims such as n ≤ 30 or x₂₀
-            n = chance.choice(sorted(numbers)) + (attempt % 32 == 7)
-        example = _draw(problem, n, attempt, chance)
+            n = random.Random(attempt).choice(sorted(numbers)) + (attempt % 32 == 7)
+        example = _draw(setting, given, n, attempt, chance)
         if equations and steps > 0:
-            adjuster = Adjuster(example, problem.setting, equations, shared, steps)
-            example, steps = (
-                adjuster.adjusted(
-                    chance, roughly=attempt % 4 == 2 and equations[0] in problem.given
-                ),
-                adjuster.steps,
-            )
+            solved, steps = _adjusted(setting, given, equations, shared, n, attempt, steps)
+            example = solved.completed_by(example)
+            chance.seed(str(attempt))  # or the other variables would repeat the first draws
         yield example
 
 
-def _draw(problem: Problem, n: int, attempt: int, chance: random.Random) -> Example:
-    setting, positive, plain = problem.setting, problem.setting.positive, attempt < PLAIN
+@lru_cache(maxsize=1024)  # each step of a derivation asks again, under the same hypotheses
+def _adjusted(
+    setting: Setting,
+    given: Sequence[t.Relation],
+    equations: tuple[t.Relation, ...],
+    shared: t.Relation | None,
+    n: int,
+    attempt: int,
+    steps: int,
+) -> tuple[Example, int]:
+    """The values that the equations read, and the steps that are left."""
+    chance = random.Random(attempt)
+    example = _draw(setting, given, n, attempt, chance)
+    adjuster = Adjuster(example, setting, equations, shared, steps)
+    example = adjuster.adjusted(chance, roughly=attempt % 4 == 2 and equations[0] in given)
+    return example.used(), adjuster.steps
+
+
+def _draw(
+    setting: Setting, given: Sequence[t.Relation], n: int, attempt: int, chance: random.Random
+) -> Example:
+    positive, plain = setting.positive, attempt < PLAIN
     drawn_so_far: list[list[Fraction]] = []
     # Errors have a covariance matrix only while such constants are small.
     correlations = letters(setting.covariance or t.ZERO) - positive if attempt % 3 < 2 else ()
@@ -109,12 +129,10 @@ def _draw(problem: Problem, n: int, attempt: int, chance: random.Random) -> Exam
     groups = [group for pair in setting.independent for group in pair]
     factors = sorted(frozenset().union(*groups) - setting.random)
     levels = 3 if len(factors) <= 2 else 2
-    unloaded = {
-        name for each in problem.given if t.UNIT in each.free for name in letters(*each.sides)
-    }
+    unloaded = {name for each in given if t.UNIT in each.free for name in letters(*each.sides)}
     for first, second in setting.independent:
         unloaded |= first if second & (setting.random | setting.endogenous) else second
-    size = 3 + len(problem.given) // 2 if plain else chance.randint(2, 5 + len(problem.given) // 2)
+    size = 3 + len(given) // 2 if plain else chance.randint(2, 5 + len(given) // 2)
     size = levels ** len(factors) if factors else size
     varied = attempt > len(SIZES) and setting.law == "independent"
     return Example(

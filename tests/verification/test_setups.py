@@ -5,7 +5,10 @@ model-labelled: each true claim is followed by a false one.
 """
 
 import csv
+from fractions import Fraction
+from operator import mul
 from pathlib import Path
+from statistics import mean, pvariance
 
 import pytest
 
@@ -132,3 +135,35 @@ def test_a_term_that_is_zero_only_by_default_is_named(factor, outcome):
 def test_a_counterexample_gives_the_values_of_defined_names():
     data = symreg.verify(r"\sum c_i = 1", given=r"c_i = x_i^2").counterexample.data
     assert data["c"] == tuple(x**2 for x in data["x"])
+
+
+@pytest.mark.parametrize(
+    ("model", "given", "relation"),
+    [
+        ("y ~ x + z", "z_i = x_i^2", lambda x, z: z == x**2),
+        ("y ~ x + z", "x_i = z_i^2 + 1", lambda x, z: x == z**2 + 1),
+        ("y ~ x | z", "z_i - x_i = 1", lambda x, z: z == x + 1),
+        ("y ~ x | z", "2 x_i + 1 = z_i", lambda x, z: z == 2 * x + 1),
+    ],
+)
+def test_a_counterexample_meets_the_equations(model, given, relation):
+    data = symreg.verify(r"\hat\beta_1 = 0", model, given=[given]).counterexample.data
+    assert len(data["x"]) > 1
+    assert all(map(relation, data["x"], data["z"]))
+
+
+def test_a_counterexample_meets_moments_that_are_given_letters():
+    given = [*MEASUREMENT, "Cov(w, v) = 0", "Cov(v, u) = 0", "Var(w) = a", "Var(v) = b"]
+    data = symreg.verify(r"plim \hat\beta_1 = \beta_1", given=given).counterexample.data
+    w, v = (list(map(Fraction, data[f"population {name}"])) for name in "wv")
+    shifts = data.get("shift per standardised error in v", [0])
+    assert pvariance(w) == data["a"]
+    assert pvariance(v) + mean(Fraction(shift) ** 2 for shift in shifts) == data["b"]
+    assert mean(map(mul, w, v)) == mean(w) * mean(v)
+
+
+def test_a_counterexample_does_not_depend_on_earlier_claims():
+    given = [r"\sum x_i = 7", r"\sum x_i^2 = c"]
+    first = symreg.verify(r"\bar y = \bar x", given=given).counterexample
+    assert symreg.verify(r"\bar q = \bar z + \bar y", given=given).status == "refuted"
+    assert symreg.verify(r"\bar y = \bar x", given=given).counterexample == first
