@@ -45,6 +45,7 @@ class SettingBuilder:
         values = self._take_equations()
         moments = self._take_moments(values.get(self.response))
         self._find_endogenous()
+        self._follow_equations()
         binary, independent = self._take_kinds()
         taken = [each for each in stated if each not in self.left]
         refuse_restrictions([each for each in self.left if not _is_apart(each)], taken)
@@ -180,6 +181,19 @@ class SettingBuilder:
             is_indexed = in_population(part, t.sequences(part)) != part
             if is_indexed or (part.kind == "Var" and isinstance(part.operands[0], t.Element)):
                 self.endogenous |= variables(part) - self.exogenous
+
+    def _follow_equations(self) -> None:
+        """If x is endogenous, then so is the v of xᵢ = zᵢ + vᵢ: it cannot be held fixed."""
+        values = {x: value for x, value in self.equations.values.items() if x != self.response}
+        ties = [(t.sequences(x), t.sequences(value)) for x, value in values.items()]
+        for equation in (each for each in self.left if each.operator == "=" and each.free):
+            if not any(side.has_moments for side in equation.sides):
+                ties.append((t.sequences(*equation.sides),) * 2)
+        reached = self.endogenous | (self.usual.endogenous - self.conditioned)
+        for sources, targets in ties * len(ties):  # each round follows one more link
+            if sources & reached:
+                reached |= targets - self.exogenous
+        self.endogenous |= reached - t.sequences(self.response, self.error, *values)
 
     def _take_kinds(self) -> tuple[frozenset[t.Name], tuple[kinds.Independence, ...]]:
         binary, independent = set(), []

@@ -167,3 +167,29 @@ def test_a_counterexample_does_not_depend_on_earlier_claims():
     first = symreg.verify(r"\bar y = \bar x", given=given).counterexample
     assert symreg.verify(r"\bar q = \bar z + \bar y", given=given).status == "refuted"
     assert symreg.verify(r"\bar y = \bar x", given=given).counterexample == first
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        [r"x_i = \pi_0 + \pi_1 z_i + v_i"],
+        ["x_i = 2 v_i"],
+        ["x_i - z_i = v_i"],
+        ["q_i - v_i = 1", "x_i = z_i + q_i"],
+    ],
+)
+@pytest.mark.parametrize("claim", [r"E[\hat\beta_1] = \beta_1", r"E[\sum v_i u_i] = 0"])
+def test_a_first_stage_leaves_the_regressor_endogenous(claim, given):
+    assert symreg.verify(claim, "y ~ x | z", given=given).status != "proved"
+
+
+@pytest.mark.parametrize(
+    ("claim", "given", "status"),
+    [
+        (r"plim \hat\beta_1 = \beta_1", "x_i = z_i + v_i", "proved"),
+        (r"plim \hat\beta_1[y ~ x] = \beta_1", "x_i = z_i + v_i", "refuted"),
+        (r"E[\hat\beta_1] = \beta_1", "x_i = 2 z_i + 1", "proved"),
+    ],
+)
+def test_what_a_first_stage_settles(claim, given, status):
+    assert symreg.verify(claim, "y ~ x | z", given=[given]).status == status
