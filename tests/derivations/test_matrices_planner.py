@@ -186,3 +186,19 @@ def test_only_conditions_that_do_not_follow_are_listed():
     assert derive(claim, given=[gls]).conditions == ("det(X′W X) ≠ 0",)
     assert derive(claim, given=[gls, r"W \succ 0"]).conditions == ("W ≻ 0",)
     assert derive(claim, given=[gls, r"W \succeq 0"]).conditions[-1] == "det(X′W X) ≠ 0"
+
+
+def test_a_condition_is_not_repeated_with_a_name_written_out():
+    given = ["W = X A", r"A \in \mathbb{R}^{k \times k}"]
+    proof = derive(r"(W'W)^{-1} W'y = A^{-1} \hat\beta", given=given)
+    assert proof.conditions == ("det(W′W) ≠ 0", "det(A) ≠ 0")
+
+
+def test_a_limit_law_names_the_theorems_that_its_steps_use():
+    law = r"\sqrt{n}(\hat\beta - \beta) \xrightarrow{d} N(0, \sigma^2 Q^{-1})"
+    page = " ".join(explained(law, "Q = E[x_i x_i']").split())
+    assert "the central limit theorem and Slutsky's theorem" in page and "delta method" not in page
+
+
+def test_the_estimate_is_put_in_terms_of_the_errors_for_a_stated_reason():
+    assert "β̂ = (X′X)⁻¹ X′y and y = X β + ε" in explained(r"plim \hat\beta = \beta")

@@ -26,6 +26,7 @@ MISMEASURED += ["Cov(w, v) = 0", "Cov(v, u) = 0"]
 GROUPS = [r"x_i \in \{0, 1\}", r"n_1 = \sum x_i", "n_0 = n - n_1"]
 GROUPS += [r"\bar y_1 = \frac{\sum x_i y_i}{n_1}", r"\bar y_0 = \frac{\sum (1 - x_i) y_i}{n_0}"]
 OMITTED = [r"y_i = \beta_0 + \beta_1 x_i + \beta_2 z_i + u_i", "S_{xz} = 0"]
+EQUICORRELATED = [r"Cov(u_i, u_j) = \rho \sigma^2", r"i \ne j"]
 SLOPE_T = [r"t = \hat\beta_1 / SE(\hat\beta_1)"]
 NORMAL, UNEQUAL = symreg.Model(errors="normal"), symreg.Model(errors="heteroskedastic")
 with (Path(__file__).parents[1] / "verification" / "claims.tsv").open(encoding="utf-8") as file:
@@ -134,6 +135,67 @@ def test_each_kind_of_claim_is_explained_and_concluded_as_asked(claim, model, gi
     assert words in reasons(proof)
     assert "δ" not in str(proof)
     assert plain_text(proof.title) == f"Show that {unicode(proof.conclusions[-1].relation)}"
+
+
+@pytest.mark.parametrize(
+    ("claim", "model", "given", "shown"),
+    [
+        (r"Var(\bar u) = \sigma^2 (1 + (n - 1) \rho) / n", None, EQUICORRELATED, "Σ_{j ≠ i} ρ σ²"),
+        (r"Var(\hat\beta_1) = \sigma^2 (1 - \rho) / S_{xx}", None, EQUICORRELATED, "Σ_{j ≠ i}"),
+        (
+            r"Var(\sum (y_i / x_i)) = n \sigma^2",
+            None,
+            [r"Var(u_i) = \sigma^2 x_i^2"],
+            "Σᵢ (1/xᵢ²) σ² xᵢ²",
+        ),
+        (
+            r"Var(\hat\beta_1) = \sigma^2 / (n \bar x (1 - \bar x))",
+            None,
+            GROUPS[:1],
+            "Σᵢ xᵢ² = n x̄",
+        ),
+        (r"Var(\bar y / \bar x) \ge Var(\hat\beta_1)", "y ~ 0 + x", [], "σ²/(S_xx + n x̄²)"),
+        (r"\hat\beta_1[y ~ x] \hat\beta_1[x ~ y] = R^2", None, [], "R² = 1 − SSR/SST definition"),
+        (
+            r"\hat\beta_1 = \sum w_i v_i / \sum w_i^2",
+            "y ~ x + z",
+            ["w_i = e_i[x ~ z]", "v_i = e_i[y ~ z]"],
+            "= 0 (the residuals are orthogonal to any combination of the regressors)",
+        ),
+    ],
+)
+def test_the_page_shows_the_idea_of_the_proof(claim, model, given, shown):
+    proof = symreg.derive(claim, model, given=given)
+    assert not any(step.leap for step in proof.steps)
+    assert shown in " ".join(str(proof).split())
+
+
+@pytest.mark.parametrize(
+    ("claim", "given"),
+    [
+        (r"Var(\hat\beta_1) = \sigma^2 / \sum r_j^2", ["r_i = e_i[x ~ z]"]),
+        (
+            r"b = \hat\beta_1 + \hat\beta_2 d",
+            [r"b = \hat\beta_1[y ~ x]", r"d = \hat\beta_1[z ~ x]"],
+        ),
+    ],
+)
+def test_a_statistic_of_another_regression_keeps_the_name_that_the_question_gives_it(claim, given):
+    proof = symreg.derive(claim, "y ~ x + z", given=given)
+    assert not any(step.leap for step in proof.steps)
+    lines = " ".join(unicode(step.relation) for step in proof.steps)
+    assert not re.search(r"(e|β̂)\S*\[", lines + reasons(proof))
+
+
+def test_a_name_that_is_the_variable_of_a_regression_is_taken_apart_briefly():
+    given = ["w_i = e_i[x ~ z]", "v_i = e_i[y ~ z]"]
+    proof = symreg.derive(r"\hat\beta_1[v ~ w] = \hat\beta_1", "y ~ x + z", given=given)
+    assert len(proof.steps) <= 5 and not any(step.leap for step in proof.steps)
+
+
+def test_a_name_can_be_shown_to_equal_its_own_statistic():
+    proof = symreg.derive(r"b = \hat\beta_1[y ~ z]", given=[r"b = \hat\beta_1[y ~ z]"])
+    assert reasons(proof) == "definition of b"
 
 
 def test_a_mismeasured_regressor_is_taken_apart():

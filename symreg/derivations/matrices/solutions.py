@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Self
 
+from symreg.derivations.limit_theorems import as_explained
 from symreg.derivations.matrices.derivation import MatrixDerivation, population_model
 from symreg.derivations.matrices.planner import claims
 from symreg.derivations.matrices.planner.conditions import essential, inverted_limits
@@ -14,6 +15,7 @@ from symreg.derivations.steps import StepError, joined
 from symreg.errors import LimitError
 from symreg.kernel.matrices.shapes import ShapeError
 from symreg.kernel.terms import Relation, Term
+from symreg.kernel.theorems import Theorem
 from symreg.model.specification import Model
 from symreg.names.matrices import MatrixClaim
 from symreg.report.blocks import Block, Equations, Strong, Text, listed
@@ -91,6 +93,10 @@ class Solution(MatrixDerivation):
         is_law = all(step.relation.operator == "∼" for step in self.conclusions)
         planner = Planner(self._supposed.context(*(each.left for each in needed)))
         return essential(planner, needed, is_law) if needed else ()
+
+    @property
+    def proved_from(self) -> tuple[Theorem, ...]:
+        return as_explained(super().proved_from, self.steps)
 
     def preamble(self) -> list[Block]:
         return population_model(self.asked, self.steps) if self.asked else super().preamble()

@@ -77,6 +77,14 @@ def is_whole(fold: t.Fold) -> bool:
     return (fold.lower, fold.upper, fold.skip) == (t.ONE, t.N, None)
 
 
+def is_total(term: t.Term) -> TypeGuard[t.Sum]:
+    return isinstance(term, t.Sum) and is_whole(term)
+
+
+def opened(atom: t.Term) -> t.Term:
+    return atom.value if isinstance(atom, t.Named) else atom
+
+
 def positions(term: t.Term) -> list[t.Term]:
     """The observations that a term speaks of: i and n in eᵢ + xₙ."""
     found: list[t.Term] = []

@@ -9,7 +9,7 @@ from symreg.derivations.planner import atoms, layout
 from symreg.derivations.planner.exercise import Exercise
 from symreg.derivations.planner.lemmas import Lemmas
 from symreg.derivations.planner.moves import LINE, Move, Route
-from symreg.derivations.planner.plans import Calculation, Line, Plan, leap, lines
+from symreg.derivations.planner.plans import Calculation, Line, Plan, leap, lines, renamed
 from symreg.derivations.planner.results import SHORTCUT
 from symreg.derivations.planner.rules import Rules
 from symreg.derivations.planner.search import WORK, Search
@@ -99,14 +99,15 @@ class Planner:
         else:
             sums = [(fit.total(deviation), fit.total_weight * (less_slopes(fit.mean) - letters[0]))]
         shown = [
-            part.substituted(names)
+            part
             for pair in sums
             for part in self.identity(*pair, may_quote=True, may_flip=False)
             if isinstance(part, Calculation)
         ]
         how = "by Cramer's rule" if sums[1:] else ("solve for ", chain.first)
         last = Calculation(chain.first, (chain.lines[0]._replace(reason=how), *chain.lines[1:]))
-        return Paragraph(words), *shown, Paragraph("Therefore"), last
+        solved = renamed(tuple(shown), lambda term: t.substitute(term, names))
+        return Paragraph(words), *solved, Paragraph("Therefore"), last
 
     def worked_out(self, term: t.Term) -> t.Term:
         """With its moments, limits and sums worked out, as far as the rules go."""
@@ -135,7 +136,10 @@ class Planner:
 def prefers_flip(down: list[Move], up: list[Move]) -> bool:
     """Whether the work is on the right side, so that the chain should start there."""
     is_reversible = len(down) <= MAX_BACKWARDS and all(move.kind != "expanded" for move in down)
-    return len(up) > len(down) and (not down or (len(up) > MAX_BACKWARDS and is_reversible))
+    if len(up) <= len(down) or not down:
+        return len(up) > len(down)
+    would_grow = atoms.size(up[-1].new) > atoms.size(down[-1].new)  # by algebra out of the blue
+    return is_reversible and (len(up) > MAX_BACKWARDS or would_grow)
 
 
 def way_back(

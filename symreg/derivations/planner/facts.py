@@ -41,7 +41,7 @@ def _letters(terms: Iterable[t.Term]) -> set[str]:
     return {term.name.base for term in terms if isinstance(term, t.Named)}
 
 
-def _labels(terms: Iterable[t.Term]) -> set[str]:
+def labels(terms: Iterable[t.Term]) -> set[str]:
     """Of the other regressions that these terms belong to."""
     return {getattr(term, "label", "") for term in terms} - {""}
 
@@ -89,7 +89,8 @@ class Facts:
                 hypothesis = t.Relation(hypothesis.left**2, "=", hypothesis.left)
                 x = t.substitute(hypothesis.right, dict.fromkeys(hypothesis.free, t.UNIT))
                 share = statistics.mean(x)
-                words: Text = ("since ", hypothesis)
+                count = t.Relation(statistics.total(x**2), "=", t.N * share)
+                words: Text = ("the shortcut formula, with ", count, " since ", hypothesis)
                 spread = t.N * share * (1 - share)
                 yield Move(statistics.centred_sum(x, x), spread, words, kind="given", rank=SHORTCUT)
             if hypothesis.operator != "=" or is_definition(hypothesis):
@@ -211,7 +212,7 @@ class Facts:
         brought = _letters(atoms.visible(new)) - _letters(atoms.visible(old))
         if about_errors:
             return isinstance(old, t.Moment) or brought & {"δ"} <= _letters(self._parts)
-        if _labels(atoms.visible(new)) - _labels(self._parts):
+        if labels(atoms.visible(new)) - labels(self._parts):
             has_estimates = any(map(self.exercise.is_asked, self.exercise.fit.estimates))
             return has_estimates or self._needs_errors or "SE" in _letters(self._parts)
         return brought & {"r", "h"} <= _letters(self._parts)
@@ -235,7 +236,7 @@ class Facts:
         fits: list[Estimator] = [own]
         if 1 < len(own.regressors) <= MAX_CLOSED_FORM_REGRESSORS:
             fits += [partial_regression(own, x) for x in own.regressors]
-        for label in sorted(_labels(self._parts) - {fit.notation.label for fit in fits}):
+        for label in sorted(labels(self._parts) - {fit.notation.label for fit in fits}):
             fits.append(self._other_regression(label))
         return fits
 

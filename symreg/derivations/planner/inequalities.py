@@ -41,7 +41,7 @@ class Comparison:
             return found
         # The full search for a sign comes last, as it may use up all the work that is left.
         projected = self._by_projection()
-        if projected and _cost(projected) <= 1.5 * MAX_LINES:
+        if projected and _cost(projected) <= MAX_LINES:
             return projected
         plans = filter(None, (projected, self._by_sign()))
         return min(plans, key=_cost, default=())
@@ -144,7 +144,7 @@ class Comparison:
 
     def _by_bound(self) -> Plan:
         """Bound Σ (aᵢ ± aᵢ₋₁)² by 2Σaᵢ² + 2Σaᵢ², if the claim is no sharper than that."""
-        exercise, opened = self.exercise, _opened(self.small)
+        exercise, opened = self.exercise, atoms.opened(self.small)
         for total in (atom for atom in atoms.atoms(opened) if isinstance(atom, t.Sum)):
             parts = atoms.summands(_root(total.body)[1])
             if len(parts) != 2 or atoms.is_whole(total):
@@ -174,7 +174,7 @@ class Comparison:
     def _by_fitting(self) -> Plan:
         """The Cauchy–Schwarz inequality itself: regress one factor on the other."""
         exercise, (_, cross) = self.exercise, _root(self.small)
-        total, spreads = _opened(cross), exercise.algebra.monomial(self.large).factors
+        total, spreads = atoms.opened(cross), exercise.algebra.monomial(self.large).factors
         if isinstance(total, t.Sum):
             a, b = [t.ONE, *exercise.algebra.monomial(total.body).factors][-2:]
         elif isinstance(total, t.Moment) and total.kind == "Cov":
@@ -201,10 +201,12 @@ class Comparison:
     def _by_projection(self) -> Plan:
         """Var(A) ≥ Var(B) or Σa² ≥ Σb², where the second is uncorrelated with the difference."""
         ratios = (a for a in atoms.atoms(self.large, self.small) if a not in _squares(a))
-        first = tuple(_definition(atom) for atom in ratios if _squares(_opened(atom)))
+        first = tuple(_definition(atom) for atom in ratios if _squares(atoms.opened(atom)))
         sides = [self.exercise.after(side, *first) for side in (self.large, self.small)]
         for a, b in combinations(_squares(*sides), 2):
-            if self.exercise.agree(_opened(a), _opened(b)):  # as SST is in two regressions
+            if self.exercise.agree(
+                atoms.opened(a), atoms.opened(b)
+            ):  # as SST is in two regressions
                 first += (Move(b, a, "by definition", (t.Relation(b, "=", a),), "fact"),)
                 sides = [self.exercise.after(side, first[-1]) for side in sides]
         pairs = permutations(_squares(*sides), 2)
@@ -217,7 +219,7 @@ class Comparison:
         return ()
 
     def _projection(self, whole: t.Term, part: t.Term) -> Iterator[Route]:
-        exercise, total, other = self.exercise, _opened(whole), _opened(part)
+        exercise, total, other = self.exercise, atoms.opened(whole), atoms.opened(part)
         if isinstance(total, t.Moment) and isinstance(other, t.Moment):
             (a,), (b,) = total.operands, other.operands
             gap = a - b
@@ -226,7 +228,7 @@ class Comparison:
             i = total.index
             weight, a = _root(total.body)
             _, b = _root(t.substitute(other.body, {other.index: i}))
-            gap = exercise.simplified(_opened(a) - _opened(b))  # a residual is y − ŷ
+            gap = exercise.simplified(atoms.opened(a) - atoms.opened(b))  # a residual is y − ŷ
             cross, rest = (t.Sum(i, t.multiply(weight, body)) for body in (b * gap, gap**2))
             words = "expand the square"
         else:
@@ -265,12 +267,10 @@ def _cost(plan: Plan) -> float:
     return sum(line_cost(line.term) for line in lines(plan))
 
 
-def _opened(atom: t.Term) -> t.Term:
-    return atom.value if isinstance(atom, t.Named) else atom
-
-
 def _definition(name: t.Term) -> Move:
-    return Move(name, _opened(name), "", (t.Relation(name, "=", _opened(name)),), "definition")
+    return Move(
+        name, atoms.opened(name), "", (t.Relation(name, "=", atoms.opened(name)),), "definition"
+    )
 
 
 def _root(body: t.Term) -> tuple[t.Term, t.Term]:
@@ -288,4 +288,4 @@ def _squares(*sides: t.Term) -> list[t.Term]:
             return _root(total.body)[0] != t.ZERO
         return isinstance(total, t.Moment) and total.kind == "Var"
 
-    return [atom for atom in atoms.atoms(*sides) if is_square(_opened(atom))]
+    return [atom for atom in atoms.atoms(*sides) if is_square(atoms.opened(atom))]

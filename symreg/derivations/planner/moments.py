@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from itertools import permutations
 
 from symreg.derivations.planner import atoms
 from symreg.derivations.planner.exercise import Exercise
@@ -114,40 +113,48 @@ def uncorrelated_terms(atom: t.Moment, exercise: Exercise) -> Iterator[Move]:
     if atom.kind == "E":
         return
     own = expander(atom, exercise)
+    pair = atom.operands[0], atom.operands[-1]
+    first, second = pair if atoms.is_total(pair[0]) else pair[::-1]
+    if not atoms.is_total(first):
+        return
+    is_sum, i = atoms.is_total(second), t.fresh_index(*pair)
 
-    def term_at(total: t.Sum, at: t.Term) -> tuple[t.Term, t.Term]:
-        fixed, part = own.parted(own.monomial(t.substitute(total.body, {total.index: at})))
+    def term_at(operand: t.Term, at: t.Term) -> tuple[t.Term, t.Term]:
+        if not atoms.is_total(operand):
+            return t.ONE, operand
+        fixed, part = own.parted(own.monomial(t.substitute(operand.body, {operand.index: at})))
         return fixed.term, part.term
 
-    for first, second in dict.fromkeys(permutations((atom.operands[0], atom.operands[-1]))):
-        if not (isinstance(first, t.Sum) and atoms.is_whole(first)):
-            continue
-        i = t.fresh_index(first, second)
-        j = t.fresh_index(first, second, i)
-        is_sum = isinstance(second, t.Sum) and atoms.is_whole(second)
-        at = i if is_sum else exercise.observation(second)
-        if exercise.setting.covariance is None and at is not None:
-            (a, u), (b, v) = term_at(first, at), term_at(second, at) if is_sum else (t.ONE, second)  # type: ignore[arg-type]
-            if exercise.observation(u) == exercise.observation(v) == at:
-                variance = exercise.setting.variance[at]
-                usual = exercise.setting.variance[t.Index("i")]
-                words = (
-                    "the errors are uncorrelated, with ",
-                    "variances " if usual.free else "variance ",
-                    usual,
-                )
-                body = own.monomial(a * b * variance if variance.free else a * b).term
-                total = t.Sum(i, body) if is_sum and body != t.ONE else t.N if is_sum else body
-                yield Move(atom, total if variance.free else atoms.times(variance, total), words)
-                return
-        a, u = term_at(first, i)
-        if is_sum:
-            b, v = term_at(second, j)  # type: ignore[arg-type]
-            body = t.Sum(j, own.monomial(a * b).times(covariance(atom, u, v)))
-        else:
-            body = own.monomial(a).times(covariance(atom, u, second))
-        yield Move(atom, t.Sum(i, body), "bilinearity of Cov")
-        return
+    def entry(row: t.Term, column: t.Term) -> t.Term:
+        (a, u), (b, v) = term_at(first, row), term_at(second, column)
+        return own.monomial(a * b).times(covariance(atom, u, v))
+
+    at = i if is_sum else exercise.observation(second)
+    if exercise.setting.covariance is None and at is not None:
+        (a, u), (b, v) = term_at(first, at), term_at(second, at)
+        if exercise.observation(u) == exercise.observation(v) == at:
+            variance, usual = (exercise.setting.variance[each] for each in (at, t.Index("i")))
+            noun = "variances " if usual.free else "variance "
+            weight = own.monomial(a * b).term  # what it cancels of the variance is still shown
+            body = t.multiply(weight, variance) if variance.free else weight
+            total = t.Sum(i, body) if is_sum and body != t.ONE else t.N if is_sum else body
+            new = total if variance.free else atoms.times(variance, total)
+            yield Move(atom, new, ("the errors are uncorrelated, with ", noun, usual))
+            return
+    j = t.fresh_index(*pair, i)
+    if is_sum and _has_own_diagonal(exercise):
+        new = t.Sum(i, entry(i, i)) + t.Sum(i, t.Sum(j, entry(i, j), skip=i))
+    else:
+        new = t.Sum(i, t.Sum(j, entry(i, j)) if is_sum else entry(i, j))
+    yield Move(atom, new, "bilinearity of Cov")
+
+
+def _has_own_diagonal(exercise: Exercise) -> bool:
+    """Whether the errors' stated covariance holds only between different errors."""
+    stated, variance = exercise.setting.covariance, exercise.setting.variance
+    return stated is not None and not exercise.holds(
+        t.substitute(stated, {COLUMN: ROW}), variance[ROW]
+    )
 
 
 def assumptions(atom: t.Moment, exercise: Exercise) -> Iterator[Move]:

@@ -1,10 +1,10 @@
 """A solution before it is checked: sentences and calculations."""
 
-from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
 
-from symreg.kernel.terms import Operator, Term, substitute
-from symreg.report.blocks import Paragraph, Text
+from symreg.kernel.terms import Operator, Relation, Term
+from symreg.report.blocks import Equations, Paragraph, Text
 
 
 class Line(NamedTuple):
@@ -24,10 +24,6 @@ class Calculation(NamedTuple):
     def last(self) -> Term:
         return self.lines[-1].term if self.lines else self.first
 
-    def substituted(self, images: Mapping[Term, Term]) -> "Calculation":
-        lines = (line._replace(term=substitute(line.term, images)) for line in self.lines)
-        return Calculation(substitute(self.first, images), tuple(lines))
-
 
 Plan = tuple[Paragraph | Calculation, ...]  # the last calculation shows what was asked
 
@@ -38,3 +34,23 @@ def leap(left: Term, operator: Operator, right: Term) -> Plan:
 
 def lines(plan: Plan) -> list[Line]:
     return [line for part in plan if isinstance(part, Calculation) for line in part.lines]
+
+
+def renamed(plan: Plan, change: Callable[[Term], Term]) -> Plan:
+    """With every term changed, in the reasons and the sentences too."""
+
+    def visit(part: Any) -> Any:
+        match part:
+            case Term():
+                return change(part)
+            case Relation():
+                return part.map(change)
+            case Paragraph(inner) | Equations(inner):
+                return type(part)(visit(inner))
+            case Line() | Calculation():
+                return type(part)(*map(visit, part))
+            case tuple():
+                return tuple(map(visit, part))
+        return part
+
+    return tuple(map(visit, plan))

@@ -118,8 +118,9 @@ def _(fit: Estimator) -> Pairs:
 @result("the residuals are orthogonal to any combination of the regressors")
 def _(fit: Estimator) -> Pairs:
     for x, _, other in _partials(fit):
-        for combination in (other.residual, _without(fit, x, fit.y).fitted):
-            yield fit.total(combination * fit.residual), t.ZERO
+        fitted = _without(fit, x, fit.y).fitted
+        for a, b in combinations((other.residual, fitted, fit.residual), 2):
+            yield fit.total(a * b), t.ZERO
 
 
 @result("the fitted part of the response is orthogonal to the residuals")

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from symreg.derivations.planner import atoms, distributions
+from symreg.derivations.planner.aliases import Aliases
 from symreg.derivations.planner.claims import Planner
 from symreg.derivations.planner.closed_forms import closed_form
 from symreg.derivations.planner.exercise import Exercise
 from symreg.derivations.planner.inequalities import inequality
-from symreg.derivations.planner.plans import Plan
+from symreg.derivations.planner.plans import Plan, renamed
 from symreg.derivations.planner.solution import Solution
 from symreg.derivations.planner.writing import length
 from symreg.derivations.suppositions import Suppositions
@@ -36,7 +37,14 @@ def solve(reading: Reading, setup: Setup, model: Model, given: Sequence[Any]) ->
 
 
 def plan(claim: t.Relation, setup: Setup, given: Sequence[t.Relation]) -> Plan:
-    """For a claim that the kernel has proved."""
+    """For a claim that the kernel has proved, in the names that the question uses."""
+    aliases = Aliases(claim, given)
+    others = [each.map(aliases.opened) for each in given if each not in aliases.definitions]
+    found = _plan(claim.map(aliases.opened), setup, others)
+    return renamed(found, aliases.restored) if aliases.definitions else found
+
+
+def _plan(claim: t.Relation, setup: Setup, given: Sequence[t.Relation]) -> Plan:
     planner = Planner(Exercise(setup, given, claim.sides))
     if isinstance(claim.right, t.Distribution):
         return distributions.law(planner, claim)
@@ -59,7 +67,7 @@ def _value(term: t.Term, planner: Planner) -> t.Term:
         raise SymregError(f"no closed form of {unicode(term)} was found: {ruling.reason}")
     if any(_is_open(part, exercise) for part in t.walk(term)):
         raise SymregError(f"no short closed form of {unicode(term)} was found: try a part of it")
-    return term.value if isinstance(term, t.Named) else term
+    return atoms.opened(term)
 
 
 def _is_unfinished(term: t.Term, exercise: Exercise) -> bool:

@@ -124,7 +124,7 @@ class Signs:
                 yield large - small, (t.Relation(small, "<=", large), f" ({CAUCHY_SCHWARZ})")
             if getattr(atom, "name", None) == t.Name("R", sup="2") and not self._is_asked(1 - atom):
                 yield 1 - atom, (atom, " is at most 1")
-            whole = atom.value if isinstance(atom, t.Named) else atom
+            whole = atoms.opened(atom)
             if isinstance(whole, t.Sum) and self.of(whole.body) and self.of(whole.body).value > 0:  # type: ignore[union-attr]
                 for at in atoms.positions(term):
                     one = t.substitute(whole.body, {whole.index: at})
@@ -166,7 +166,6 @@ class Signs:
 
 
 def _summand(atom: t.Term) -> t.Term | None:
-    total = atom.value if isinstance(atom, t.Named) else atom
-    if isinstance(total, t.Sum) and atoms.is_whole(total):
+    if atoms.is_total(total := atoms.opened(atom)):
         return t.substitute(total.body, {total.index: t.Index("i")})
     return t.ONE if atom == t.N else None

@@ -6,28 +6,18 @@ from typing import Any, Self
 
 from symreg.derivations import pages
 from symreg.derivations.derivation import Derivation
+from symreg.derivations.limit_theorems import as_explained
 from symreg.derivations.planner import moments
 from symreg.derivations.planner.plans import Calculation, Line, Plan, leap, lines
 from symreg.derivations.steps import Step, StepError, combined, joined
 from symreg.errors import LimitError
 from symreg.kernel.terms import Relation, Term
-from symreg.kernel.theorems import DELTA_METHOD, Theorem
+from symreg.kernel.theorems import Theorem
 from symreg.model.specification import Model
 from symreg.report.blocks import Equations, Paragraph, Text
 from symreg.report.layout import linked
 
 Question = Term | tuple[Relation, ...]  # an expression, or the links of a claim
-
-CENTRAL_LIMIT = Theorem(
-    "the central limit theorem",
-    "A sum of independent draws with mean zero, over the root of their number, tends to a normal "
-    "variable with the variance of one draw.",
-    DELTA_METHOD.assumptions,
-)
-SLUTSKY = Theorem(
-    "Slutsky's theorem",
-    "In a limit, a term or a factor that tends in probability to a constant acts as that constant.",
-)
 
 
 def title(asked: Question) -> Text:
@@ -66,11 +56,7 @@ class Solution(Derivation):
 
     @property
     def proved_from(self) -> tuple[Theorem, ...]:
-        """The kernel finds a limit law by the delta method, which the steps do not use."""
-        if any(step.leap for step in self.steps):
-            return super().proved_from
-        shown = {DELTA_METHOD: (CENTRAL_LIMIT, SLUTSKY)}
-        return tuple(each for own in super().proved_from for each in shown.get(own, (own,)))
+        return as_explained(super().proved_from, self.steps)
 
     def check(self, claim: Any, reason: Text = "", leap: bool = False) -> Step:
         """With Var(x) ≠ 0 for the kernel's condition that plim(S_xx/n) ≠ 0."""

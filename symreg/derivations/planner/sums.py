@@ -38,7 +38,8 @@ def linearity(atom: t.Term, exercise: Exercise) -> Iterator[Move]:
         return
 
     def summed(body: t.Term) -> t.Term:
-        return replace(atom, body=body) if body != t.ONE or atom.skip else _count(atom, exercise)
+        is_counted = body == t.ONE and (not atom.skip or atoms.is_whole(replace(atom, skip=None)))
+        return _count(atom, exercise) if is_counted else replace(atom, body=body)
 
     expander = Expander(exercise.key, lambda part: atom.index in part.free)
     for new, is_expanded in expansions(expander, atom.body, summed):
@@ -53,12 +54,12 @@ def linearity(atom: t.Term, exercise: Exercise) -> Iterator[Move]:
 
 
 def _count(fold: t.Fold, exercise: Exercise) -> t.Term:
-    return exercise.simplified(fold.upper - fold.lower + 1)
+    return exercise.simplified(fold.upper - fold.lower + (0 if fold.skip else 1))
 
 
 def centring(atom: t.Term, exercise: Exercise) -> Iterator[Move]:
     """Sums of one or two variables, centred or not, in terms of means and centred sums."""
-    if not (isinstance(atom, t.Sum) and atoms.is_whole(atom)):
+    if not atoms.is_total(atom):
         return
     body = t.substitute(atom.body, {atom.index: t.UNIT})
     if atoms.positions(body) != [t.UNIT] or t.UNIT in atoms.subterms(body):
@@ -320,10 +321,10 @@ def _asks_for_pairs(exercise: Exercise) -> bool:
 
 
 def kronecker_delta(atom: t.Term, exercise: Exercise) -> Iterator[Move]:
-    if not (isinstance(atom, t.Sum) and atoms.is_whole(atom)):
+    if not atoms.is_total(atom):
         return
     for factor, _ in exercise.algebra.monomial(atom.body).powers:
-        delta = factor.value if isinstance(factor, t.Named) else factor
+        delta = atoms.opened(factor)
         if isinstance(delta, t.KroneckerDelta) and atom.index in delta.children:
             at = delta.second if delta.first == atom.index else delta.first
             rest = exercise.replaced(atom.body, {exercise.key(factor): t.ONE})

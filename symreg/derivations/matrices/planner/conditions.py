@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from symreg.derivations.matrices.planner.algebra import (
+    everywhere,
     fingerprint,
     is_number,
     monomial,
@@ -34,8 +35,7 @@ def essential(
     for condition in (part for each in conditions for part in _factors(each, claim.model)):
         written = condition.left
         subject = written.operand if isinstance(written, m.Determinant) else written
-        subject = subject.value if isinstance(subject, t.Named) and not subject.gloss else subject
-        subject = signs.book.simplified(subject)
+        subject = signs.book.simplified(everywhere(subject, _own_definition))
         sign = None if summands(condition.right) else signs.of(subject)
         if all(isinstance(side, t.Number) for side in condition.sides):
             continue
@@ -47,6 +47,11 @@ def essential(
             spellings = frozenset(map(fingerprint, (subject, transposed(subject))))
             kept.setdefault((spellings, condition.operator, condition.right), condition)
     return tuple(kept.values())
+
+
+def _own_definition(term: Term) -> Term | None:
+    """That of a name which is not the model's."""
+    return term.value if isinstance(term, t.Named) and not term.gloss else None
 
 
 def _factors(condition: Relation, model: LinearModel) -> Iterator[Relation]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from symreg.derivations.matrices.planner.algebra import factors, product, shape, tidy, zero
 from symreg.derivations.matrices.planner.rules import row
+from symreg.derivations.topics.common import E, Var
 from symreg.kernel import terms as t
 from symreg.kernel.matrices import terms as m
 from symreg.kernel.matrices.terms import Transpose as T
@@ -36,14 +37,6 @@ class Fact(NamedTuple):
 def _always(left: Term, right: Term | None, source: str = "", why: Text = "") -> Fact:
     """A fact that only simplifies. None stands for a zero."""
     return Fact(left, right or zero(left), source, forced=True, why=why)
-
-
-def _mean(term: Term) -> Term:
-    return Moment("E", (term,))
-
-
-def _variance(term: Term) -> Term:
-    return Moment("Var", (term,))
 
 
 def projected(term: Term) -> tuple[Term, bool] | None:
@@ -108,12 +101,12 @@ def _assumptions(claim: MatrixClaim) -> Iterator[Fact]:
     model, setting = claim.model, claim.setting
     y, error = model.response, model.error
     bias = tidy(t.Add((setting.mean, -model.true_mean)))
-    yield _always(_mean(error), bias)
-    yield _always(_variance(error), setting.covariance)
-    yield _always(_mean(y), setting.mean)
-    yield _always(_variance(y), setting.covariance)
+    yield _always(E(error), bias)
+    yield _always(Var(error), setting.covariance)
+    yield _always(E(y), setting.mean)
+    yield _always(Var(y), setting.covariance)
     if bias == zero(bias):
-        yield _always(_mean(error * T(error)), setting.covariance)
+        yield _always(E(error * T(error)), setting.covariance)
     line = model.true_mean + error
     yield Fact(y, line, reason=("the model, ", Relation(y, "=", line)))
 
@@ -270,7 +263,9 @@ def _sampling(claim: MatrixClaim) -> Iterator[Fact]:
     model, setting = claim.model, claim.setting
     X, b, e, M = model.design, model.estimate, model.residual, model.residual_maker
     bread = m.inverse(gram(X))
-    yield Fact(b, model.coefficients + product(bread, T(X), model.error), "linear-estimator")
+    line = Relation(model.response, "=", model.true_mean + model.error)
+    linear = model.coefficients + product(bread, T(X), model.error)
+    yield Fact(b, linear, "linear-estimator", why=(Relation(b, "=", b.value), " and ", line))
     yield Fact(e, M * model.error, "linear-estimator")
     why = (Relation(e, "=", M * model.error), " and ", Relation(gram(M), "=", M))
     yield Fact(gram(e), product(T(model.error), M, model.error), "linear-estimator", why=why)
@@ -280,15 +275,15 @@ def _sampling(claim: MatrixClaim) -> Iterator[Fact]:
         yield Fact(product(T(X), spread, X), meat, "heteroskedastic-variance")
     if setting.mean != model.true_mean:
         return
-    yield Fact(_mean(b), model.coefficients, "unbiasedness")
-    yield Fact(_mean(e), zero(e), "unbiasedness")
+    yield Fact(E(b), model.coefficients, "unbiasedness")
+    yield Fact(E(e), zero(e), "unbiasedness")
     if setting.covariance == SIGMA**2 * IDENTITY:
-        yield Fact(_variance(b), SIGMA**2 * bread, "variances")
-        yield Fact(_variance(e), SIGMA**2 * M, "residual-variance")
+        yield Fact(Var(b), SIGMA**2 * bread, "variances")
+        yield Fact(Var(e), SIGMA**2 * M, "residual-variance")
         yield Fact(Moment("Cov", (b, e)), zero(b * T(e)), "residual-variance")
-        yield Fact(_mean(model.error_variance), SIGMA**2, "error-variance")
+        yield Fact(E(model.error_variance), SIGMA**2, "error-variance")
         for squares in (gram(e), model.ss_residual):
-            yield Fact(_mean(squares), model.df_residual * SIGMA**2, "error-variance")
+            yield Fact(E(squares), model.df_residual * SIGMA**2, "error-variance")
 
 
 def _sampling_blocks(claim: MatrixClaim, names: Sequence[Named]) -> Iterator[Fact]:

@@ -1,0 +1,25 @@
+"""The theorems from which a solution, in scalars or in matrices, shows a limit law."""
+
+from collections.abc import Sequence
+
+from symreg.derivations.steps import Step
+from symreg.kernel.theorems import DELTA_METHOD, Theorem
+
+CENTRAL_LIMIT = Theorem(
+    "the central limit theorem",
+    "A sum of independent draws with mean zero, over the root of their number, tends to a normal "
+    "variable with the variance of one draw.",
+    DELTA_METHOD.assumptions,
+)
+SLUTSKY = Theorem(
+    "Slutsky's theorem",
+    "In a limit, a term or a factor that tends in probability to a constant acts as that constant.",
+)
+
+
+def as_explained(theorems: tuple[Theorem, ...], steps: Sequence[Step]) -> tuple[Theorem, ...]:
+    """The kernel finds a limit law by the delta method, which a solution's steps do not use."""
+    if any(step.leap for step in steps):
+        return theorems
+    shown = {DELTA_METHOD: (CENTRAL_LIMIT, SLUTSKY)}
+    return tuple(each for own in theorems for each in shown.get(own, (own,)))
