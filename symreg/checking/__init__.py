@@ -1,7 +1,9 @@
-"""Checking lecture notes. `api` drives these four stages, and `findings` is what comes out.
+"""Checking lecture notes: a document is a setup, followed by claims. `api` drives the stages.
 
 Files to chains of links:    the package `documents`
-What the author means:       context, equations, definitions, and the author's notation
-Whether a link holds:        judging, steps, readings, arithmetic
-Whether a failure is a slip: diagnosis, suppressions, prose, fallbacks, edits, repairs
+The role of a link:          judging, with models, equations, assumptions and definitions
+The setup in force:          scope, hypotheses
+A link as a claim:           the package `dialects`, outcomes, steps
+Whether a failure is a slip: conformity, diagnosis, suppressions, special_cases, prose
+What would mend it:          edits, repairs
 """

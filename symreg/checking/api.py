@@ -6,7 +6,6 @@ from os import PathLike
 from pathlib import Path
 
 from symreg.checking import prose
-from symreg.checking.context import Context
 from symreg.checking.documents.chains import RelationChain, Side, chains
 from symreg.checking.documents.pages import Page, documents
 from symreg.checking.documents.scanning import (
@@ -17,18 +16,26 @@ from symreg.checking.documents.scanning import (
     Scanner,
     SectionTitle,
 )
+from symreg.checking.documents.shapes import StatedShape, stated_shapes
 from symreg.checking.findings import Finding, Report, Statement
 from symreg.checking.judging import judge
+from symreg.checking.scope import Scope
+from symreg.checking.sizes import state_shape
 from symreg.errors import SymregError
 from symreg.model.specification import Model, as_model
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
-Item = RelationChain | SectionTitle | Comment | Missing
+Item = RelationChain | SectionTitle | Comment | Missing | StatedShape
 _EXPLANATIONS = 6  # the most definitions that one "where" can bring
 
 
-def check(paths: Paths, *, preamble: Paths = (), model: Model | str | None = None) -> Report:
-    """Check files and folders. `preamble` files hold macros, and `model` is the one to start in."""
+def check(
+    paths: Paths, *, preamble: Paths = (), model: Model | str | None = None, strict: bool = False
+) -> Report:
+    """Check files and folders. `preamble` files hold macros, and `model` is the one to start in.
+
+    With `strict`, each line is taken as it is written.
+    """
     start = None if model is None else as_model(model)
     files = list(dict.fromkeys(documents(_listed(paths))))
     if not files:
@@ -37,7 +44,8 @@ def check(paths: Paths, *, preamble: Paths = (), model: Model | str | None = Non
     # A file that another one takes in is checked there, where its macros and its model are known.
     inputs = {part for file, (_, parts) in scanned.items() for part in parts - {file.resolve()}}
     roots = [events for file, (events, _) in scanned.items() if file.resolve() not in inputs]
-    return Report(tuple(each for events in roots for each in _statements(events, Context(start))))
+    checked = (_statements(events, Scope(start, strict)) for events in roots)
+    return Report(tuple(each for statements in checked for each in statements))
 
 
 def _listed(paths: Paths) -> list[Path]:
@@ -68,13 +76,19 @@ def _items(events: Iterable[Event]) -> Iterator[Item]:
             yield event
 
 
-def _statements(events: Iterable[Event], context: Context) -> Iterator[Statement]:
+def _with_shapes(items: Sequence[Item]) -> Iterator[Item]:
+    """With each stated shape, and without the chains that say nothing else."""
+    neighbours = [None, *(x if isinstance(x, RelationChain) else None for x in items), None]
+    for place, item in enumerate(items):
+        if isinstance(item, RelationChain):
+            yield from stated_shapes(neighbours[place : place + 3])
+        if not isinstance(item, RelationChain) or item.says_something:
+            yield item
+
+
+def _statements(events: Iterable[Event], scope: Scope) -> Iterator[Statement]:
     # A later formula may add to a chain, so all are gathered before any is looked at.
-    items = [
-        item
-        for item in list(_items(events))
-        if not isinstance(item, RelationChain) or item.says_something
-    ]
+    items = list(_with_shapes(list(_items(events))))
     skipped = {
         (item.page, line) for item in items if isinstance(item, Comment) for line in item.skips
     }
@@ -82,24 +96,28 @@ def _statements(events: Iterable[Event], context: Context) -> Iterator[Statement
     for place, item in enumerate(items):
         match item:
             case SectionTitle(text):
-                context.next_section(text)
+                scope.next_section(text)
             case Comment():
-                context.obey(item)
+                scope.obey(item)
+            case StatedShape():
+                state_shape(item, scope)
             case Missing(page, start, name):
-                finding = Finding("skipped", "this input cannot be found, so it is not checked")
+                finding = Finding(
+                    "missing-input", "this input cannot be found, so it is not checked"
+                )
                 yield _statement(page, start, name, finding)
-            case RelationChain() if context.is_off:
+            case RelationChain() if scope.is_off:
                 yield from _report(item, [_SKIPPED] * len(item.sides[1:]), set())
             case RelationChain():
                 following = items[place + 1 : place + 1 + _EXPLANATIONS]
                 for chain in (*prose.explanations(item, following), item):
                     if chain not in judged:
-                        context.next_chain(chain.formula)
-                        judged[chain] = list(judge(chain, context))
+                        scope.next_chain(chain.formula)
+                        judged[chain] = list(judge(chain, scope))
                 yield from _report(item, judged.pop(item), skipped)
 
 
-_SKIPPED = Finding("skipped", "a comment says to skip it")
+_SKIPPED = Finding("comment", "a comment says to skip it")
 
 
 def _report(
@@ -130,8 +148,6 @@ def _source(left: Side, right: Side, offset: int) -> str:
 
 
 def _statement(page: Page, offset: int, source: str, finding: Finding) -> Statement:
-    status, message, _, counterexample, remedy = finding
-    line = page.line(offset)
-    return Statement(
-        str(page.path), page.cell, line, source, status, message, counterexample, remedy
-    )
+    code, message, _, counterexample, remedy = finding
+    place = (str(page.path), page.cell, page.line(offset))
+    return Statement(*place, source, finding.status, message, counterexample, remedy, code)

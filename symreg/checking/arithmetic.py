@@ -19,35 +19,30 @@ from symreg.kernel.numbers import (
     rational,
 )
 from symreg.kernel.terms import Add, Call, Div, Mul, Neg, Number, Pow, Relation, Term
-from symreg.notation.syntax import Node
 
 _LARGEST = fmpq(2) ** MAX_BITS
 _DIGITS = 6  # of each side in a message, unless more are needed to tell them apart
 
 
-def is_numeric(side: Node) -> bool:
-    return all(part.kind not in ("word", "text", "fold") for part in side.walk())
-
-
 def judge(claim: Relation, is_exact: bool) -> Finding:
     """`is_exact` says that the kernel has proved the claim, with every number taken as typed."""
     if claim.operator != "=" or not (claim.left.children or claim.right.children):
-        return Finding("skipped", "it only compares numbers")
+        return Finding("data", "it only compares numbers")
     if is_exact:
-        return Finding("proved", "the arithmetic is right")
+        return Finding("arithmetic", "the arithmetic is right")
     with precision(PRECISION):
         try:
             left, right = (_value(side, _as_typed) for side in claim.sides)
         except Undefined:
-            return Finding("skipped", "the arithmetic has no value, or one that is too large")
+            return Finding("unreadable", "the arithmetic has no value, or one that is too large")
         if abs(left - right) <= max(map(_rounding_error, claim.sides)):
-            return Finding("proved", "the arithmetic is right, to the digits shown")
+            return Finding("arithmetic", "the arithmetic is right, to the digits shown")
         if not _surely_differ(left, right):
             return Finding("undecided", "the sides are too close to tell apart")
         values = _sides(left, right)
         if _may_agree(claim):
-            return Finding("skipped", f"it holds only roughly: {values}")
-        return Finding("refuted", "the arithmetic is wrong", counterexample=values)
+            return Finding("rounded", f"it holds only roughly: {values}")
+        return Finding("wrong-arithmetic", "the arithmetic is wrong", counterexample=values)
 
 
 def _rounding_error(side: Term) -> Value:

@@ -1,127 +1,184 @@
-"""The side of an equation that may be a symbol being defined, and its entry in the glossary."""
+"""The links that give a symbol its meaning, which always beats ours."""
 
-from contextlib import suppress
-from functools import cached_property
-
-from symreg.checking.context import Context
-from symreg.checking.dialect import Dialect
+from symreg.checking import prose
+from symreg.checking.dialects.glossary import Entry
+from symreg.checking.dialects.links import (
+    Link,
+    has_matrices,
+    is_lone,
+    is_numeric,
+    letters_of,
+    written,
+)
+from symreg.checking.dialects.moments import averages_fixed
+from symreg.checking.dialects.scalars import ScalarReading
 from symreg.checking.findings import Finding
-from symreg.checking.glossary import UNHATTED, Entry
-from symreg.checking.moments import averages_fixed
-from symreg.errors import SymregError
-from symreg.kernel.terms import Call, Element, Pow, Symbol, Term
+from symreg.checking.hypotheses import foreign
+from symreg.checking.steps import Step
 from symreg.names.calls import is_called
-from symreg.names.definitions import head
+from symreg.names.definitions import Head, head
 from symreg.names.standard import FUNCTIONS
 from symreg.notation.identifiers import spell
-from symreg.notation.syntax import Node
+from symreg.notation.syntax import Node, join
 
 # Standard names that authors also give to other things.
-_SHARED = {*"tFrRspkhdeuρμw", "DW", "MSE", "df", "S"}
+_SHARED = {*"tFrRspkhdeuρμwbHMPJ", "DW", "MSE", "df", "S"}
+_STATISTICS = frozenset("SsrHMPh")  # the letters that least squares has of its own
 _ALWAYS_CALLED = (key for key, function in FUNCTIONS.items() if function.is_called is is_called)
 _NEVER_FUNCTIONS = {*_ALWAYS_CALLED, *"nNσβxXV", "SS", "MS"}
 
 
-class DefinitionTarget:
-    def __init__(self, side: Node | str, context: Context) -> None:
-        self.side, self.context, self.glossary = side, context, context.glossary
-        found = head(side) if isinstance(side, Node) else None
-        called = (
-            found and found.parameters and (found.name.base in _NEVER_FUNCTIONS or found.name.power)
+def symbol(side: Node | str) -> Head | None:
+    """The side as something that a definition could name."""
+    found = head(side) if isinstance(side, Node) and not letters_of(side)[1:] else None
+    is_call = (
+        found and found.parameters and (found.name.base in _NEVER_FUNCTIONS or found.name.power)
+    )
+    return None if is_call else found
+
+
+def is_new(side: Node | str, step: Step) -> bool:
+    """Whether the side is a symbol that has no meaning yet."""
+    found = symbol(side)
+    if found is None or isinstance(side, str) or found.key in step.scope.glossary.entries:
+        return False
+    name = found.name
+    if found.parameters:
+        return name.base not in ("SSE", "SSR", "RSS")
+    if name.base == "σ" and found.position:
+        return False
+    if (reading := step.alone(side)) is None or reading.case.dialect == "algebra":
+        return not (
+            name.base == "β" and name.label in list("0123456789") and name.accent != "tilde"
         )
-        self.head = None if called else found
+    return any(each.base.lower() == name.base.lower() for each in reading.unbound[0])
 
-    @cached_property
-    def _read(self) -> tuple[Term | None, Dialect]:
-        for scheme in (self.context.scheme, *self.context.earlier(unread=True)):
-            dialect = Dialect(scheme, self.glossary)
-            with suppress(SymregError):
-                return dialect.term(self.side) if isinstance(self.side, Node) else None, dialect
-        return None, dialect
 
-    @property
-    def is_readable(self) -> bool:
-        return self._read[0] is not None or self.is_new
+def definition(step: Step) -> Finding | None:
+    """The finding for a link that brings in a new symbol, on either side."""
+    link = step.as_written
+    left, right = link.left, link.right
+    if link.operator == "→p":
+        plim = left._replace(kind="function", text="plim", parts=())
+        left = join("product", [plim, join("group", [left], "(")])
+    elif link.operator != "=":
+        return None
+    if is_numeric(left) or is_numeric(right) or prose.is_case(step.chain):
+        return None
+    found = symbol(left)
+    own = found and step.scope.glossary.entries.get(found.key)
+    if own and own.body and spell(own.body) == spell(right):
+        return Finding("definition", f"of {spell(left)}, as before")
+    is_parting = found and (_is_deviation(found, right) or _is_error(found, right, step))
+    if found and (is_parting or is_new(left, step)):
+        return define(found, right, step)
+    last = symbol(right) if step.right is step.chain.sides[-1] else None
+    has_beta = any(name.base == "β" and not name.accent for name in written(left))
+    is_restriction = has_beta and not step.is_derivation  # as Rβ = r is
+    if last and not (last.parameters or is_restriction) and is_new(right, step):
+        return define(last, left, step)
+    return None
 
-    @cached_property
-    def is_new(self) -> bool:
-        """Whether the side is a symbol that has no meaning yet."""
-        if self.head is None:
-            return False
-        name, (term, dialect) = self.head.name, self._read
-        if self.head.parameters:
-            return term is None or not (self.is_own or len(name.base) > 1)
-        if name.base == "σ" and self.head.position:
-            return False
-        if term is None:
-            return not (
-                name.base == "β" and name.label in list("0123456789") and name.accent != "tilde"
-            )
-        bare = term.children[0] if isinstance(term, Pow | Call) else term
-        return isinstance(bare, Symbol | Element) and bool(dialect.unbound(bare))
 
-    @property
-    def averages_fixed(self) -> bool:
-        term, dialect = self._read
-        return term is not None and averages_fixed(dialect.regression.setting, term)
+def _is_error(found: Head, body: Node, step: Step) -> bool:
+    """Whether this is εᵢ = uᵢ − βvᵢ, where the two letters of the error part ways."""
+    letters = {name.base for name in (found.name, *written(body)) if not name.accent}
+    is_other = found.name.base in {"ε", "u"} - {step.scope.error} and not found.name.accent
+    return is_other and letters >= {"ε", "u"} and not is_own(found.name.node, step)
 
-    @property
-    def is_own(self) -> bool:
-        """Whether the document has defined it."""
-        return self.head is not None and self.head.key in self.glossary.entries
 
-    @property
-    def is_own_function(self) -> bool:
-        return bool(self.head and self.is_own and self.head.parameters and not self.head.logged)
+def _is_deviation(found: Head, body: Node) -> bool:
+    """Whether this is xᵢ = Xᵢ − X̄, where small and capital letters part ways."""
+    letter, spelt = "" if found.name.accent else found.name.base, spell(body)
+    return letter in ("x", "y") and letter not in spelt and f"-{letter.upper()}" in spelt
 
-    @property
-    def body(self) -> Node | None:
-        """What the document has defined it as."""
-        return self.glossary.entries[self.head.key].body if self.head and self.is_own else None
 
-    def is_deviation(self, body: Node) -> bool:
-        """Whether this is xᵢ = Xᵢ − X̄, where small and capital letters part ways."""
-        letter = self.head.name.base if self.head and not self.head.name.accent else ""
-        written = spell(body)
-        return letter in ("x", "y") and letter not in written and f"-{letter.upper()}" in written
+def define(found: Head, body: Node | None, step: Step, borrowed: bool = False) -> Finding | None:
+    """None where it would go round in a circle, as D = C − A does after C = A + D."""
+    glossary, name = step.scope.glossary, spell(found.name.node)
+    names = list(written(body)) if body else []
+    names += glossary.without(Entry(found, None)).defining(names)
+    if any(Head(each).key == found.key for each in names):
+        return None
+    reading = body and step.alone(body)
+    if isinstance(reading, ScalarReading) and averages_fixed(
+        reading.setup.setting, reading.claim.left
+    ):
+        return Finding("assumption", "it names a moment of a random sample")  # μ = E[X̄] is not x̄
+    if reading:
+        is_matrix = reading.case.dialect in ("matrices", "columns")
+    else:
+        is_matrix, body = bool(body and has_matrices(body)) or step.scope.in_matrices, None
+    earlier = glossary.entries.get(found.key)
+    borrowed = earlier.is_borrowed if earlier else borrowed
+    glossary.entries[found.key] = Entry(found, body, glossary.section, is_matrix, borrowed)
+    return Finding("definition", f"of {name}" if body else f"of {name}, which cannot be read")
 
-    def may_change(self, body: Node) -> bool:
-        """Whether the symbol may be given this other meaning."""
-        if self.head is None:
-            return False
-        name, words = self.head.name, {part.text for part in body.walk() if part.kind == "word"}
-        if (
-            name.base in words
-            and name.base not in "rRst"
-            and not (name.accent or self.head.parameters)
-        ):
-            return False
-        estimate = name.base == "σ" and bool(name.accent or name.sub)
-        own = self.is_own or (name.base, name.label) in self.glossary.trial
-        return own or estimate or name.base in _SHARED
 
-    def is_borrowed(self, body: Node) -> bool:
-        """Whether another variable on the right would be a new meaning, rather than a slip."""
-        return (
-            self.may_change(body)
-            and self.head is not None
-            and self.head.name.base not in ("e", "u", "b", "r")
-        )
+def is_own(side: Node | str, step: Step) -> bool:
+    """Whether the document has defined it."""
+    found = symbol(side)
+    return found is not None and found.key in step.scope.glossary.entries
 
-    @property
-    def topics(self) -> frozenset[str]:
-        """The conventions that a definition of this name would set."""
-        if self.head is None or self.head.parameters or self._read[1].used:
-            return frozenset()
-        return self.mentions - {"moments", *UNHATTED}
 
-    @property
-    def mentions(self) -> frozenset[str]:
-        return frozenset(self._read[1].consulted)
+def explicit(step: Step) -> Finding | None:
+    """A definition that the author marks as one, or gives arguments, beats any standard name."""
+    link, found = step.as_written, symbol(step.left.tree)
+    if found is None or step.is_derivation or link.operator != "=" or is_numeric(link.right):
+        return None
+    is_expansion = is_own(link.left, step) and link.right.each("sum")[2:]
+    if (found.parameters and not is_expansion) or prose.is_defining(step.chain, step.right):
+        return define(found, link.right, step)
+    return None
 
-    def define(self, body: Node | None) -> Finding:
-        assert self.head
-        lasting = self.is_new or self.is_own or bool(body and self.is_deviation(body))
-        self.glossary.define(Entry(self.head, body, self.context.formulas), lasting)
-        name = spell(self.head.name.node)
-        return Finding("definition", f"of {name}" if body else f"of {name}, which cannot be read")
+
+def redefinition(step: Step) -> Finding | None:
+    """A false link as another meaning for its left side, if that is a name which has several."""
+    link, found = step.as_written, symbol(step.left.tree)
+    if found is None or step.is_derivation or link.operator != "=" or is_numeric(link.right):
+        return None
+    if prose.is_denied(step.chain) or prose.is_case(step.chain):
+        return None
+    right = list(written(link.right))
+    is_estimate = found.name.accent or found.name.base == "b"
+    if is_estimate and any(x.base in ("β", "ε", "u") and not x.accent for x in right):
+        return None  # no estimate is defined by what cannot be observed
+    if found.name.sub and not found.name.accent and any(x.base == found.name.base for x in right):
+        return None
+    glossary = step.scope.glossary
+    entry = glossary.entries.get(found.key)
+    if entry is None:
+        is_changed = not is_lone(link.right) and may_change(found, link, step)
+        return define(found, link.right, step, borrowed=True) if is_changed else None
+    before = foreign(written(entry.body)) if entry.body else set()
+    if (
+        entry.body
+        and not glossary.is_stale(entry)
+        and foreign(right) <= before | foreign([found.name])
+    ):
+        return None  # a result about it is likelier
+    return None if prose.is_conditional(step.chain) else define(found, link.right, step)
+
+
+def is_borrowable(step: Step) -> bool:
+    """Whether the left side is a standard name that other topics have too, as s² is."""
+    found = symbol(step.left.tree)
+    if found is None or any(x.base == found.name.base for x in written(step.link.right)):
+        return False
+    is_estimate = found.name.accent and foreign(written(step.link.right)) - _STATISTICS
+    is_other = is_estimate and not is_own(step.link.left, step) and not step.is_derivation
+    return bool(is_other) or found.name.base in (_SHARED | {"σ"}) - {*"eubrHMP"}
+
+
+def may_change(found: Head, link: Link, step: Step) -> bool:
+    """An estimate does if its formula has letters or blocks that least squares has not."""
+    name, right = found.name, list(written(link.right))
+    if name.base in "SsrR" and not {*name.label}.isdisjoint("xyXY"):
+        return False
+    if (name.base, name.label) in step.scope.glossary.trial or name.base in _SHARED:
+        return True
+    if name.base == "σ":
+        return bool(name.accent or name.sub)
+    has_blocks = any(each.base == "X" and each.label in ("1", "2") for each in right)
+    others = foreign(right) - _STATISTICS
+    return name.accent == "hat" and name.base not in "yY" and bool(others or has_blocks)

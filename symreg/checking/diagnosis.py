@@ -2,104 +2,160 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
+from typing import get_args
 
+from symreg.checking import definitions, models, prose, special_cases
+from symreg.checking.assumptions import without_defaults
+from symreg.checking.dialects.links import is_lone, is_numeric
+from symreg.checking.dialects.reading import Kind, Reading
 from symreg.checking.documents.chains import Side
-from symreg.checking.fallbacks import (
-    from_premises,
-    new_meaning,
-    stated_case,
-    suppressed,
-    unstated_case,
-)
+from symreg.checking.equations import model_equation
 from symreg.checking.findings import Finding
-from symreg.checking.readings import Reading, readings
+from symreg.checking.outcomes import Outcome, readings
 from symreg.checking.repairs import Repair, Repairer
-from symreg.checking.steps import ChainStep
-from symreg.checking.suppressions import Suppression, is_lone, suppressions
+from symreg.checking.steps import Step
+from symreg.checking.suppressions import Suppression, suppressions, unmatched
 from symreg.errors import SymregError
-from symreg.kernel.ruling import Ruling
-from symreg.kernel.terms import PI, Derivative, Moment, N, Symbol, walk
+from symreg.kernel.terms import PI, Derivative, Moment, N, Number, Relation, walk
+from symreg.notation.identifiers import identifier
 from symreg.notation.syntax import Node
-from symreg.report.blocks import Document
-from symreg.report.terminal import TerminalWriter
-from symreg.verification.counterexamples import describe
+from symreg.report.terminal import plain_text
+
+_MAX_READINGS = 3  # in which a repair is sought
 
 
 @dataclass
 class Diagnosis:
     """Turns the outcome of a step into a finding, with a repair where there is one."""
 
-    step: ChainStep
+    step: Step
     left_is_sound: bool  # an earlier link proved it
     before_slip: Side | None  # the last good side, in a chain that has gone wrong
 
     def of_failure(self) -> Finding:
-        step, outcome, reading = self.step, self.step.outcome, self.step.outcome.main_failure
+        step, reading = self.step, self.step.outcome.reading
+        assert reading
         if self.before_slip and self._agree(self.before_slip, step.right):
-            return Finding("skipped", "it agrees with the rows before the slip")
-        expands = len(step.link.right.each("sum")) > 2  # anything shorter gives a function anew
-        if step.target.is_own_function and not expands and (meaning := new_meaning(step)):
-            return meaning
-        found = sorted(suppressions(step, reading), key=lambda suppression: not suppression.final)
-        if found and found[0].final and (outcome.refuted or not outcome.undecided):
-            return (
-                from_premises(step, reading)
-                or new_meaning(step)
-                or suppressed(step, reading, found[0])
-            )
-        if proved := stated_case(step, reading):
-            return proved
-        if outcome.undecided:
-            return Finding("undecided", "{}: {}".format(*outcome.undecided[0]))
-        if outcome.refuted:
-            return self._of_refutation(reading, found)
-        if self.before_slip:
-            return Finding("skipped", "it carries the slip of the row before")
-        if found and any(isinstance(part, Moment) for part in walk(*reading.claim.sides)):
-            return suppressed(step, reading, found[0])  # a variance is 0 only if x is really fixed
-        return Finding("malformed", outcome.meaningless[0][1])
+            return Finding("after-slip", "it agrees with the rows before the slip")
+        found = suppressions(step, reading)
+        if final := next((each for each in found if each.is_final), None):
+            return self._other_role() or self._suppressed(final)
+        if special_cases.runs_on(step, reading):
+            return Finding("special-case", "its sum may be meant to run on past a + or −")
+        widest = step.attempt(special_cases.widest(step))
+        if widest.proof:
+            return self.of_default(widest.proof) or _special(widest.proof)
+        outcome = widest if widest.refuted and not widest.undecided else step.outcome
+        is_refuted = outcome.refuted and not outcome.undecided
+        repair = self._any_repair(outcome, found) if is_refuted else None
+        if found and not repair:
+            return (is_refuted and self._other_role()) or self._suppressed(found[0])
+        if held := special_cases.proof(step, reading, only_said=repair is not None):
+            return self.of_default(held) or _special(held)
+        doubts = [doubt for each in (*step.outcomes, widest) for doubt in each.undecided]
+        if doubts and not repair:
+            return Finding("undecided", "{}: {}".format(*doubts[0]))
+        if not is_refuted:
+            carried = Finding("after-slip", "it carries the slip of the row before")
+            return carried if self.before_slip else Finding("no-value", outcome.meaningless[0][1])
+        if not repair and (other := self._other_role()):
+            return other
+        return self._fault(outcome, repair)
 
-    def _of_refutation(self, reading: Reading, found: list[Suppression]) -> Finding:
-        """The finding for a refuted link. A repair overrules any suppression that is not final."""
-        step = self.step
-        barred = [kind for suppression in found for kind in suppression.barred]
-        barred += ["variable", "number", "bar"] if step.target.is_borrowed(step.link.right) else []
-        barred += [] if reading.claim.free else ["reach"]
-        repair = self._repair(Repairer(step.link, reading, step.context.glossary, barred))
-        if repair is None:
-            redefined = new_meaning(step) if step.target.is_own else None
-            if fallback := redefined or unstated_case(step, reading) or new_meaning(step):
-                return fallback
-            if found:
-                return suppressed(step, reading, found[0])
-        elif repair.edit.kind == "reach":
-            return Finding("skipped", str(repair))
-        if step.context.follows_slip(reading) and not self.before_slip:
-            return Finding("skipped", "it follows from the slip before it")
+    def _fault(self, outcome: Outcome, repair: Repair | None) -> Finding:
+        reading = outcome.reading
+        assert reading
+        is_rearranged = self._follows_slip(reading)
+        is_carried = repair is None if self.before_slip else is_rearranged
+        if is_carried:
+            return Finding("after-slip", "it follows from the slip before it")
         loose = ", even at the least-squares estimates" if reading.at_estimates else ""
-        ruling = next(ruling for each, ruling in step.outcome.refuted if each is reading)
-        return _refuted(f"this does not hold{loose}", ruling, repair)
+        return _refuted("false", f"this does not hold{loose}", reading, repair)
+
+    def _any_repair(self, outcome: Outcome, found: list[Suppression]) -> Repair | None:
+        """Under any of the likeliest readings. It overrules each suppression that is not final."""
+        step = self.step
+        barred = {kind for suppression in found for kind in suppression.barred}
+        if unmatched(step, outcome.refuted[0]):  # then only a letter mistaken for another counts
+            barred |= {*get_args(Kind)} - {"name", "hat"}
+        if definitions.is_borrowable(step):  # then other variables are another meaning
+            barred |= {"variable", "number", "bar", "name", "factor"}
+        others = (x.reading for x in step.outcomes if x.refuted and x is not step.outcome)
+        likes: dict[Relation, Reading] = {}
+        for like in (outcome.refuted[0], outcome.reading, *outcome.refuted[1:2], *others):
+            if like:
+                likes.setdefault(like.claim, like)
+        repairers = (Repairer(step, like, barred) for like in islice(likes.values(), _MAX_READINGS))
+        repairs = map(self._repair, repairers)
+        return next(filter(None, repairs), None)
+
+    def _other_role(self) -> Finding | None:
+        """The link as another model, or as a new definition of its left side."""
+        step, link = self.step, self.step.link
+        equation = model_equation(link.left, link.right) if link.operator == "=" else None
+        if equation and not equation.is_observed and not prose.is_denied(step.chain):
+            return models.adopt(equation, link, step.scope, in_passing=True)
+        return definitions.redefinition(step)
+
+    def _suppressed(self, suppression: Suppression) -> Finding:
+        """Report no fault, and keep a simple equation as a possible premise of the next ones."""
+        step, link, reading = self.step, self.step.link, self.step.outcome.reading
+        assert reading
+        numbers = {part.value for part in walk(*reading.claim.sides) if isinstance(part, Number)}
+        is_whole = len(step.chain.sides) == 2 or is_numeric(link.right) or not any(reading.unbound)
+        is_algebra = numbers <= {0, 1, 2} and not link.is_about_chance  # data never leak into it
+        if link.operator in ("=", "≻", "⪰") and is_whole and is_algebra:
+            is_asserted = prose.is_supposed(step.chain) and not prose.is_denied(step.chain)
+            premise = step.scope.hypothesis(link, is_asserted, prose.is_case(step.chain))
+            step.scope.hypotheses.suppose(premise)
+        response = identifier(link.left)
+        if response and response.base in "yY" and not response.accent and any(reading.unbound):
+            step.scope.is_strange = True
+        return Finding(suppression.code, suppression.reason)
+
+    def _follows_slip(self, false: Reading) -> bool:
+        """Whether a false equation is only the last one of this display, rearranged."""
+        scope = self.step.scope
+        slip, scope.slip = scope.slip, (scope.formulas, false)
+        if slip is None or slip[0] < scope.formulas or type(slip[1]) is not type(false):
+            return False
+        return false.supposing(slip[1].claim).is_proved
+
+    def of_default(self, proof: Reading) -> Finding | None:
+        """A term that is zero only by default, such as Cov(x, u), would hide a slip beside it."""
+        step = self.step
+        if not (stated := without_defaults(step, proof.case.given)):
+            return None
+        outcome = step.attempt(proof.case._replace(given=(*proof.case.given, *stated)))
+        if outcome.proof or not outcome.refuted:
+            return None
+        message = "this holds only because a moment in it is zero by default"
+        if repair := self._repair(Repairer(step, outcome.refuted[0])):
+            return _refuted("only-by-default", message, outcome.refuted[0], repair)
+        return Finding("special-case", message)
 
     def of_coincidence(self, proof: Reading) -> Finding | None:
         """A finding for a link that holds only because both sides vanish at the estimates.
 
         ∂Q/∂a = 2Σ(yᵢ − a − bxᵢ) is one: its sign is wrong.
         """
-        step, link, glossary = self.step, self.step.link, self.step.context.glossary
+        step, link = self.step, self.step.link
         if not proof.at_estimates and proof.freed() is proof:
             return None
         so_far = step.chain.sides[: step.chain.sides.index(step.right) + 1]
-        if any(side.text == "0" for side in so_far) or is_lone(link.left) or is_lone(link.right):
+        if any(is_numeric(x.tree) for x in so_far if isinstance(x.tree, Node)):
+            return None
+        if is_lone(link.left) or is_lone(link.right):
             return None
         with suppress(SymregError):
-            free = next(readings(link, proof.case, glossary)).freed()
-            if _is_in_coefficients(free) and (ruling := free.decide()).counterexample:
-                repair = self._repair(Repairer(link, free, glossary, ["hat"], identity=True))
+            free = next(readings(link, proof.case, step.scope.glossary)).freed()
+            if _is_in_coefficients(free) and free.ruling.status == "refuted":
                 message = "this holds only at the least-squares estimates"
-                if repair:
-                    return _refuted(message, ruling, repair)
+                if repair := self._repair(Repairer(step, free, {"hat"})):
+                    return _refuted("only-at-estimates", message, free, repair)
                 if any(isinstance(side, Derivative) for side in free.claim.sides):
-                    return Finding("skipped", message)
+                    return Finding("special-case", message)
         return None
 
     def _repair(self, repairer: Repairer) -> Repair | None:
@@ -108,6 +164,8 @@ class Diagnosis:
         Otherwise a repair that adds a mark is preferred, since marks are more often left out.
         """
         step = self.step
+        if repairer.like.claim.operator in ("<=", ">="):  # which many edits would make true
+            return repairer.reversal()
         right = repairer.mend(step.right)
         if self.left_is_sound or (right and is_lone(step.link.left)):
             return right
@@ -125,21 +183,27 @@ class Diagnosis:
         return place < len(sides) and self._agree(side, sides[place])
 
     def _agree(self, earlier: Side, later: Side) -> bool:
+        if later.operator != "=" or isinstance(earlier.tree, str) or isinstance(later.tree, str):
+            return False
         step = replace(self.step, left=earlier, right=later)
-        return isinstance(later.tree, Node) and bool(later.operator and step.outcome.proof)
+        return bool(step.proof or step.attempt(special_cases.widest(step)).proof)
 
 
 def _is_in_coefficients(free: Reading) -> bool:
     """Whether both sides are plain functions of the coefficients."""
-    for side in (free.claim.left, free.claim.right):
+    for side in free.claim.sides:
         parts = list(walk(side))
-        varying = (isinstance(part, Symbol) and part not in (N, PI) for part in parts)
-        if not any(varying) or any(isinstance(part, Moment) for part in parts):
+        letters = (getattr(p, "name", None) for p in parts if not p.children and p not in (N, PI))
+        is_varying = any(name and name.base not in ("X", "y") for name in letters)
+        if not is_varying or any(isinstance(part, Moment) for part in parts):
             return False
     return True
 
 
-def _refuted(message: str, ruling: Ruling, repair: Repair | None) -> Finding:
-    assert ruling.counterexample
-    example = TerminalWriter(Document("", ())).line(describe(ruling.counterexample))
-    return Finding("refuted", message, repair and repair.offset, example, str(repair or ""))
+def _special(proof: Reading) -> Finding:
+    return Finding("special-case", f"it holds only {proof.conditions}")
+
+
+def _refuted(code: str, message: str, reading: Reading, repair: Repair | None) -> Finding:
+    example = plain_text(reading.counterexample())
+    return Finding(code, message, repair and repair.offset, example, str(repair or ""))

@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from symreg.checking.models import DocumentModel, Letter
+from symreg.checking.dialects.links import letters_of
+from symreg.checking.dialects.schemes import DocumentModel, Letter
 from symreg.errors import SymregError
 from symreg.model.estimators import MAX_CLOSED_FORM_REGRESSORS
 from symreg.model.specification import Model
-from symreg.notation.identifiers import Identifier, identifier, spell, split, stem
+from symreg.notation.identifiers import Identifier, identifier, spell
 from symreg.notation.syntax import Node
 
 OTHER = "?"  # a variable of a kind that no formula of ours can hold
@@ -23,6 +25,7 @@ class Equation:
     coefficients: tuple[Identifier, ...]
     regressors: tuple[str, ...]
     residue: Identifier | None  # the error or the residual
+    has_dots: bool
 
     @property
     def letters(self) -> tuple[Letter, ...]:
@@ -48,7 +51,8 @@ class Equation:
     @property
     def error(self) -> str:
         residue = self.residue
-        return residue.base if residue and not residue.accent and not self.is_fitted else ""
+        is_error = residue and not residue.accent and not self.is_fitted
+        return residue.base + residue.tag if residue and is_error else ""
 
     @property
     def is_line(self) -> bool:
@@ -88,8 +92,46 @@ def model_equation(left: Node, right: Node) -> Equation | None:
     if not residue and len(terms) == 1 and (intercept or response != "y"):
         return None
     left_out = [OTHER] if len(terms) + bool(residue) < len(summands) else []
+    if coefficients[0].accent == "tilde" and response == OTHER:  # the line of a shorter fit
+        response = "y"
+    variables = (*regressors, *left_out)
     return Equation(
-        identifier(left), response, tuple(coefficients), (*regressors, *left_out), residue
+        identifier(left), response, tuple(coefficients), variables, residue, bool(left_out)
+    )
+
+
+class MatrixEquation(NamedTuple):
+    design: str
+    coefficient: Letter
+    error: str
+    is_foreign: bool  # as Y = X′β + e is, where X is one row
+    is_partitioned: bool
+    has_more_terms: bool  # than X has, as in y = Xβ + Zγ + ε
+
+
+def matrix_equation(left: Node, right: Node) -> MatrixEquation | None:
+    """Such as y = Xβ + ε, y = X₁β₁ + X₂β₂ + ε or yᵢ = xᵢ′β + εᵢ. But y = Xb + e is a fit."""
+    *terms, last = map(_factors, right.each("sum"))
+    response, error = identifier(left), _error(last)
+    if not (response and error and terms) or {*map(len, terms)} != {2}:
+        return None
+    data, coefficient = terms[0][0], _coefficient(terms[0][1])
+    is_primed = data.kind == "transpose"
+    design = identifier(data.parts[0] if is_primed else data)
+    if not (design and coefficient) or response.base not in "yY" or response.label not in _INDICES:
+        return None
+    is_data = design.base.isupper() or (design.base in "xzw" and response.sub)
+    is_marked = any(name.accent or name.tag for name in (response, error, design, coefficient))
+    if is_marked or not is_data or (coefficient.base, error.base) == ("b", "e"):
+        return None
+    is_partitioned = bool(terms[1:]) and coefficient.label == "1"
+    return MatrixEquation(
+        design.base.upper(),
+        (coefficient.base, "" if is_partitioned else coefficient.label),
+        error.base,
+        is_primed and not response.sub,
+        is_partitioned,
+        bool(terms[1:]) and not is_partitioned,
     )
 
 
@@ -105,9 +147,7 @@ def _factors(summand: Node) -> list[Node]:
     if summand.kind == "signed" and summand.text == "+":
         summand = summand.parts[0]
     first, *rest = (part for part in summand.each("product") if part.text != "*")
-    word = stem(first)
-    glued = word.kind == "word" and len(word.text) == 2  # bx
-    return [*split(first, list(word.text)), *rest] if glued else [first, *rest]
+    return [*letters_of(first), *rest]
 
 
 def _coefficient(node: Node) -> Identifier | None:
@@ -121,7 +161,7 @@ def _error(factors: list[Node]) -> Identifier | None:
     name = None if factors[1:] else identifier(factors[0])
     return (
         name
-        if name and name.base in _ERRORS and not name.power and name.label in _INDICES
+        if name and name.base in {*_ERRORS, *"wω"} and not name.power and name.label in _INDICES
         else None
     )
 
@@ -154,6 +194,8 @@ def _regressor(factors: list[Node]) -> str | None:
         statistic = factors[0].kind == "accent" or not words.isdisjoint("ΣnSαβε")
         return OTHER if words and not statistic else None
     number = _REGRESSOR_LABEL.fullmatch(name.label)
+    if (name.base.lower(), name.tag) == ("x", "*") and name.label in _INDICES and not name.power:
+        return "`x*`"
     if name.accent or name.tag or name.base in {*_ERRORS, *"αβσnSsh"}:
         return None
     power = spell(name.power) if name.power else "1"

@@ -5,11 +5,24 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from symreg.checking.documents.pages import location
+from symreg.names.resolver import table
 from symreg.notation.characters import printable
 
 Status = Literal[
     "proved", "refuted", "malformed", "definition", "assumption", "undecided", "skipped"
 ]
+CODES: dict[str, Status] = table(
+    {
+        "proved arithmetic": "proved",
+        "false only-at-estimates only-by-default wrong-arithmetic": "refuted",
+        "bracket coefficient index no-value shape": "malformed",
+        "definition": "definition",
+        "model assumption denied supposed": "assumption",
+        "undecided": "undecided",
+        "unreadable relation comment missing-input rounded bridged": "skipped",
+        "after-slip special-case": "skipped",
+    }
+)
 _COUNTED_AS = {
     "refuted": "faulty",
     "malformed": "faulty",
@@ -21,11 +34,19 @@ _COUNTED_AS = {
 class Finding(NamedTuple):
     """The judgement of a link. `offset` is the place of a fault on the page, if it is known."""
 
-    status: Status
+    code: str
     message: str
     offset: int | None = None
     counterexample: str = ""
     help: str = ""
+
+    @property
+    def status(self) -> Status:
+        return CODES.get(self.code, "skipped")  # as that of a suppression is
+
+    @property
+    def is_fault(self) -> bool:
+        return _COUNTED_AS.get(self.status) == "faulty"
 
 
 @dataclass(frozen=True)
@@ -40,6 +61,7 @@ class Statement:
     message: str
     counterexample: str = ""
     help: str = ""
+    code: str = ""
 
     @property
     def is_fault(self) -> bool:
@@ -74,6 +96,10 @@ class Report:
     @property
     def faults(self) -> tuple[Statement, ...]:
         return tuple(statement for statement in self.statements if statement.is_fault)
+
+    @property
+    def unchecked(self) -> tuple[Statement, ...]:
+        return tuple(each for each in self.statements if each.status in ("skipped", "undecided"))
 
     @property
     def summary(self) -> str:

@@ -1,161 +1,183 @@
-"""The status of each link of a chain."""
+"""The status of each link of a chain: its shapes, then its role, and for a claim its proof."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from symreg.checking import arithmetic, prose
-from symreg.checking.context import Context
-from symreg.checking.definitions import DefinitionTarget
+from symreg.checking import arithmetic, conformity, definitions, models, prose
+from symreg.checking.assumptions import assumption
 from symreg.checking.diagnosis import Diagnosis
+from symreg.checking.dialects.conventions import AT_ESTIMATES
+from symreg.checking.dialects.links import Link, is_numeric
+from symreg.checking.dialects.reading import Reading
 from symreg.checking.documents.chains import RelationChain, Side
 from symreg.checking.equations import model_equation, normal_mean
 from symreg.checking.findings import Finding
-from symreg.checking.readings import Reading
-from symreg.checking.steps import ChainStep
+from symreg.checking.scope import Scope
+from symreg.checking.steps import Step
 from symreg.kernel.terms import UNIT, Fold, Relation, walk
+from symreg.names.matrices import ShapeMismatch
 from symreg.notation.errors import CoefficientError
 from symreg.notation.identifiers import identifier
+from symreg.notation.symbols import COMPARISONS
 from symreg.notation.syntax import Node
 
+_UNSHAPED = ("unreadable", "relation", "definition", "assumption")  # read by no proof
+_JUDGED = (*COMPARISONS, *"⪰≻⪯≺∼→", "→p", "→d")
 
-def judge(chain: RelationChain, context: Context) -> Iterator[Finding]:
-    """One finding for each link. An unreadable side is passed over, and its neighbours compared."""
+
+def judge(chain: RelationChain, scope: Scope) -> Iterator[Finding]:
+    """One finding for each link. Past an unreadable side a slip can be seen, but nothing proved."""
+    scope.notice([side.tree for side in chain.sides if isinstance(side.tree, Node)])
     vouched: set[Side] = set()  # the sides of the links that are proved
     anchor, before_slip = chain.sides[0], None
     for previous, side in pairwise(chain.sides):
-        context.glossary.notice(side.tree)
-        step = ChainStep(chain, context, anchor, side)
-        finding = _unbalanced(chain, previous, side) or _without_proving(step)
-        finding = finding or _by_proving(step, Diagnosis(step, anchor in vouched, before_slip))
+        step = Step(chain, scope, anchor, side)
+        unseen = (previous, side) if previous is chain.sides[0] else (side,)
+        finding = _unbalanced(unseen) or _of_role(step)
+        finding = finding or _of_claim(step, Diagnosis(step, anchor in vouched, before_slip))
+        if finding.code in _UNSHAPED and not before_slip:
+            finding = _of_shapes(step, unseen, finding.code == "unreadable") or finding
+        if finding.status == "proved" and anchor is not previous:
+            finding = Finding("bridged", "it agrees with an earlier side, but the last is unread")
         yield finding
         if finding.status == "proved":
             vouched |= {anchor, side}
-        elif (
-            finding.status in ("refuted", "malformed")
-            and isinstance(anchor.tree, Node)
-            and side.operator == "="
-        ):
-            before_slip = anchor
+        elif finding.is_fault and side.operator == "=":
+            before_slip = before_slip or anchor
             _revise_definition(step, finding)
-        passed_over = side.operator == "=" and finding.status != "proved"
-        if not (passed_over and not _is_readable(side, context) and _is_readable(anchor, context)):
+        is_unread = finding.code in ("unreadable", "shape", "bracket") and side.operator == "="
+        is_unread &= side is not chain.sides[-1]
+        if not (is_unread and _is_readable(anchor, step) and not _is_readable(side, step)):
             anchor = side
 
 
-def _revise_definition(step: ChainStep, slip: Finding) -> None:
+def _is_readable(side: Side, step: Step) -> bool:
+    return isinstance(side.tree, Node) and step.alone(side.tree) is not None
+
+
+def _revise_definition(step: Step, slip: Finding) -> None:
     """Redefine a symbol that a faulty side defined, so that the fault does not spread."""
-    target = DefinitionTarget(step.chain.sides[0].tree, step.context)
-    if target.body is step.left.tree and isinstance(step.right.tree, Node):
+    found = definitions.symbol(step.chain.sides[0].tree)
+    entry = found and step.scope.glossary.entries.get(found.key)
+    if found and entry and entry.body is step.left.tree and isinstance(step.right.tree, Node):
         if slip.offset is None:
-            target.define(None)
+            definitions.define(found, None, step)
         elif slip.offset < step.right.offset():
-            target.define(step.right.tree)
+            definitions.define(found, step.right.tree, step)
 
 
-def _is_readable(side: Side, context: Context) -> bool:
-    return DefinitionTarget(side.tree, context).is_readable
-
-
-def _unbalanced(chain: RelationChain, previous: Side, side: Side) -> Finding | None:
-    for each in (previous, side) if previous is chain.sides[0] else (side,):
-        if stray := each.stray_bracket:
-            return Finding("malformed", f"the bracket {stray.text} has no partner", stray.start)
+def _unbalanced(sides: Sequence[Side]) -> Finding | None:
+    for stray in filter(None, (side.stray_bracket for side in sides)):
+        return Finding("bracket", f"the bracket {stray.text} has no partner", stray.start)
     return None
 
 
-def _without_proving(step: ChainStep) -> Finding | None:
-    """The finding for a definition, an assumption or an unreadable side. None for a claim."""
-    left, right, context = step.left.tree, step.right.tree, step.context
-    if not step.right.operator:
-        mean = normal_mean(right) if isinstance(right, Node) else None
-        if mean and isinstance(left, Node) and (equation := model_equation(left, mean)):
-            return Finding("assumption", context.adopt(equation, in_passing=True))
-        return Finding("skipped", "only equations and inequalities are checked")
-    defines = step.right.operator == "=" and not prose.is_denied(step.chain)
-    if isinstance(left, str):
-        objective = DefinitionTarget(step.left.objective, context)
-        if defines and objective.is_new and isinstance(right, Node):
-            return objective.define(right)
-        return Finding("skipped", left)
-    if isinstance(right, str):
-        if defines and (step.target.is_new or step.target.is_own):
-            step.target.define(None)
-        return Finding("skipped", right)
-    return _definition(step, left, right) if defines else None
-
-
-def _definition(step: ChainStep, left: Node, right: Node) -> Finding | None:
-    equation = model_equation(left, right)
-    if equation and (equation.is_model or not step.context.knows(equation)):
-        return Finding("assumption", step.context.adopt(equation, not step.chain.formula.display))
-    if arithmetic.is_numeric(left) or arithmetic.is_numeric(right):
+def _of_shapes(step: Step, sides: Sequence[Side], is_unread: bool) -> Finding | None:
+    """A clash in one side, or else between the two, unless the link gives its left a new shape."""
+    if fault := next(filter(None, (conformity.of_side(side, step) for side in sides)), None):
+        return fault
+    has_trees = isinstance(step.left.tree, Node) and isinstance(step.right.tree, Node)
+    mismatch = step.outcomes[0].unreadable if is_unread and has_trees else None
+    if not isinstance(mismatch, ShapeMismatch):
         return None
-    target, other = step.target, DefinitionTarget(right, step.context)
-    if target.is_new or target.is_deviation(right):
-        return _define(target, other, right)
-    last = step.right is step.chain.sides[-1]
-    if last and other.is_new and other.head and not other.head.parameters:
-        return _define(other, target, left)
+    if not (_is_readable(step.left, step) and _is_readable(step.right, step)):
+        return None
+    fault = conformity.of_link(mismatch, step)
+    if fault and fault.help:
+        return definitions.explicit(step) or fault
+    return definitions.explicit(step) or definitions.redefinition(step) or fault
+
+
+def _of_role(step: Step) -> Finding | None:
+    """The finding for a link that is no claim, or that cannot be read. None for a claim."""
+    left, right, operator = step.left.tree, step.right.tree, step.right.operator
+    may_define = operator == "=" and not prose.is_denied(step.chain)
+    if isinstance(left, str):
+        return (may_define and _objective(step)) or Finding("unreadable", left)
+    if isinstance(right, str):
+        _define_unread(step)
+        return Finding("unreadable", right)
+    mean = normal_mean(right) if operator == "∼" else None
+    if mean and (equation := model_equation(left, mean)):
+        found = models.adopt(equation, Link(left, "=", mean), step.scope, in_passing=True)
+        return assumption(step) and found
+    in_passing = not step.chain.formula.display
+    stated = models.follow(step.as_written, step.scope, in_passing) if may_define else None
+    if stated := stated or assumption(step):
+        return stated
+    if operator not in _JUDGED:
+        return Finding("relation", f"a relation with {operator} is not checked")
+    return None if prose.is_denied(step.chain) else definitions.definition(step)
+
+
+def _objective(step: Step) -> Finding | None:
+    """The definition in min S(a, b) = ..."""
+    side, body = step.left.objective, step.right.tree
+    found = definitions.symbol(side)
+    if found and isinstance(body, Node) and definitions.is_new(side, step):
+        return definitions.define(found, body, step)
     return None
 
 
-def _define(symbol: DefinitionTarget, meaning: DefinitionTarget, body: Node) -> Finding:
-    """Define a symbol, unless it names a moment of the sample.
-
-    The μ of μ = E[X̄] stays arbitrary: with x fixed it would be x̄, and prove too much.
-    """
-    if meaning.averages_fixed:
-        return Finding("assumption", "it names a moment of a random sample")
-    return symbol.define(body)
+def _define_unread(step: Step) -> None:
+    """What the author defines by what we cannot read has none of its earlier meanings."""
+    side, found = step.left.tree, definitions.symbol(step.left.tree)
+    may_define = found and step.right.operator == "=" and not prose.is_denied(step.chain)
+    if found and may_define and (definitions.is_own(side, step) or definitions.is_new(side, step)):
+        definitions.define(found, None, step)
 
 
-def _by_proving(step: ChainStep, diagnosis: Diagnosis) -> Finding:
-    link, outcome = step.link, step.outcome
+def _of_claim(step: Step, diagnosis: Diagnosis) -> Finding:
+    link, reading, error = step.link, step.outcome.reading, step.outcomes[0].unreadable
     if lacking := _lacking_coefficient(step):
         return lacking
-    if outcome.first is None:
-        return _unreadable(step)
-    if arithmetic.is_numeric(link.left) and arithmetic.is_numeric(link.right):
-        return arithmetic.judge(outcome.first.claim, outcome.proof is not None)
-    if outcome.proof:
-        return diagnosis.of_coincidence(outcome.proof) or _proved(step, outcome.proof)
-    return _wrong_index(outcome.first.claim) or diagnosis.of_failure()
+    if reading is None:
+        if definitions.symbol(link.left) and not _is_readable(step.right, step):
+            _define_unread(step)
+        return Finding("unreadable", getattr(error, "reason", str(error)))
+    if is_numeric(link.left) and is_numeric(link.right) and reading.case.dialect == "scalars":
+        return arithmetic.judge(reading.claim, step.proof is not None)
+    if step.proof:
+        doubt = diagnosis.of_coincidence(step.proof) or diagnosis.of_default(step.proof)
+        return doubt or _proved(step, step.proof)
+    return _wrong_index(reading.claim) or definitions.explicit(step) or diagnosis.of_failure()
 
 
-def _proved(step: ChainStep, proof: Reading) -> Finding:
+def _proved(step: Step, proof: Reading) -> Finding:
     """Record a proof. A standard name alone on its side settles which meaning it has."""
-    if proof.is_about_fit and not prose.has_general_names(step.chain):
-        step.context.keep_topic()
-    step.context.note_hats(proof, step.has_hats)
-    topics = step.target.topics & proof.choices.keys()
-    for topic in (
-        topics - DefinitionTarget(step.right.tree, step.context).mentions if topics else ()
-    ):
-        if step.link.operator == "=" and step.context.glossary.settle(
-            topic, proof.choices[topic], not step.chain.formula.display
-        ):
+    scope = step.scope
+    has_coefficient = not {*proof.estimates.values()}.isdisjoint(walk(*proof.claim.sides))
+    if (proof.is_about_fit and not prose.has_general_names(step.chain)) or has_coefficient:
+        scope.keep_topic()
+    scope.glossary.projections |= {name.base for name in step.link.names} & {*"HMP"}
+    scope.prefer(proof.case.scheme)
+    is_unhatted = proof.choices.get("coefficients") == AT_ESTIMATES
+    scope.hatted_links += float("-inf") if is_unhatted else step.has_hats
+    topics = step.topics & proof.choices.keys()
+    other = step.alone(step.link.right) if topics else None
+    for topic in topics - {*other.choices} if other else ():
+        if scope.glossary.settle(topic, proof.choices[topic], not step.chain.formula.display):
             return Finding("definition", f"{topic} is {proof.choices[topic]}")
     return Finding("proved", str(proof))
 
 
-def _lacking_coefficient(step: ChainStep) -> Finding | None:
-    error, chain = step.outcome.unreadable, step.chain
+def _lacking_coefficient(step: Step) -> Finding | None:
+    """A coefficient that no model so far has. Each is reported only once."""
+    error, chain, scope = step.outcomes[0].unreadable, step.chain, step.scope
     if not isinstance(error, CoefficientError) or prose.is_about_more_regressors(chain):
         return None
-    place = (error.start, error.end)
+    letters = scope.scheme.letters
+    is_numbered = scope.scheme.stated and letters[0][0] == "β" and letters[-1][1].isdecimal()
+    if not is_numbered or scope.is_strange or scope.in_matrices or prose.is_denied(chain):
+        return None
     for side, tree in ((step.left, step.link.left), (step.right, step.link.right)):
-        names = (identifier(part) for part in tree.walk() if (part.start, part.end) == place)
-        letters = [(name.base, name.label) for name in names if name and name.base == "β"]
-        if letters and not prose.is_denied(chain) and step.context.lacks(letters[0]):
-            return Finding("malformed", error.reason, side.offset(error.start))
+        names = (identifier(x) for x in tree.walk() if (x.start, x.end) == (error.start, error.end))
+        for letter in {
+            (x.base, x.label) for x in names if x and x.base == "β"
+        } - scope.coefficients:
+            scope.coefficients.add(letter)
+            return Finding("coefficient", error.reason, side.offset(error.start))
     return None
-
-
-def _unreadable(step: ChainStep) -> Finding:
-    reason = getattr(step.outcome.unreadable, "reason", str(step.outcome.unreadable))
-    if step.link.operator == "=" and step.target.is_own:
-        step.target.define(step.link.right)
-    return Finding("skipped", reason)
 
 
 def _wrong_index(claim: Relation) -> Finding | None:
@@ -164,5 +186,5 @@ def _wrong_index(claim: Relation) -> Finding | None:
     for part in walk(*claim.sides):
         if isinstance(part, Fold) and part.index not in part.body.free and loose & part.body.free:
             letter = min(index.letter for index in loose & part.body.free)
-            return Finding("malformed", f"it runs over {part.index.letter}, with terms in {letter}")
+            return Finding("index", f"it runs over {part.index.letter}, with terms in {letter}")
     return None

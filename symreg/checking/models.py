@@ -1,48 +1,115 @@
-"""The model that an author is working in, with the author's letters for it."""
+"""Following the author's models: what is true, and what is fitted."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
-from symreg.model.regression import Regression, regression
-from symreg.model.specification import Model
-
-Letter = tuple[str, str]  # β₁ is ("β", "1")
-
-
-@dataclass(frozen=True)
-class DocumentModel:
-    """A model, with the author's letters for its coefficients and its error."""
-
-    model: Model
-    letters: tuple[Letter, ...]
-    error: str = ""
-    stated: bool = True  # by the document, rather than taken for granted
-
-    @property
-    def regression(self) -> Regression:
-        return regression(self.model)
-
-    def but(self, **changes: Any) -> "DocumentModel":
-        return replace(self, model=replace(self.model, **changes))
-
-    def through_origin(self) -> "DocumentModel | None":
-        if not (self.regression.intercept and self.regression.regressors):
-            return None
-        scheme = self.but(formula=self.model.formula.replace("~", "~ 0 +"))
-        return replace(scheme, letters=self.letters[1:])
-
-    def intercept_only(self, place: int) -> "DocumentModel":
-        scheme = self.but(formula=f"{self.model.formula.partition('~')[0]}~ 1")
-        return replace(scheme, letters=(self.letters[place],))
+from symreg.checking.dialects.conventions import COEFFICIENTS, REGRESSORS
+from symreg.checking.dialects.glossary import Entry
+from symreg.checking.dialects.links import Link
+from symreg.checking.dialects.schemes import scheme_of
+from symreg.checking.equations import Equation, MatrixEquation, matrix_equation, model_equation
+from symreg.checking.findings import Finding
+from symreg.checking.hypotheses import Subject
+from symreg.checking.scope import Scope
+from symreg.checking.variables import STRANGE, variable_equation
+from symreg.names.columns import columns_of
+from symreg.names.definitions import Head
+from symreg.notation.identifiers import Identifier, identifier
+from symreg.notation.syntax import join
 
 
-def scheme_of(model: Model, stated: bool = True) -> DocumentModel:
-    letters = tuple((each.name.base, each.name.sub) for each in regression(model).coefficients)
-    return DocumentModel(model, letters, stated=stated)
+def follow(link: Link, scope: Scope, in_passing: bool) -> Finding | None:
+    """The finding for an equation that states a model, or how one of its variables comes about."""
+    if (left := identifier(link.left)) and left.base not in "yY" and scope.glossary.find(left):
+        return None
+    if found := variable_equation(link, scope):
+        return found
+    if matrices := matrix_equation(link.left, link.right):
+        return _adopt_matrices(matrices, link, scope)
+    equation = model_equation(link.left, link.right)
+    if equation and (equation.is_model or _is_news(equation, scope)):
+        return adopt(equation, link, scope, in_passing)
+    return None
 
 
-def usual_schemes() -> list[DocumentModel]:
-    """The models to try for a document that does not state its own."""
-    usual = scheme_of(Model(), stated=False)
-    others = [(("β", "1"), ("β", "2")), (("α", ""), ("β", ""))]
-    return [usual, *(replace(usual, letters=letters) for letters in others)]
+def _is_news(equation: Equation, scope: Scope) -> bool:
+    """Whether a fitted line has new letters, or other regressors than the true model."""
+    current, scheme = scope.scheme, equation.scheme(scope.scheme.model)
+    known = {*current.letters, *scope.glossary.trial}
+    is_shorter = scheme and current.nests(scheme) and not current.fitted
+    return bool(is_shorter or not (current.stated and known.issuperset(equation.letters)))
+
+
+def adopt(equation: Equation, link: Link, scope: Scope, in_passing: bool) -> Finding:
+    current, glossary = scope.scheme, scope.glossary
+    scope.coefficients.update(equation.letters)
+    if (scheme := equation.scheme(current.model)) is None:
+        return _adopt_general(equation, scope)
+    if equation.is_line:
+        first = 1 - scheme.regression.intercept
+        glossary.trial |= {letter: at for at, letter in enumerate(equation.letters, first)}
+        scope.keep_topic()
+        if scheme.model == current.model:
+            return Finding("model", "a line through the data")
+        scheme = scheme_of(scheme.model)
+    is_fitted = current.nests(scheme) or (current.fitted and current.fitted.model == scheme.model)
+    if is_fitted and (scope.has_fresh_model or equation.is_fitted):
+        scheme = replace(scheme, accent=equation.coefficients[0].accent or "hat")
+        scope.enter(replace(current, fitted=scheme), in_passing=True)
+        if equation.residue and equation.error not in ("", current.error):
+            _define_remainder(equation.residue, link, scope)
+        return Finding("model", f"the regression {scheme.model.formula}")
+    scheme = replace(scheme, error=scheme.error or current.error)
+    if scheme.letters == (("α", ""), ("β", "")):
+        glossary.trial |= {("a", ""): 0, ("b", ""): 1}
+    if scheme == replace(current, fitted=None) and scope.has_fresh_model:
+        scheme = current
+    scope.enter(
+        scheme.fitting("x") if "x*" in columns_of(scheme.regression) else scheme, in_passing
+    )
+    _forget({*columns_of(scheme.regression), scheme.error}, scope)
+    return Finding("model", f"the model {scheme.model.formula}")
+
+
+def _forget(letters: set[str], scope: Scope) -> None:
+    scope.glossary.errors -= letters
+    scope.glossary.forget(letters)
+
+
+def _define_remainder(error: Identifier, link: Link, scope: Scope) -> None:
+    """The error of an equation that is not the true one is whatever its line leaves of y."""
+    line = join("group", [join("sum", link.right.each("sum")[:-1])], "(")
+    body = join("sum", [link.left, join("signed", [line], "-")])
+    scope.glossary.entries[Head(error).key] = Entry(Head(error), body, scope.glossary.section)
+
+
+def _adopt_general(equation: Equation, scope: Scope) -> Finding:
+    """With dots it is the linear model, and its last coefficient says what k or p counts."""
+    scope.is_strange = True
+    if not equation.has_dots:
+        return STRANGE
+    first, last = (label for _, label in (equation.letters[0], equation.letters[-1]))
+    if last[:1] in scope.glossary.counts:
+        counts_all = (first == "0") == last.endswith("-1")
+        scope.glossary.settle(
+            scope.glossary.counts[last[0]], COEFFICIENTS if counts_all else REGRESSORS
+        )
+    scope.enter_matrices(equation.error)
+    return Finding("model", "the linear model, with any number of regressors")
+
+
+def _adopt_matrices(equation: MatrixEquation, link: Link, scope: Scope) -> Finding:
+    earlier, subject = scope.glossary.matrices, Subject("equation", frozenset("y"))
+    scope.glossary.matrices = earlier._replace(
+        design=equation.design,
+        coefficient=equation.coefficient,
+        is_stated=True,
+        is_foreign=equation.is_foreign,
+        is_partitioned=earlier.is_partitioned or equation.is_partitioned,
+    )
+    scope.hypotheses.withdraw(subject)
+    if equation.has_more_terms:
+        scope.hypotheses.assumptions[subject] = scope.hypothesis(link)
+    scope.is_strange = False
+    scope.enter_matrices(equation.error)
+    _forget({equation.design, "y", "Y", equation.error}, scope)
+    return Finding("model", "the linear model, in matrices")

@@ -1,115 +1,128 @@
 """The one small edit that makes a false link provable, if there is one."""
 
-from collections.abc import Collection, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
+from symreg.checking.dialects.reading import Kind, Reading, Screen
 from symreg.checking.documents.chains import Side
-from symreg.checking.edits import Edit, Kind, edits
-from symreg.checking.glossary import Glossary
-from symreg.checking.readings import Link, Reading, readings
-from symreg.checking.suppressions import is_lone
-from symreg.errors import SymregError
-from symreg.kernel.evaluation import Evaluator
-from symreg.kernel.numbers import Undefined
-from symreg.kernel.problem import Problem
-from symreg.kernel.ruling import refute
-from symreg.kernel.terms import Moment, Named, Term, sequences, walk
-from symreg.notation.syntax import Node, parse
-from symreg.search.examples import examples
+from symreg.checking.edits import Edit, edits
+from symreg.checking.steps import Step
+from symreg.kernel.terms import Add, Distribution, Limit, Moment, Named, Relation, Term, walk
+from symreg.notation.latex import latex
+from symreg.notation.syntax import Node
 
-MAX_EDITS, MAX_READINGS, MAX_PROOFS = 400, 6, 12
-_EXAMPLES = 10
-_STEPS = 300_000  # for all the screening of one link
+MAX_EDITS, MAX_PROOFS = 500, 6  # for each side
+# Beside a 0, these could make anything true: ȳ for yᵢ, or Σeᵢ for Σeᵢ².
+_EMPTYING: frozenset[Kind] = frozenset({"bar", "power", "name", "factor"})
 
 
 class Repair(NamedTuple):
-    side: Side
-    edit: Edit
-
-    @property
-    def offset(self) -> int:
-        return self.side.offset(self.edit.changes[0].start)
+    old: str
+    new: str
+    offset: int
 
     @property
     def adds(self) -> bool:
-        start, end, new = self.edit.changes[0]
-        return len(new) > end - start
+        return len(self.new.lstrip("-")) > len(self.old.lstrip("-"))
 
     def __str__(self) -> str:
-        (start, end, new), *others = self.edit.changes
-        old = self.side.text[start:end]
-        return f"it holds with {new.strip()} in place of {'each ' if others else ''}{old}"
+        return f"it holds with {self.new} in place of {self.old}"
 
 
 @dataclass
 class Repairer:
-    """Edits a link that `like` reads as false. An `identity` must hold away from the estimates."""
+    """Edits a link that `like` reads as false."""
 
-    link: Link
+    step: Step
     like: Reading
-    glossary: Glossary
     barred: Collection[Kind] = ()
-    identity: bool = False
 
     @cached_property
-    def _screen(self) -> Evaluator:
-        """One data set rules out nearly every edit, far faster than a proof could."""
-        problem = Problem(self.like.claim, self.like.setting, self.like.case.given)
-        for example in islice((each for each in examples(problem) if each.n > 3), _EXAMPLES):
-            screen = Evaluator(example, self.like.setting, _STEPS)
-            if refute(problem, screen):
-                break
-        return screen
+    def _screen(self) -> Screen:
+        return self.like.screen()
+
+    def reversal(self) -> Repair | None:
+        """An inequality the other way round."""
+        claim, sign = self.like.claim, self.step.right.relation
+        if sign:
+            turned = Relation(claim.right, claim.operator, claim.left)
+            if self.like.edited(turned).is_proved:
+                return Repair(sign.text, "the opposite relation", sign.start)
+        return None
 
     def mend(self, side: Side) -> Repair | None:
-        found = islice(self._plausible(side), MAX_PROOFS)
-        return next((Repair(side, edit) for edit, reading in found if reading.is_proved), None)
+        law = self.like.claim.right
+        if isinstance(law, Distribution) and law.family in ("t", "F"):  # too dear to try
+            return None
+        for edit, claim in islice(self._plausible(side is self.step.right), MAX_PROOFS):
+            reading = self.like.edited(claim)
+            if reading.is_proved and (self._is_against_zero or _is_substantial(reading)):
+                old, new = (latex(self.like.as_typed(term)) for term in (edit.old, edit.new))
+                each = "each " if edit.summand is None else ""
+                return Repair(each + old, new, _offset(side, edit, self.like.claim.sides))
+            if reading.status == "undecided":  # which has spent all its work
+                break
+        return None
 
-    def _plausible(self, side: Side) -> Iterator[tuple[Edit, Reading]]:
-        assert isinstance(side.tree, Node)
-        candidates = (each for each in edits(side.tree, side.text) if each.kind not in self.barred)
-        for edit in islice(candidates, 0 if side.text == "0" else MAX_EDITS):
-            with suppress(SymregError):
-                tree, link = parse(edit.applied(side.text)), self.link
-                link = (
-                    replace(link, left=tree)
-                    if side.tree is link.left
-                    else replace(link, right=tree)
-                )
-                for reading in islice(readings(link, self.like.case, self.glossary), MAX_READINGS):
-                    reading = reading.freed() if self.identity else reading
-                    if self._is_fair(reading) and self._may_hold(reading):
-                        yield edit, reading
-            if self._screen.steps < 0:
-                return
+    @property
+    def _is_against_zero(self) -> bool:
+        return self.like.zero() in self.like.claim.sides
 
-    def _is_fair(self, reading: Reading) -> bool:
-        """To write the same on both sides is no repair, nor is to leave a variance of nothing."""
-        left, right = reading.claim.sides
-        if (self.identity and reading.at_estimates) or left == right:
-            return False
-        if _is_constant_spread(reading.claim.left) and not _is_constant_spread(
-            self.like.claim.left
-        ):
-            return False
-        pairs = ((self.link.left, left, right), (self.link.right, right, left))
-        return not any(
-            is_lone(node) and name in walk(other, stop=Named) for node, name, other in pairs
-        )
+    def _plausible(self, is_right: bool) -> Iterator[tuple[Edit, Relation]]:
+        (left, right), operator = self.like.claim.sides, self.like.claim.operator
+        side, other = (right, left) if is_right else (left, right)
+        barred = {*self.barred, *(_EMPTYING if self._is_against_zero else ())}
+        is_random = any(isinstance(part, Moment | Limit) for part in walk(side, stop=Named))
+        barred |= {"hat", "variable"} if is_random and self._is_against_zero else set()
+        for edit in islice(edits(side, self.like), 0 if side == self.like.zero() else MAX_EDITS):
+            claim = (
+                Relation(other, operator, edit.side)
+                if is_right
+                else Relation(edit.side, operator, other)
+            )
+            is_idle = is_random and self.like.estimates.get(edit.old) == edit.new  # E[β] = β
+            if (
+                not is_idle
+                and edit.kind not in barred
+                and _is_fair(edit.side, other)
+                and self._screen(claim)
+                and _cancels(side) >= _cancels(edit.side)
+            ):
+                yield edit, claim
 
-    def _may_hold(self, reading: Reading) -> bool:
-        try:
-            self._screen.gap(reading.claim)
-        except Undefined:
-            return False
-        with suppress(Undefined):  # an interval around 0 has no sign
-            return "indices" in reading.choices or self._screen.holds(reading.claim)
+
+def _is_substantial(reading: Reading) -> bool:
+    """Whether it holds for a better reason than that both sides vanish at the estimates."""
+    if not reading.vanishes:
         return True
+    elsewhere = reading.at_any_coefficients()
+    return elsewhere.is_proved and not elsewhere.vanishes
 
 
-def _is_constant_spread(side: Term) -> bool:
-    return isinstance(side, Moment) and side.kind != "E" and not all(map(sequences, side.operands))
+def _is_fair(first: Term, second: Term) -> bool:
+    """To write the same on both sides is no repair, nor is to give a name in terms of itself."""
+    pairs = ((first, second), (second, first))
+    is_circular = any(isinstance(x, Named) and x in walk(y, stop=Named) for x, y in pairs)
+    return first != second and not is_circular
+
+
+def _cancels(side: Term) -> bool:
+    """Whether it has a bracket such as (ȳ − ȳ)."""
+    sums = (part.terms for part in walk(side, stop=Named) if isinstance(part, Add))
+    return any(len(terms) == 2 and terms[1] == -terms[0] for terms in sums)
+
+
+def _offset(side: Side, edit: Edit, terms: Sequence[Term]) -> int:
+    """That of the summand, since a long side may run over several lines."""
+    tree = side.tree
+    assert isinstance(tree, Node)
+    summands = tree.each("sum")
+    is_mirrored = any(isinstance(x, Add) and len(x.terms) == len(summands) for x in terms)
+    return side.offset(
+        summands[edit.summand or 0].start
+        if is_mirrored and (edit.summand or 0) < len(summands)
+        else 0
+    )

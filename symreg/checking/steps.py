@@ -1,68 +1,145 @@
-"""One step of a chain, with the context in which it is read and the result of proving it."""
+"""One step of a chain, with the scope in which it is read and the result of proving it."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import cast
 
 from symreg.checking import prose
-from symreg.checking.context import Context
-from symreg.checking.definitions import DefinitionTarget
+from symreg.checking.dialects.conventions import CONVENTIONS, UNHATTED
+from symreg.checking.dialects.links import ANYTHING, Link, is_lone, is_numeric
+from symreg.checking.dialects.reading import Reading, Scenario
 from symreg.checking.documents.chains import RelationChain, Side
-from symreg.checking.readings import Link, Outcome, Scenario, attempt
-from symreg.kernel.terms import Operator
+from symreg.checking.hypotheses import Hypothesis
+from symreg.checking.outcomes import Outcome, attempt, readings
+from symreg.checking.scope import Scope
+from symreg.errors import SymregError
 from symreg.notation.syntax import Node
 
+_MAX_UNDECIDED = 3  # rulings on one link
 _ENOUGH = 2000  # lexemes of a display, to tell its habits
-_HATTED = re.compile(r"hat\s*\{?\s*(\\beta|\\alpha|[abβα]\b)|[βα]\u0302")
-_EXPECTATION = re.compile(r"(?<![A-Za-z])E\W*(left)?[(\[{]")
+_HABIT = 5  # proved links with hats, after which the author is taken to give them always
+_FONT = r"(?:\\(?:boldsymbol|mathbf|bm|symbf|pmb)\W*)?"
+_HATTED = re.compile(rf"hat\s*\{{?\s*{_FONT}(\\beta|\\alpha|[abβα]\b)|[βα]\u0302")
+_EXPECTATION = re.compile(r"(?<![A-Za-z])(E|[Vv]ar|plim)\W*(left)?[(\[{]|plim")
 _TRUE_SIGMA = re.compile(
     r"(hat|tilde)\W*sigma|(?<![A-Za-z])(E|V|[Vv]ar|[Cc]ov|s|SE|se)(?![A-Za-z])"
 )
 _COUNTS = re.compile(r"SS|MS|R\^|[nN]\s*-\s*\(?\s*(?:1\s*-\s*)?[pkK]")  # where p and k count
 _ESTIMATED_SIGMA = re.compile(r"hat\W*sigma|MS|(?<![A-Za-z\\])s(_\{?[eu]\}?)?\^")
 _CAPITAL_DEVIATION = re.compile(r"S(\^\{?2\}?)?_\{?[xyXY](?![xyXY,])")  # so S_xy is a covariance
-_OWN_SIGMA = re.compile(r"\\sigma(\^\{?2\}?)?_\{?[ijt](?![A-Za-z])")
 
 
 @dataclass
-class ChainStep:
-    """Two sides of a chain to compare. `link` and `outcome` need both to have a syntax tree."""
+class Step:
+    """Two sides of a chain to compare. Most of this needs both to have a syntax tree."""
 
     chain: RelationChain
-    context: Context
+    scope: Scope
     left: Side
     right: Side
+    _alone: dict[Node, Reading | SymregError] = field(default_factory=dict, init=False)
+    _undecided: int = field(default=0, init=False)
 
     @cached_property
-    def target(self) -> DefinitionTarget:
-        return DefinitionTarget(self.left.tree, self.context)
+    def as_written(self) -> Link:
+        left, right = cast(Node, self.left.tree), cast(Node, self.right.tree)
+        operator = self.right.operator
+        if operator == "∈" and right.text == r"\{":
+            right = right._replace(kind="set", text="", parts=right.parts[0].each("list"))
+        if operator == "→":
+            operator = "→d" if re.match(r"\W*(\\[a-z]+\W*)?N|\\chi", self.right.text) else "→p"
+        return Link(left, operator, right)
 
     @cached_property
     def link(self) -> Link:
-        left, right = cast(Node, self.left.tree), cast(Node, self.right.tree)
-        operator = cast(Operator, self.right.operator)
-        return Link(left, operator, right, self._loose() | self.target.topics)
+        return replace(self.as_written, loose=self.topics | self._loose())
+
+    @cached_property
+    def topics(self) -> frozenset[str]:
+        """The conventions that this link would settle, as the definition of a standard name."""
+        if self.as_written.operator != "=" or not is_lone(self.as_written.left):
+            return frozenset()
+        alone = self.alone(self.as_written.left)
+        return frozenset(
+            alone.choices.keys() & CONVENTIONS.keys() - UNHATTED.keys() if alone else ()
+        )
+
+    def alone(self, side: Node) -> Reading | None:
+        """One side without the other, and without any hypothesis."""
+        with suppress(SymregError):
+            return self.read_alone(side)
+        return None
+
+    def read_alone(self, side: Node) -> Reading:
+        """In the dialects of the whole link, whose other side may show that it has matrices."""
+        if side not in self._alone:
+            trees = [each.tree for each in (self.left, self.right) if isinstance(each.tree, Node)]
+            whole = Link(trees[0], "=", trees[-1]) if trees else Link(side, "=", side)
+            cases = (*self.scope.scenarios(whole), *self.scope.last_resorts(whole))
+            self._alone[side] = _first_reading(
+                side, dict.fromkeys(Scenario(*x[:2]) for x in cases), self.scope
+            )
+        if isinstance(found := self._alone[side], SymregError):
+            raise found
+        return found
+
+    @cached_property
+    def outcomes(self) -> list[Outcome]:
+        """In each scenario, up to the first proof."""
+        scope, link = self.scope, self.link
+        found = list(self._attempts(scope.scenarios(link, prose.is_conditional(self.chain))))
+        if not found[-1].proof and (scope.is_strange or not any(x.is_closed for x in found)):
+            tried = {each.case[:2] for each in found}
+            found += self._attempts(x for x in scope.last_resorts(link) if x[:2] not in tried)
+        return found
+
+    def _attempts(self, cases: Iterable[Scenario]) -> Iterator[Outcome]:
+        for case in cases:
+            yield (outcome := self.attempt(case._replace(is_glance=self._is_seldom_claimed)))
+            if outcome.proof:
+                return
+
+    def attempt(self, case: Scenario, link: Link | None = None, usual: bool = False) -> Outcome:
+        """Once a few have spent all their work, no more are made."""
+        if self._undecided >= _MAX_UNDECIDED:
+            return Outcome(case)
+        glossary = self.scope.glossary.usual() if usual else self.scope.glossary
+        outcome = attempt(link or self.link, case, glossary)
+        # With undefined letters, one is enough.
+        self._undecided += len(outcome.undecided) * (1 if outcome.is_closed else _MAX_UNDECIDED)
+        return outcome
+
+    @cached_property
+    def _is_seldom_claimed(self) -> bool:
+        """A condition such as t ≠ s, or a value such as R² = 0.3, where nothing more is written."""
+        sides = (self.link.left, self.link.right)
+        is_short = all(is_lone(side) or is_numeric(side) for side in sides)
+        return is_short and (self.link.operator in ("<", ">", "!=") or any(map(is_numeric, sides)))
+
+    @cached_property
+    def premises(self) -> list[Hypothesis]:
+        """The earlier lines that it may rest on."""
+        scope, invoked = self.scope, prose.is_conditional(self.chain)
+        return scope.hypotheses.premises(scope.letters(self.as_written), scope.formulas, invoked)
+
+    @property
+    def proof(self) -> Reading | None:
+        return self.outcomes[-1].proof
 
     @cached_property
     def outcome(self) -> Outcome:
-        """In the present model or, if the text may have gone back to one, in an earlier model."""
-        context, scheme = self.context, self.context.scheme
-        if _OWN_SIGMA.search(self.chain.text):
-            scheme = scheme.but(errors="heteroskedastic")
-        outcome = attempt(self.link, Scenario(scheme), context.glossary)
-        error = outcome.unreadable
-        for earlier in context.earlier(unread=bool(error)) if not outcome.proof else ():
-            remark = (
-                f"in the model {earlier.model.formula}" if earlier.model != scheme.model else ""
-            )
-            other = attempt(self.link, Scenario(earlier, (), remark), context.glossary)
-            if other.proof or (other.first and not outcome.first):
-                outcome = other
-            if outcome.proof:
-                break
-        outcome.unreadable = error
-        return outcome
+        """That of the first scenario which gives every letter a meaning, or else which reads it."""
+        closed = (each for each in self.outcomes if each.is_closed)
+        readable = (each for each in self.outcomes if each.reading)
+        return next(closed, None) or next(readable, self.outcomes[0])
+
+    @property
+    def is_derivation(self) -> bool:
+        """Whether it rewrites what the link before it gave, and so is meant as an identity."""
+        return self.left is not self.chain.sides[0]
 
     @property
     def has_hats(self) -> bool:
@@ -71,23 +148,35 @@ class ChainStep:
     def _one_hat_short(self) -> bool:
         """Whether just one coefficient of this display has no hat, where the author gives hats."""
         text = "".join(lexeme.text for lexeme in self.chain.formula.lexemes[:_ENOUGH])
-        hats = len(_HATTED.findall(text))
-        habit = self.context.always_hats and self.target.head and not prose.is_optimum(self.chain)
+        hats, always = len(_HATTED.findall(text)), self.scope.hatted_links >= _HABIT
+        habit = always and is_lone(self.as_written.left) and not prose.is_optimum(self.chain)
         return bool(hats or habit) and text.count(r"\beta") + text.count(r"\alpha") == hats + 1
 
     def _loose(self) -> frozenset[str]:
-        """The names that may, in this chain, have another than their first meaning."""
+        """The names that may, in this chain, have a rare meaning."""
         text = self.chain.text
-        allowed = {
-            "trial values": True,
+        is_fixed = not (self.as_written.is_about_chance or _EXPECTATION.search(text))
+        is_objective = "SS" in text and is_fixed and not self.scope.glossary.has_residuals
+        forgiven = {
             "Var": _ESTIMATED_SIGMA.search(text),
+            "coefficients": is_fixed and not (self.has_hats or self._one_hat_short()),
+            "σ": is_fixed and self.scope.is_on_topic and not _TRUE_SIGMA.search(text),
+            "ε": is_objective or (r"\partial" in text and self.right.text == "0"),
+        }
+        allowed = {
             "S_xy": _CAPITAL_DEVIATION.search(text),
             "counts": _COUNTS.search(text),
-            "coefficients": not (
-                self.has_hats or _EXPECTATION.search(text) or self._one_hat_short()
-            ),
-            "σ": not _TRUE_SIGMA.search(text),
-            "ε": r"\partial" in text and self.right.text == "0",
-            "e": self.context.scheme.error in ("", "e"),
+            "e": self.scope.error in ("", "e"),
+            **({} if self.scope.is_strict else forgiven),
         }
         return frozenset(topic for topic, allow in allowed.items() if allow)
+
+
+def _first_reading(side: Node, cases: Iterable[Scenario], scope: Scope) -> Reading | SymregError:
+    errors: list[SymregError] = []
+    for case in cases:
+        try:
+            return next(readings(Link(side, "=", ANYTHING), case, scope.glossary))
+        except SymregError as error:
+            errors.append(error)
+    return errors[0]

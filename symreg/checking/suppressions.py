@@ -1,119 +1,190 @@
-"""Reasons not to report a refuted link. A false alarm costs more than a missed slip."""
+"""Reasons not to report a false link. A false alarm costs more than a missed slip."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 from symreg.checking import prose
-from symreg.checking.arithmetic import is_numeric
-from symreg.checking.edits import Kind
-from symreg.checking.findings import Status
-from symreg.checking.moments import averages_fixed
-from symreg.checking.readings import Link, Reading
-from symreg.checking.steps import ChainStep
-from symreg.kernel.terms import UNIT, ZERO, Derivative, Fold, Moment, Named, Number, walk
-from symreg.notation.identifiers import identifier, stem
-from symreg.notation.syntax import Node
+from symreg.checking.definitions import is_own
+from symreg.checking.dialects.links import has_matrices, is_lone, is_numeric
+from symreg.checking.dialects.moments import averages_fixed
+from symreg.checking.dialects.reading import Kind, Reading
+from symreg.checking.dialects.scalars import ScalarReading
+from symreg.checking.hypotheses import foreign
+from symreg.checking.steps import Step
+from symreg.kernel import terms as t
+from symreg.kernel.matrices import terms as m
 
 _LARGEST_IN_ALGEBRA = 12  # as in n(n² − 1)/12
+_MOST_UNMATCHED = 2  # in a row of a derivation, where one edit can exchange a pair
 
 
 class Suppression(NamedTuple):
-    """Unless it is `final`, a suppression is overruled by a small edit that proves the link."""
+    """Unless it `is_final`, a small edit that proves the link overrules it.
 
+    The `barred` edits are too easy to count. One that `forgives` does not apply to marking.
+    """
+
+    code: str
     reason: str
-    final: bool = False
-    status: Status = "skipped"
-    barred: tuple[Kind, ...] = ("variable",)  # the edits that are too easy to count
+    applies: Callable[[Step, Reading], bool]
+    is_final: bool = False
+    forgives: bool = False
+    barred: tuple[Kind, ...] = ("variable",)
 
 
-def suppressions(step: ChainStep, reading: Reading) -> Iterator[Suppression]:
-    yield from _of_shape(step.link, reading)
-    yield from _of_numbers(step.link, reading)
-    yield from _of_symbols(step.link, reading)
-    yield from _of_moments(reading)
-    yield from _of_text(step, reading)
+def suppressions(step: Step, reading: Reading) -> list[Suppression]:
+    rows = (row for row in SUPPRESSIONS if not (row.forgives and step.scope.is_strict))
+    return [row for row in rows if row.applies(step, reading)]
 
 
-def is_lone(side: Node) -> bool:
-    """Whether a side is one name."""
-    return bool(identifier(side) or (stem(side).text == "bar" and identifier(stem(side).parts[0])))
+# What the text says
 
 
-def _of_numbers(link: Link, reading: Reading) -> Iterator[Suppression]:
-    sides = (link.left, link.right)
-    if link.operator == "=" and any(map(is_numeric, sides)):
-        lone = any(map(is_lone, sides))
-        if lone or not (ZERO in reading.claim.sides and reading.is_about_fit):
-            yield Suppression("it gives a value, in an example or a special case", lone)
-    numbers = [part.value for part in walk(*reading.claim.sides) if isinstance(part, Number)]
-    if unusual := [number for number in numbers if number not in (0, 1, 2, 4)]:
-        measured = any(each > _LARGEST_IN_ALGEBRA or each % 1 for each in unusual)
-        yield Suppression("it has numbers from a data set", measured)
+def _is_denied(step: Step, reading: Reading) -> bool:
+    return prose.is_denied(step.chain)
 
 
-def _of_symbols(link: Link, reading: Reading) -> Iterator[Suppression]:
-    kinds = Fold | Moment | Derivative | Named
-    structured = any(isinstance(part, kinds) for part in walk(*reading.claim.sides))
-    if reading.unbound:
-        left, right = map(reading.dialect.unbound, reading.claim.sides)
-        reason = f"nothing defines {', '.join(sorted(reading.unbound))}"
-        yield Suppression(reason, left != right or not structured)
-    written = {part.text for side in (link.left, link.right) for part in side.walk()}
-    if {text for text in written if text.isalpha()} <= {"α", "β", "b"}:
-        yield Suppression("it is a restriction on the coefficients", True, "assumption")
-    if not structured:
-        yield Suppression("it may be about another topic", True)
+def _is_supposed(step: Step, reading: Reading) -> bool:
+    """But "the sum is least when ..." asserts the display or the value that follows it."""
+    if step.chain.formula.display or step.is_derivation:
+        return False
+    if is_own(step.link.left, step):  # one case of several
+        return prose.is_conditional(step.chain)
+    return prose.is_supposed(step.chain) and not is_lone(step.link.left)
 
 
-def _of_shape(link: Link, reading: Reading) -> Iterator[Suppression]:
-    claim, sides = reading.claim, (link.left, link.right)
-    if link.operator != "=":
-        plain = any(map(is_numeric, sides)) or all(map(is_lone, sides))
-        yield Suppression(
-            "it is a condition", plain or link.operator not in ("<=", ">="), "assumption"
-        )
-    elif all(map(is_lone, sides)) or bool(claim.left.free) != bool(claim.right.free):
-        yield Suppression("it is a special case", False, "assumption")
-    elif (
-        is_lone(link.left)
-        and claim.left.free
-        and (reading.at_estimates or not reading.is_about_fit)
-    ):
-        yield Suppression("it may state another model", False, "assumption")
-    if UNIT in claim.free:
-        axis = reading.case.scheme.regression.y in walk(*claim.sides, stop=(Named, Moment))
-        final = (
-            axis
-            or any(isinstance(p, Fold) and UNIT in p.free for p in walk(*claim.sides))
-            or claim.free != {UNIT}
-            or not reading.is_about_fit
-        )
-        yield Suppression("its variables may be vectors, or the axes of a line", final)
+def _is_evaluated(step: Step, reading: Reading) -> bool:
+    loses_index = reading.claim.left.free - reading.claim.right.free
+    return bool(loses_index) and prose.is_evaluated(step.chain)
 
 
-def _of_moments(reading: Reading) -> Iterator[Suppression]:
-    if averages_fixed(reading.setting, *reading.claim.sides):
-        yield Suppression("the regressor may be random here", not reading.is_about_fit)
-    if any(isinstance(side, Moment) for side in reading.claim.sides) and not reading.is_about_fit:
-        yield Suppression("it is an assumption about the errors", False, "assumption")
+def _has_premise(step: Step, reading: Reading) -> bool:
+    return prose.is_supposed(step.chain) or prose.is_conditional(step.chain)
 
 
-def _of_text(step: ChainStep, reading: Reading) -> Iterator[Suppression]:
-    chain, context = step.chain, step.context
-    if prose.is_denied(chain):
-        yield Suppression("the text does not assert it", True, "assumption")
-    if prose.is_supposed(chain):  # "the sum is least when ..." asserts what follows it
-        final = not (chain.formula.display or is_lone(step.link.left))
-        yield Suppression("the text supposes it", final, "assumption", ("variable", "hat"))
-    if prose.is_evaluated(chain) and reading.claim.left.free - reading.claim.right.free:
-        yield Suppression("it is a formula with a value put in", True)
-    if prose.is_conditional(chain):
-        yield Suppression("it may rest on a premise in the text")
-    if context.has_strange_model or prose.is_standardised(chain, context.heading):
-        yield Suppression("it may be about a model that symreg cannot follow")
-    if not (context.is_on_topic or prose.is_about_regression(chain, context.heading)):
-        yield Suppression("it may be about another topic", prose.has_general_names(chain))
-    if prose.is_about_matrices(chain):
-        yield Suppression("it may be about matrices", True)
-    if not all(map(context.is_fresh, reading.dialect.used.values())):
-        yield Suppression("it rests on a definition that may be out of date")
+def _is_off_topic(step: Step, reading: Reading) -> bool:
+    return not (step.scope.is_on_topic or prose.is_about_regression(step.chain, step.scope.heading))
+
+
+def _is_other_topic(step: Step, reading: Reading) -> bool:
+    """Off the topic, σ̂² and E[X̄] are those of one sample, which is one edit from ours."""
+    has_our_names = isinstance(reading, ScalarReading) and not any(reading.unbound)
+    return has_our_names and prose.has_general_names(step.chain) and _is_off_topic(step, reading)
+
+
+def _has_strange_setup(step: Step, reading: Reading) -> bool:
+    scope = step.scope
+    return (
+        scope.is_strange or reading.is_partial or prose.is_standardised(step.chain, scope.heading)
+    )
+
+
+# What the link looks like
+
+
+def _is_data(step: Step, reading: Reading) -> bool:
+    link, sides = step.link, (step.link.left, step.link.right)
+    numbers = [part.value for part in t.walk(*reading.claim.sides) if isinstance(part, t.Number)]
+    if all(map(is_numeric, sides)):
+        return any(each % 1 for each in numbers)
+    has_entries = any(node.kind == "matrix" for node in link.tree.walk())
+    is_value = any(map(is_numeric, sides)) and (has_entries or any(map(is_lone, sides)))
+    return is_value or any(each > _LARGEST_IN_ALGEBRA or each % 1 for each in numbers)
+
+
+def _is_condition(step: Step, reading: Reading) -> bool:
+    link = step.link
+    is_bound = link.operator in ("<=", ">=") and (is_numeric(link.left) or is_numeric(link.right))
+    return is_bound or link.operator in ("<", ">", "!=", "≻", "≺")
+
+
+def _is_plain(step: Step, reading: Reading) -> bool:
+    """Whether it is an equation between mere letters, such as coefficients."""
+    link, sides = step.link, reading.claim.sides
+    if link.names and {name.base for name in link.names} <= {*"αβb"} and not step.has_hats:
+        return True
+    has_structure = any(isinstance(x, t.Fold | t.Derivative | t.Named) for x in t.walk(*sides))
+    return not (
+        has_structure
+        or link.is_about_chance
+        or has_matrices(link.tree)
+        or m.has_matrices(*sides)
+        or step.is_derivation
+    )
+
+
+def _is_special(step: Step, reading: Reading) -> bool:
+    """Whether it has the form of a special case: β̂₀ = ȳ, σ²ₓ = 3σ²ᵥ, X′X = nI, xᵢ = c or a ≤ b."""
+    link, claim = step.link, reading.claim
+    if isinstance(claim.right, t.Distribution):  # a test statistic has its law under the null
+        return claim.right.family != "normal" and all(x.base != "β" or x.accent for x in link.names)
+    if link.operator != "=" or (is_numeric(link.left) and is_numeric(link.right)):
+        return link.operator in ("<=", ">=", "⪰", "⪯")
+    if bool(claim.left.free) != bool(claim.right.free) or t.UNIT in claim.free:
+        return True
+    fewest, most = sorted(map(_count_names, claim.sides))
+    if is_lone(link.left):
+        may_be_model = reading.at_estimates or not reading.is_about_fit
+        return most == 1 or fewest == 0 or bool(claim.left.free and may_be_model)
+    has_response = not reading.at_estimates or any(name.base in "yY" for name in link.names)
+    is_normal_equation = reading.zero() in claim.sides and reading.is_about_fit and has_response
+    return fewest == 0 and not (is_normal_equation or link.is_about_chance)
+
+
+def _count_names(side: t.Term) -> int:
+    """Those that are written, apart from n and the I and 0 of any size."""
+    parts = t.walk(side, stop=(t.Named, m.Matrix, m.Identity, m.Zero))
+    return sum(isinstance(x, t.Named | m.Matrix | t.Symbol | t.Element) and x != t.N for x in parts)
+
+
+def _averages_fixed(step: Step, reading: Reading) -> bool:
+    if not isinstance(reading, ScalarReading):
+        return False
+    return averages_fixed(reading.setup.setting, *reading.claim.sides)
+
+
+# What its letters mean
+
+
+def unmatched(step: Step, reading: Reading) -> set[t.Name]:
+    """The undefined letters that are on one side only, and in no premise."""
+    supposed = foreign(name for each in step.premises for name in each.link.names)
+    return {name for name in reading.unbound[0] ^ reading.unbound[1] if name.base not in supposed}
+
+
+def _is_unmatched(step: Step, reading: Reading) -> bool:
+    return len(unmatched(step, reading)) > (_MOST_UNMATCHED if step.is_derivation else 0)
+
+
+def _is_undefined(step: Step, reading: Reading) -> bool:
+    return any(reading.unbound)
+
+
+def _is_stale(step: Step, reading: Reading) -> bool:
+    link, glossary = step.link, step.scope.glossary
+    is_anew = link.operator == "=" and is_own(link.left, step) and not step.is_derivation
+    return is_anew or any(map(glossary.is_stale, glossary.needed_by(link.names)))
+
+
+# fmt: off
+SUPPRESSIONS = (
+    Suppression("denied", "the text does not assert it", _is_denied, is_final=True),
+    Suppression("supposed", "the text supposes it", _is_supposed, is_final=True),
+    Suppression("data", "it gives values, in an example or a case", _is_data, is_final=True),
+    Suppression("condition", "it is a condition", _is_condition, is_final=True),
+    Suppression("unmatched", "it relates undefined letters", _is_unmatched, is_final=True),
+    Suppression("plain", "it may be an equation to solve", _is_plain, is_final=True),
+    Suppression("evaluated", "it has a value put in", _is_evaluated, is_final=True, forgives=True),
+    Suppression("other-topic", "it may be about one sample", _is_other_topic,
+                is_final=True, forgives=True),
+    Suppression("undefined", "it has letters that nothing defines", _is_undefined),
+    Suppression("setup", "it may be about a setup that symreg cannot follow", _has_strange_setup),
+    Suppression("premise", "it may be, or rest on, a premise of the text", _has_premise,
+                forgives=True, barred=("variable", "hat")),
+    Suppression("special", "it may be a special case", _is_special, forgives=True),
+    Suppression("random", "its regressors may be random", _averages_fixed,
+                forgives=True, barred=("variable", "bar", "name")),
+    Suppression("off-topic", "it may be about another topic", _is_off_topic, forgives=True),
+    Suppression("stale", "its definitions may be out of date", _is_stale, forgives=True),
+)
+# fmt: on

@@ -17,13 +17,21 @@ def check(
     verbose: Annotated[
         bool, Parameter(help="List every statement, with how it was read.", negative=())
     ] = False,
+    strict: Annotated[
+        bool,
+        Parameter(
+            help="For marking: forgive nothing; exit 3 if a claim is unchecked.", negative=()
+        ),
+    ] = False,
     format: Annotated[Literal["text", "json", "github"], Parameter(help="What to write.")] = "text",
     model: ModelOptions = ModelOptions(),
 ) -> int:
     chosen = None if model == ModelOptions() else model.build()
-    report = api.check(files, preamble=preamble, model=chosen)
+    report = api.check(files, preamble=preamble, model=chosen, strict=strict)
     if format == "json":
         print(json_text(report.as_json()))
     else:
         print(report.annotations() if format == "github" else report.text(verbose))
-    return 1 if report.faults else 0
+    if report.faults:
+        return 1
+    return 3 if strict and report.unchecked else 0

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from typing import Any
 
@@ -56,6 +56,10 @@ _OPERATORS["→p"] = "="
 class ShapeMismatch(MalformedError):
     """No shapes make a claim conform. The message gives those that clash."""
 
+    def __init__(self, message: str, clash: ShapeError) -> None:
+        super().__init__(message)
+        self.clash = clash
+
 
 @dataclass(frozen=True)
 class MatrixClaim:
@@ -74,49 +78,59 @@ class MatrixClaim:
 
 def read_matrix_claim(sources: Sequence[Any], model: Model) -> MatrixClaim:
     """A claim and then its hypotheses, in LaTeX or SymPy."""
-    return _settled(sources, model, _Reading.links)
+    return _read(sources, model, ClaimReader.links)
 
 
 def read_matrix_term(
     source: Any, model: Model, given: Sequence[Any] = ()
 ) -> tuple[Term, MatrixClaim]:
     """An expression, with its hypotheses as those of the claim that it equals itself."""
-    claim = _settled([source, *given], model, _Reading.itself)
+    claim = _read([source, *given], model, ClaimReader.itself)
     term = claim.links[0].left
     if claim.setting.population and any(isinstance(part, t.Moment) for part in t.walk(term)):
         raise SymregError("beside a limit, a moment is the population's: state a claim about it")
     return term, claim
 
 
-def _settled(
-    sources: Sequence[Any], model: Model, read: Callable[["_Reading", Node], list[Relation]]
+def _read(
+    sources: Sequence[Any], model: Model, read: Callable[["ClaimReader", Node], list[Relation]]
+) -> MatrixClaim:
+    parsed = [each.showing(with_matrices, *each) for each in formulas(sources)]
+    table = partial(Letters, linear_model(model), Usage.of([each.tree for each in parsed]))
+    return settled(lambda scalars: ClaimReader(table(scalars), parsed), read)
+
+
+def settled(
+    reader: Callable[[frozenset[Name]], "ClaimReader"],
+    read: Callable[["ClaimReader", Node], list[Relation]],
 ) -> MatrixClaim:
     """The reading with the fewest small letters as scalars, among those that conform."""
-    parsed = [each.showing(_with_matrices, *each) for each in formulas(sources)]
-    usage = Usage.of([formula.tree for formula in parsed])
     choices: list[frozenset[Name]] = [frozenset()]
     failures = []
     for scalars in islice(choices, MAX_READINGS):  # the list grows
-        reading = _Reading(linear_model(model), usage, scalars, parsed)
+        reading = reader(scalars)
         try:
             return reading.claim(read)
         except ShapeError as error:
             failures.append((reading.letters.sizes.progress, reading, error))
-        more = (scalars | {vector.name} for vector in reading.letters.guessed)
+            clashing = letters(*(term for term, _ in error.parts))
+        guessed = reading.letters.guessed
+        suspects = [vector for vector in guessed if vector in clashing] or guessed[-1:]
+        more = (scalars | {vector.name} for vector in suspects)
         choices += [each for each in more if each not in choices]
     _, reading, furthest = max(failures, key=lambda failure: failure[0])
     raise reading.refusal(furthest)
 
 
-def _with_matrices(source: str, tree: Node) -> Formula:
+def with_matrices(source: str, tree: Node) -> Formula:
     return Formula(source, with_blocks(with_capital_sigmas(tree, source), source))
 
 
-class _Reading:
-    def __init__(
-        self, model: LinearModel, usage: Usage, scalars: frozenset[Name], parsed: Sequence[Formula]
-    ) -> None:
-        self.letters = Letters(model, usage, scalars)
+class ClaimReader:
+    """One attempt to read a claim, which comes first, and its hypotheses."""
+
+    def __init__(self, table: Letters, parsed: Sequence[Formula]) -> None:
+        self.letters, model, usage = table, table.model, table.usage
         self.sizes, (self._claim, *self._hypotheses) = self.letters.sizes, parsed
         lefts = (
             identifier(formula.tree.parts[0]) for formula in self._hypotheses if formula.tree.parts
@@ -125,7 +139,7 @@ class _Reading:
         own |= {name.base for name in usage.vectors} & {"V", "E"}
         own |= {"V"} if any(map(_is_a_letter, parsed)) else set()
         self._functions = FUNCTIONS.keys() - own
-        self._sealer = Sealer({*QUANTITIES, *model.column_names}, self._functions)
+        self._sealer = Sealer(table.words, self._functions)
         self._setting = model.setting
         self._rights: dict[Name, Node] = {}  # of the definitions
         self._given: list[Relation] = []
@@ -181,7 +195,7 @@ class _Reading:
         term = self.read(node)
         return [Relation(term, "=", term)]
 
-    def claim(self, read: Callable[["_Reading", Node], list[Relation]]) -> MatrixClaim:
+    def claim(self, read: Callable[["ClaimReader", Node], list[Relation]]) -> MatrixClaim:
         pending = self._hypotheses
         for stage in (self._declare, self._define, self._state_model, self._assume):
             pending = [each for each in pending if not each.showing(stage, each)]
@@ -194,7 +208,7 @@ class _Reading:
             check_stated(own, stated)
             size_data([*own, *stated], self.sizes)
         for vector in self.letters.guessed:
-            if self.sizes.same(vector.rows, ONE):
+            if self.sizes.is_scalar(self.sizes.of(vector)):
                 raise ShapeError("a vector", (vector, self.sizes.of(vector)))
         for letter in self.letters.marked:
             if self.sizes.is_scalar(shape := self.sizes.of(letter)):
@@ -439,7 +453,7 @@ class _Reading:
             for term, shape in error.parts
         )
         facts = f"{', '.join(others)} and {last}" if others else last
-        return ShapeMismatch(f"{facts}, which does not suit {error.operation}")
+        return ShapeMismatch(f"{facts}, which does not suit {error.operation}", error)
 
 
 def written_shape(shape: Shape) -> str:

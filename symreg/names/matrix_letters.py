@@ -128,10 +128,15 @@ class Letters:
         self.defined: dict[Name, Named] = {}
         self.free: dict[Name, m.Matrix | Symbol] = {}  # declared, or shaped by their use
         self.guessed: list[m.Matrix] = []  # small letters that were taken for vectors
-        self.marked: list[m.Matrix] = []  # undeclared ones that are capital, bold or transposed
+        self.marked: list[Term] = []  # undeclared ones that are capital, bold or transposed
         self._open: set[Name] = set()  # the definitions that are being read
         self.conditions: list[Term] = []  # after the bar of the moment that was read last
         self.has_scalar_names = False  # whether any is a statistic of named columns
+
+    @property
+    def words(self) -> Collection[str]:
+        """The runs of letters that are one name."""
+        return {*QUANTITIES, *self.model.column_names}
 
     def is_taken(self, name: Name) -> bool:
         return name in self.definitions or name in self.free

@@ -36,7 +36,7 @@ def in_regression(call: Application, names: Resolver) -> Term:
         raise written.error(error.reason) from None
     except SymregError as error:
         raise written.error(str(error).partition("\n")[0]) from None
-    names.record.fits[label] = fit = _refitted(names.regression, formula, label)
+    names.record.fits[label] = fit = refitted(names.regression, formula, label)
     other = names.about(_leaving(fit, names.fit.without))
     if isinstance(fit.y, Element | Named):  # x̂ᵢ[x ~ z]
         fitted = {fit.y.name.base + ACCENTS["hat"] + ANY: variable(lambda at: at.fit.fitted)}
@@ -119,7 +119,7 @@ def _variable(name: str, names: Resolver) -> Term:
 
 
 @lru_cache(maxsize=128)
-def _refitted(fit: Estimator, formula: Formula, label: str) -> Estimator:
+def refitted(fit: Estimator, formula: Formula, label: str) -> Estimator:
     return fit.but(formula=formula, notation=replace(fit.notation, label=label))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from symreg.notation.characters import ACCENTS
-from symreg.notation.syntax import Node, join
+from symreg.notation.syntax import Node
 
 _NUMBERED = re.compile(r"([0-9])([ijkt])|([ijkt]),?([0-9])")
 _TAGS = frozenset({"*", "w", "adj"})  # superscripts that are part of a name, and no power
@@ -127,4 +127,4 @@ def split(node: Node, words: Sequence[str]) -> list[Node]:
         leaves = zip(kinds, words, starts, strict=True)
         return [Node(kind, word, (), at, at + len(word)) for kind, word, at in leaves]
     *first, last = split(node.parts[0], words)
-    return [*first, join(node.kind, [last, *node.parts[1:]], node.text)]
+    return [*first, node._replace(parts=(last, *node.parts[1:]), start=last.start)]

@@ -11,7 +11,7 @@ from symreg.kernel.matrices.entries import Entries
 from symreg.kernel.matrices.problem import MatrixProblem, is_about_positions
 from symreg.kernel.matrices.ruling import Failure, MatrixRuling, Shown
 from symreg.kernel.matrices.shapes import is_scalar, shape
-from symreg.kernel.ring import Undecided
+from symreg.kernel.ring import MAX_WORK, Undecided
 from symreg.kernel.ruling import Ruling
 from symreg.kernel.terms import Element, N, Named, Relation, Term, walk
 from symreg.model.regression import regression
@@ -54,6 +54,8 @@ def ruling(
     formula = claim.model.model.parsed
     is_general = not claim.has_scalar_names and all(type(x) is Element for x in formula.regressors)
     problem = MatrixProblem(link, claim.setting, claim.given)
+    allowance = allowance or Allowance()
+    work = min(allowance.work, MAX_WORK)
     found = decide(problem, refute=refute and is_general, allowance=allowance)
     if (
         found.status == "undecided"
@@ -62,11 +64,11 @@ def ruling(
         and claim.setting == claim.model.setting
     ):
         with suppress(Undecided, LimitError):
-            return _by_entries(link, claim, refute)
+            return _by_entries(link, claim, refute, work)
     return found
 
 
-def _by_entries(link: Relation, claim: MatrixClaim, refute: bool) -> Ruling:
+def _by_entries(link: Relation, claim: MatrixClaim, refute: bool, work: int) -> Ruling:
     model, named = claim.model, regression(claim.model.model)
     formula = model.model.parsed
     if claim.given or model.true_mean != model.design * model.coefficients:
@@ -82,7 +84,7 @@ def _by_entries(link: Relation, claim: MatrixClaim, refute: bool) -> Ruling:
         raise Undecided
     rulings = []
     for relation in entries.relations(link):
-        rulings.append(scalars.decide(relation, named.setting, refute=refute))
+        rulings.append(scalars.decide(relation, named.setting, refute=refute, work=work))
         if rulings[-1].status != "proved":
             return rulings[-1]
     conditions = tuple(dict.fromkeys(each for one in rulings for each in one.conditions))

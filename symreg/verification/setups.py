@@ -9,6 +9,7 @@ from operator import itemgetter
 
 from symreg.errors import SymregError
 from symreg.kernel import terms as t
+from symreg.kernel.problem import Problem
 from symreg.kernel.ring import MAX_WORK
 from symreg.kernel.ruling import Ruling
 from symreg.kernel.setting import Setting
@@ -58,6 +59,11 @@ class Setup:
         return setup
 
     def decide(self, claim: t.Relation, *, refute: bool = True, work: int = MAX_WORK) -> Ruling:
+        problem = self.problem(claim)
+        return decide(problem.claim, self.setting, problem.given, refute=refute, work=work)
+
+    def problem(self, claim: t.Relation) -> Problem:
+        """The claim and its hypotheses, as the kernel is given them."""
         if claim.operator in ("∈", "⊥"):
             raise SymregError(f"{unicode(claim)} can be a hypothesis, but not a claim")
         refuse_restrictions(self.hypotheses, self.hypotheses, claim.free)
@@ -67,7 +73,7 @@ class Setup:
         sizes = [t.Relation(t.N, ">", t.ONE)] if leaves_out else []  # a fit to no rows is no fit
         claim = claim.map(self.interpret)
         claim, given = with_definitions(claim, [*self._hypotheses_for(claim), *sizes], self.setting)
-        return decide(claim, self.setting, given, refute=refute, work=work)
+        return Problem(claim, self.setting, given)
 
     def interpret(self, term: t.Term) -> t.Term:
         """With the true equations put in, and the error as a sequence of its own."""

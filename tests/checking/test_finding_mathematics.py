@@ -30,6 +30,8 @@ def outline(report):
         r"\[\left\{\begin{array}{l} @ \end{array}\right.\]",
         r"\[ \text{so} \quad \boxed{@} \qquad \text{for all } n \]",
         r"\[ \Rightarrow \color{red}{@} \]",
+        r"\[ \mathrm{@} \]",
+        r"\[ {\mathit{@}} \]",
     ],
 )
 def test_every_container(check, name, container):
@@ -75,7 +77,7 @@ def test_each_row_has_its_own_line(check):
         \end{align}
         """)
     assert [(s.line, s.help) for s in report.faults] == [
-        (4, r"it holds with + n \bar x^2 in place of - n \bar x^2")
+        (4, r"it holds with n \bar{x}^2 in place of -n \bar{x}^2")
     ]
 
 
@@ -182,6 +184,16 @@ PIECES = [
         r"E",
         r"Var",
         r"SSE",
+        r"X'",
+        r"X",
+        r"H",
+        r"^{-1}",
+        r"\hat\beta",
+        r"\mathbf{",
+        r"\to",
+        r"\succeq",
+        r"\in",
+        r"plim",
         r"t",
     ],
     *[

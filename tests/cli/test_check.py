@@ -22,7 +22,7 @@ def test_sound_notes_give_status_0_and_verbose_shows_how_they_were_read(tmp_path
 def test_json_has_an_entry_for_each_link(capsys):
     main(["check", NOTES, "--format", "json"])
     entries = json.loads(capsys.readouterr().out)["statements"]
-    assert all(entry.keys() >= {"path", "line", "source", "status", "message"} for entry in entries)
+    assert all(entry.keys() >= {"path", "line", "source", "status", "code"} for entry in entries)
     assert [entry["line"] for entry in entries if entry["status"] == "refuted"] == [19, 24, 35]
 
 
@@ -37,3 +37,11 @@ def test_a_files_name_cannot_forge_a_github_command(tmp_path, capsys):
 def test_a_missing_file_gives_status_2(capsys):
     assert main(["check", "no-such.tex"]) == 2
     assert "cannot read no-such.tex" in capsys.readouterr().err
+
+
+def test_strict_gives_status_3_for_a_claim_that_went_unchecked(tmp_path):
+    (tmp_path / "a.md").write_text(r"$\sum x_i e_i = 0$")
+    assert main(["check", str(tmp_path), "--strict"]) == 0
+    (tmp_path / "b.md").write_text(r"$\sum x_i e_i = f(x)$")
+    assert main(["check", str(tmp_path), "--strict"]) == 3
+    assert main(["check", str(tmp_path)]) == 0

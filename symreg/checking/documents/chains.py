@@ -5,37 +5,43 @@ through several displays.
 import re
 from bisect import bisect
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from symreg.checking.documents.macros import Lexeme
-from symreg.checking.documents.masking import CODE
+from symreg.checking.documents.masking import CODE, blank
 from symreg.checking.documents.rows import (
     GAPS,
     OPERATORS,
     PROSE,
+    RELATIONS,
     Row,
     content,
     meanings,
     rows,
+    typed,
 )
 from symreg.checking.documents.scanning import MathSpan
 from symreg.errors import SymregError
 from symreg.notation.brackets import pair_brackets
 from symreg.notation.errors import BracketError
-from symreg.notation.symbols import COMPARISONS, RELATIONS
-from symreg.notation.syntax import Node, parse
+from symreg.notation.syntax import EXTENSIONS, Node, parse
 
 _ARROW = re.compile(r"\\((long)?(left|right)+arrow|implies|iff|therefore)|[⇒⇔→⟶]|=>", re.IGNORECASE)
 _BREAKS = {",", ";", ":", r"\colon", r"\forall", r"\because", r"\land", r"\wedge", r"\&"}
-_MATRICES = re.compile(
-    r"matrix\b|\\(mathbf|boldsymbol|bm|bf|vec|pmb|top|intercal)\b"
-    r"|\^\s*\{?\s*(\\[a-z]+\s*\{?\s*)?T\s*\}*\s*[A-Za-z(\\]|'"
-)
-_LIMITS = re.compile(r"\\(sum|prod)\s*(_\s*(\{[^{}]*\}|\w))?\s*\^")  # whose T is no transpose
-_MARKUP = re.compile(r"\\[A-Za-z]+|<[^<>]*>")
+_MARKUP = re.compile(r"\\[A-Za-z]+|<[^<>]*>|\.[\w-]+\[")  # the last is xaringan's
+_ROW_OF_BLOCKS = re.compile(r"\[[^\[\]]*\\q?quad")
 _OLD_FONT = re.compile(r"\{\s*\\(?:rm|it|sf|cal)\b\s*")
-_OBJECTIVE = re.compile(r"\\(?:min|max)\s*(?:_\s*(?:\{(?:[^{}]|\{[^{}]*\})*\}|\\?\w+))?")
+_OBJECTIVE = re.compile(
+    r"(?:\\arg\s*)?(?:\\(?:min|max)|\\[a-z*]+\{arg[^{}]*\})\s*"
+    r"(?:_\s*(?:\{(?:[^{}]|\{[^{}]*\})*\}|\\?\w+))?"
+)
+_SIZE = re.compile(r"(?<!1)(?<!1\})_\s*\{[^{}]*\\times[^{}]*\}")  # as in X_{n \times k}
+_GRADIENT = re.compile(r"\\nabla\s*_\s*(\\[A-Za-z]+|\w|\{(?:[^{}]|\{[^{}]*\})*\})")
+_GROUP_MEAN = re.compile(r"\\(?:bar|overline)\s*\{?[yY]\}?(?=_\{?[0-9A-MO-Zc])")  # a name to define
+_GIVEN_X = re.compile(
+    r"(?:\\mid|\\vert|(?<!\\)\|)\s*(?:\\[a-z]+\s*)?\{?[xX][^|()\]]*(?<!\\})$"
+)  # before a law
 _ENOUGH = 5000  # characters of a chain, to tell what kind it is
 _THOUSANDS = re.compile(r"\d,\d{3}(?!\d)")
 
@@ -49,13 +55,7 @@ class Side:
 
     @cached_property
     def _pieces(self) -> list[str]:
-        """The text of each lexeme. A space keeps a command apart from a letter that follows it."""
-        texts = [lexeme.text for lexeme in self.lexemes]
-        glued = (
-            a[0] == "\\" and a[-1].isalpha() and b[:1].isalpha()
-            for a, b in zip(texts, [*texts[1:], ""], strict=False)
-        )
-        return [f"{text} " if apart else text for text, apart in zip(texts, glued, strict=True)]
+        return typed(self.lexemes)
 
     @cached_property
     def text(self) -> str:
@@ -63,7 +63,7 @@ class Side:
 
     @cached_property
     def _parsed(self) -> Node | SymregError:
-        return _syntax(self.text)
+        return syntax(self.text)
 
     @property
     def tree(self) -> Node | str:
@@ -74,7 +74,7 @@ class Side:
     def objective(self) -> Node | str:
         """The S(a, b) in min S(a, b)."""
         prefix = _OBJECTIVE.match(self.text)
-        return _or_reason(_syntax(self.text[prefix.end() :])) if prefix else self.tree
+        return _or_reason(syntax(self.text[prefix.end() :])) if prefix else self.tree
 
     @property
     def stray_bracket(self) -> Lexeme | None:
@@ -88,9 +88,8 @@ class Side:
 
     @property
     def operator(self) -> str:
-        """The relation to the side before, or "" for one such as ≈ that is not judged."""
-        relation = RELATIONS[self.relation.text] if self.relation else ""
-        return relation if relation in COMPARISONS else ""
+        """The relation to the side before."""
+        return RELATIONS[self.relation.text] if self.relation else ""
 
     @property
     def line(self) -> int:
@@ -126,17 +125,18 @@ class RelationChain:
         return " = ".join(side.text for side in self.sides)[:_ENOUGH]
 
 
-def has_matrices(text: str) -> bool:
-    return bool(_MATRICES.search(_LIMITS.sub("", text)))
-
-
-def _syntax(text: str) -> Node | SymregError:
-    if has_matrices(text):
-        return SymregError("matrices and definitions by cases are not checked")
+def syntax(text: str) -> Node | SymregError:
+    """What only annotates a side is blanked, so that places in the text stay right."""
     if CODE in text:
         return SymregError("it holds the result of code")
+    if _ROW_OF_BLOCKS.search(text):
+        return SymregError("blocks are read only in a bmatrix")
+    if not text:
+        return SymregError("one side is words, or is missing")
+    text = _GROUP_MEAN.sub(r"\\text{ȳ}", text)
+    text = _GRADIENT.sub(r"\\frac\\partial{\\partial \1}", text)
     try:
-        return parse(text) if text else SymregError("one side is words, or is missing")
+        return parse(_GIVEN_X.sub("", _SIZE.sub(lambda size: blank(size[0]), text)), EXTENSIONS)
     except SymregError as error:
         return error
 
@@ -164,8 +164,12 @@ def chains(
             if len(piece) == 1 and piece[0].text.startswith("H_"):
                 lead += f" {piece[0].text} "
                 continue
-            if main and first and not piece[0].lexemes:
-                main.sides += piece[1:]
+            if main and first and content(piece[0].lexemes)[:1] in ([], ["+"]):
+                last = main.sides[-1]
+                main.sides[-1:] = [
+                    replace(last, lexemes=last.lexemes + piece[0].lexemes),
+                    *piece[1:],
+                ]
             else:
                 found.append(RelationChain(piece, bool(found), lead))
                 main = found[-1] if first else main

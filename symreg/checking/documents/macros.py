@@ -57,7 +57,7 @@ _DECORATIONS = {
     "displaybreak centering noindent strut mathstrut checkmark square blacksquare xspace relax",
     (1, ""): "label tag vspace phantom hphantom vphantom eqref ref mspace",
     (1, "#1"): "boxed ensuremath alert only uncover visible cancel bcancel xcancel smash lefteqn "
-    "mathclap mathrlap mathllap mathrel mathbin shoveleft shoveright structure Aboxed",
+    "mathclap mathrlap mathllap mathrel mathbin shoveleft shoveright structure Aboxed mathop",
     (1, r"\quad "): "hspace",
     (2, "#2"): "cancelto class style href",
     (1, r"\\\text{#1 }\\"): "intertext shortintertext",
@@ -197,9 +197,9 @@ def _undecorated(command: str, pending: list[Lexeme]) -> list[Lexeme]:
         return content
     if _peek(pending) == "[":
         take(pending, "[", "]")
-    for _ in range(_COLOURED[command]):
-        take(pending)
-    return take(pending) if _peek(pending) == "{" else []
+    colour = "".join(each.text for _ in range(_COLOURED[command]) for each in take(pending))
+    content = take(pending) if _peek(pending) == "{" else []
+    return [] if colour.lower() in ("white", "#ffffff") else content  # which only keeps a place
 
 
 @cache

@@ -25,6 +25,9 @@ _CODE_SPAN = re.compile(
     r"|<(code|pre|script|style)\b.*?(?:</\2>|\Z)",
     re.DOTALL,
 )
+_PANDOC_ITEM = re.compile(r"^([ \t]*)(\(?(?:[A-Za-z#@]|[ivx]{2,4}|\d{1,3})[.)])(?= )", re.MULTILINE)
+_CHUNK_HEADER = re.compile(r"^([ \t]*`{3,}+[ ]*)(\{.*\}[ \t]*)$", re.MULTILINE)
+_TAG = re.compile("<(?!!--)")
 _PROSE_FENCE = re.compile(
     r"\{(=(la)?tex|theorem|lemma|proof|definition|example|exercise|block2?)\b"
 )
@@ -34,7 +37,7 @@ def without_code(page: Page) -> str:
     if page.is_tex:
         return _TEX_CODE.sub(_blank, page.text)
     lines = page.text.split("\n")
-    for block in _blocks().parse(page.text):
+    for block in _blocks().parse(_as_commonmark(page.text)):
         if block.type in ("fence", "code_block"):
             first, end = block.map
             lines[first:end] = _masked(block, lines[first:end])
@@ -52,6 +55,13 @@ def blank(text: str) -> str:
 
 def _blank(match: re.Match[str]) -> str:
     return match[0] if match.groupdict().get("kept") else blank(match[0])
+
+
+def _as_commonmark(text: str) -> str:
+    """Pandoc's lists and knitr's chunks as CommonMark has them, and no HTML but comments."""
+    text = _PANDOC_ITEM.sub(lambda item: item[1] + "1.".ljust(len(item[2])), text)
+    text = _CHUNK_HEADER.sub(lambda header: header[1] + header[2].replace("`", "'"), text)
+    return _TAG.sub("(", text)
 
 
 def _masked(block: Any, lines: list[str]) -> list[str]:
@@ -72,4 +82,4 @@ def _masked(block: Any, lines: list[str]) -> list[str]:
 def _blocks() -> Any:
     from markdown_it import MarkdownIt
 
-    return MarkdownIt("commonmark", {"html": False}).disable(["inline", "reference"])
+    return MarkdownIt("commonmark", {"html": True}).disable(["inline", "reference"])

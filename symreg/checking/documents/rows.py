@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from symreg.checking.documents.macros import Lexeme, take
 from symreg.checking.documents.scanning import ENVIRONMENTS
-from symreg.notation.symbols import RELATIONS, SYMBOLS, Meaning
+from symreg.notation import symbols
+from symreg.notation.symbols import SYMBOLS, Meaning
 
 Row = list[Lexeme]
 
-MATRIX = r"\matrix"  # stands for a matrix, or for a definition by cases
+RELATIONS = {**symbols.RELATIONS, "→p": "→p", "→d": "→d"}  # each limit is made one lexeme
 PROSE = "\\prose "  # followed by the words
 OPERATORS = {r"\pm"} | {
     typed for typed, (kind, _) in SYMBOLS.items() if kind in ("SIGN", "OPERATOR")
@@ -26,15 +27,19 @@ _CONNECTIVE = re.compile(
     r"(?i)and|or|where|with|for|if|iff|so|then|thus|hence|since|because|as|when|by|but|given|gives"
     r"|therefore|implies|under|i\.e\.|s\.t\.|otherwise|.*[ :,].*|\(.*|.*\)|[.;]"
 )
+_FONT = re.compile(r"\\(math(bf|bfit|rm|it|sf)|boldsymbol|bm|pmb|bold|symbf(it)?)")
+_MAX_FONTS = 3  # inside each other, around a whole equation
 _SIZES = re.compile(r"\\(left|right|[bB]igg?[lr]?)")
 
 
 def rows(lexemes: Sequence[Lexeme]) -> list[Row]:
     joined: list[Row] = []
     depth = 0  # of the brackets that the last row leaves open
-    for row in _physical(list(reversed(lexemes))):
+    for row in _physical(list(_fonts_by_side(lexemes))[::-1]):
         if not (marks := content(row)):
             continue
+        if joined and marks[0] in RELATIONS:
+            joined[-1] = _without_last(joined[-1], marks[0])
         if joined and _continues(joined[-1], marks, depth):
             joined[-1] += [lexeme for lexeme in row if lexeme.text != "&"]
         else:
@@ -51,6 +56,45 @@ def meanings(row: Row) -> list[Meaning]:
 
 def content(lexemes: Sequence[Lexeme]) -> list[str]:
     return [each.text for each in lexemes if each.text not in SPACES and each.text not in GAPS]
+
+
+def _fonts_by_side(lexemes: Sequence[Lexeme]) -> Iterator[Lexeme]:
+    r"""\mathbf{a = b} as \mathbf{a} = \mathbf{b}, so that the relation is in no brackets."""
+    openers: list[Row] = []  # of the braces that only hold a font, or nothing
+    printed = depth = 0  # how many of those are open in the result, and how many other groups
+    pending = list(reversed(lexemes))
+    last = "&"
+    while pending:
+        lexeme = pending.pop()
+        text, starts = lexeme.text, last in ("&", "{", r"\\") or last.startswith(r"\begin")
+        last = last if text == " " else text
+        may_open = not depth and len(openers) < _MAX_FONTS
+        if may_open and _FONT.fullmatch(text) and pending and pending[-1].text == "{":
+            openers.append([lexeme, pending.pop()])
+            last = "{"
+        elif may_open and text == "{" and starts:
+            openers.append([lexeme])
+        elif not depth and openers and text == "}":
+            openers.pop()
+            if printed > len(openers):
+                printed -= 1
+                yield lexeme
+        elif not depth and (text in RELATIONS or text in ("&", r"\\")):
+            yield from [lexeme._replace(text="}", end=lexeme.start)] * printed
+            printed = 0
+            yield lexeme
+        else:
+            if text != " ":
+                yield from (part for opener in openers[printed:] for part in opener)
+                printed = len(openers)
+            depth = max(0, depth + (text == "{") - (text == "}"))
+            yield lexeme
+
+
+def _without_last(row: Row, relation: str) -> Row:
+    """Some repeat a relation at the end of one row and the start of the next."""
+    end = max(at for at, lexeme in enumerate(row) if content([lexeme]))
+    return row[:end] if end and RELATIONS.get(row[end].text) == RELATIONS[relation] else row
 
 
 def _continues(row: Row, marks: list[str], depth: int) -> bool:
@@ -73,8 +117,7 @@ def _physical(pending: list[Lexeme]) -> Iterator[Row]:
         braces += (text == "{") - (text == "}")
         name = text.partition("{")[2].rstrip("*}") if text.startswith(r"\begin{") else ""
         if name and not (_ROWS.fullmatch(name) or (name in _SYSTEMS and _ends_statement(row))):
-            row.append(pending[-1]._replace(text=MATRIX))
-            take(pending, text, text.replace("begin", "end", 1))
+            row.append(_environment(pending))
         elif name or text.startswith(r"\end{") or (text in (r"\\", r"\newline") and braces <= 0):
             pending.pop()
             _drop_layout(name, pending)
@@ -85,6 +128,24 @@ def _physical(pending: list[Lexeme]) -> Iterator[Row]:
     yield _without_fence(row)
 
 
+def _environment(pending: list[Lexeme]) -> Lexeme:
+    """A matrix, or a definition by cases, as one lexeme."""
+    opener = pending[-1]
+    closer = opener.text.replace("begin", "end", 1)
+    inside = take(pending, opener.text, closer)
+    end = pending[-1].start if pending else (inside or [opener])[-1].end
+    return Lexeme(f"{opener.text}{''.join(typed(inside))}{closer}", opener.start, end)
+
+
+def typed(lexemes: Sequence[Lexeme]) -> list[str]:
+    """The text of each lexeme. A space keeps a command apart from a letter that follows it."""
+    texts = [lexeme.text for lexeme in lexemes]
+    return [
+        f"{text} " if text[0] == "\\" and text[-1].isalpha() and after[:1].isalpha() else text
+        for text, after in zip(texts, [*texts[1:], ""], strict=False)
+    ]
+
+
 def _extend(row: Row, lexeme: Lexeme, pending: list[Lexeme]) -> None:
     if lexeme.text in (r"\left", r"\right") and pending and pending[-1].text == ".":
         pending.pop()
@@ -92,6 +153,8 @@ def _extend(row: Row, lexeme: Lexeme, pending: list[Lexeme]) -> None:
         row += _text(lexeme, pending)
     elif lexeme.text in _ANNOTATED:
         row += _annotated(lexeme, pending)
+    elif lexeme.text in ("_", "^") and row and RELATIONS.get(row[-1].text) == "→":
+        row[-1] = row[-1]._replace(text=_remarked("→", take(pending)))
     elif row and ((pair := row[-1].text + lexeme.text) in RELATIONS or pair == "=>"):
         row[-1] = row[-1]._replace(text=pair, end=lexeme.end)
     else:
@@ -137,14 +200,29 @@ def _text(command: Lexeme, pending: list[Lexeme]) -> Row:
 
 
 def _annotated(command: Lexeme, pending: list[Lexeme]) -> Row:
-    """A relation with a remark over it. Some remarks make it another relation."""
+    """What has a remark over or under it."""
     if pending and pending[-1].text == "[":
         take(pending, "[", "]")
-    remark = "".join(content(take(pending)))
+    remark = take(pending)
     if command.text == r"\xrightarrow":
-        return [command._replace(text=r"\to")]
+        return [command._replace(text=_remarked("→", remark))]
     below = take(pending)
-    if len(marks := content(below)) != 1 or marks[0] not in RELATIONS:
-        return [command, *below] if marks[:1] != [r"\min"] else below
-    weaker = re.fullmatch(r"(\\[a-z]+\{)?(H_?\{?0\}?|[dDp?]|a\.?s?\.?)\}?", remark)
-    return [command._replace(text=r"\approx" if weaker else marks[0], end=below[-1].end)]
+    if len(marks := content(below)) == 1 and marks[0] in RELATIONS:
+        return [command._replace(text=_remarked(marks[0], remark), end=below[-1].end)]
+    is_aside = command.text == r"\underset" and not {r"\sum", r"\prod"} & {*marks}
+    return below if is_aside or r"\times" in content(remark) else [command, *below]
+
+
+def _remarked(relation: str, remark: Sequence[Lexeme]) -> str:
+    """Some remarks make another relation. One that is not checked is written as ≈."""
+    words = "".join(text for text in content(remark) if text.isalnum() or text == "?").lower()
+    match RELATIONS[relation], words:
+        case "→", "p" | "d":
+            return f"→{words}"
+        case "=", "def":
+            return ":="
+        case "∼", "iid" | "ind":
+            return relation
+        case ("→" | "∼", _) | (_, "h0" | "d" | "p" | "as" | "?"):
+            return "≈"
+    return relation

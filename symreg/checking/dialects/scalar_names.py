@@ -1,93 +1,89 @@
 """The layer of standard names as other authors use them. Where usage differs, a reading chooses."""
 
 import re
-from collections.abc import Mapping
-from functools import lru_cache, partial
+from dataclasses import replace
+from functools import partial
 
-from symreg.checking.glossary import AT_ESTIMATES, CONVENTIONS, Glossary
-from symreg.checking.models import DocumentModel
-from symreg.kernel.terms import N, Name, Named, Symbol, Term, as_term, substitute
-from symreg.model import statistics
-from symreg.model.process import SIGMA
+from symreg.checking.dialects import conventions
+from symreg.checking.dialects.conventions import AT_ESTIMATES, COEFFICIENTS, EXPLAINED, Choices
+from symreg.checking.dialects.glossary import Glossary
+from symreg.checking.dialects.links import Link
+from symreg.checking.dialects.schemes import DocumentModel
+from symreg.checking.dialects.unknown_names import UNDEFINED_FUNCTION, letter_of
+from symreg.kernel.terms import (
+    Derivative,
+    N,
+    Name,
+    Named,
+    Pow,
+    Symbol,
+    Term,
+    as_term,
+    substitute,
+    walk,
+)
+from symreg.model import population, statistics
+from symreg.model.estimators import Estimator
+from symreg.model.formula import column
 from symreg.names import calls, functions, quantities
+from symreg.names.columns import columns_of
 from symreg.names.observations import observed, sampled
-from symreg.names.quantities import quantity, root_of
+from symreg.names.qualifiers import refitted
+from symreg.names.quantities import root_of
 from symreg.names.resolver import ANY, Function, Layer, Meaning, Resolver, Variable, table
 from symreg.notation.characters import ACCENTS
 from symreg.notation.errors import CoefficientError, NotationError
 from symreg.notation.identifiers import Identifier, identifier, spell, stem
+from symreg.notation.printer import is_name
 from symreg.notation.reader import Application
 from symreg.notation.syntax import Node
 
-_EXPLAINED = "the explained sum of squares"
-_ABBREVIATION = re.compile(r"[A-Za-z]{2}\w*")
-_HAT = ACCENTS["hat"]
-
-
-@lru_cache(maxsize=1024)
-def _folded(key: str) -> str:
-    """SS_Reg, SSReg and SSREG are one name."""
-    return key.lower().replace("_", "") if _ABBREVIATION.fullmatch(key) else key
-
-
-# In lower case, with any subscript run on.
-_ABBREVIATIONS: dict[str, Meaning] = table(
-    {
-        "sst tss ssto sstot sstotal totalss": quantity(lambda fit: fit.ss_total),
-        "ssreg regss ssm mss ssmodel ssregression ssexp ssexplained": quantity(
-            lambda fit: fit.ss_explained
-        ),
-        "ssres ssresid ssresidual ssresiduals sserr sserror resss": quantity(
-            lambda fit: fit.ss_residual
-        ),
-        "msreg msm msmodel msregression": quantity(lambda fit: fit.ms_explained),
-        "msres msresid msresidual mserror mserr": quantity(lambda fit: fit.ms_residual),
-    }
-)
+_HAT, _TILDE = ACCENTS["hat"], ACCENTS["tilde"]
 
 
 class ConventionLayer:
-    """One reading's meanings for the standard names.
+    """One reading's meanings for the standard names."""
 
-    `consulted` collects the topics on which it had to choose, with the options for each. For the
-    `loose` topics, every meaning is an option.
-    """
-
-    def __init__(
-        self,
-        scheme: DocumentModel,
-        glossary: Glossary,
-        loose: frozenset[str],
-        choices: Mapping[str, str],
-    ) -> None:
+    def __init__(self, scheme: DocumentModel, glossary: Glossary, choose: Choices) -> None:
         self.scheme, self.glossary, self.model = scheme, glossary, scheme.regression
-        self._loose, self._choices = loose, choices
-        self.consulted: dict[str, tuple[str, ...]] = {}
+        self.choose, self._columns = choose, columns_of(self.model)
 
-    def choose(self, topic: str) -> str:
-        if topic not in self.consulted:
-            convention = CONVENTIONS[topic]
-            more = (*convention.usual, *convention.rare) if topic in self._loose else ()
-            self.consulted[topic] = tuple(dict.fromkeys([*self.glossary.options(topic), *more]))
-        return self._choices.get(topic, self.consulted[topic][0])
+    def about_fit(self, names: Resolver, link: Link) -> Resolver:
+        """Hats belong to the regression that is run, unless the link gives that one a tilde."""
+        fitted = self.scheme.fitted
+        has_tilde = any(name.accent == "tilde" and name.base == "β" for name in link.names)
+        return (
+            names.about(self._fit(names))
+            if fitted and fitted.accent == "hat" and not has_tilde
+            else names
+        )
+
+    def _fit(self, names: Resolver) -> Estimator:
+        assert self.scheme.fitted
+        formula = self.scheme.fitted.model.parsed
+        others = [name for name in formula.columns if name not in self._columns]
+        values = {column(x): sampled(Node("word", x, (), 0, 0), names) for x in others}
+        regressors = tuple(substitute(each, values) for each in formula.regressors)
+        label = self.scheme.fitted.model.formula
+        return refitted(self.model, replace(formula, regressors=regressors), label)
 
     def layer(self) -> Layer:
         values: dict[str, Meaning] = {
-            "sse ssr ess rss": self._sum_of_squares,
-            "mse msr": self._mean_square,
-            "ser rse rmse": self._regression_error,
+            " ".join(conventions.ABBREVIATIONS): self._statistic,
             "dft dfto dftot dftotal": lambda name, names: self._degrees("total"),
             "dfreg dfm dfmodel dfregression": lambda name, names: self._degrees("explained"),
             "dfres dfresid dfresidual dferror": lambda name, names: self._degrees("residual"),
             "dfe dfr": self._degrees_by_letter,
             "ssx ssy sxx sxy syx syy ssxx ssxy ssyx ssyy": self._centred_sum,
-            "σ": self._sigma,
-            "σ̂… σ̃…": self._error_deviation,
+            "σ": lambda name, names: conventions.sigma(names.fit, self.choose),
+            "σ_*": self._true_deviation,
+            "σ̂… σ̃…": self._statistic,
             "s… S…": self._s,
             "t": self._t,
-            "p k K": self._count,
+            " ".join(self.glossary.counts): self._count,
             "μ̂…": self._fitted_mean,
             "ε… u… e…": Variable(self._error),
+            "x… X…": Variable(self._regressor, lambda names: len(self.model.regressors) == 1),
             "Z…": Variable(self._capital, lambda names: names.is_variable("z")),
         }
         applied = {
@@ -100,18 +96,23 @@ class ConventionLayer:
             "s S": Function(functions.estimated_deviation, _is_spread),
             "SS MS": Function(_by_source, _has_source),
             "SSE SSR RSS": Function(self._objective, self._is_objective),
+            "∂": Function(partial(functions.derivative, once=self._derivative), calls.never),
+            ANY: UNDEFINED_FUNCTION,
         }
         own = self._own_letters(table(values))
-        return Layer(_ABBREVIATIONS | own, table(applied), frozenset({"ss", "ms", "df"}), _folded)
+        return Layer(own, table(applied), frozenset({"ss", "ms", "df"}), conventions.folded)
 
     def _own_letters(self, values: dict[str, Meaning]) -> dict[str, Meaning]:
         """The table with the author's letters for the coefficients and the error."""
-        for base in {"β", *(base for base, _ in (*self.scheme.letters, *self.glossary.trial))}:
-            for key in (base + ANY, base + _HAT + ANY):
+        values |= dict.fromkeys(self.glossary.constants, lambda x, names: names.free_letter(x))
+        fitted = self.scheme.fitted.letters if self.scheme.fitted else ()
+        letters = (*self.scheme.letters, *fitted, *self.glossary.trial)
+        for base in {"β", *(base for base, _ in letters)}:
+            for key in (base + ANY, base + _HAT + ANY, base + _TILDE + ANY):
                 values[key] = partial(self._coefficient, values.get(key))
-        if error := self.scheme.error:
+        if error := self.scheme.error[:1]:
             values[error + ANY] = Variable(self._error)
-            values[error + _HAT + ANY] = lambda *place: observed(self.model.residual, *place)
+            values[error + _HAT + ANY] = lambda x, names: observed(names.fit.residual, x, names)
         return values
 
     # The model's letters
@@ -119,22 +120,34 @@ class ConventionLayer:
     def _coefficient(
         self, otherwise: Meaning | None, name: Identifier, names: Resolver
     ) -> Term | None:
-        model, letter = self.model, (name.base, name.label)
+        model, letter, fitted = self.model, (name.base, name.label), self.scheme.fitted
+        fit = self._fit(names) if fitted and name.accent == "tilde" else names.fit
+        is_short = fitted is not None and fit.notation.label == fitted.model.formula
+        own = fitted.letters if fitted and is_short else self.scheme.letters
+        if (
+            name.accent
+            and letter in own[: fit.p]
+            and not name.tag
+            and (is_short or name.accent == "hat")
+        ):
+            return fit.estimates[own.index(letter)]
+        if name.accent == "tilde":
+            return None
         if letter in self.scheme.letters and not name.tag:
             place = self.scheme.letters.index(letter)
             estimated = name.accent or self.choose("coefficients") == AT_ESTIMATES
             return model.estimates[place] if estimated else model.coefficients[place]
         if letter in self.glossary.trial and not name.tag:
             place = self.glossary.trial[letter] - (not model.intercept)
-            is_placed = 0 <= place < model.p
+            is_placed = 0 <= place < names.fit.p
             if is_placed and (name.accent or self.choose("trial values") == AT_ESTIMATES):
-                return model.estimates[place]
+                return names.fit.estimates[place]
             if not name.accent:
                 return Symbol(Name(name.base, sub=name.label))
         elif name.base == "β" and re.fullmatch(r"\d?", name.label) and not name.tag:
             raise self._no_such_coefficient(name)
         if name.base in ("α", "β"):  # and not as symreg numbers them
-            return names.free_letter(name)
+            return letter_of(name, names) or names.free_letter(name)
         return otherwise(name, names) if otherwise else None
 
     def _no_such_coefficient(self, name: Identifier) -> NotationError:
@@ -145,35 +158,44 @@ class ConventionLayer:
         return kind(reason, name.node.start, name.node.end)
 
     def _error(self, name: Identifier, names: Resolver) -> Term:
+        """Beside the model's own error, another of these letters is another variable."""
+        if name.base + name.tag in self.glossary.errors - {self.scheme.error}:
+            return names.free_letter(name)
         is_error = self.choose("e" if name.base == "e" else "ε") == "the error"
-        return observed(self.model.error if is_error else self.model.residual, name, names)
+        name = name._replace(tag="") if name.base + name.tag == self.scheme.error else name
+        return observed(self.model.error if is_error else names.fit.residual, name, names)
+
+    def _regressor(self, name: Identifier, names: Resolver) -> Term | None:
+        """x* and x₁ᵢ. An x is no other name for the true regressor that it measures."""
+        number, index = name.numbered()
+        if name.tag == "*" and "x*" in self._columns:
+            return observed(self._columns["x*"], name._replace(tag=""), names)
+        if (label := f"x{number or name.label}") in self._columns:
+            return observed(
+                self._columns[label], name._replace(sub=index if number else None), names
+            )
+        fitted = self.scheme.fitted
+        return names.free_letter(name) if fitted and "x" in columns_of(fitted.regression) else None
 
     def _fitted_mean(self, name: Identifier, names: Resolver) -> Term | None:
         """μ̂ᵢ is a fitted value, but μ̂ is a mean."""
-        return observed(self.model.fitted, name, names) if name.sub else None
+        return observed(names.fit.fitted, name, names) if name.sub else None
 
     def _capital(self, name: Identifier, names: Resolver) -> Term | None:
         small = name.base.lower()
         return names.look_up(name._replace(base=small)) if names.is_variable(small) else None
 
     def _count(self, name: Identifier, names: Resolver) -> Term:
-        if "counts" not in self._loose:
+        if "counts" not in self.choose.loose:
             return names.free_letter(name)
-        topic = name.base.lower()
-        counts_all = self.choose(topic) == "the number of coefficients"
+        topic = self.glossary.counts[name.base]
+        counts_all = self.choose(topic) == COEFFICIENTS
         return Named(Name(topic), as_term(self.model.p if counts_all else self.model.df_explained))
 
     # Sums of squares
 
-    def _sum_of_squares(self, name: Identifier, names: Resolver) -> Term:
-        word = (name.base + name.label).upper()
-        topic = "SSE" if word.startswith("SS") else "ESS"
-        explained = (self.choose(topic) == _EXPLAINED) == (word == topic)
-        return Named(Name(word), self.model.ss_explained if explained else self.model.ss_residual)
-
-    def _mean_square(self, name: Identifier, names: Resolver) -> Term:
-        word = (name.base + name.label).upper()
-        return Named(Name(word), self._variance(word))
+    def _statistic(self, name: Identifier, names: Resolver) -> Term | None:
+        return conventions.statistic(name, names.fit, self.choose)
 
     def _degrees(self, source: str) -> Term:
         explained, residual = as_term(self.model.df_explained), self.model.df_residual
@@ -183,7 +205,7 @@ class ConventionLayer:
     def _degrees_by_letter(self, name: Identifier, names: Resolver) -> Term:
         """df_E goes with SSE, and df_R with SSR."""
         is_e = (name.base + name.label).lower() == "dfe"
-        explained = (self.choose("SSE") == _EXPLAINED) == is_e
+        explained = (self.choose("SSE") == EXPLAINED) == is_e
         return self._degrees("explained" if explained else "residual")
 
     def _centred_sum(self, name: Identifier, names: Resolver) -> Term:
@@ -202,40 +224,14 @@ class ConventionLayer:
 
     # Variances
 
-    def _variance(self, topic: str) -> Term:
-        match self.choose(topic):
-            case "SSres/n":
-                return self.model.ml_variance
-            case "SSres/(n − 1)":
-                return self.model.ss_residual / (N - 1)
-            case "the explained mean square":
-                return self.model.ms_explained
-            case "σ²":
-                return SIGMA**2
-        return self.model.error_variance
-
-    def _sigma(self, name: Identifier, names: Resolver) -> Term:
-        meaning, model = self.choose("σ"), self.model
-        if meaning == "free":
-            return SIGMA
-        return root_of(model.ml_variance if meaning == AT_ESTIMATES else model.error_variance)
-
-    def _regression_error(self, name: Identifier, names: Resolver) -> Term:
-        return root_of(Named(Name("s", sup="2"), self._variance("s²")))
-
-    def _error_deviation(self, name: Identifier, names: Resolver) -> Term | None:
-        """σ̂, σ̃ or s, with or without the error as a subscript."""
-        if name.label.removesuffix(_HAT) + name.tag not in ("", "ε", "u", "e"):
-            return None
-        topic = {"hat": "σ̂²", "tilde": "σ̃²", "": "s²"}[name.accent]
-        square = Name(name.base, name.accent, sup="2")  # type: ignore[arg-type]
-        return root_of(Named(square, self._variance(topic)))
+    def _true_deviation(self, name: Identifier, names: Resolver) -> Term | None:
+        return population.deviation(self._columns["x*"]) if "x*" in self._columns else None
 
     def _s(self, name: Identifier, names: Resolver) -> Term | None:
         """s² and S², and s_xy or S_xy with any of their divisors."""
         if name.tag or (name.base == "S" and not (name.sub or name.power)):
             return None
-        if deviation := self._error_deviation(name, names):
+        if deviation := self._statistic(name, names):
             return deviation
         standard = quantities.sample_deviation(name, names)
         if not isinstance(standard, Named) or standard.form == "call":
@@ -256,7 +252,8 @@ class ConventionLayer:
 
     def _standard_error(self, call: Application, names: Resolver) -> Term:
         error = functions.standard_error(call, names)
-        value = substitute(error.value, {self.model.error_variance: self._variance("SE²")})
+        variance = conventions.variance("SE²", names.fit, self.choose)
+        value = substitute(error.value, {names.fit.error_variance: variance})
         return Named(error.name, value, error.args, error.form)
 
     def _variance_of(self, call: Application, names: Resolver) -> Term:
@@ -273,6 +270,21 @@ class ConventionLayer:
         if functions.is_sum(call.argument) and stem(call.brackets.unbraced()).text != "[":
             return True
         return self.choose("E[…]²") == "the mean of the square"
+
+    def _derivative(self, body: Term, variable: Node, names: Resolver) -> Term:
+        """The derivative by β₀ of what is written in β̂₀ is the derivative there."""
+        term = functions.differentiated(body, variable, names)
+        model, parts = self.model, set(walk(body))
+        by = term.variable.base if isinstance(term.variable, Pow) else term.variable
+        if by in parts or not isinstance(by, Symbol):
+            return term
+        places = dict(zip(model.coefficients, range(model.p), strict=True))
+        place = places.get(by, self.glossary.trial.get((by.name.base, by.name.sub), model.p))
+        if place < model.p and (estimate := model.estimates[place]) in parts:
+            return Derivative(body, estimate, tuple(e for e in model.estimates if e != estimate))
+        if is_name(body):
+            raise variable.error("what is differentiated is not written in this variable")
+        return term
 
 
 def _is_spread(name: Identifier, following: Node | None, names: Resolver) -> bool:

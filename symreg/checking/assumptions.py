@@ -1,0 +1,167 @@
+"""The statements that set up the errors and the variables. They are taken as given, not proved."""
+
+from collections.abc import Collection, Iterator
+from itertools import pairwise
+
+from symreg.checking import prose
+from symreg.checking.definitions import is_new
+from symreg.checking.dialects.conventions import ABBREVIATIONS, folded
+from symreg.checking.dialects.links import (
+    ANYTHING,
+    Link,
+    has_matrices,
+    is_lone,
+    letters_of,
+    written,
+)
+from symreg.checking.dialects.reading import Scenario
+from symreg.checking.findings import Finding
+from symreg.checking.hypotheses import Subject, foreign
+from symreg.checking.outcomes import attempt
+from symreg.checking.steps import Step
+from symreg.checking.variables import SERIES
+from symreg.names.calls import bracketed
+from symreg.names.standard import MOMENTS, STANDARD
+from symreg.notation.identifiers import Identifier, identifier, spell, stem
+from symreg.notation.limits import INDICES
+from symreg.notation.syntax import Node, join, parse
+
+_NEVER_ASSUMED = frozenset("βαbyYHMPAσsSrRtFh")  # a moment with one of these follows from others
+
+
+def assumption(step: Step) -> Finding | None:
+    link, scope = step.as_written, step.scope
+    if (subject := _subject(step)) is None:
+        return None
+    if not prose.is_denied(step.chain):
+        scope.hypotheses.withdraw(subject, any(x.kind == "given" for x in link.left.walk()))
+        scope.glossary.forget(subject.letters - {*"εxy"} if subject.kind != "kind" else ())
+        is_of_errors = subject.letters <= {"ε", "y"}
+        is_normal = link.operator == "∼" and any(name.base == "N" for name in link.names)
+        if is_normal and is_of_errors:
+            scope.restate(errors="normal")
+        is_bound = (
+            link.operator in ("<", ">", "<=", ">=", "!=")
+            and subject.kind != "kind"
+            and "ε" not in subject.letters
+        )
+        indices = [{x.label for x in written(side)} & INDICES for side in (link.left, link.right)]
+        if indices[1] - indices[0] or any(x.base in "sS" and x.sub for x in link.names):
+            scope.is_strange = True  # as Var(ε) = σᵢ²I is, which cannot be meant as it is written
+        elif not (is_bound or (link.operator == "∼" and not is_normal) or _is_default(step)):
+            scope.hypotheses.assumptions[subject] = scope.hypothesis(link)
+            scope.glossary.constants |= {name.base for name in link.names} & {"ρ"}
+    return Finding("assumption", "it is part of the setup")
+
+
+def _is_default(step: Step) -> bool:
+    case = next(step.scope.scenarios(step.link))
+    proof = attempt(step.link, Scenario(case.dialect, case.scheme), step.scope.glossary).proof
+    own_variances = any(name.base == "σ" and name.sub for name in step.link.names)
+    return proof is not None and not any(proof.unbound) and not own_variances
+
+
+def without_defaults(step: Step, given: Collection[Link]) -> list[Link]:
+    """Hypotheses under which the moments that the right side brings in need not be zero."""
+    found = {}
+    for moment in _moments(step.link.right):
+        subject = _of_moment(*_moment(moment), step)
+        stated = step.scope.hypotheses.assumptions.get(subject) if subject else None
+        if subject and "ε" in subject.letters and not (stated and stated.link in given):
+            labels = sorted({name.label for name in written(moment)} & INDICES)
+            if subject.kind == "mean":
+                found[subject] = Link(moment, "=", parse("_".join(["ξ", *labels[:1]])))
+            elif subject.kind == "product":
+                found[subject] = Link(moment, "!=", ANYTHING)
+    return list(found.values())
+
+
+def _moments(side: Node) -> Iterator[Node]:
+    for node in side.walk():
+        for function, argument in pairwise(node.each("product")):
+            if function.text in {*MOMENTS, "plim"}:
+                yield join("product", [function, argument])
+
+
+def _subject(step: Step) -> Subject | None:
+    link = step.as_written
+    if link.operator in ("∈", "⊥"):
+        letters = frozenset(name.base for name in link.names)
+        is_listed = link.operator == "⊥" or link.right.kind == "set"
+        return Subject("kind", letters) if is_listed and identifier(link.left) else None
+    if link.operator in (">", "≻", "⪰") and spell(link.right) == "0" and is_lone(link.left):
+        own = frozenset(foreign(link.names))
+        return Subject("kind", own) if own and is_new(link.left, step) else None
+    if link.operator == "∼":
+        name = identifier(link.left)
+        letter = name and ("y" if name.base in "yY" and not name.accent else _variable(name, step))
+        return Subject("square", frozenset([letter])) if letter else None
+    follows = any(x.kind == "fold" or x.text in {*MOMENTS, "plim"} for x in link.right.walk())
+    if follows or any(name.accent for name in written(link.right)):
+        return None
+    found = _of_moment(
+        *(("plim", link.left) if link.operator == "→p" else _moment(link.left)), step
+    )
+    is_naming = has_matrices(link.tree) and is_new(link.right, step)  # E[xᵢxᵢ′] = Q
+    return None if found and is_naming and "ε" not in found.letters else found
+
+
+def _of_moment(function: str, inside: Node | None, step: Step) -> Subject | None:
+    """That of a first or second moment of variables that nothing defines."""
+    factors = _factors(inside) if inside else []
+    names = [identifier(each.parts[0] if each.kind == "transpose" else each) for each in factors]
+    letters = frozenset(_variable(name, step) if name else "" for name in names)
+    if "" in letters or not 0 < len(factors) <= (1 if function in ("Var", "V") else 2):
+        return None
+    if letters - {"ε"} and len(letters) > 1:
+        return Subject("product", letters) if function != "plim" or "ε" in letters else None
+    if function == "plim" or (factors[1:] and factors[0].kind == "transpose"):  # as ε′ε is
+        return None
+    if function == "E" and not factors[1:] and not any(name and name.power for name in names):
+        return Subject("mean", letters)
+    return Subject("lag" if len({x.label for x in names if x}) > 1 else "square", letters)
+
+
+def _moment(side: Node) -> tuple[str, Node | None]:
+    match side.each("product"):
+        case Node("function", "plim"), *rest:
+            return "plim", side._replace(parts=tuple(rest))
+        case function, argument if function.text in MOMENTS and argument.kind == "group":
+            return function.text, argument.parts[0].each("given")[0]
+    return "", None
+
+
+def _factors(node: Node) -> list[Node]:
+    """The variables in a list or a product, without the sum and the n of a mean."""
+    if (
+        node.kind in ("list", "product", "frac")
+        or (node.kind == "group" and bracketed(node))
+        or node.text == "{"
+    ):
+        return [factor for part in node.parts for factor in _factors(part)]
+    is_scale = node.kind in ("number", "operator") or stem(node).text in ("n", "N", "T", "Σ")
+    return [] if is_scale else letters_of(node)
+
+
+def _variable(name: Identifier, step: Step) -> str:
+    """The letter of a variable that nothing defines, with ε for the model's error."""
+    scope, letter = step.scope, name.base + name.tag
+    entry = scope.glossary.find(name)
+    is_statistic = name.base[1:] and (
+        STANDARD.has_word(name.base) or folded(name.base + name.label) in ABBREVIATIONS
+    )
+    if (
+        name.accent
+        or name.base in _NEVER_ASSUMED
+        or is_statistic
+        or (entry and not scope.glossary.is_stale(entry))
+    ):
+        return ""
+    if letter == scope.error or (letter in "εu" and letter not in scope.glossary.errors):
+        series = scope.hypotheses.assumptions.get(SERIES)  # from which its moments follow
+        return "" if series and series.section == scope.glossary.section else "ε"
+    return (
+        ""
+        if letter == "e" and letter not in scope.glossary.errors
+        else letter.lower() + name.numbered()[0]
+    )

@@ -1,0 +1,163 @@
+"""Shapes are checked even where the rest of a line cannot be judged."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+
+from symreg.checking import prose
+from symreg.checking.dialects.glossary import COVARIANCES
+from symreg.checking.dialects.links import Link, has_matrices, is_lone, letters_of
+from symreg.checking.dialects.matrices import MatrixReading, is_about_model
+from symreg.checking.dialects.reading import Reading
+from symreg.checking.documents.chains import Side
+from symreg.checking.findings import Finding
+from symreg.checking.outcomes import readings
+from symreg.checking.steps import Step
+from symreg.errors import SymregError
+from symreg.kernel.matrices.shapes import SCALAR, ShapeError, count
+from symreg.kernel.matrices.terms import Transpose
+from symreg.kernel.terms import ONE, N, Named, walk
+from symreg.names.matrices import ShapeMismatch
+from symreg.names.matrix_syntax import core
+from symreg.names.standard import MOMENTS
+from symreg.notation.identifiers import spell
+from symreg.notation.latex import latex
+from symreg.notation.syntax import Node, join
+
+_MAX_EDITS, _MAX_READINGS = 40, 3  # of each side, and of each edit
+_JOINING = ("a sum", "a comparison", "a normal law")
+
+
+def of_side(side: Side, step: Step) -> Finding | None:
+    """The fault in one side alone, or in any part of it that can be read."""
+    tree = side.objective
+    for part, mismatch in _mismatches(tree, step) if isinstance(tree, Node) else ():
+        return _reported(mismatch, Link(part, "=", part), step, side)
+    return None
+
+
+def _mismatches(tree: Node, step: Step) -> Iterator[tuple[Node, ShapeMismatch]]:
+    if is_lone(tree) or not _is_marked(tree, step):
+        return
+    try:
+        reading = step.read_alone(tree)
+    except ShapeMismatch as mismatch:
+        yield tree, mismatch
+    except SymregError:
+        for part in tree.parts[:1] if tree.kind in ("sub", "sup") else tree.parts:
+            if any(node.kind == "transpose" for node in part.walk()):
+                yield from _mismatches(part, step)
+    else:  # the W of X′WX is n × n for the rest of its section
+        for square in reading.squares if isinstance(reading, MatrixReading) else ():
+            if square.name.base in COVARIANCES and square.rows == N:
+                step.scope.glossary.shapes.setdefault(square.name, (N, N))
+
+
+def _is_marked(tree: Node, step: Step) -> bool:
+    """Without a mark, Y = βX + u and E[Xε] may be about one regressor."""
+    has_inverse = ")^-1" in spell(tree)
+    has_projection = any(x.base in "HMP" and x.is_bare for x in Link(tree, "=", tree).names)
+    return has_matrices(tree) or (step.scope.in_matrices and (has_inverse or has_projection))
+
+
+def of_link(mismatch: ShapeMismatch, step: Step) -> Finding | None:
+    """The fault in a link whose sides conform, but not with each other."""
+    return (
+        _reported(mismatch, step.link, step, step.right)
+        if _is_marked(step.link.tree, step)
+        else None
+    )
+
+
+def _reported(mismatch: ShapeMismatch, link: Link, step: Step, side: Side) -> Finding | None:
+    """Where the letters are not the model's, or the typing is loose, an edit must end the clash."""
+    clash, is_ours = mismatch.clash, is_about_model(link, step.scope.glossary.matrices)
+    if _is_understood(clash, link) or prose.is_denied(step.chain):
+        return None
+    conforms, remedy = _remedy(link, step, side)
+    if clash.operation in _JOINING:
+        is_sure = is_ours and (bool(remedy) or not _is_broadcast(clash))
+    else:
+        is_sure = conforms or (is_ours and clash.operation in ("a product", "a trace"))
+    return Finding("shape", str(mismatch), side.offset(), help=remedy) if is_sure else None
+
+
+def _is_understood(clash: ShapeError, link: Link) -> bool:
+    """Authors write a · b and e² for inner products, and put in n and k for an example."""
+    nodes = list(link.tree.walk())
+    is_dot = any(x.text == "*" for x in nodes) and all(x.kind != "transpose" for x in nodes)
+    is_square = clash.operation == "a power or an inverse" and "^-1" not in spell(link.tree)
+    sizes = (dict(count(size)) for _, shape in clash.parts for size in shape)
+    return is_dot or is_square or any(size.get(ONE, 0) > 1 for size in sizes)
+
+
+def _is_broadcast(clash: ShapeError) -> bool:
+    """Whether a plain number stands for a vector or a matrix of it, as in y − ȳ."""
+    numbers = (walk(term, stop=Named) for term, shape in clash.parts if shape == SCALAR)
+    return any(not any(isinstance(part, Transpose) for part in parts) for parts in numbers)
+
+
+def _remedy(link: Link, step: Step, side: Side) -> tuple[bool, str]:
+    """Whether moving a transpose or a factor makes the shapes agree, and help if that proves it."""
+    is_alone, conforms = link.left is link.right, False
+    for end in ("left" if side is step.left else "right",) if is_alone else ("right", "left"):
+        written = getattr(link, end)
+        for tree in islice(_rearranged(written), _MAX_EDITS):
+            if is_alone and step.alone(tree) is None:
+                continue
+            found = (
+                list(_readings_with(step, end, tree)) if written is getattr(step, end).tree else []
+            )
+            conforms |= is_alone or bool(found)
+            for proof in (x for x in found if x.claim.left != x.claim.right and x.is_proved):
+                mended = latex(proof.as_typed(getattr(proof.claim, end)))
+                return True, f"it holds with {mended} on the {end}"
+    return conforms, ""
+
+
+def _readings_with(step: Step, end: str, tree: Node) -> Iterator[Reading]:
+    if isinstance(step.left.tree, Node) and isinstance(step.right.tree, Node):
+        link = replace(step.link, left=tree) if end == "left" else replace(step.link, right=tree)
+        with suppress(SymregError):
+            case = next(step.scope.scenarios(step.link))
+            yield from islice(readings(link, case, step.scope.glossary), _MAX_READINGS)
+
+
+def _rearranged(node: Node) -> Iterator[Node]:
+    """With a transpose put on, taken off or moved, or with two factors swapped."""
+    items = [piece for item in node.each("product") for piece in letters_of(item)]
+
+    def spliced(at: int, count: int, *new: Node) -> Node:
+        parts = [*items[:at], *new, *items[at + count :]]
+        return join("product", parts) if parts[1:] else parts[0]
+
+    operands = [at for at in range(len(items)) if _is_operand(items, at)]
+    yield from (spliced(at, 1, _turned(items[at])) for at in operands)
+    for at in (at for at in operands if at + 1 in operands):
+        yield spliced(at, 2, _turned(items[at]), _turned(items[at + 1]))
+        yield spliced(at, 2, items[at + 1], items[at])
+    for at, item in enumerate(items):
+        inner = (
+            0
+            if is_lone(core(item)) or core(item).kind == "fold"
+            else 1
+            if item.kind in ("sub", "sup")
+            else None
+        )
+        for k, part in enumerate(item.parts[:inner]):
+            for new in _rearranged(part):
+                yield spliced(
+                    at, 1, item._replace(parts=(*item.parts[:k], new, *item.parts[k + 1 :]))
+                )
+
+
+def _is_operand(items: list[Node], at: int) -> bool:
+    inner = core(items[at])
+    is_argument = at > 0 and (items[at - 1].text in MOMENTS or items[at - 1].kind == "function")
+    is_scalar = inner.text in {*MOMENTS, *"σnN∂"} or items[at].kind == "sup"
+    return inner.kind in ("word", "accent", "group") and not (is_argument or is_scalar)
+
+
+def _turned(item: Node) -> Node:
+    return item.parts[0] if item.kind == "transpose" else join("transpose", [item], "'")

@@ -1,0 +1,106 @@
+"""A link of a chain, and what its typing shows before any name has a meaning."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from symreg.names.standard import MOMENTS, STANDARD
+from symreg.notation.identifiers import Identifier, barred, identifier, spell, split
+from symreg.notation.syntax import Node, join
+
+_WORD = re.compile(r".*[a-z]{3}|[SM]S|[A-Z]SS|df|.*\d")  # a run of letters that is no product
+ANYTHING = Node("number", "0", (), 0, 0)  # the other side of one that is read alone
+_POSTFIX = ("sub", "sup", "transpose")
+
+
+@dataclass(frozen=True)
+class Link:
+    """Two sides and their relation. For the `loose` conventions, every meaning is to be tried."""
+
+    left: Node
+    operator: str
+    right: Node
+    loose: frozenset[str] = frozenset()
+
+    @cached_property
+    def tree(self) -> Node:
+        sign = Node("relation", self.operator, (), self.right.start, self.right.start)
+        return join("chain", [self.left, sign, self.right])
+
+    @cached_property
+    def names(self) -> list[Identifier]:
+        return list(written(self.tree))
+
+    @cached_property
+    def has_limit(self) -> bool:
+        return any(node.text in ("plim", "→p", "→d") for node in self.tree.walk())
+
+    @property
+    def may_need_normality(self) -> bool:
+        """Whether it has a law, or a moment beyond the second."""
+        is_high = any(
+            node.kind == "sup" and spell(node.parts[1]) in ("3", "4") for node in self.tree.walk()
+        )
+        return self.operator == "∼" or (is_high and self.is_about_chance)
+
+    @cached_property
+    def is_about_chance(self) -> bool:
+        """Whether it has a moment, a limit or a law."""
+        spreads = any(name.base == "σ" and name.sub for name in self.names)
+        moments = any(name.base in MOMENTS for name in self.names)
+        return spreads or moments or self.has_limit or self.operator == "∼"
+
+
+def written(tree: Node) -> Iterator[Identifier]:
+    """Every name, also those in scripts and in runs of letters such as Xb."""
+    for item in (piece for part in tree.each("product") for piece in letters_of(part)):
+        name = identifier(item)
+        yield from [name] if name else ()
+        for part in filter(None, (name.sub, name.power)) if name else item.parts:
+            yield from written(part)
+
+
+def letters_of(item: Node) -> list[Node]:
+    """One item of a product as its factors. The last keeps the scripts."""
+    run = item
+    while run.kind in _POSTFIX:
+        run = run.parts[0]
+    if run.kind != "word" or not run.text[1:] or is_word(run.text):
+        return [item]
+    return [_in_font(piece, run.bold) for piece in split(item, list(run.text))]
+
+
+def _in_font(piece: Node, bold: bool) -> Node:
+    if not piece.parts:
+        return piece._replace(bold=bold)
+    return piece._replace(parts=(_in_font(piece.parts[0], bold), *piece.parts[1:]))
+
+
+def is_word(run: str) -> bool:
+    return bool(_WORD.match(run)) or STANDARD.has_word(run)
+
+
+def is_lone(side: Node) -> bool:
+    """Whether a side is one name."""
+    return bool(identifier(side) or barred(side)) and not letters_of(side)[1:]
+
+
+def is_numeric(side: Node) -> bool:
+    return all(part.kind not in ("word", "text", "fold") for part in side.walk())
+
+
+def has_matrices(side: Node) -> bool:
+    """A bold E is an expectation, and a prime that stands alone, as in x′, may mark another x."""
+    for node in side.walk():
+        if node.kind in ("norm", "matrix") or (node.kind, node.text) == ("function", "tr"):
+            return True
+        if node.kind == "relation" and node.text in "⪰≻⪯≺":
+            return True
+        if node.bold and node.text not in MOMENTS:
+            return True
+        if node.kind == "transpose" and (node.text != "'" or not is_lone(node.parts[0])):
+            return True
+        if node.kind == "product" and any(part.kind == "transpose" for part in node.parts):
+            return True
+    return False

@@ -1,0 +1,316 @@
+"""A link in matrix notation, with the first shapes under which it conforms."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import combinations, islice, pairwise
+
+from symreg.checking.dialects.conventions import AT_ESTIMATES, Choices, of_statistics
+from symreg.checking.dialects.glossary import COVARIANCES, Glossary, MatrixNotation
+from symreg.checking.dialects.links import Link, is_word, written
+from symreg.checking.dialects.matrix_names import DocumentLetters, Leeway
+from symreg.checking.dialects.moments import NOISE
+from symreg.checking.dialects.reading import SCREENS, Kind, Reading, Scenario, Screen, by_side
+from symreg.checking.dialects.schemes import Letter
+from symreg.checking.dialects.shorthand import for_matrices
+from symreg.errors import SymregError
+from symreg.kernel import terms as t
+from symreg.kernel.matrices import terms as m
+from symreg.kernel.matrices.evaluation import PRECISION, MatrixEvaluator
+from symreg.kernel.matrices.problem import MatrixProblem, letters
+from symreg.kernel.matrices.ruling import MatrixRuling
+from symreg.kernel.matrices.shapes import Shapes, is_scalar, shape
+from symreg.kernel.numbers import Undefined, precision
+from symreg.kernel.ruling import Ruling
+from symreg.model.matrices import linear_model
+from symreg.model.process import SIGMA
+from symreg.model.specification import Model
+from symreg.names.matrices import ClaimReader, MatrixClaim, ShapeMismatch, settled
+from symreg.names.matrix_claims import Formula
+from symreg.names.matrix_letters import Usage
+from symreg.names.standard import MOMENTS
+from symreg.notation.identifiers import Identifier, spell
+from symreg.notation.syntax import Node
+from symreg.notation.unicode import unicode
+from symreg.report.blocks import Text
+from symreg.search.matrices.allowance import Allowance
+from symreg.search.matrices.examples import Examples
+from symreg.verification.counterexamples import describe
+from symreg.verification.matrix_verdict import described, ruling
+
+_WORK_PER_STEP = 8  # of the evaluator, so that examples take as long as proofs
+_SCREEN_TRIES, _SCREEN_STEPS = 4, 300_000  # for all the edits of one link
+Unknown = m.Matrix | t.Symbol
+MODEL_LETTERS = frozenset("XxyYβbεueHhMP")
+_COMMON = frozenset("IιJnNkKpσsijt∂π")
+_SHARED = frozenset("HMPKeu")  # which stand for other things too, beside other letters
+
+
+@dataclass(frozen=True, eq=False)
+class MatrixReading(Reading):
+    read: MatrixClaim
+    letter: Letter  # the author's, for β
+
+    def _decide(self, work: int) -> Ruling:
+        return _decide(self.claim, replace(self.read, links=()), work)
+
+    def counterexample(self) -> Text:
+        found = self.ruling
+        if isinstance(found, MatrixRuling) and found.failure:
+            return described(found.failure, self.read.setting.population is not None)
+        return describe(found.counterexample) if found.counterexample else found.reason
+
+    def supposing(self, fact: t.Relation) -> "MatrixReading":
+        return replace(self, read=replace(self.read, given=(*self.read.given, fact)))
+
+    def zero(self) -> t.Term:
+        return t.ZERO if is_scalar(self.claim.left) else m.Zero(*shape(self.claim.left))
+
+    def screen(self) -> Screen:
+        setting, shapes = self.read.setting, Shapes()
+        is_plain = not (setting.population or isinstance(self.claim.right, t.Distribution))
+        drawn = (
+            Examples(
+                MatrixProblem(self.claim, setting, self.read.given), Allowance(0, _SCREEN_STEPS)
+            )
+            if is_plain
+            else None
+        )
+        failing = islice(drawn.failing(_SCREEN_TRIES), SCREENS) if drawn else ()
+        evaluators = [MatrixEvaluator(example, setting, _SCREEN_STEPS) for example in failing]
+
+        def may_hold(edited: t.Relation) -> bool:
+            with suppress(Undefined, SymregError, LookupError), precision(PRECISION):
+                shapes.of_relation(edited)
+                if not evaluators:
+                    return edited.left == self.claim.left
+                return all(evaluator.holds(edited) for evaluator in evaluators)
+            return False
+
+        return may_hold
+
+    @property
+    def counts(self) -> Sequence[t.Term]:
+        return [self.read.model.df_residual]
+
+    def confusions(self, name: t.Term) -> Iterator[tuple[Kind, t.Term]]:
+        model, meant = self.read.model, {name, *name.children}
+        blocks = [model.design_part(number) for number in (1, 2)]
+        groups: list[tuple[Kind, Sequence[t.Term]]] = [
+            ("hat", (model.estimate, model.coefficients)),
+            ("hat", () if self.read.letters else (model.response, model.fitted)),
+            ("hat", (model.error, model.residual)),
+            ("number", blocks),
+        ]
+        for kind, group in groups:
+            yield from ((kind, other) for other in group if name in group and other != name)
+        yield from of_statistics(name, model)
+        if model.hat.value in meant:
+            yield "mark", model.residual_maker
+        elif isinstance(name, t.Named) and name.name.base in "HMP" and not is_scalar(name):
+            other = m.Identity(shape(name).rows) - name
+            yield "mark", model.hat if name == model.residual_maker else other
+
+    def as_typed(self, term: t.Term) -> t.Term:
+        model, (base, label) = self.read.model, self.letter
+        true = t.Symbol(t.Name(base, sub=label))
+        estimate = (
+            true
+            if self.choices.get("coefficients") == AT_ESTIMATES
+            else t.Symbol(t.Name(base, "hat"))
+        )
+        shown: dict[t.Term, t.Term] = {
+            model.coefficients: m.Matrix(true.name, model.k),
+            model.estimate: m.Matrix(estimate.name, model.k),
+        }
+        return t.rewrite(term, lambda x: shown.get(x, x if isinstance(x, t.Named) else None))
+
+    @property
+    def squares(self) -> list[m.Matrix]:
+        """The undefined matrices that are square."""
+        own = (each for each in self.read.letters if isinstance(each, m.Matrix))
+        return [each for each in own if each.rows == each.columns]
+
+
+@lru_cache(maxsize=512)
+def _decide(claim: t.Relation, read: MatrixClaim, work: int) -> Ruling:
+    return ruling(claim, read, allowance=Allowance(work, work // _WORK_PER_STEP))
+
+
+def read_matrices(link: Link, case: Scenario, glossary: Glossary, choose: Choices) -> MatrixReading:
+    """Raises ShapeMismatch, with the usual shapes, if no shapes make the link conform."""
+    model = case.scheme.model
+    if case.dialect == "matrices":
+        model = Model("y ~ .", model.errors)
+    if model.errors == "iid" and link.may_need_normality:
+        model = replace(model, errors="normal")
+    reader = _Reader(link, model, glossary, choose)
+    claim, stated = reader.first_conforming(), (*case.given, *case.premises)
+    kept = list(stated)
+    try:
+        claim = reader.claim(kept) if kept else claim
+    except SymregError:
+        kept.clear()
+        for hypothesis in stated:
+            with suppress(SymregError):
+                claim = reader.claim([*kept, hypothesis])
+                kept.append(hypothesis)
+    (relation,) = claim.links
+    if _has_variance(relation.left) and choose("Var") == "its estimate":
+        estimated = claim.model.error_variance / SIGMA**2
+        relation = t.Relation(estimated * relation.left, relation.operator, relation.right)
+    bound = {name.base for each in case.given if each in kept for name in each.names}
+    bound |= {"b", *glossary.constants}
+    free = [each for each in claim.letters if isinstance(each, Unknown)]
+    unbound = [each for each in free if each.name.sub or each.name.base not in bound]
+    left, right = ({x.name for x in unbound if x in letters(side)} for side in relation.sides)
+    _refuse_unknown_chance(relation, free, link)
+    facts = list(_facts(relation, claim, case.tacit, choose))
+    assumed = [unicode(each) for each in (*claim.stated, *facts)]
+    if model.errors != case.scheme.model.errors:
+        assumed.append("normal errors")
+    return MatrixReading(
+        case,
+        relation,
+        choose.made,
+        by_side(left, right, glossary.defining(link.names)),
+        tuple(assumed),
+        len(kept) < len(stated),
+        {claim.model.estimate: claim.model.coefficients},
+        replace(claim, given=(*claim.given, *facts, *case.facts)),
+        glossary.matrices.coefficient,
+    )
+
+
+class _Reader:
+    def __init__(self, link: Link, model: Model, glossary: Glossary, choose: Choices) -> None:
+        self._link, self._model, self._glossary, self._choose = link, model, glossary, choose
+        self._tree = for_matrices(link.tree, glossary)
+        self._leeway = Leeway()
+
+    def first_conforming(self) -> MatrixClaim:
+        clashes = []
+        for self._leeway in _leeways(self._link, self._glossary):  # noqa: B020
+            try:
+                return self.claim([])
+            except ShapeMismatch as clash:
+                clashes.append(clash)
+        raise clashes[0]
+
+    def claim(self, given: Sequence[Link]) -> MatrixClaim:
+        glossary = self._glossary
+        trees = [self._tree, *(for_matrices(each.tree, glossary) for each in given)]
+        seen = [name for each in (self._link, *given) for name in each.names]
+        bodies = [entry.body for entry in glossary.needed_by(seen) if entry.body]
+        bodies = [for_matrices(body, glossary) for body in bodies]
+        words = {x.base for tree in (*trees, *bodies) for x in written(tree) if is_word(x.base)}
+        usage = self._usage([*trees, *bodies])
+        model, formulas = linear_model(self._model), [Formula("", tree) for tree in trees]
+
+        def reader(scalars: frozenset[t.Name]) -> ClaimReader:
+            table = DocumentLetters(
+                model, usage, scalars, glossary, self._choose, self._leeway, words
+            )
+            found = _Hypotheses(table, formulas)
+            table.read = found.read
+            return found
+
+        return settled(reader, ClaimReader.links)
+
+    def _usage(self, trees: Sequence[Node]) -> Usage:
+        """A font that covers a whole product may make a scalar bold too."""
+        usage = Usage.of(trees)
+        nodes = [node for tree in trees for node in tree.walk()]
+        primed = Usage.of([_unbold(tree) for tree in trees]).vectors | self._glossary.vectors
+        bold = {name for name in usage.vectors if name.base not in "nkpσ"}
+        marked = primed if self._leeway.freed is not None else primed | bold
+        return usage._replace(
+            vectors=frozenset(marked), has_limit=usage.has_limit or any(map(_is_drawn, nodes))
+        )
+
+
+class _Hypotheses(ClaimReader):
+    def _define(self, formula: Formula) -> bool:
+        return False  # the glossary has the definitions
+
+
+def _unbold(node: Node) -> Node:
+    return node._replace(bold=False, parts=tuple(map(_unbold, node.parts)))
+
+
+def _is_drawn(node: Node) -> bool:
+    """Whether it has a moment of one row, such as E[xᵢxᵢ′], which is the population's."""
+    for function, argument in pairwise(node.each("product")):
+        if function.text in MOMENTS and argument.parts and argument.parts[0].kind != "given":
+            names = list(written(argument))
+            has_rows = any(x.base in "xzXZ" and x.label in ("i", "t") for x in names)
+            has_sample = any(x.accent or (x.base == "X" and not x.sub) for x in names)
+            if has_rows and not (has_sample or any(x.kind == "fold" for x in argument.walk())):
+                return True
+    return False
+
+
+def _leeways(link: Link, glossary: Glossary) -> Iterator[Leeway]:
+    """The usual shapes first. Then those of other authors, as far as the link has their letters."""
+    notation = glossary.matrices
+    bases = {name.base for name in link.names}
+    others = {base for base in bases - MODEL_LETTERS - _COMMON if not is_word(base)} - MOMENTS
+    has_rows = any(name.base in "xXzZ" and name.sub for name in link.names)
+    if not notation.is_foreign:
+        yield Leeway()
+        if has_rows and not notation.has_column_rows:
+            yield Leeway(rows=True)
+    freed = _SHARED if others else frozenset("HMPK") - glossary.projections
+    if has_rows and not notation.has_column_rows:
+        freed |= {"x", "z"}
+    if not is_about_model(link, notation):
+        freed = MODEL_LETTERS | {"K"}
+    if others or bases & freed or glossary.needed_by(link.names) or any(x.sub for x in link.names):
+        yield Leeway(freed=freed)
+    if any(base.islower() for base in others | (bases & freed)):
+        yield Leeway(row_vectors=True, freed=freed)
+
+
+def is_about_model(link: Link, notation: MatrixNotation) -> bool:
+    """Whether it has the letters that only the linear model has together."""
+    letters = {name.base.replace("Y", "y") for name in link.names if _is_ours(name)}
+    primed = {spell(node.parts[0])[-1:] for node in link.tree.walk() if node.kind == "transpose"}
+    has_hat = any(name.accent == "hat" and _is_ours(name) for name in link.names)
+    bases = {name.base for name in link.names}
+    has_design = "X" in primed or (notation.is_stated and "X" in bases and "Y" not in bases)
+    is_sampled = ("μ" in bases or link.is_about_chance) and letters <= {*"Xy"}  # as any X may be
+    is_sampled = is_sampled and "^-1" not in spell(link.tree)
+    has_pair = len(letters) > 1 and not letters.isdisjoint("βεHhMP")
+    return not notation.is_foreign and (has_hat or has_pair or (has_design and not is_sampled))
+
+
+def _is_ours(name: Identifier) -> bool:
+    return name.base in MODEL_LETTERS
+
+
+def _has_variance(side: t.Term) -> bool:
+    return isinstance(side, t.Moment) and side.kind != "E"
+
+
+def _facts(
+    claim: t.Relation, read: MatrixClaim, tacit: bool, choose: Choices
+) -> Iterator[t.Relation]:
+    free = sorted(claim.free, key=lambda index: index.letter)
+    if free[1:] and choose("indices", "any", "distinct") == "distinct":
+        yield from (t.Relation(i, "!=", j) for i, j in combinations(free, 2))
+    for letter in read.letters if tacit else ():
+        if letter == t.Symbol(t.Name("λ")):  # a penalty
+            yield t.Relation(letter, ">", t.ZERO)
+        match letter:
+            case m.Matrix(name, rows, columns) if rows == columns and name.base in COVARIANCES:
+                yield t.Relation(letter, ">", m.Zero(rows, rows))
+
+
+def _refuse_unknown_chance(claim: t.Relation, free: Sequence[Unknown], link: Link) -> None:
+    """An undefined θ̂ or v is no constant in a moment or a limit, as the kernel would take it."""
+    inside = letters(*(x for x in t.walk(*claim.sides) if isinstance(x, t.Moment | t.Limit)))
+    for letter in (each for each in free if each in inside):
+        name = letter.name
+        if name.base.islower() and (name.accent or name.base in NOISE | {"y"}):
+            raise link.tree.error(f"{unicode(letter)} may be random")

@@ -1,0 +1,119 @@
+"""The ways of typing that notes have and `verify` has not, rewritten as those that it has."""
+
+from collections.abc import Mapping
+
+from symreg.checking.dialects.glossary import Glossary
+from symreg.checking.dialects.links import letters_of
+from symreg.names.calls import bracketed, is_random
+from symreg.names.definitions import Key, key_of
+from symreg.names.matrix_syntax import core
+from symreg.names.standard import MOMENTS
+from symreg.notation.identifiers import Identifier, identifier, spell, stem
+from symreg.notation.syntax import Node, join, parse
+
+_FUNCTION_LETTERS = frozenset("fghlℓφψFGΦ")
+
+
+def for_scalars(node: Node) -> Node:
+    """Without the OLS of an estimate, and with Eₙ[a] as a mean."""
+    if node.kind in ("sub", "sup") and spell(node.parts[1]) in ("OLS", "ols", "LS"):
+        return for_scalars(node.parts[0])
+    if not node.parts:
+        return node._replace(bold=False) if node.text in MOMENTS else node
+    parts = list(map(for_scalars, node.parts))
+    for at in reversed(range(len(parts) - 1)) if node.kind == "product" else ():
+        if spell(parts[at]) == "En" and core(parts[at + 1]).kind == "group":
+            mean = join(
+                "product", [*parse(r"\frac1n \sum_{i=1}^n a").parts[:-1], core(parts[at + 1])]
+            )
+            parts[at : at + 2] = [_in_place_of_core(parts[at + 1], _grouped(mean))]
+    return _with_parts(node, parts)
+
+
+def run_on(node: Node) -> Node:
+    """Σa + b as Σ(a + b), where the summand has no brackets of its own."""
+    parts = [run_on(part) for part in node.parts]
+    for at, term in reversed(list(enumerate(parts[:-1]))) if node.kind == "sum" else ():
+        items = list((term.parts[0] if term.kind == "signed" else term).each("product"))
+        signs = [place for place, item in enumerate(items) if stem(item).kind == "fold"]
+        later = (part for each in parts[at + 1 :] for part in each.walk())
+        if signs and core(items[-1]).kind != "group" and all(x.kind != "fold" for x in later):
+            summand = _with_parts(join("product", items), items[signs[-1] + 1 :])
+            whole = _grouped(join("sum", [summand, *parts[at + 1 :]]))
+            product = join("product", [*items[: signs[-1] + 1], whole])
+            parts[at:] = [term._replace(parts=(product,)) if term.kind == "signed" else product]
+    return parts[0] if node.kind == "sum" and not parts[1:] else node._replace(parts=tuple(parts))
+
+
+def for_matrices(side: Node, glossary: Glossary) -> Node:
+    return _expanded(for_scalars(side), glossary, {})
+
+
+def _expanded(node: Node, glossary: Glossary, arguments: Mapping[Key, Node]) -> Node:
+    """`arguments` take the place of the parameters of the function that this is the body of."""
+    if node.kind == "sup" and spell(node.parts[1]) == "t":
+        node = node._replace(kind="transpose", text="⊤", parts=node.parts[:1])
+    if node.kind == "sub" and node.parts[0].text == "1":  # the ones, as 1ₙ
+        return node._replace(parts=(node.parts[0]._replace(bold=True), node.parts[1]))
+    items = [piece for item in node.each("product") for piece in letters_of(item)]
+    if items[1:]:
+        items = [_expanded(item, glossary, arguments) for item in items]
+        return _with_parts(join("product", items), _with_squares(_with_calls(items, glossary)))
+    if (name := identifier(node)) and not name.power:
+        return arguments.get(key_of(name, "value"), node)
+    if node.text == "bar" and spell(node.parts[0]) in ("y", "Y") and node.parts[0].unbraced().bold:
+        return _grouped(parse(r"\bar y \iota"))
+    count = 1 if node.kind == "sub" or stem(node).kind == "fold" else len(node.parts)
+    inner = (_expanded(part, glossary, arguments) for part in node.parts[:count])
+    return node._replace(parts=(*inner, *node.parts[count:]))
+
+
+def _with_calls(items: list[Node], glossary: Glossary) -> list[Node]:
+    """With the author's functions written out. Any other function is refused."""
+    done: list[Node] = []
+    for item in items:
+        name = identifier(done[-1]) if done and core(item).text == "(" else None
+        entry = name and glossary.entries.get(key_of(name, "function"))
+        given = core(item).parts[0].each("given")[0].each("list") if name else ()
+        if done and done[-1].text == "V" and item.kind == "group" and is_random(item):
+            done[-1:] = [done[-1]._replace(kind="text", text="Var"), item]
+        elif entry and entry.body and len(given) == len(entry.head.parameters):
+            names = filter(None, map(identifier, entry.head.parameters))
+            values = {key_of(x, "value"): _grouped(v) for x, v in zip(names, given, strict=True)}
+            body = _expanded(for_scalars(entry.body), glossary.without(entry), values)
+            done[-1] = _in_place_of_core(item, _grouped(body))
+        elif name and bracketed(item) and (entry or _may_be_function(name)):
+            raise name.node.error(f"the document does not define the function {name.base}")
+        else:
+            done.append(item)
+    return done
+
+
+def _may_be_function(name: Identifier) -> bool:
+    """Such as g(β) and β̂(λI). But σ̂²(X′X)⁻¹ and X̂(X̂′X̂)⁻¹ are products."""
+    return name.base in _FUNCTION_LETTERS or bool(name.accent and name.base in "βδθγ")
+
+
+def _with_squares(items: list[Node]) -> list[Node]:
+    """With e′e in brackets: in (X′X)⁻¹e′e it is a number, which nothing multiplies in part."""
+    for at in reversed(range(1, len(items) - 1)):
+        first, second = items[at : at + 2]
+        name = identifier(second) if first.kind == "transpose" else None
+        if name and name.base.islower() and spell(first.parts[0]) == spell(second):
+            items = [*items[:at], _grouped(join("product", [first, second])), *items[at + 2 :]]
+    return items
+
+
+def _grouped(node: Node) -> Node:
+    return join("group", [node], "(")
+
+
+def _in_place_of_core(item: Node, new: Node) -> Node:
+    if item is core(item):
+        return new
+    return item._replace(parts=(_in_place_of_core(item.parts[0], new), *item.parts[1:]))
+
+
+def _with_parts(node: Node, parts: list[Node]) -> Node:
+    is_single = node.kind == "product" and len(parts) == 1
+    return parts[0] if is_single else node._replace(parts=tuple(parts))

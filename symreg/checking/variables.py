@@ -1,0 +1,77 @@
+"""Equations that say how a regressor or the error comes about."""
+
+import re
+
+from symreg.checking.dialects.glossary import Entry
+from symreg.checking.dialects.links import Link, written
+from symreg.checking.dialects.moments import NOISE
+from symreg.checking.findings import Finding
+from symreg.checking.hypotheses import Subject, foreign
+from symreg.checking.scope import Scope
+from symreg.names.columns import columns_of
+from symreg.names.definitions import Head, head
+from symreg.notation.identifiers import Identifier, identifier, spell
+from symreg.notation.syntax import parse
+
+STRANGE = Finding("model", "a model that symreg cannot follow")
+SERIES = Subject("series", frozenset("ε"))
+
+
+def variable_equation(link: Link, scope: Scope) -> Finding | None:
+    """Such as xᵢ = zᵢ + vᵢ, a first stage, or uₜ = ρuₜ₋₁ + εₜ."""
+    name, glossary, scheme = identifier(link.left), scope.glossary, scope.scheme
+    if name is None or not (letter := _variable(name)) or not scheme.stated:
+        return None
+    right = list(written(link.right))
+    noise = {each.base + each.tag for each in right if each.base in NOISE and not each.accent}
+    if link.right.kind != "sum" or not noise - {name.base}:
+        return None
+    regressors = columns_of(scheme.regression).keys() - {"y"}
+    if letter == scheme.error and not any(each.accent or each.base in "yY" for each in right):
+        glossary.errors |= noise
+        scope.is_strange = True
+        return _autoregression(link, scope) or STRANGE
+    if letter.lower() in regressors:
+        subject = Subject("equation", frozenset([letter]))
+        scope.hypotheses.assumptions[subject] = scope.hypothesis(link)
+    elif letter in ("x", "X") and regressors & {each.lower() for each in foreign(right)}:
+        for measured in (Head(name._replace(base=base)) for base in "xX"):
+            glossary.entries[measured.key] = Entry(measured, link.right)
+        scope.enter(scheme.fitting("x"))
+    else:
+        return None
+    earlier = filter(None, map(glossary.find, right))
+    glossary.forget({entry.head.name.base for entry in earlier if glossary.is_stale(entry)})
+    glossary.errors |= noise
+    return Finding("model", f"the equation of {spell(link.left)}")
+
+
+def _variable(name: Identifier) -> str:
+    """The column that a name is, such as x2 for x₂ᵢ."""
+    number, index = name.numbered()
+    if name.accent or name.power or name.tag:
+        return ""
+    if name.label.isdecimal():
+        return name.base + name.label
+    return name.base + number if index is None or spell(index) in ("i", "t") else ""
+
+
+def _autoregression(link: Link, scope: Scope) -> Finding | None:
+    """uₜ = ρuₜ₋₁ + εₜ says what εₜ is, and gives the covariances of a stationary series."""
+    if (found := re.fullmatch(r"(.)[it]=(.)\1[it]-1\+(.)[it]", spell(link.tree))) is None:
+        return None
+    u, rho, shock = found.groups()
+    moment, covariance = f"Cov({u}_i, {u}_j)", f"σ^2 {rho}^{{|i - j|}} / (1 - {rho}^2)"
+    stated = Link(parse(moment), "=", parse(covariance))
+    scope.hypotheses.assumptions[SERIES] = scope.hypothesis(stated)
+    scope.glossary.constants.add(rho)
+    meanings = {
+        f"{shock}_t": f"{u}_t - {rho} {u}_{{t-1}}",
+        f"σ_{shock}^2": "σ^2",
+        f"σ_{u}^2": f"σ^2 / (1 - {rho}^2)",
+    }
+    for symbol, body in meanings.items():
+        defined = head(parse(symbol))
+        assert defined
+        scope.glossary.entries[defined.key] = Entry(defined, parse(body), scope.glossary.section)
+    return Finding("model", "errors that follow a stationary AR(1)")

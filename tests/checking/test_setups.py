@@ -1,0 +1,101 @@
+"""Documents with a setup: each is sound as it stands, and has one fault after its slip."""
+
+import csv
+from pathlib import Path
+
+import pytest
+
+import symreg
+
+HERE = Path(__file__).parent
+FAULTS = HERE / "faults"
+LINE = r"$y_i = \beta_0 + \beta_1 x_i + u_i$. "
+MATRIX = r"$y = X\beta + u$. "
+
+
+def rows(path):
+    with path.open(encoding="utf-8") as table:
+        return list(csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+@pytest.mark.parametrize("row", rows(HERE / "slips.tsv"), ids=lambda row: row["line"])
+def test_a_line_is_proved_in_its_setup_and_its_slip_is_found(check, row):
+    sound = check(f"Setup: {row['setup']}\n\n$${row['line']}$$")
+    assert not sound.faults and sound.statements[-1].status == "proved"
+    slipped = row["line"].replace(row["right"], row["wrong"], 1)
+    assert [each.line for each in check(f"Setup: {row['setup']}\n\n$${slipped}$$").faults] == [3]
+
+
+@pytest.mark.parametrize("row", rows(FAULTS / "expected.tsv"), ids=lambda row: row["file"])
+def test_known_faults_are_reported_and_false_lines_never_proved(row):
+    report = symreg.check(FAULTS / row["file"])
+    assert [str(fault.line) for fault in report.faults] == row["faults"].split()
+    proved = {str(each.line) for each in report.statements if each.status == "proved"}
+    assert proved.isdisjoint(row["never_proved"].split())
+
+
+@pytest.mark.parametrize(
+    ("line", "repair"),
+    [
+        (r"\hat\beta = (X'X)^{-1} X y", "(X'X)^{-1} X'y on the right"),
+        (r"\hat u'\hat u = y'H y", "M in place of H"),
+        (r"H = X (X'X) X'", "(X'X)^{-1} in place of X'X"),
+        (r"Var(\hat u) = M", r"\sigma^2 M in place of M"),
+    ],
+)
+def test_a_slip_of_matrix_algebra_has_its_repair(check, line, repair):
+    (fault,) = check(f"{MATRIX}$${line}$$").faults
+    assert fault.help == f"it holds with {repair}"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        r"\sum (y_i - \bar y) x_i = 0",
+        r"\sum e_i^2 = \sum e_i x_i^2",
+        r"E[\hat\beta_1^2] = \beta_1^2",
+    ],
+)
+def test_no_repair_empties_a_side(check, line):
+    assert [fault.help for fault in check(f"{LINE}$${line}$$").faults] in ([], [""])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        r"\hat V \approx (X'X)^{-1} X \hat u",
+        r"W = \operatorname{diag}(w) + X'X y",
+        r"\hat\beta = \arg\min_b (y - X'b)'(y - Xb)",
+    ],
+)
+def test_shapes_are_checked_where_the_line_cannot_be_judged(check, line):
+    assert [fault.code for fault in check(f"{MATRIX}$${line}$$").faults] == ["shape"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        MATRIX + r"$SST = (y - \bar y)'(y - \bar y)$ and $SSR = \mathbf{e} \cdot \mathbf{e}$",
+        MATRIX + r"$X = \begin{bmatrix} 1 & 0 \\ 1 & 2 \\ 1 & 3 \end{bmatrix}$ and $Y' = cY + d$",
+        MATRIX + r"$\hat\beta = (X'V^{-1}X)^{-1} X'V^{-1}y$",
+        MATRIX + r"To test $H\beta = h$, use $H\hat\beta - h = H (X'X)^{-1} X'u + H\beta - h$.",
+        r"$Y = X'\beta + e$, so $E[XX']\beta = E[XY]$.",
+        r"$X$ is $p \times n$, so $\hat\beta = (XX')^{-1} X y$.",
+        r"$y_i = x_i\beta + u_i$, so $X'X = \sum_i x_i'x_i$.",
+    ],
+)
+def test_other_ways_with_matrices_raise_no_alarm(check, text):
+    assert not check(text).faults
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        r"\beta_0 = \bar y - \beta_1 \bar x",
+        r"\hat\beta_1 = \sum x_i y_i / \sum x_i^2",
+        r"\hat\beta_0 = \bar y",
+    ],
+)
+def test_marking_forgives_nothing(check, line):
+    assert not check(f"{LINE}$${line}$$").faults
+    assert [fault.code for fault in check(f"{LINE}$${line}$$", strict=True).faults] == ["false"]
