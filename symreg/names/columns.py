@@ -21,7 +21,7 @@ _GENERIC = ("x", "y", "w", "X", "Y")  # these only ever stand for columns
 
 
 def columns_of(model: Regression) -> dict[str, Element]:
-    parts = walk(model.y, *model.regressors, model.weight)
+    parts = walk(model.y, *model.regressors, *model.formula.exogenous.terms, model.weight)
     return {part.name.base: part for part in parts if isinstance(part, Element)}
 
 

@@ -1,7 +1,8 @@
 """Claims under stated setups.
 
 setup_claims.tsv was labelled by brute force, and its laws from theory. exercise_claims.tsv is
-model-labelled: each true claim is followed by a false one.
+model-labelled: each true claim is followed by a false one. instrument_claims.tsv, whose hypotheses
+are equations for an instrument, is model-labelled too.
 """
 
 import csv
@@ -28,7 +29,7 @@ def page(verdict):
 
 @pytest.mark.parametrize(
     "row",
-    rows("setup_claims.tsv") + rows("exercise_claims.tsv"),
+    rows("setup_claims.tsv") + rows("exercise_claims.tsv") + rows("instrument_claims.tsv"),
     ids=lambda row: f"{row['model']}: {row['claim']}",
 )
 def test_verdict(row):
@@ -142,6 +143,8 @@ def test_a_counterexample_gives_the_values_of_defined_names():
     [
         ("y ~ x + z", "z_i = x_i^2", lambda x, z: z == x**2),
         ("y ~ x + z", "x_i = z_i^2 + 1", lambda x, z: x == z**2 + 1),
+        ("y ~ x | z", "z_i = x_i^2", lambda x, z: z == x**2),
+        ("y ~ x | z", "z_i = 2 x_i + 1", lambda x, z: z == 2 * x + 1),
         ("y ~ x | z", "z_i - x_i = 1", lambda x, z: z == x + 1),
         ("y ~ x | z", "2 x_i + 1 = z_i", lambda x, z: z == 2 * x + 1),
     ],
