@@ -259,6 +259,7 @@ class Moment(Term):
     kind: Literal["E", "Var", "Cov"]
     operands: tuple[Term, ...]
     conditional: bool = False
+    written: frozenset[Name] = frozenset()  # after the bar, if that is not X. Only for printing
 
     @cached
     def free(self) -> frozenset[Index]:

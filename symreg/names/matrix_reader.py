@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from copy import copy
+from dataclasses import replace
 from functools import partial
 
 from symreg.kernel import terms as t
@@ -165,6 +166,10 @@ class MatrixNames:
             case "E" | "Var" | "Cov":
                 value = t.Moment(kind, terms, bool(conditions))
                 self._check_moment(value, call.argument, conditions)
+                fixed = letters(*self.letters.conditions)
+                if fixed != letters(self.model.design):
+                    written = frozenset(x.name for x in fixed if isinstance(x, m.Matrix))
+                    value = replace(value, written=written)
             case _ if conditions:
                 raise conditions[0].error(f"{kind} takes no condition")
             case "SE":

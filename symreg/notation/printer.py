@@ -345,7 +345,8 @@ class Printer(ABC):
     def _moment(self, moment: Moment) -> str:
         inside = ", ".join(map(self.show, moment.operands))
         if moment.conditional:
-            inside += f" {self.given} X"
+            names = ", ".join(map(self.name, sorted(moment.written)))
+            inside += f" {self.given} {names or 'X'}"
         return self.operator(moment.kind) + self.enclose(
             inside, "[]" if moment.kind == "E" else "()"
         )

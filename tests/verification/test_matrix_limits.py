@@ -91,3 +91,10 @@ def test_a_row_is_fixed_only_where_there_is_no_limit():
     assert not verify(r"E[x_i x_i' \epsilon_i^2] = \sigma^2 x_i x_i'", given=Q)
     with pytest.raises(SymregError, match="the population's"):
         lambdify("E[x_i x_i']", given=[Q])
+
+
+@pytest.mark.parametrize("condition", ["Z", "X", "X, Z"])
+def test_a_condition_is_shown_as_it_was_written(condition):
+    given = [rf"E[\epsilon | {condition}] = 0", "plim Z'X/n = Q"]
+    verdict = verify(r"plim Z'X/n = Q", given=given)
+    assert f"Given E[ε | {condition}] = 0" in str(verdict)
