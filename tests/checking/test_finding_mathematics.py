@@ -119,6 +119,39 @@ def test_macros_come_from_inputs_and_preambles(check, tmp_path):
     assert outline(report) == [(1, "proved")]
 
 
+SETTINGS = {
+    "mathjax3.html": r"""<script>window.MathJax = {tex: {macros: {
+        mx: "\\bar x", // the mean
+        total: ["\\sum #1_i", 1]}}};</script>""",
+    "mathjax2.js": r"""MathJax.Hub.Config({TeX: {Macros: {
+        mx: '{\\bar x}', total: ['\\sum #2_#1', 2, 'i'],}}})""",
+    "katex.json": r"""{"macros": {"\\mx": "\\bar x", "\\total": "\\sum #1_i"}}""",
+    "conf.py": r"""mathjax3_config = {"tex": {"macros": {
+        "mx": r"\bar x", "total": [r"\sum #1_i", 1]}}}""",
+    "_config.yml": r"""tex:
+      macros:
+        # the mean
+        mx: \bar x
+        "total":
+          - '\sum #1_i'
+          - 1
+      bar: "another setting"
+    """,
+}
+
+
+@pytest.mark.parametrize("name", SETTINGS)
+def test_macros_come_from_mathjax_and_katex_settings(check, tmp_path, name):
+    (tmp_path / name).write_text(SETTINGS[name])
+    report = check("$\\total{x} = n \\mx$\n\n$\\total{y} = n \\mx$", preamble=tmp_path / name)
+    assert outline(report) == [(1, "proved"), (3, "refuted")]
+
+
+def test_a_setting_in_the_document_needs_no_preamble(check):
+    report = check(SETTINGS["mathjax3.html"] + "\n\n$\\total{x} = n \\mx$")
+    assert outline(report) == [(5, "proved")]
+
+
 def test_in_a_folder_an_input_is_checked_once_with_its_documents_macros(tmp_path):
     (tmp_path / "a.tex").write_text(r"$\sum x_i = \mx$")
     (tmp_path / "main.tex").write_text(r"\def\mx{\bar x} \input{a} \input{gone}")

@@ -47,6 +47,7 @@ def test_real_lectures(shared):
         ("slr-pss", 108),
         ("slr-mle", 49),
         ("slr-mle", 95),
+        ("slr-wls", 86),
     }
     assert sum(each.status == "proved" for each in report.statements) >= 200
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from symreg.checking.documents.macros import Lexeme, MacroDefinition, Macros, definitions, lex
 from symreg.checking.documents.masking import blank, without_code, without_comments
 from symreg.checking.documents.pages import Page, pages
+from symreg.checking.documents.settings import configured
 from symreg.errors import LimitError, SymregError
 
 MAX_INPUT_DEPTH = 30
@@ -99,6 +100,8 @@ class Scanner:
         self._open.pop()
 
     def _page(self, page: Page) -> Iterator[Event]:
+        for definition in () if page.is_tex else configured(page.text):
+            self._macros.define(definition)
         text = without_code(page)
         comments = [Comment(page, *at.span(), at[1].strip()) for at in _COMMENT.finditer(text)]
         text = without_comments(page, text)
