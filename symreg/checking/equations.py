@@ -10,7 +10,7 @@ from symreg.errors import SymregError
 from symreg.model.estimators import MAX_CLOSED_FORM_REGRESSORS
 from symreg.model.specification import Model
 from symreg.notation.identifiers import Identifier, identifier, spell
-from symreg.notation.syntax import Node
+from symreg.notation.syntax import Node, join
 
 OTHER = "?"  # a variable of a kind that no formula of ours can hold
 _COEFFICIENTS, _ERRORS = set("αβγδθμπφabcmwAB"), set("εueUEvνηξr")
@@ -98,6 +98,15 @@ def model_equation(left: Node, right: Node) -> Equation | None:
     return Equation(
         identifier(left), response, tuple(coefficients), variables, residue, bool(left_out)
     )
+
+
+def noisy_equation(left: Node, right: Node) -> Equation | None:
+    """The model within yᵢ = β₀ + β₁xᵢ + εᵢ + vᵢ, whose last term is a second error."""
+    *summands, last = right.each("sum")
+    if not (summands[1:] and (noise := _error(_factors(last))) and not noise.accent):
+        return None
+    found = model_equation(left, join("sum", summands))
+    return found if found and found.is_model and found.error else None
 
 
 class MatrixEquation(NamedTuple):

@@ -20,6 +20,9 @@ class Subject(NamedTuple):
     letters: frozenset[str]
 
 
+RESPONSE = Subject("equation", frozenset("y"))
+
+
 class Hypothesis(NamedTuple):
     link: Link
     section: int
@@ -74,7 +77,9 @@ class Hypotheses:
 
         One on the errors also counts for `look_back` sections.
         """
-        found = []
+        found, response = [], self.assumptions.get(RESPONSE)
+        if response and response.section == now:  # y has the letters of its equation
+            used = used | foreign(response.link.names)
         for subject, each in self.assumptions.items():
             is_named = not foreign(each.link.names).isdisjoint(used)
             reach = look_back if "ε" in subject.letters else 0

@@ -6,9 +6,15 @@ from symreg.checking.dialects.conventions import COEFFICIENTS, REGRESSORS
 from symreg.checking.dialects.glossary import Entry
 from symreg.checking.dialects.links import Link
 from symreg.checking.dialects.schemes import scheme_of
-from symreg.checking.equations import Equation, MatrixEquation, matrix_equation, model_equation
+from symreg.checking.equations import (
+    Equation,
+    MatrixEquation,
+    matrix_equation,
+    model_equation,
+    noisy_equation,
+)
 from symreg.checking.findings import Finding
-from symreg.checking.hypotheses import Subject
+from symreg.checking.hypotheses import RESPONSE
 from symreg.checking.scope import Scope
 from symreg.checking.variables import STRANGE, variable_equation
 from symreg.names.columns import columns_of
@@ -25,6 +31,10 @@ def follow(link: Link, scope: Scope, in_passing: bool) -> Finding | None:
         return found
     if matrices := matrix_equation(link.left, link.right):
         return _adopt_matrices(matrices, link, scope)
+    if equation := noisy_equation(link.left, link.right):
+        found = adopt(equation, link, scope, in_passing)
+        scope.hypotheses.assumptions[RESPONSE] = scope.hypothesis(link)
+        return found
     equation = model_equation(link.left, link.right)
     if equation and (equation.is_model or _is_news(equation, scope)):
         return adopt(equation, link, scope, in_passing)
@@ -66,6 +76,7 @@ def adopt(equation: Equation, link: Link, scope: Scope, in_passing: bool) -> Fin
     scope.enter(
         scheme.fitting("x") if "x*" in columns_of(scheme.regression) else scheme, in_passing
     )
+    scope.hypotheses.withdraw(RESPONSE)
     _forget({*columns_of(scheme.regression), scheme.error}, scope)
     return Finding("model", f"the model {scheme.model.formula}")
 
@@ -98,7 +109,7 @@ def _adopt_general(equation: Equation, scope: Scope) -> Finding:
 
 
 def _adopt_matrices(equation: MatrixEquation, link: Link, scope: Scope) -> Finding:
-    earlier, subject = scope.glossary.matrices, Subject("equation", frozenset("y"))
+    earlier = scope.glossary.matrices
     scope.glossary.matrices = earlier._replace(
         design=equation.design,
         coefficient=equation.coefficient,
@@ -106,9 +117,9 @@ def _adopt_matrices(equation: MatrixEquation, link: Link, scope: Scope) -> Findi
         is_foreign=equation.is_foreign,
         is_partitioned=earlier.is_partitioned or equation.is_partitioned,
     )
-    scope.hypotheses.withdraw(subject)
+    scope.hypotheses.withdraw(RESPONSE)
     if equation.has_more_terms:
-        scope.hypotheses.assumptions[subject] = scope.hypothesis(link)
+        scope.hypotheses.assumptions[RESPONSE] = scope.hypothesis(link)
     scope.is_strange = False
     scope.enter_matrices(equation.error)
     _forget({equation.design, "y", "Y", equation.error}, scope)

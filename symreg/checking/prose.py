@@ -54,7 +54,7 @@ def _clause(chain: RelationChain) -> str:
     """The words that lead up to a chain. A word such as "let" governs one formula, or a list."""
     sentence, before = _sentence(chain), chain.formula.before
     if _LISTING.fullmatch(before):
-        sentence = sentence.replace("$,", "$")
+        sentence = re.sub(r"\$[^$]*\$,?", "$", sentence)  # a comma in a formula ends no clause
     else:
         sentence = sentence[-len(before.rstrip()) - 1 :]
     return _CLAUSE_END.split(chain.lead if chain.follows else f"{sentence} {chain.lead}")[-1]

@@ -77,13 +77,14 @@ class Repairer:
         barred = {*self.barred, *(_EMPTYING if self._is_against_zero else ())}
         is_random = any(isinstance(part, Moment | Limit) for part in walk(side, stop=Named))
         barred |= {"hat", "variable"} if is_random and self._is_against_zero else set()
+        truths = self.like.estimates.values()
         for edit in islice(edits(side, self.like), 0 if side == self.like.zero() else MAX_EDITS):
             claim = (
                 Relation(other, operator, edit.side)
                 if is_right
                 else Relation(edit.side, operator, other)
             )
-            is_idle = is_random and self.like.estimates.get(edit.old) == edit.new  # E[β] = β
+            is_idle = is_random and edit.new in truths and edit.old not in truths  # E[β] = β
             if (
                 not is_idle
                 and edit.kind not in barred

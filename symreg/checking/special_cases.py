@@ -91,6 +91,8 @@ def proof(step: Step, reading: Reading, only_said: bool) -> Reading | None:
         recent = tuple(each.link for each in step.premises[-_MAX_PREMISES:])
         groups = dict.fromkeys([*((each,) for each in recent), recent])
         cases += [case._replace(premises=group) for group in groups if group]
+    if case.scheme != scope.scheme:  # a letter of an earlier model may have a new use
+        cases.append(widest(step)._replace(scheme=scope.scheme, remark=""))
     outcomes: Iterator[Outcome] = map(step.attempt, cases)
     named = tuple(x for x in case.given if foreign(x.names) & scope.letters(link))
     if named != case.given or any(
