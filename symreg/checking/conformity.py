@@ -7,7 +7,7 @@ from itertools import islice
 
 from symreg.checking import prose
 from symreg.checking.dialects.glossary import COVARIANCES
-from symreg.checking.dialects.links import Link, has_matrices, is_lone, letters_of
+from symreg.checking.dialects.links import Link, has_matrices, is_lone, letters_of, written
 from symreg.checking.dialects.matrices import MatrixReading, is_about_model
 from symreg.checking.dialects.reading import Reading
 from symreg.checking.documents.chains import Side
@@ -84,12 +84,19 @@ def _reported(mismatch: ShapeMismatch, link: Link, step: Step, side: Side) -> Fi
 
 
 def _is_understood(clash: ShapeError, link: Link) -> bool:
-    """Authors write a · b and e² for inner products, and put in n and k for an example."""
+    """Authors write a · b and e² for inner products, |a| for a norm, and E[y | x] of one row.
+
+    They also put in n and k for an example.
+    """
     nodes = list(link.tree.walk())
     is_dot = any(x.text == "*" for x in nodes) and all(x.kind != "transpose" for x in nodes)
     is_square = clash.operation == "a power or an inverse" and "^-1" not in spell(link.tree)
     sizes = (dict(count(size)) for _, shape in clash.parts for size in shape)
-    return is_dot or is_square or any(size.get(ONE, 0) > 1 for size in sizes)
+    is_example = any(size.get(ONE, 0) > 1 for size in sizes)
+    is_norm = clash.operation == "a function of numbers"
+    conditions = (x for node in nodes if node.kind == "given" for x in written(node.parts[-1]))
+    is_row = clash.operation in _JOINING and any(x.base == "x" for x in conditions)
+    return is_dot or is_square or is_example or is_norm or is_row
 
 
 def _is_broadcast(clash: ShapeError) -> bool:
@@ -102,12 +109,12 @@ def _remedy(link: Link, step: Step, side: Side) -> tuple[bool, str]:
     """Whether moving a transpose or a factor makes the shapes agree, and help if that proves it."""
     is_alone, conforms = link.left is link.right, False
     for end in ("left" if side is step.left else "right",) if is_alone else ("right", "left"):
-        written = getattr(link, end)
-        for tree in islice(_rearranged(written), _MAX_EDITS):
+        typed = getattr(link, end)
+        for tree in islice(_rearranged(typed), _MAX_EDITS):
             if is_alone and step.alone(tree) is None:
                 continue
             found = (
-                list(_readings_with(step, end, tree)) if written is getattr(step, end).tree else []
+                list(_readings_with(step, end, tree)) if typed is getattr(step, end).tree else []
             )
             conforms |= is_alone or bool(found)
             for proof in (x for x in found if x.claim.left != x.claim.right and x.is_proved):
@@ -125,7 +132,7 @@ def _readings_with(step: Step, end: str, tree: Node) -> Iterator[Reading]:
 
 
 def _rearranged(node: Node) -> Iterator[Node]:
-    """With a transpose put on, taken off or moved, or with two factors swapped."""
+    """With a transpose put on, taken off or moved, two factors swapped, or an inverse moved."""
     items = [piece for item in node.each("product") for piece in letters_of(item)]
 
     def spliced(at: int, count: int, *new: Node) -> Node:
@@ -138,6 +145,7 @@ def _rearranged(node: Node) -> Iterator[Node]:
         yield spliced(at, 2, _turned(items[at]), _turned(items[at + 1]))
         yield spliced(at, 2, items[at + 1], items[at])
     for at, item in enumerate(items):
+        yield from (spliced(at, 1, new) for new in _with_power_outside(item))
         inner = (
             0
             if is_lone(core(item)) or core(item).kind == "fold"
@@ -150,6 +158,14 @@ def _rearranged(node: Node) -> Iterator[Node]:
                 yield spliced(
                     at, 1, item._replace(parts=(*item.parts[:k], new, *item.parts[k + 1 :]))
                 )
+
+
+def _with_power_outside(item: Node) -> Iterator[Node]:
+    """(X′X)⁻¹ for (X′X⁻¹)."""
+    match item.parts[0].each("product") if item.kind == "group" and item.parts else ():
+        case *first, Node("sup", _, (base, power)) as last if first:
+            inside = item._replace(parts=(join("product", [*first, base]),))
+            yield last._replace(parts=(inside, power))
 
 
 def _is_operand(items: list[Node], at: int) -> bool:

@@ -96,7 +96,7 @@ def is_conditional(chain: RelationChain) -> bool:
 
 _TOPIC = words(r"regress\w+|least[ -]squares|OLS|residuals?|slope|intercept")
 _OUR_NAMES = re.compile(
-    r"beta_|β|hat\W*(\w+\W+)?(beta|[yYue]\b|(var)?epsilon)|SS|S_\W?[xX]|R\^|b_\W?[01]"
+    r"beta_|β|hat\W*(\w+\W+)?(beta|[yYue]\b|(var)?epsilon)|SS|S_\W?[xX][^xX]|R\^|b_\W?[01]"
     r"|X\W*(T|top|')\W*(\w+\W+)?X"
 )
 _RESPONSES = re.compile(r"[yY]_\W?i|_\W?[xyXY][yY]")
@@ -105,6 +105,15 @@ _GENERAL_NAMES = re.compile(
 )
 _MORE_REGRESSORS = re.compile(r"(?i)multi(ple|variate)|quadratic|polynomial|omitted|x_\{?i?,?2")
 _STANDARDISED = words(r"normali[sz]\w+|standardi[sz]\w+|z-scores?")
+_PROPERTIES = {
+    "symmetric": words(r"symmetr\w+|idempotent|definite|quadratic forms?"),
+    "orthogonal": re.compile(r"(?i)ortho(?:gonal|normal) (?:matri|\$)"),
+}
+
+
+def properties(text: str) -> set[str]:
+    """Those that it says some matrix has."""
+    return {name for name, pattern in _PROPERTIES.items() if pattern.search(text)}
 
 
 def has_general_names(chain: RelationChain) -> bool:

@@ -10,7 +10,20 @@ from symreg.checking.dialects.reading import Kind, Reading, Screen
 from symreg.checking.documents.chains import Side
 from symreg.checking.edits import Edit, edits
 from symreg.checking.steps import Step
-from symreg.kernel.terms import Add, Distribution, Limit, Moment, Named, Relation, Term, walk
+from symreg.kernel.matrices.terms import has_matrices
+from symreg.kernel.terms import (
+    Add,
+    Distribution,
+    Limit,
+    Moment,
+    Mul,
+    Named,
+    Number,
+    Pow,
+    Relation,
+    Term,
+    walk,
+)
 from symreg.notation.latex import latex
 from symreg.notation.syntax import Node
 
@@ -107,7 +120,17 @@ def _is_fair(first: Term, second: Term) -> bool:
     """To write the same on both sides is no repair, nor is to give a name in terms of itself."""
     pairs = ((first, second), (second, first))
     is_circular = any(isinstance(x, Named) and x in walk(y, stop=Named) for x, y in pairs)
-    return first != second and not is_circular
+    return _as_read(first) != _as_read(second) and not is_circular
+
+
+def _as_read(term: Term) -> list[Term]:
+    """Its factors, however they are grouped, and with a square written out."""
+    match term:
+        case Mul(factors):
+            return [part for factor in factors for part in _as_read(factor)]
+        case Pow(base, Number(2)) if has_matrices(base):
+            return 2 * _as_read(base)
+    return [term]
 
 
 def _cancels(side: Term) -> bool:

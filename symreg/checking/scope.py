@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from symreg.checking import prose
 from symreg.checking.dialects.glossary import Entry, Glossary
 from symreg.checking.dialects.links import Link, has_matrices
 from symreg.checking.dialects.reading import Dialect, Reading, Scenario
@@ -34,6 +35,7 @@ class Scope:
         self.error = ""  # the letter of the last model's error
         self.coefficients: set[Letter] = set()  # of every model so far
         self.hatted_links: float = 0  # proved links with hats, until one does without them
+        self.properties: set[str] = set()  # that this section says its matrices have
         self.formulas = 0
         self.slip: tuple[int, Reading] | None = None  # the last fault, with its formula
         self._topic_until = math.inf if model else -1
@@ -51,9 +53,11 @@ class Scope:
     def next_chain(self, formula: MathSpan) -> None:
         self.formulas += formula is not self._formula
         self._formula = formula
+        self.properties |= prose.properties(formula.nearby)
 
     def next_section(self, heading: str) -> None:
         self.heading, self.is_strange, self._is_certain = heading, False, self._is_declared
+        self.properties = prose.properties(heading)
         self.in_matrices &= self.is_on_topic or self.glossary.matrices.is_stated
         short = self.scheme.fitted
         if short and short.accent == "hat" and self.scheme.nests(short):  # hats may go back
@@ -191,7 +195,7 @@ class Scope:
             if is_named and (is_scalar or (has_blocks and not is_foreign)):
                 return both[::-1]
             return both if is_named and not is_foreign else both[:1]
-        if is_scalar or not self.in_matrices:
+        if is_scalar or not (self.in_matrices and link.names):
             return ["scalars"]
         may_go_back = is_named and not (self._is_certain or self._has_capitals(link))
         return ["matrices", "scalars"] if may_go_back else ["matrices"]

@@ -14,7 +14,7 @@ from symreg.checking.hypotheses import foreign
 from symreg.checking.outcomes import Outcome
 from symreg.checking.prose import words
 from symreg.checking.steps import Step
-from symreg.kernel.matrices.terms import Transpose
+from symreg.kernel.matrices.terms import Identity, Transpose
 from symreg.kernel.terms import ONE, ZERO, Collection, Fold, Index, Named, Relation, walk
 from symreg.model.regression import Regression
 from symreg.model.statistics import mean
@@ -31,7 +31,6 @@ _CENTRED = words(r"(?:re)?cent(?:er|r)\w*|(?:de-?)?means?\w*|deviations?")
 _WEIGHTED = words(r"weighted (?:least|regression|resid\w+|sum of)|WLS|weights")
 _UNEQUAL = words(r"heteros[ck]edastic\w*|unequal variances?")
 _DUMMY = words(r"dumm(?:y|ies)|binary|indicators?")
-_SYMMETRIC = words(r"symmetr\w+|idempotent|definite|quadratic forms?")
 _CLOSE = 500  # characters, counting the formula and the rest of its sentence
 _MAX_PREMISES = 4
 
@@ -82,7 +81,7 @@ def proof(step: Step, reading: Reading, only_said: bool) -> Reading | None:
         return None
     text = f"{scope.heading} {step.chain.formula.nearby}"
     found = (
-        _of_matrices(reading, text)
+        _of_matrices(reading, scope.properties)
         if isinstance(reading, MatrixReading)
         else _of_scalars(case, text)
     )
@@ -144,9 +143,13 @@ def _of_scalars(case: Scenario, text: str) -> Iterator[tuple[Scenario, bool]]:
         yield other("for centred data", facts=centred), False
 
 
-def _of_matrices(reading: MatrixReading, text: str) -> Iterator[tuple[Scenario, bool]]:
+def _of_matrices(reading: MatrixReading, said: set[str]) -> Iterator[tuple[Scenario, bool]]:
     centred = (Relation(reading.read.model.response_mean, "=", ZERO),)
     yield reading.case._replace(facts=centred, remark="for centred data"), False
-    if _SYMMETRIC.search(text) and reading.squares:
+    if "orthogonal" in said:
+        for each in reading.squares:
+            unit = Relation(Transpose(each) * each, "=", Identity(each.rows))
+            yield reading.case._replace(facts=(unit,), remark="for an orthogonal matrix"), True
+    if "symmetric" in said and reading.squares:
         facts = tuple(Relation(Transpose(each), "=", each) for each in reading.squares)
         yield reading.case._replace(facts=facts, remark="for symmetric matrices"), True

@@ -13,6 +13,7 @@ from symreg.checking.hypotheses import foreign
 from symreg.checking.steps import Step
 from symreg.kernel import terms as t
 from symreg.kernel.matrices import terms as m
+from symreg.notation.syntax import Node
 
 _LARGEST_IN_ALGEBRA = 12  # as in n(n² − 1)/12
 _MOST_UNMATCHED = 2  # in a row of a derivation, where one edit can exchange a pair
@@ -160,6 +161,13 @@ def _is_undefined(step: Step, reading: Reading) -> bool:
     return any(reading.unbound)
 
 
+def _is_vanishing(step: Step, reading: Reading) -> bool:
+    """Whether it is a link of AX = BX = 0, which rests on what the text says of A and B."""
+    last = step.chain.sides[-1]
+    ends_in_zero = last is not step.right and isinstance(last.tree, Node) and last.tree.text == "0"
+    return ends_in_zero and any(reading.unbound) and m.has_matrices(*reading.claim.sides)
+
+
 def _is_stale(step: Step, reading: Reading) -> bool:
     link, glossary = step.link, step.scope.glossary
     is_anew = link.operator == "=" and is_own(link.left, step) and not step.is_derivation
@@ -174,6 +182,7 @@ SUPPRESSIONS = (
     Suppression("condition", "it is a condition", _is_condition, is_final=True),
     Suppression("unmatched", "it relates undefined letters", _is_unmatched, is_final=True),
     Suppression("plain", "it may be an equation to solve", _is_plain, is_final=True),
+    Suppression("vanishing", "it says that undefined terms vanish", _is_vanishing, is_final=True),
     Suppression("evaluated", "it has a value put in", _is_evaluated, is_final=True, forgives=True),
     Suppression("other-topic", "it may be about one sample", _is_other_topic,
                 is_final=True, forgives=True),

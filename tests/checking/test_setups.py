@@ -38,6 +38,7 @@ def test_known_faults_are_reported_and_false_lines_never_proved(row):
     ("line", "repair"),
     [
         (r"\hat\beta = (X'X)^{-1} X y", "(X'X)^{-1} X'y on the right"),
+        (r"\hat\beta = (X'X^{-1}) X'y", "(X'X)^{-1} X'y on the right"),
         (r"\hat u'\hat u = y'H y", "M in place of H"),
         (r"H = X (X'X) X'", "(X'X)^{-1} in place of X'X"),
         (r"Var(\hat u) = M", r"\sigma^2 M in place of M"),
@@ -81,6 +82,13 @@ def test_shapes_are_checked_where_the_line_cannot_be_judged(check, line):
         MATRIX + r"To test $H\beta = h$, use $H\hat\beta - h = H (X'X)^{-1} X'u + H\beta - h$.",
         r"$Y = X'\beta + e$, so $E[XX']\beta = E[XY]$.",
         r"$X$ is $p \times n$, so $\hat\beta = (XX')^{-1} X y$.",
+        MATRIX + r"The mean response is $E[\mathbf{Y} \mid \mathbf{x}] = \mathbf{x}^T\beta$.",
+        MATRIX + r"$\frac{67968}{24 - 2} = 3089$",
+        MATRIX + r"By hypothesis $A^2 = A$, so $A\mathbf{v} = A^2\mathbf{v}$.",
+        MATRIX + r"There is an orthogonal $Q$, and $$tr(Q^T A Q) = tr(A Q^T Q)$$",
+        MATRIX + r"$A$ is symmetric, so $A = A^T$." + " And so on." * 90 + "$$z'A'Az = z'AAz$$",
+        r"For a random vector, $|\mathbf{X}|^2 / \sigma^2 = \mathbf{X}^T\mathbf{X} / \sigma^2$.",
+        r"For one sample, $S_{XX} / \sigma^2 = n\hat\sigma^2 / \sigma^2 \sim \chi^2_{n - 1}$.",
         r"$y_i = x_i\beta + u_i$, so $X'X = \sum_i x_i'x_i$.",
     ],
 )

@@ -117,7 +117,8 @@ class DocumentLetters(Letters):
     def _size_letter(self, name: Name) -> Term | None:
         plain = Identifier(Node("word", name.base, (), 0, 0), name.base)
         is_bare = name == Name(name.base)
-        if name in self.usage.vectors or (is_bare and self._glossary.find(plain)):
+        entry = self._glossary.find(plain) if is_bare else None
+        if name in self.usage.vectors or (entry and not self._glossary.is_stale(entry)):
             return None
         if is_bare and name.base in self._glossary.sizes:
             return N
