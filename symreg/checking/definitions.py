@@ -98,7 +98,8 @@ def define(found: Head, body: Node | None, step: Step, borrowed: bool = False) -
     glossary, name = step.scope.glossary, spell(found.name.node)
     names = list(written(body)) if body else []
     names += glossary.without(Entry(found, None)).defining(names)
-    if any(Head(each).key == found.key for each in names):
+    is_recursive = found.parameters and any(each.base == found.name.base for each in names)
+    if is_recursive or any(Head(each).key == found.key for each in names):
         return None
     reading = body and step.alone(body)
     if isinstance(reading, ScalarReading) and averages_fixed(

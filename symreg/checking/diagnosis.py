@@ -48,7 +48,8 @@ class Diagnosis:
             return self.of_default(widest.proof) or _special(widest.proof)
         outcome = widest if widest.refuted and not widest.undecided else step.outcome
         is_refuted = outcome.refuted and not outcome.undecided
-        repair = self._any_repair(outcome, found) if is_refuted else None
+        is_open = found and step.is_spent  # its special cases can no longer be ruled out
+        repair = self._any_repair(outcome, found) if is_refuted and not is_open else None
         if found and not repair:
             return (is_refuted and self._other_role()) or self._suppressed(found[0])
         if held := special_cases.proof(step, reading, only_said=repair is not None):

@@ -104,13 +104,17 @@ class Step:
 
     def attempt(self, case: Scenario, link: Link | None = None, usual: bool = False) -> Outcome:
         """Once a few have spent all their work, no more are made."""
-        if self._undecided >= _MAX_UNDECIDED:
+        if self.is_spent:
             return Outcome(case)
         glossary = self.scope.glossary.usual() if usual else self.scope.glossary
         outcome = attempt(link or self.link, case, glossary)
         # With undefined letters, one is enough.
         self._undecided += len(outcome.undecided) * (1 if outcome.is_closed else _MAX_UNDECIDED)
         return outcome
+
+    @property
+    def is_spent(self) -> bool:
+        return self._undecided >= _MAX_UNDECIDED
 
     @cached_property
     def _is_seldom_claimed(self) -> bool:

@@ -7,6 +7,7 @@ import pytest
 import symreg
 from symreg.derivations.catalogue import CHAPTERS, FIRST_COURSE
 from symreg.derivations.handout import Handout
+from symreg.derivations.matrices.catalogue import MatrixHandout
 
 DOCUMENTS = sorted((Path(__file__).parent / "documents").iterdir())
 SLIPS = {" - ": " + ", r" \+ ": " - ", r"\^2": "", r"\\(?:bar|overline)\{([xyXY])\}": r"\1_i"}
@@ -56,13 +57,14 @@ def test_real_lectures(shared):
     ("suffix", "chapters", "notation"),
     [
         (".tex", CHAPTERS, {}),
+        (".tex", None, {"formula": "y ~ ."}),
         (".tex", FIRST_COURSE, {"sums": "SSR/SSE", "error_name": "u"}),
         (".md", FIRST_COURSE, {"sums": "ESS/RSS", "coefficients": "alpha-beta"}),
     ],
 )
 def test_our_own_handout_is_proved_again(tmp_path, suffix, chapters, notation):
-    handout = tmp_path / f"handout{suffix}"
-    Handout(chapters, symreg.Model(**notation)).save(handout)
+    handout, model = tmp_path / f"handout{suffix}", symreg.Model(**notation)
+    (Handout(chapters, model) if chapters else MatrixHandout(model)).save(handout)
     report = symreg.check(handout)
     assert report.faults == ()
     assert sum(each.status == "proved" for each in report.statements) >= 100

@@ -105,6 +105,7 @@ class Examples:
             with suppress(Undefined):
                 list(map(evaluator.size, self.problem.sizes))
                 return evaluator
+            self.allowance.steps = evaluator.tally.steps
         raise Undefined
 
     def _value(self, letter: Term, evaluator: MatrixEvaluator, attempt: int) -> Grid:
