@@ -79,7 +79,7 @@ class Hypotheses:
         """
         found, response = [], self.assumptions.get(RESPONSE)
         if response and response.section == now:  # y has the letters of its equation
-            used = used | foreign(response.link.names)
+            used = used | letters(response.link.names)
         for subject, each in self.assumptions.items():
             is_named = not foreign(each.link.names).isdisjoint(used)
             reach = look_back if "ε" in subject.letters else 0

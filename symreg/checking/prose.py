@@ -96,7 +96,7 @@ def is_conditional(chain: RelationChain) -> bool:
 
 _TOPIC = words(r"regress\w+|least[ -]squares|OLS|residuals?|slope|intercept")
 _OUR_NAMES = re.compile(
-    r"beta_|β|hat\W*(\w+\W+)?(beta|[yYue]\b|(var)?epsilon)|SS|S_\W?[xX][^xX]|R\^|b_\W?[01]"
+    r"beta_|β|hat\W*(\w+\W+)?(beta|[yYue]\b|(var)?epsilon)|SS|S_\W?[xX][^xX]|\be_\W?i|R\^|b_\W?[01]"
     r"|X\W*(T|top|')\W*(\w+\W+)?X"
 )
 _RESPONSES = re.compile(r"[yY]_\W?i|_\W?[xyXY][yY]")

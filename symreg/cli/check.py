@@ -12,7 +12,8 @@ from symreg.cli.options import ModelOptions, json_text
 def check(
     *files: Annotated[Path, Parameter(help="Files (.tex, .md, .Rmd, .qmd, .ipynb) or folders.")],
     preamble: Annotated[
-        tuple[Path, ...], Parameter(help="A file of TeX, MathJax or KaTeX macros; repeat it for more.", negative=())
+        tuple[Path, ...],
+        Parameter(help="A file of TeX, MathJax or KaTeX macros; repeat it for more.", negative=()),
     ] = (),
     verbose: Annotated[
         bool, Parameter(help="List every statement, with how it was read.", negative=())

@@ -16,7 +16,8 @@ FIXTURES = {
     "condition": MODEL + r"We reject for $SSE / SSR > SST / SSR - SSR / SST$.",
     "unmatched": MODEL + r"In the second stage, $$\sum \hat x_i e_i = 0$$",
     "plain": MODEL + r"$$\beta_0 + \beta_1 = 2 \beta_0 \beta_1 - \beta_1$$",
-    "vanishing": r"$y = X\beta + u$. The cross terms are $\sigma^2 A'B = AB = 0$.",
+    "vanishing": r"$y = X\beta + u$, $P_0 = X_0 (X_0'X_0)^{-1} X_0'$, "
+    r"$(I - P) X_0 = (P - P_0) X_0 = 0$",
     "evaluated": MODEL
     + r"Plugging in the mean, $$\hat y_i = \bar y - \hat\beta_1 \bar x + \hat\beta_1 \bar x$$",
     "other-topic": r"For one sample, $$E[n \hat\sigma^2] = (n - 1) \sigma^2$$",

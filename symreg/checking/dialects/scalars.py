@@ -51,6 +51,7 @@ _RANDOM = DRAWN | moments.NOISE
 class ScalarReading(Reading):
     setup: Setup
     fit: Estimator
+    trial: tuple[tuple[t.Term, t.Term], ...] = ()  # each estimate that is written as b₀ or a is
 
     def _decide(self, work: int) -> Ruling:
         return _decide(self.claim, self.setup, work)
@@ -126,6 +127,7 @@ class ScalarReading(Reading):
         for place, (base, label) in enumerate(scheme.letters if self.estimates else ()):
             shown[model.coefficients[place]] = t.Symbol(t.Name(base, sub=label))
             shown[model.estimates[place]] = t.Symbol(t.Name(base, accent, label))
+        shown |= self.trial
 
         def typed(part: t.Term) -> t.Term | None:
             match part:
@@ -229,7 +231,17 @@ def read_scalars(link: Link, case: Scenario, glossary: Glossary, choose: Choices
         estimates,
         setup,
         names.fit,
+        tuple(_trial(link, names.fit, glossary, model.intercept)),
     )
+
+
+def _trial(
+    link: Link, fit: Estimator, glossary: Glossary, intercept: bool
+) -> Iterator[tuple[t.Term, t.Term]]:
+    for name in link.names:
+        place = glossary.trial.get((name.base, name.label), -1) - (not intercept)
+        if 0 <= place < fit.p:
+            yield fit.estimates[place], t.Symbol(t.Name(name.base, name.accent, name.label))
 
 
 def _read_algebra(link: Link, case: Scenario, glossary: Glossary) -> ScalarReading:
