@@ -16,12 +16,13 @@ def in_words(used: Collection[Assumption]) -> tuple[str, ...]:
 
 
 def assuming(assumptions: tuple[str, ...]) -> Text:
-    """One clause, which names the errors once."""
-    clauses = list(assumptions)
-    for place in range(1, len(clauses)):
-        if _SUBJECT in assumptions[place - 1]:
-            clauses[place] = clauses[place].removeprefix(_SUBJECT)
-    return listed(clauses)
+    """A list of clauses to follow "that". The last has all that is said of the errors."""
+    # One assumption has two clauses: the model is right, and the errors have mean zero.
+    clauses = [clause for each in assumptions for clause in each.split(" and ")]
+    items: list[Text] = [each for each in clauses if not each.startswith(_SUBJECT)]
+    if said := [each.removeprefix(_SUBJECT) for each in clauses if each.startswith(_SUBJECT)]:
+        items.append((_SUBJECT, listed(said)))
+    return listed([*items[:1], *(("that ", item) for item in items[1:])], ", and ")
 
 
 def written_names(terms: Iterable[Term]) -> list[Named]:
