@@ -1,6 +1,7 @@
 """What the functions do: E, Var, Cov, SE, means, derivatives and the elementary functions."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Literal
 
 from symreg.kernel.terms import (
@@ -12,6 +13,7 @@ from symreg.kernel.terms import (
     Element,
     Moment,
     N,
+    Name,
     Named,
     Number,
     Pow,
@@ -34,13 +36,18 @@ _ERRORS = ("ε", "u", "e")
 _COUNTS = {1: "one argument", 2: "two arguments"}
 
 
-def operands(call: Application, count: int, names: Resolver) -> tuple[tuple[Term, ...], bool]:
-    """The arguments of a moment, and whether they have a condition."""
+def operands(
+    call: Application, count: int, names: Resolver
+) -> tuple[tuple[Term, ...], bool, frozenset[Name]]:
+    """The arguments of a moment, whether they have a condition, and the variables that it names."""
     listed, *condition = call.argument.each("given")
     terms = tuple(operand(each, names) for each in listed.each("list"))
     if len(terms) != count:
         raise call.argument.error(f"{call.function.base} takes {_COUNTS[count]}")
-    return (conditioned(terms, condition[0], names), True) if condition else (terms, False)
+    if not condition:
+        return terms, False, frozenset()
+    terms, written = conditioned(terms, condition[0], names)
+    return terms, True, written
 
 
 def _refuse_accent(call: Application) -> None:
@@ -80,12 +87,12 @@ def covariance(call: Application, names: Resolver) -> Moment:
 
 def correlation(call: Application, names: Resolver) -> Term:
     joint = covariance(call, names)
-    first, second = (Moment("Var", (term,), joint.conditional) for term in joint.operands)
+    first, second = (replace(joint, kind="Var", operands=(term,)) for term in joint.operands)
     return joint / statistics.sqrt(first * second)
 
 
 def standard_error(call: Application, names: Resolver) -> Named:
-    (term,), _ = operands(call, 1, names)
+    (term,), *_ = operands(call, 1, names)
     if of_estimate := qualifiers.standard_error(term, call.argument, names):
         return of_estimate
     if sequences(term).isdisjoint(names.regression.setting.random):

@@ -150,8 +150,13 @@ def _at_new_point(term: Term, name: Identifier, names: Resolver) -> Term:
 # Conditions
 
 
-def conditioned(terms: Sequence[Term], condition: Node, names: Resolver) -> tuple[Term, ...]:
-    """Note which variables a condition fixes, and put in the values that it gives them."""
+def conditioned(
+    terms: Sequence[Term], condition: Node, names: Resolver
+) -> tuple[tuple[Term, ...], frozenset[Name]]:
+    """Note which variables a condition fixes, and put in the values that it gives them.
+
+    With the terms come the variables to print after the bar, unless X stands for them.
+    """
     model = names.regression
     written, values, has_all = frozenset[Name](), {}, False
     for part in condition.each("list"):
@@ -180,7 +185,10 @@ def conditioned(terms: Sequence[Term], condition: Node, names: Resolver) -> tupl
         raise condition.error(
             "a regressor can be given a value only where the fitted model is true"
         )
-    return _with_values(terms, values, condition, model) if values else tuple(terms)
+    if values:
+        return _with_values(terms, values, condition, model), frozenset()
+    is_x = has_all or written <= sequences(*model.regressors)
+    return tuple(terms), frozenset() if is_x else written
 
 
 def _with_values(

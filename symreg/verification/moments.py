@@ -51,7 +51,7 @@ def statement(term: t.Term, error: t.Term, response: t.Term) -> Statement | None
 
 
 def _spread(covariance: t.Moment) -> t.Term:
-    first, second = (t.Moment("Var", (a,), covariance.conditional) for a in covariance.operands)
+    first, second = (replace(covariance, kind="Var", operands=(a,)) for a in covariance.operands)
     return t.Call("sqrt", first * second)
 
 

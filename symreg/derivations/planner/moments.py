@@ -37,12 +37,12 @@ def expander(moment: t.Moment, exercise: Exercise) -> Expander:
 
 
 def mean(like: t.Moment, term: t.Term) -> t.Term:
-    return t.ONE if term == t.ONE else t.Moment("E", (term,), like.conditional)
+    return t.ONE if term == t.ONE else t.Moment("E", (term,), like.conditional, like.written)
 
 
 def covariance(like: t.Moment, first: t.Term, second: t.Term) -> t.Term:
     pair = (first,) if first == second else (first, second)
-    return t.Moment("Cov" if pair[1:] else "Var", pair, like.conditional)
+    return t.Moment("Cov" if pair[1:] else "Var", pair, like.conditional, like.written)
 
 
 def is_reduced(moment: t.Moment, exercise: Exercise) -> bool:
