@@ -26,6 +26,7 @@ from symreg.notation.latex import latex
 from symreg.notation.syntax import Node, join
 
 _MAX_EDITS, _MAX_READINGS = 40, 3  # of each side, and of each edit
+_HABIT = 5  # transposes with T for each prime
 _JOINING = ("a sum", "a comparison", "a normal law")
 
 
@@ -72,8 +73,11 @@ def of_link(mismatch: ShapeMismatch, step: Step) -> Finding | None:
 
 def _reported(mismatch: ShapeMismatch, link: Link, step: Step, side: Side) -> Finding | None:
     """Where the letters are not the model's, or the typing is loose, an edit must end the clash."""
-    clash, is_ours = mismatch.clash, is_about_model(link, step.scope.glossary.matrices)
-    if _is_understood(clash, link) or prose.is_denied(step.chain):
+    clash, glossary = mismatch.clash, step.scope.glossary
+    defining = (x.body for x in glossary.needed_by(link.names) if not glossary.is_stale(x))
+    links = (link, *(Link(body, "=", body) for body in defining if body))
+    is_ours = any(is_about_model(each, glossary.matrices) for each in links)
+    if _is_understood(clash, link) or _has_other_prime(link, step) or prose.is_denied(step.chain):
         return None
     conforms, remedy = _remedy(link, step, side)
     if clash.operation in _JOINING:
@@ -86,7 +90,7 @@ def _reported(mismatch: ShapeMismatch, link: Link, step: Step, side: Side) -> Fi
 def _is_understood(clash: ShapeError, link: Link) -> bool:
     """Authors write a · b and e² for inner products, |a| for a norm, and E[y | x] of one row.
 
-    They also put in n and k for an example.
+    They also put in n and k for an example, and write out its entries.
     """
     nodes = list(link.tree.walk())
     is_dot = any(x.text == "*" for x in nodes) and all(x.kind != "transpose" for x in nodes)
@@ -95,8 +99,17 @@ def _is_understood(clash: ShapeError, link: Link) -> bool:
     is_example = any(size.get(ONE, 0) > 1 for size in sizes)
     is_norm = clash.operation == "a function of numbers"
     conditions = (x for node in nodes if node.kind == "given" for x in written(node.parts[-1]))
-    is_row = clash.operation in _JOINING and any(x.base == "x" for x in conditions)
-    return is_dot or is_square or is_example or is_norm or is_row
+    is_loose = any(x.base == "x" for x in conditions) or any(x.kind == "matrix" for x in nodes)
+    return (
+        is_dot or is_square or is_example or is_norm or (is_loose and clash.operation in _JOINING)
+    )
+
+
+def _has_other_prime(link: Link, step: Step) -> bool:
+    """Where transposes are written with T, the prime of y′ marks another y."""
+    counts = step.scope.transposes
+    has_prime = any(x.kind == "transpose" and x.text == "'" for x in link.tree.walk())
+    return has_prime and 0 < counts[True] * _HABIT <= counts[False]
 
 
 def _is_broadcast(clash: ShapeError) -> bool:

@@ -132,7 +132,9 @@ class Diagnosis:
         if outcome.proof or not outcome.refuted:
             return None
         message = "this holds only because a moment in it is zero by default"
-        if repair := self._repair(Repairer(step, outcome.refuted[0])):
+        repair = self._repair(Repairer(step, outcome.refuted[0]))
+        is_dropped = not without_defaults(step, step.outcomes[0].case.given)  # by the author
+        if repair or is_dropped:
             return _refuted("only-by-default", message, outcome.refuted[0], repair)
         return Finding("special-case", message)
 

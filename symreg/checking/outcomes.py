@@ -46,7 +46,7 @@ def readings(link: Link, case: Scenario, glossary: Glossary) -> Iterator[Reading
 
     Each reading shows which choices there were to make, and so what is left to try.
     """
-    pending: list[dict[str, str]] = [{}]
+    pending: list[dict[str, str]] = [dict(link.fixed)]
     errors: list[SymregError] = []
     read = False
     while pending and len(errors) < MAX_READINGS:

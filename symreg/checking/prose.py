@@ -22,7 +22,7 @@ _CLAUSE_END = re.compile(
 )
 _DENIED = words(
     r"(?:not|never|cannot)(?! only| hard| difficult| surprising)(?:\s+\w+){0,3}[^\w.]*$",
-    r"wrong|incorrect(?:ly)?|false|mistake|tempt\w+|whether|H_?\{?[01a]\}?|hypothes[ie]s",
+    r"(?<!the )wrong|incorrect(?:ly)?|false|mistake|tempt\w+|whether|H_?\{?[01a]\}?|hypothes[ie]s",
 )
 _DENIED_AFTER = re.compile(
     r"\W*(?:\w+ ){0,3}?(?:not (?:\w+ )?(?:hold|true|correct|valid)|wrong|false|incorrect|fails)\b"

@@ -2,12 +2,13 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from symreg.checking import prose
 from symreg.checking.dialects.glossary import Entry, Glossary
-from symreg.checking.dialects.links import Link, has_matrices
+from symreg.checking.dialects.links import Link, has_matrices, written
 from symreg.checking.dialects.reading import Dialect, Reading, Scenario
 from symreg.checking.dialects.schemes import DocumentModel, Letter, scheme_of, usual_schemes
 from symreg.checking.documents.scanning import Comment, MathSpan
@@ -36,6 +37,8 @@ class Scope:
         self.coefficients: set[Letter] = set()  # of every model so far
         self.hatted_links: float = 0  # proved links with hats, until one does without them
         self.properties: set[str] = set()  # that this section says its matrices have
+        self.transposes: Counter[bool] = Counter()  # those with a prime, and the others
+        self.has_counts = False  # whether k or p has been written
         self.formulas = 0
         self.slip: tuple[int, Reading] | None = None  # the last fault, with its formula
         self._topic_until = math.inf if model else -1
@@ -69,9 +72,10 @@ class Scope:
         """What the mere typing of a chain shows."""
         for side in sides:
             self.glossary.notice(side)
-            self.in_matrices |= has_matrices(side) and any(
-                x.kind == "transpose" for x in side.walk()
-            )
+            marks = [x.text == "'" for x in side.walk() if x.kind == "transpose"]
+            self.in_matrices |= has_matrices(side) and bool(marks)
+            self.transposes.update(marks)
+            self.has_counts |= any(x.base in self.glossary.counts for x in written(side))
         self.glossary.notice_whitening(sides)
 
     @property

@@ -13,6 +13,7 @@ from symreg.checking.dialects.shorthand import run_on
 from symreg.checking.hypotheses import foreign
 from symreg.checking.outcomes import Outcome
 from symreg.checking.prose import words
+from symreg.checking.scope import Scope
 from symreg.checking.steps import Step
 from symreg.kernel.matrices.terms import Identity, Transpose
 from symreg.kernel.terms import ONE, ZERO, Collection, Fold, Index, Named, Relation, walk
@@ -81,7 +82,7 @@ def proof(step: Step, reading: Reading, only_said: bool) -> Reading | None:
         return None
     text = f"{scope.heading} {step.chain.formula.nearby}"
     found = (
-        _of_matrices(reading, scope.properties)
+        _of_matrices(reading, scope)
         if isinstance(reading, MatrixReading)
         else _of_scalars(case, text)
     )
@@ -143,13 +144,15 @@ def _of_scalars(case: Scenario, text: str) -> Iterator[tuple[Scenario, bool]]:
         yield other("for centred data", facts=centred), False
 
 
-def _of_matrices(reading: MatrixReading, said: set[str]) -> Iterator[tuple[Scenario, bool]]:
+def _of_matrices(reading: MatrixReading, scope: Scope) -> Iterator[tuple[Scenario, bool]]:
     centred = (Relation(reading.read.model.response_mean, "=", ZERO),)
     yield reading.case._replace(facts=centred, remark="for centred data"), False
-    if "orthogonal" in said:
+    line = (Relation(reading.read.model.k, "=", ONE + ONE),)  # which notes with no k may mean
+    yield reading.case._replace(facts=line, remark="for one regressor"), not scope.has_counts
+    if "orthogonal" in scope.properties:
         for each in reading.squares:
             unit = Relation(Transpose(each) * each, "=", Identity(each.rows))
             yield reading.case._replace(facts=(unit,), remark="for an orthogonal matrix"), True
-    if "symmetric" in said and reading.squares:
+    if "symmetric" in scope.properties and reading.squares:
         facts = tuple(Relation(Transpose(each), "=", each) for each in reading.squares)
         yield reading.case._replace(facts=facts, remark="for symmetric matrices"), True

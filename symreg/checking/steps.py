@@ -55,7 +55,11 @@ class Step:
 
     @cached_property
     def link(self) -> Link:
-        return replace(self.as_written, loose=self.topics | self._loose())
+        """Beside the true β, the model's error e is no residual, which would make X′e vanish."""
+        letters = {name.base for name in self.as_written.names if not name.accent}
+        is_error = self.scope.error == "e" and letters >= {"β", "e"} and "e" not in self.topics
+        fixed = (("e", "the error"),) if is_error else ()
+        return replace(self.as_written, loose=self.topics | self._loose(), fixed=fixed)
 
     @cached_property
     def topics(self) -> frozenset[str]:

@@ -96,7 +96,9 @@ def _is_data(step: Step, reading: Reading) -> bool:
 def _is_condition(step: Step, reading: Reading) -> bool:
     link = step.link
     is_bound = link.operator in ("<=", ">=") and (is_numeric(link.left) or is_numeric(link.right))
-    return is_bound or link.operator in ("<", ">", "!=", "≻", "≺")
+    is_stationary = r"\partial" in step.chain.sides[0].text and link.right.text == "0"
+    has_own_objective = is_stationary and foreign(link.names) - {*"abα"}
+    return is_bound or bool(has_own_objective) or link.operator in ("<", ">", "!=", "≻", "≺")
 
 
 def _is_plain(step: Step, reading: Reading) -> bool:

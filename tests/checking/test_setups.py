@@ -89,6 +89,13 @@ def test_shapes_are_checked_where_the_line_cannot_be_judged(check, line):
         MATRIX + r"$A$ is symmetric, so $A = A^T$." + " And so on." * 90 + "$$z'A'Az = z'AAz$$",
         r"For a random vector, $|\mathbf{X}|^2 / \sigma^2 = \mathbf{X}^T\mathbf{X} / \sigma^2$.",
         r"For one sample, $S_{XX} / \sigma^2 = n\hat\sigma^2 / \sigma^2 \sim \chi^2_{n - 1}$.",
+        MATRIX + r"$MSE = SSE / (n - 2)$",
+        MATRIX + r"$X'Y = \begin{bmatrix} \sum Y_i \\ \sum X_i Y_i \end{bmatrix}$",
+        MATRIX
+        + r"$X^T u = X^T u$. " * 3
+        + r"For a replicate, $E\|Y' - X\hat\beta\|^2 = 2n\sigma^2$.",
+        LINE + r"$w_i = 1/x_i$, $S = \sum w_i (y_i - b_0 - b_1 x_i)^2$. "
+        r"$$\frac{\partial S}{\partial b_0} = -2 \sum w_i (y_i - b_0 - b_1 x_i) = 0$$",
         r"$y_i = x_i\beta + u_i$, so $X'X = \sum_i x_i'x_i$.",
     ],
 )

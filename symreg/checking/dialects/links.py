@@ -22,6 +22,7 @@ class Link:
     operator: str
     right: Node
     loose: frozenset[str] = frozenset()
+    fixed: tuple[tuple[str, str], ...] = ()  # the names that have just one meaning here
 
     @cached_property
     def tree(self) -> Node:

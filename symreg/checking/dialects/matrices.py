@@ -196,6 +196,9 @@ class _Reader:
                 return self.claim([])
             except ShapeMismatch as clash:
                 clashes.append(clash)
+            except SymregError:
+                if not clashes:  # else other shapes have only taken its meaning away
+                    raise
         raise clashes[0]
 
     def claim(self, given: Sequence[Link]) -> MatrixClaim:

@@ -29,6 +29,7 @@ from symreg.names import letters
 from symreg.names.columns import column_layer, columns_of
 from symreg.names.definitions import Definitions
 from symreg.names.hypotheses import for_every_observation
+from symreg.names.matrix_letters import spelt
 from symreg.names.relations import links
 from symreg.names.resolver import Resolver
 from symreg.names.roles import DRAWN, Roles
@@ -241,7 +242,7 @@ def _trial(
     for name in link.names:
         place = glossary.trial.get((name.base, name.label), -1) - (not intercept)
         if 0 <= place < fit.p:
-            yield fit.estimates[place], t.Symbol(t.Name(name.base, name.accent, name.label))
+            yield fit.estimates[place], t.Symbol(spelt(name))
 
 
 def _read_algebra(link: Link, case: Scenario, glossary: Glossary) -> ScalarReading:
