@@ -74,10 +74,17 @@ def of_link(mismatch: ShapeMismatch, step: Step) -> Finding | None:
 def _reported(mismatch: ShapeMismatch, link: Link, step: Step, side: Side) -> Finding | None:
     """Where the letters are not the model's, or the typing is loose, an edit must end the clash."""
     clash, glossary = mismatch.clash, step.scope.glossary
-    defining = (x.body for x in glossary.needed_by(link.names) if not glossary.is_stale(x))
+    needed = glossary.needed_by(link.names)
+    if any(x.body and step.alone(x.body) is None for x in needed):  # the clash is not this line's
+        return None
+    defining = (x.body for x in needed if not glossary.is_stale(x))
     links = (link, *(Link(body, "=", body) for body in defining if body))
     is_ours = any(is_about_model(each, glossary.matrices) for each in links)
-    if _is_understood(clash, link) or _has_other_prime(link, step) or prose.is_denied(step.chain):
+    if (
+        _is_understood(clash, link, step)
+        or _has_other_prime(link, step)
+        or prose.is_denied(step.chain)
+    ):
         return None
     conforms, remedy = _remedy(link, step, side)
     if clash.operation in _JOINING:
@@ -87,7 +94,7 @@ def _reported(mismatch: ShapeMismatch, link: Link, step: Step, side: Side) -> Fi
     return Finding("shape", str(mismatch), side.offset(), help=remedy) if is_sure else None
 
 
-def _is_understood(clash: ShapeError, link: Link) -> bool:
+def _is_understood(clash: ShapeError, link: Link, step: Step) -> bool:
     """Authors write a · b and e² for inner products, |a| for a norm, and E[y | x] of one row.
 
     They also put in n and k for an example, and write out its entries.
@@ -99,7 +106,8 @@ def _is_understood(clash: ShapeError, link: Link) -> bool:
     is_example = any(size.get(ONE, 0) > 1 for size in sizes)
     is_norm = clash.operation == "a function of numbers"
     conditions = (x for node in nodes if node.kind == "given" for x in written(node.parts[-1]))
-    is_loose = any(x.base == "x" for x in conditions) or any(x.kind == "matrix" for x in nodes)
+    is_written_out = not step.scope.has_counts and any(x.kind == "matrix" for x in nodes)
+    is_loose = is_written_out or any(x.base == "x" for x in conditions)
     return (
         is_dot or is_square or is_example or is_norm or (is_loose and clash.operation in _JOINING)
     )

@@ -13,7 +13,6 @@ from symreg.checking.hypotheses import foreign
 from symreg.checking.steps import Step
 from symreg.kernel import terms as t
 from symreg.kernel.matrices import terms as m
-from symreg.notation.syntax import Node
 
 _LARGEST_IN_ALGEBRA = 12  # as in n(n² − 1)/12
 _MOST_UNMATCHED = 2  # in a row of a derivation, where one edit can exchange a pair
@@ -165,9 +164,9 @@ def _is_undefined(step: Step, reading: Reading) -> bool:
 
 def _is_vanishing(step: Step, reading: Reading) -> bool:
     """Whether it is a link of AX = BX = 0, which rests on what the text says of A and B."""
-    last = step.chain.sides[-1]
-    ends_in_zero = last is not step.right and isinstance(last.tree, Node) and last.tree.text == "0"
-    return ends_in_zero and any(reading.unbound) and m.has_matrices(*reading.claim.sides)
+    _, _, *rest = step.chain.sides
+    is_first = not step.is_derivation and [getattr(x.tree, "text", "") for x in rest] == ["0"]
+    return is_first and any(reading.unbound) and m.has_matrices(*reading.claim.sides)
 
 
 def _is_stale(step: Step, reading: Reading) -> bool:
