@@ -74,10 +74,7 @@ def of_link(mismatch: ShapeMismatch, step: Step) -> Finding | None:
 def _reported(mismatch: ShapeMismatch, link: Link, step: Step, side: Side) -> Finding | None:
     """Where the letters are not the model's, or the typing is loose, an edit must end the clash."""
     clash, glossary = mismatch.clash, step.scope.glossary
-    needed = glossary.needed_by(link.names)
-    if any(x.body and step.alone(x.body) is None for x in needed):  # the clash is not this line's
-        return None
-    defining = (x.body for x in needed if not glossary.is_stale(x))
+    defining = (x.body for x in glossary.needed_by(link.names) if not glossary.is_stale(x))
     links = (link, *(Link(body, "=", body) for body in defining if body))
     is_ours = any(is_about_model(each, glossary.matrices) for each in links)
     if (

@@ -51,7 +51,8 @@ class Diagnosis:
         is_open = found and step.is_spent  # its special cases can no longer be ruled out
         repair = self._any_repair(outcome, found) if is_refuted and not is_open else None
         if found and not repair:
-            return (is_refuted and self._other_role()) or self._suppressed(found[0])
+            may_redefine = is_refuted or definitions.is_own(step.link.left, step)
+            return (may_redefine and self._other_role()) or self._suppressed(found[0])
         if held := special_cases.proof(step, reading, only_said=repair is not None):
             return self.of_default(held) or _special(held)
         doubts = [doubt for each in (*step.outcomes, widest) for doubt in each.undecided]
