@@ -285,7 +285,7 @@ def test_the_notes_give_each_condition_once_and_the_theorems_that_the_steps_use(
     )
     assert set(limit.conditions) == {"S_xx ≠ 0", "Var(x) ≠ 0"}
     assert "delta method" not in str(limit)
-    assert "the central limit theorem and Slutsky's theorem" in str(limit)
+    assert "the central limit theorem and Slutsky's theorem" in " ".join(str(limit).split())
 
 
 def test_what_is_not_explained_is_a_leap_and_the_page_says_so():
