@@ -21,7 +21,7 @@ _CLAUSE_END = re.compile(
     r"|we have|is)\b"
 )
 _DENIED = words(
-    r"(?:not|never|cannot)(?! only| hard| difficult| surprising)(?:\s+\w+){0,3}[^\w.]*$",
+    r"(?:not|never|cannot)(?!:| only| hard| difficult| surprising)(?:\s+\w+){0,3}[^\w.]*$",
     r"(?<!the )wrong|incorrect(?:ly)?|false|mistake|tempt\w+|whether|H_?\{?[01a]\}?|hypothes[ie]s",
 )
 _DENIED_AFTER = re.compile(

@@ -68,8 +68,8 @@ class Repairer:
 
     def mend(self, side: Side) -> Repair | None:
         law = self.like.claim.right
-        if isinstance(law, Distribution) and law.family in ("t", "F"):  # too dear to try
-            return None
+        if isinstance(law, Distribution) and law.family in ("t", "F"):
+            return self._recount(law) if side is self.step.right else None
         for edit, claim in islice(self._plausible(side is self.step.right), MAX_PROOFS):
             reading = self.like.edited(claim)
             if reading.is_proved and (self._is_against_zero or _is_substantial(reading)):
@@ -78,6 +78,15 @@ class Repairer:
                 return Repair(each + old, new, _offset(side, edit, self.like.claim.sides))
             if reading.status == "undecided":  # which has spent all its work
                 break
+        return None
+
+    def _recount(self, law: Distribution) -> Repair | None:
+        """These laws are dear to prove, so only the residual degrees of freedom are tried."""
+        *others, old = law.parameters
+        claim, new = self.like.claim, self.like.df_residual
+        mended = Relation(claim.left, claim.operator, Distribution(law.family, (*others, new)))
+        if old != new and self.like.edited(mended).is_proved:
+            return Repair(latex(old), latex(new), self.step.right.offset())
         return None
 
     @property

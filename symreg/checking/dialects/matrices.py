@@ -91,8 +91,12 @@ class MatrixReading(Reading):
         return may_hold
 
     @property
+    def df_residual(self) -> t.Term:
+        return self.read.model.df_residual
+
+    @property
     def counts(self) -> Sequence[t.Term]:
-        return [self.read.model.df_residual]
+        return [self.df_residual]
 
     def confusions(self, name: t.Term) -> Iterator[tuple[Kind, t.Term]]:
         model, meant = self.read.model, {name, *name.children}

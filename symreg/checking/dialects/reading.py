@@ -85,6 +85,10 @@ class Reading(ABC):
         """The names that are often mistaken for this one."""
 
     @property
+    @abstractmethod
+    def df_residual(self) -> Term: ...
+
+    @property
     def factors(self) -> Sequence[Term]:
         """Those that a product may have lost, besides the names of the link."""
         return ()

@@ -121,6 +121,10 @@ class ScalarReading(Reading):
         """The xᵢ that the chain rule brings."""
         return [each[t.Index("i")] for each in self.fit.regressors]
 
+    @property
+    def df_residual(self) -> t.Term:
+        return t.N - self.fit.p
+
     def as_typed(self, term: t.Term) -> t.Term:
         model, scheme = self.setup.regression, self.case.scheme
         accent: Any = "" if self.choices.get("coefficients") == AT_ESTIMATES else "hat"

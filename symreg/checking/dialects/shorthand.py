@@ -105,7 +105,9 @@ def _with_squares(items: list[Node]) -> list[Node]:
 
 
 def _grouped(node: Node) -> Node:
-    return join("group", [node], "(")
+    """But a name needs no brackets, and Φ(w) for Φw would look like a call."""
+    name = identifier(node)
+    return node if name and not name.power else join("group", [node], "(")
 
 
 def _in_place_of_core(item: Node, new: Node) -> Node:
