@@ -1,6 +1,6 @@
 """Shapes are checked even where the rest of a line cannot be judged."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -46,13 +46,18 @@ def _mismatches(tree: Node, step: Step) -> Iterator[tuple[Node, ShapeMismatch]]:
     except ShapeMismatch as mismatch:
         yield tree, mismatch
     except SymregError:
-        for part in tree.parts[:1] if tree.kind in ("sub", "sup") else tree.parts:
+        for part in _without_script(tree):
             if any(node.kind == "transpose" for node in part.walk()):
                 yield from _mismatches(part, step)
     else:  # the W of X′WX is n × n for the rest of its section
         for square in reading.squares if isinstance(reading, MatrixReading) else ():
             if square.name.base in COVARIANCES and square.rows == N:
                 step.scope.glossary.shapes.setdefault(square.name, (N, N))
+
+
+def _without_script(node: Node) -> Sequence[Node]:
+    """Its parts, but for a subscript or an exponent."""
+    return node.parts[:1] if node.kind in ("sub", "sup") else node.parts
 
 
 def _is_marked(tree: Node, step: Step) -> bool:
@@ -74,15 +79,15 @@ def of_link(mismatch: ShapeMismatch, step: Step) -> Finding | None:
 def _reported(mismatch: ShapeMismatch, link: Link, step: Step, side: Side) -> Finding | None:
     """Where the letters are not the model's, or the typing is loose, an edit must end the clash."""
     clash, glossary = mismatch.clash, step.scope.glossary
-    defining = (x.body for x in glossary.needed_by(link.names) if not glossary.is_stale(x))
-    links = (link, *(Link(body, "=", body) for body in defining if body))
-    is_ours = any(is_about_model(each, glossary.matrices) for each in links)
     if (
         _is_understood(clash, link, step)
         or _has_other_prime(link, step)
         or prose.is_denied(step.chain)
     ):
         return None
+    defining = (x.body for x in glossary.needed_by(link.names) if not glossary.is_stale(x))
+    links = (link, *(Link(body, "=", body) for body in defining if body))
+    is_ours = any(is_about_model(each, glossary.matrices) for each in links)
     conforms, remedy = _remedy(link, step, side)
     if clash.operation in _JOINING:
         is_sure = is_ours and (bool(remedy) or not _is_broadcast(clash))
@@ -164,14 +169,9 @@ def _rearranged(node: Node) -> Iterator[Node]:
         yield spliced(at, 2, items[at + 1], items[at])
     for at, item in enumerate(items):
         yield from (spliced(at, 1, new) for new in _with_power_outside(item))
-        inner = (
-            0
-            if is_lone(core(item)) or core(item).kind == "fold"
-            else 1
-            if item.kind in ("sub", "sup")
-            else None
-        )
-        for k, part in enumerate(item.parts[:inner]):
+        if is_lone(core(item)) or core(item).kind == "fold":
+            continue
+        for k, part in enumerate(_without_script(item)):
             for new in _rearranged(part):
                 yield spliced(
                     at, 1, item._replace(parts=(*item.parts[:k], new, *item.parts[k + 1 :]))

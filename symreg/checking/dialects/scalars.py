@@ -123,7 +123,7 @@ class ScalarReading(Reading):
 
     @property
     def df_residual(self) -> t.Term:
-        return t.N - self.fit.p
+        return self.fit.df_residual
 
     def as_typed(self, term: t.Term) -> t.Term:
         model, scheme = self.setup.regression, self.case.scheme

@@ -22,6 +22,7 @@ from symreg.derivations.matrices.planner.plans import (
     one_step,
 )
 from symreg.derivations.matrices.planner.rules import invert_product
+from symreg.derivations.topics.common import follows
 from symreg.kernel import terms as t
 from symreg.kernel.matrices import terms as m
 from symreg.kernel.terms import ONE, Distribution, Moment, Name, Named, Relation, Term
@@ -43,14 +44,10 @@ def law(planner: Planner, link: Relation) -> Plan | None:
     return _ratio(planner, statistic, link.right)
 
 
-def _follows(statistic: Term, family: str, *parameters: Term) -> Relation:
-    return Relation(statistic, "∼", Distribution(family, parameters))  # type: ignore[arg-type]
-
-
 def _normal(
     planner: Planner, vector: Term, mean: Term, variance: Term, may_quote: bool = True
 ) -> Plan | None:
-    law = _follows(vector, "normal", mean, variance)
+    law = follows(vector, "normal", mean, variance)
     if vector == planner.claim.model.error:
         return [one_step(law, "the assumptions on the errors")]
     moments = (("E", mean), ("Var", variance))
@@ -87,14 +84,14 @@ def _standardised(planner: Planner, statistic: Term, rank: Term) -> Plan | None:
     inverse = m.inverse(product(*middle)) if middle else identity(rank)
     variance = tidy((invert_product(inverse) or inverse) / scale)
     normal = (vector, zero(vector), variance)
-    if not planner.holds(_follows(vector, "normal", *normal[1:])):
+    if not planner.holds(follows(vector, "normal", *normal[1:])):
         return None
     why = "its quadratic form in the inverse of its variance is χ²"
     plan = _normal(planner, *normal)
     return plan and [
         *plan,
         Remark(("It has ", rank, " entries, so" if rank != ONE else " entry, so")),
-        one_step(_follows(statistic, "chi-squared", rank), why),
+        one_step(follows(statistic, "chi-squared", rank), why),
     ]
 
 
@@ -127,8 +124,8 @@ def _cochran(planner: Planner, statistic: Term, rank: Term) -> Plan | None:
         *(each for plan in plans for each in plan or ()),
         HENCE,
         one_step(
-            _follows(statistic, "chi-squared", rank),
-            ("Cochran's theorem, as ", _follows(error / SIGMA, "normal", zero(error), IDENTITY)),
+            follows(statistic, "chi-squared", rank),
+            ("Cochran's theorem, as ", follows(error / SIGMA, "normal", zero(error), IDENTITY)),
         ),
     ]
 
@@ -166,7 +163,7 @@ def _ratio(planner: Planner, statistic: Term, ratio: Distribution) -> Plan | Non
         spread = planner.closed_form(Moment("Var", (top,))) or ONE
         name = planner.named(top / sqrt(spread), Name("z"), Name("w"))
         form, plan = name / sqrt(below), _normal(planner, top, t.ZERO, spread)
-        standard = one_step(_follows(top / sqrt(spread), "normal", t.ZERO, ONE), "standardise")
+        standard = one_step(follows(top / sqrt(spread), "normal", t.ZERO, ONE), "standardise")
         plan = plan and [*plan, standard]
         theorem = "a standard normal over the root of an independent χ² per degree of freedom"
     else:
@@ -175,7 +172,7 @@ def _ratio(planner: Planner, statistic: Term, ratio: Distribution) -> Plan | Non
         top = tidy(product(statistic, rank, scale) / SIGMA**2)
         name = planner.named(top, Name("W"), Name("U"))
         form = (name if rank == ONE else name / rank) / below
-        plan = law(planner, _follows(top, "chi-squared", rank))
+        plan = law(planner, follows(top, "chi-squared", rank))
         theorem = "a ratio of independent χ² variables, each over its degrees of freedom"
     independence = plan and _independence(planner, top, name, ratio.family == "F")
     # The kernel does not multiply roots, so it compares the squares.
@@ -190,7 +187,7 @@ def _independence(planner: Planner, top: Term, name: Term, is_quadratic: bool) -
     """The law of s², and that it is independent of a numerator."""
     model, source = planner.claim.model, "sampling-distributions"
     scaled = model.df_residual * model.error_variance / SIGMA**2
-    below = _follows(scaled, "chi-squared", model.df_residual)
+    below = follows(scaled, "chi-squared", model.df_residual)
     known = (
         "Call the last variable ",
         name,
