@@ -44,6 +44,7 @@ from symreg.report.blocks import (
 from symreg.report.presentable import Presentable
 from symreg.report.terminal import plain_text
 from symreg.verification.counterexamples import describe
+from symreg.verification.setups import Setup
 
 
 class Derivation(Record, Presentable):
@@ -134,12 +135,15 @@ class Derivation(Record, Presentable):
         if more:
             raise StepError("check one relation at a time, or give the chain as steps")
         setup, reason = self._supposed.setup(link), self._supposed.typeset(reason)
-        ruling = setup.decide(link)
+        ruling = self._ruling(setup, link)
         if ruling.status != "proved":
             raise StepError(self._complaint(link, reason, ruling))
         grounds = (ruling.conditions, ruling.assumptions, ruling.citations)
         self.steps.append(step := Step(link, reason, self._given, *grounds, leap, setup))
         return step
+
+    def _ruling(self, setup: Setup, link: Relation) -> Ruling:
+        return setup.decide(link)
 
     def state(self, *text: Text) -> Self:
         """State a result in words, and begin its proof.

@@ -77,13 +77,24 @@ class Term:
     def _hash(self) -> int:
         return hash((type(self).__name__, self.fields))
 
+    @cached
+    def _kin(self) -> object:
+        """Shared by terms that were found equal, so that a definition is compared only once."""
+        return object()
+
     def __hash__(self) -> int:
         return self._hash
 
     def __eq__(self, other: object) -> bool:
-        return self is other or (
-            type(other) is type(self) and self._hash == other._hash and self.fields == other.fields
-        )
+        if self is other:
+            return True
+        if type(other) is not type(self) or self._hash != other._hash:
+            return False
+        if self._kin is not other._kin:
+            if self.fields != other.fields:
+                return False
+            other.__dict__["_kin"] = self._kin
+        return True
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), self.fields  # the cached hash holds in this process only

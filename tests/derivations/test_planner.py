@@ -11,6 +11,8 @@ import sympy
 import symreg
 from symreg.derivations.api import UnprovedError
 from symreg.derivations.planner import search
+from symreg.derivations.planner.exercise import Exercise
+from symreg.derivations.planner.facts import Facts
 from symreg.derivations.planner.inequalities import Comparison
 from symreg.derivations.planner.plans import Calculation, Line
 from symreg.derivations.planner.solution import Solution
@@ -19,6 +21,7 @@ from symreg.model.regression import regression
 from symreg.names import read_claim, read_term
 from symreg.notation.unicode import unicode
 from symreg.report.terminal import plain_text
+from symreg.verification.setups import build
 
 ENDPOINTS = [r"b = \frac{y_n - y_1}{x_n - x_1}"]
 MISMEASURED = [r"y_i = \beta_0 + \beta_1 w_i + u_i", "x_i = w_i + v_i"]
@@ -311,3 +314,15 @@ def test_a_false_claim_raises_with_its_counterexample():
 def test_a_hypothesis_means_in_the_steps_what_it_means_in_the_claim():
     claim = r"\frac{\partial}{\partial a} \sum (y_i - a)^2 = 0"
     assert not any(step.leap for step in symreg.derive(claim, given=[r"a = \bar y"]).steps)
+
+
+@pytest.mark.parametrize("formula", ["y ~ 1", "y ~ x", "y ~ x + z"])
+def test_each_result_that_is_offered_unasked_is_true(formula):
+    fit = regression(symreg.Model(formula))
+    setup = build(fit)
+    terms = [t.Moment("E", (fit.ss_total,)), *fit.estimates, fit.hat(t.Index("i"), t.Index("j"))]
+    sure = Facts(Exercise(setup, (), terms))._sure
+    assert len(sure) > 20
+    for move in sure:
+        claim = t.Relation(move.old, "=", move.new)
+        assert setup.decide(claim).status == "proved", unicode(claim)

@@ -36,7 +36,8 @@ class Planner:
                 return solved
             if may_quote or not (restated := self._restated(moves, left, right)):
                 return quoting if quoting and len(lines(plan)) > MAX_LINES else plan
-            if isinstance(restated.old, t.Moment) and not self.exercise.holds(restated.old, left):
+            is_part = restated.old != left and isinstance(restated.old, t.Moment)
+            if is_part and not self.exercise.holds(restated.old, left):
                 return self._with_lemma(left, right, routes, restated) or plan
             ceiling, quoting = restated.rank, plan if moves[1:] else quoting
         return quoting or leap(left, "=", right)

@@ -47,7 +47,8 @@ class Exercise:
         return self._is_proved(claim, self._unrestricted)
 
     def _prove(self, claim: t.Relation, setup: Setup) -> bool:
-        self.work += KERNEL_CALL
+        determinant = math.factorial(len(self.fit.regressors))  # the terms in each estimate
+        self.work += KERNEL_CALL * max(1, determinant / 2)
         with suppress(SymregError):
             return setup.decide(claim, refute=False, work=GLANCE).status == "proved"
         return False

@@ -1,6 +1,6 @@
 """What a solution may quote: the model, the hypotheses, and the results of a first course.
 
-No result is trusted: the kernel proves each in the exercise's own setup before it is offered.
+What may fail in the exercise's own setup is offered only once the kernel has proved it there.
 """
 
 from collections.abc import Iterable, Iterator
@@ -16,6 +16,7 @@ from symreg.derivations.planner.results import (
     RESULTS,
     SHORTCUT,
     i,
+    is_ordinary,
     j,
     partial_regression,
     scaled,
@@ -53,6 +54,8 @@ class Facts:
         self.exercise = exercise
         sides = [*exercise.terms, *(side for each in exercise.given for side in each.sides)]
         self._parts = set(t.walk(*sides))
+        self._letters, self._labels = _letters(self._parts), labels(self._parts)
+        self._sure: set[Move] = set()  # with four regressors, each proof takes a tenth of a second
         self._templates = [*self._hypotheses(), *self._model(), *self._notation(), *self._results()]
         self._templates += self._forecasts()
         self._table = cache(self._instances)
@@ -69,6 +72,8 @@ class Facts:
 
     def _is_usable(self, template: Move, fact: t.Relation) -> bool:
         """A result that held only thanks to a hypothesis would hide where that is used."""
+        if template in self._sure:
+            return True
         if template.rank > SHORTCUT:
             return self.exercise.holds_for_any_data(fact)
         is_stated = template.kind == "given" and not (template.rank or fact.free)
@@ -156,26 +161,33 @@ class Facts:
             ]
             pairs += [(fit.cross(fit.residual, fit.residual), fit.ss_residual)]
             pairs += [(residual, fit.deviation(fit.estimates)[i])]
-            pairs += [(fit.ss_total, self.exercise.fit.ss_total)]
-            yield from (Move(*pair, "by definition", kind="fact") for pair in pairs)
+            moves = [Move(*pair, "by definition", kind="fact") for pair in pairs]
             named = [(fit.deviation(fit.estimates)[i], residual), (line, fitted)]
             named += [(name.value, name) for name in (residual, *fit.sums_of_squares)]  # type: ignore[attr-defined]
-            yield from (Move(*pair, "", kind="definition") for pair in named)
+            moves += [Move(*pair, "", kind="definition") for pair in named]
+            self._sure.update(moves if is_ordinary(fit) else ())
+            yield from moves
+            yield Move(fit.ss_total, self.exercise.fit.ss_total, "by definition", kind="fact")
         for name in atoms.visible(*self.exercise.terms):
             if isinstance(name, t.Named) and isinstance(name.value, t.Sum) and not name.free:
                 yield Move(name.value, name, "", kind="definition")
 
     def _results(self) -> Iterator[Move]:
+        own, setup = self.exercise.fit, self.exercise.setup
+        is_usual = setup.setting == own.setting and not (
+            setup.equations or own.setting.variance.free
+        )
         for fit, (rank, each) in product(self._fits, enumerate(RESULTS, SHORTCUT + 1)):
-            if self._needs_errors or not each.about_errors:
-                more = [self.exercise.fit.error] if each.about_errors else []
-                with suppress(SymregError):  # this estimator has no such statistic
-                    for old, new in each.pairs(fit, *more):
-                        if not self._is_in_vocabulary(old, new, each.about_errors):
-                            continue
-                        yield Move(
-                            old, new, each.words, kind="fact", rank=0 if each.is_basic else rank
-                        )
+            is_asked = fit is own or fit.notation.label in self._labels
+            if each.about_errors and not (self._needs_errors and is_asked):
+                continue
+            is_sure = not each.about_errors or (fit is own and is_usual and not each.is_basic)
+            with suppress(SymregError):  # this estimator has no such statistic
+                for old, new in each.pairs(fit, *([own.error] if each.about_errors else [])):
+                    if self._is_in_vocabulary(old, new, each.about_errors):
+                        move = Move(old, new, each.words, (), "fact", 0 if each.is_basic else rank)
+                        self._sure.update([move] if is_sure and is_ordinary(fit) else [])
+                        yield move
 
     def _forecasts(self) -> Iterator[Move]:
         """The results for the fitted line at each new point. They are the last to be taught."""
@@ -211,17 +223,17 @@ class Facts:
         further regression unless it speaks of the estimates."""
         brought = _letters(atoms.visible(new)) - _letters(atoms.visible(old))
         if about_errors:
-            return isinstance(old, t.Moment) or brought & {"δ"} <= _letters(self._parts)
-        if labels(atoms.visible(new)) - labels(self._parts):
+            return isinstance(old, t.Moment) or brought & {"δ"} <= self._letters
+        if labels(atoms.visible(new)) - self._labels:
             has_estimates = any(map(self.exercise.is_asked, self.exercise.fit.estimates))
-            return has_estimates or self._needs_errors or "SE" in _letters(self._parts)
-        return brought & {"r", "h"} <= _letters(self._parts)
+            return has_estimates or self._needs_errors or "SE" in self._letters
+        return brought & {"r", "h"} <= self._letters
 
     def _is_mentioned(self, fit: Estimator) -> bool:
         is_small = len(fit.regressors) <= MAX_CLOSED_FORM_REGRESSORS
         return is_small and not self._parts.isdisjoint({*fit.estimates, fit.ss_total})
 
-    @property
+    @cached
     def _needs_errors(self) -> bool:
         return any(
             isinstance(part, t.Moment | t.Limit | t.Distribution)
@@ -236,7 +248,7 @@ class Facts:
         fits: list[Estimator] = [own]
         if 1 < len(own.regressors) <= MAX_CLOSED_FORM_REGRESSORS:
             fits += [partial_regression(own, x) for x in own.regressors]
-        for label in sorted(labels(self._parts) - {fit.notation.label for fit in fits}):
+        for label in sorted(self._labels - {fit.notation.label for fit in fits}):
             fits.append(self._other_regression(label))
         return fits
 

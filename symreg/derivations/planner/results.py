@@ -44,6 +44,11 @@ def result(
     return lambda pairs: RESULTS.append(Result(words, pairs, about_errors, is_basic))
 
 
+def is_ordinary(fit: Estimator) -> bool:
+    """Whether every result holds for it, given the usual errors."""
+    return fit.intercept and not fit.weighted and fit.formula.instruments is None
+
+
 def slopes_times(fit: Estimator, slopes: tuple[t.Term, ...], of: Callable[..., t.Term]) -> t.Term:
     return t.add(slope * of(x) for slope, x in zip(slopes, fit.regressors, strict=True))
 

@@ -134,6 +134,7 @@ class Search:
     def _uncancelled(self, gap: t.Term) -> list[t.Term]:
         exercise = self.exercise
         probed = {a: exercise.replaced(gap, {exercise.key(a): _PROBE}) for a in atoms.atoms(gap)}
+        exercise.work += len(probed) * atoms.size(gap) / (2 * LINE)  # each rewrites the whole line
         return [atom for atom, other in probed.items() if not exercise.agree(gap, other)]
 
     def _best_first(self, best: State | None, states: int, budget: float) -> State | None:

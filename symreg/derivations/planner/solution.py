@@ -1,6 +1,7 @@
 """Plans as a page, with every line checked."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Self
 
@@ -8,14 +9,18 @@ from symreg.derivations import pages
 from symreg.derivations.derivation import Derivation
 from symreg.derivations.limit_theorems import as_explained
 from symreg.derivations.planner import moments
+from symreg.derivations.planner.exercise import GLANCE
 from symreg.derivations.planner.plans import Calculation, Line, Plan, leap, lines
 from symreg.derivations.steps import Step, StepError, combined, joined
+from symreg.derivations.topic import MAX_REGRESSORS
 from symreg.errors import LimitError
+from symreg.kernel.ruling import Ruling
 from symreg.kernel.terms import Relation, Term
 from symreg.kernel.theorems import Theorem
 from symreg.model.specification import Model
 from symreg.report.blocks import Equations, Paragraph, Text
 from symreg.report.layout import linked
+from symreg.verification.setups import Setup
 
 Question = Term | tuple[Relation, ...]  # an expression, or the links of a claim
 
@@ -64,6 +69,14 @@ class Solution(Derivation):
         conditions = tuple(each.map(moments.in_population) for each in step.conditions)
         self.steps[-1] = replace(step, conditions=conditions)
         return self.steps[-1]
+
+    def _ruling(self, setup: Setup, link: Relation) -> Ruling:
+        """On a small budget the kernel soon gives up writing out long estimates by Cramer's rule."""
+        if len(self.regression.regressors) > MAX_REGRESSORS:
+            with suppress(LimitError):
+                if (ruling := setup.decide(link, refute=False, work=GLANCE)).status == "proved":
+                    return ruling
+        return setup.decide(link, refute=False)
 
     def follow(self, plan: Plan, claim: Relation) -> None:
         """Write out a plan that ends in the claim, or in the claim read from right to left."""
