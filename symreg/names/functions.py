@@ -88,7 +88,10 @@ def covariance(call: Application, names: Resolver) -> Moment:
 def correlation(call: Application, names: Resolver) -> Term:
     joint = covariance(call, names)
     first, second = (replace(joint, kind="Var", operands=(term,)) for term in joint.operands)
-    return joint / statistics.sqrt(first * second)
+    value = joint / statistics.sqrt(first * second)
+    if joint.conditional:  # a name has no place for the condition
+        return value
+    return Named(Name("Corr"), value, joint.operands, "call", "correlation")
 
 
 def standard_error(call: Application, names: Resolver) -> Named:

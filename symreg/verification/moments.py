@@ -31,6 +31,8 @@ class ErrorMoments:
 def statement(term: t.Term, error: t.Term, response: t.Term) -> Statement | None:
     kind: Literal["mean", "product", "covariance", "correlation"]
     match term:
+        case t.Named(t.Name("Corr"), value):
+            return statement(value, error, response)
         case t.Div(t.Moment("Cov", pair) as moment, spread) if spread == _spread(moment):
             kind, factors = "correlation", pair
         case t.Moment("E", (t.Mul((a, b)),)) as moment:
