@@ -175,7 +175,9 @@ class LinearModel(LeastSquares):
     def part(self, vector: Matrix | Named, number: int) -> Named:
         """Of β, or of an estimate of it."""
         value = Transpose(self.selector(number)) * vector
-        return Named(vector.name._replace(sub=str(number)), value, gloss=f"block {number}")
+        what = "estimated coefficients" if vector.name.accent else "coefficients"
+        gloss = f"{what} of X{'₁₂'[number - 1]}"
+        return Named(vector.name._replace(sub=str(number)), value, gloss=gloss)
 
     # Sums of squares
 

@@ -202,3 +202,36 @@ def test_a_limit_law_names_the_theorems_that_its_steps_use():
 
 def test_the_estimate_is_put_in_terms_of_the_errors_for_a_stated_reason():
     assert "β̂ = (X′X)⁻¹ X′y and y = X β + ε" in explained(r"plim \hat\beta = \beta")
+
+
+@pytest.mark.parametrize(
+    ("claim", "given", "shown", "hidden"),
+    [
+        ("(I - 2H)(I - 2H) = I", [], "H H = H", "the definition of H"),
+        ("tr(M) = n - k", [], "the trace is cyclic", "a standard result"),
+        (r"X_2'M_1X_2 \hat\beta_2 = X_2'M_1y", [], "M₁ X₁ = 0", "Lovell theorem ="),
+        (r"y'y = \hat\beta'X'y + e'e", [], "multiply out", "collect terms"),
+        (r"Var(Cy - \hat\beta) = Var(Cy) - Var(\hat\beta)", ["CX = I"], "each moment", "each side"),
+        (
+            r"Cov(\hat\beta_1, \hat\beta_2) = -\sigma^2 (X_1'X_1)^{-1} X_1'X_2 (X_2'M_1X_2)^{-1}",
+            [],
+            "β̂₁, estimated coefficients of X₁",
+            "leap",
+        ),
+        (
+            r"(X'X)^{-1} X'\Omega X (X'X)^{-1} \succeq (X'\Omega^{-1}X)^{-1}",
+            [r"\Omega \succ 0"],
+            "written as a square",
+            "leap",
+        ),
+        (
+            r"plim \hat\beta = \beta",
+            [r"plim \frac{X'X}{n} = Q", r"plim \frac{X'\epsilon}{n} = 0"],
+            "Proved from Slutsky's theorem.",
+            "large numbers",
+        ),
+    ],
+)
+def test_the_page_has_the_idea_of_the_proof_and_no_detour(claim, given, shown, hidden):
+    page = " ".join(str(derive(claim, "y ~ .", given=given)).split())
+    assert shown in page and hidden not in page

@@ -15,6 +15,8 @@ from symreg.model.process import SIGMA
 from symreg.names.matrices import MatrixClaim
 from symreg.report.blocks import Text
 
+BY_BLOCKS = "partitioned-inverse"  # its name in the catalogue
+
 
 class Fact(NamedTuple):
     """`left` may be replaced by `right`. A `source` is the catalogue's result that proves it.
@@ -199,7 +201,12 @@ def _sums_of_squares(model: LinearModel, names: Sequence[Named]) -> Iterator[Fac
     yield Fact(explained, total - residual, "sst-decomposition")
     for name in (name for name in names if projected(name) == (ONES, False) and model.intercept):
         yield Fact(explained, product(T(y), name - M, y), "sst-decomposition")
-    yield Fact(model.r_squared, explained / total, "r-squared")
+    yield Fact(
+        model.r_squared,
+        explained / total,
+        "r-squared",
+        (model.r_squared, " is the explained share"),
+    )
 
 
 def _partition(model: LinearModel, names: Sequence[Named]) -> Iterator[Fact]:
@@ -219,6 +226,7 @@ def _partition(model: LinearModel, names: Sequence[Named]) -> Iterator[Fact]:
         why = (block, " is a block of ", X, " and ", vanishes(T(X) * e))
         yield _always(T(block) * e, None, "residual-properties", why)
     makers = {kind[0]: name for name in names if (kind := projected(name)) and not kind[1]}
+    inverses = []
     for number in (2, 1):
         block, maker = model.design_part(number), makers[model.design_part(3 - number)]
         bread = m.inverse(T(block) * maker * block)
@@ -229,8 +237,16 @@ def _partition(model: LinearModel, names: Sequence[Named]) -> Iterator[Fact]:
         other = model.design_part(3 - number)
         for onto in (name for name in names if projected(name) == (other, True)):
             yield Fact(model.hat, onto + explained, source, theorem)
+        rest = model.response - other * model.part(model.estimate, 3 - number)
+        solved = product(m.inverse(gram(block)), T(block), rest)
+        how = ("solve the normal equations of ", block)
+        yield Fact(model.part(model.estimate, number), solved, "normal-equations", how)
         shared = product(T(block), other, m.inverse(gram(other)), T(other), block)
         yield Fact(shared, gram(block) - bread.children[0], reason=("the definition of ", maker))
+        own, back = m.inverse(gram(block)), m.inverse(T(other) * makers[block] * other)
+        wide = own + product(own, T(block), other, back, T(other), block, own)
+        inverses.append(Fact(bread, wide, BY_BLOCKS, "a block of the partitioned inverse"))
+    yield from inverses
 
 
 def _solved(names: Iterable[Term]) -> Iterator[Fact]:

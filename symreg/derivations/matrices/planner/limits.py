@@ -351,10 +351,11 @@ class Limits:
             given = ("iterated expectations: given ", _draw(a), ", the error has ")
             yield zero(moment), (given, "mean zero")
             if is_square(moment) and self._equal(moment, SIGMA**2 * Moment("E", (_outer(a, a),))):
-                yield (
-                    SIGMA**2 * self.of(product(m.Transpose(a), a) / N),
-                    (given, "variance ", SIGMA**2),
-                )
+                mean = product(m.Transpose(a), a) / N
+                value, lines = self._value(Moment("E", (_outer(a, a),)), a, a)
+                spread = value if lines and mean not in self._values else self.of(mean)
+                self._symmetric.add(spread)
+                yield SIGMA**2 * spread, (given, "variance ", SIGMA**2)
 
     def _equal(self, first: Term, second: Term) -> bool:
         return shape(first) == shape(second) and self.planner.holds(Relation(first, "=", second))

@@ -10,6 +10,7 @@ from symreg.derivations.matrices.planner.algebra import (
     is_number,
     monomial,
     product,
+    put_in,
     shape,
     size,
     summands,
@@ -17,7 +18,8 @@ from symreg.derivations.matrices.planner.algebra import (
     visible,
     zero,
 )
-from symreg.derivations.matrices.planner.facts import Fact
+from symreg.derivations.matrices.planner.facts import BY_BLOCKS, Fact
+from symreg.derivations.matrices.planner.moments import covariance
 from symreg.derivations.matrices.planner.rulebook import Rulebook, definition
 from symreg.derivations.matrices.planner.rules import Rule
 from symreg.derivations.matrices.planner.search import (
@@ -27,6 +29,7 @@ from symreg.derivations.matrices.planner.search import (
     Purse,
     connect,
     joining,
+    leads_to,
     reachable,
 )
 from symreg.kernel import terms as t
@@ -40,6 +43,7 @@ BUDGET = 30_000  # symbols to write for one claim, which takes two or three seco
 FORMS = 300  # of an expression, among which to choose
 BRIEF = 4  # symbols in a result such as e = My, which is too slight to be the point of a claim
 SHARED = 2  # equations or definitions that one line may use
+MAX_MOMENTS = 2  # in a claim whose chain works them out as it goes
 SIMPLIFY = Rule("simplify", is_algebra=True)
 
 
@@ -90,6 +94,8 @@ class Planner:
     ) -> None:
         self.claim, self.lemmas, self.allows = _with_stated_mean(claim), lemmas, allows
         self._purse = Purse(BUDGET)
+        if any(isinstance(side, m.Blocks | t.Pow) for link in claim.links for side in link.sides):
+            self.allows = lambda f: f.source != BY_BLOCKS and allows(f)  # it would be circular
 
     def book(self, *links: Relation) -> Rulebook:
         return Rulebook(replace(self.claim, links=links), self.lemmas, self.allows)
@@ -111,6 +117,8 @@ class Planner:
         If they do not serve, a result will do whose reason says why it holds.
         """
         book, quoted = self.book(link), None
+        if found := self._by_moments(book, link):
+            return found
         while (
             found := self._by_blocks(link) or self._direct(book, link) or self._cleared(book, link)
         ):
@@ -127,9 +135,9 @@ class Planner:
             return None
         left, right = meeting
         ahead = [*left.forward(), *joining(book, left.term, right.term)]
-        if right.can_be_undone:
+        if leads_to(left, right):
             return [chain(book, link.left, [*ahead, *right.backward()], link.right)]
-        if left.can_be_undone:
+        if leads_to(right, left):
             lines = [*right.forward(), *joining(book, right.term, left.term), *left.backward()]
             return [chain(book, link.right, lines, link.left)]
         ahead.append(line(link.right, "as shown above"))
@@ -138,6 +146,36 @@ class Planner:
             chain(book, link.right, right.forward()),
             chain(book, link.left, ahead, link.right),
         ]
+
+    def _by_moments(self, book: Rulebook, link: Relation) -> Plan | None:
+        """Several moments make a line too long, so each is worked out on its own first."""
+        asked = [part for part in visible(*map(book.plain, link.sides)) if isinstance(part, Moment)]
+        if len(set(asked)) <= MAX_MOMENTS or self.claim.setting.population:
+            return None
+        facts = [fact for moment in asked if (fact := _variance_of_sum(moment))]
+        opened = (put_in(moment, {fact.left: fact.right for fact in facts}) for moment in asked)
+        plan: Plan = [Remark("Work out each moment on its own.")]
+        values: dict[Term, Term] = {}
+        for moment in dict.fromkeys(p for p in visible(*opened) if isinstance(p, Moment)):
+            if (mirror := replace(moment, operands=moment.operands[::-1])) in values:
+                values[moment] = book.turned(values[mirror])
+                plan.append(one_step(Relation(moment, "=", values[moment]), ("transpose ", mirror)))
+                continue
+            value = self.closed_form(moment)
+            if not (value and (lemma := self.equation(Relation(moment, "=", value), True))):
+                return None
+            values[moment] = book.plain(value)
+            plan += lemma
+        facts += [Fact(*pair, reason="as shown above", forced=True) for pair in values.items()]
+        book = Rulebook(book.claim, [*facts, *self.lemmas], self.allows)
+        if not (
+            meeting := connect(book, book.plain(link.left), book.plain(link.right), self._purse)
+        ):
+            return None
+        ends = zip(meeting, link.sides, strict=True)
+        (near, start), (far, end) = sorted(ends, key=lambda pair: -len(pair[0].path))
+        lines = [*near.forward(), *joining(book, near.term, far.term), *far.backward()]
+        return [*plan, HENCE, chain(book, start, lines, end)]
 
     def _by_blocks(self, link: Relation) -> Plan | None:
         """A long partitioned inverse is checked one block of the product at a time."""
@@ -214,6 +252,17 @@ class Planner:
         return None if best.term == start else book.shown(best.term)
 
 
+def _variance_of_sum(moment: Moment) -> Fact | None:
+    """With each of two terms kept whole."""
+    match moment:
+        case Moment("Var", (t.Add((a, last)),)):
+            b = last.operand if isinstance(last, t.Neg) else last
+            crosses = [covariance(a, b), covariance(b, a)]
+            parts = (covariance(a, a), *(x if b == last else -x for x in crosses), covariance(b, b))
+            return Fact(moment, t.Add(parts), reason="the variance of a sum", forced=True)
+    return None
+
+
 def _with_stated_mean(claim: MatrixClaim) -> MatrixClaim:
     """Only as it is stated does a true equation have the sizes that were inferred for it."""
     for each in claim.stated:
@@ -226,13 +275,17 @@ def _with_stated_mean(claim: MatrixClaim) -> MatrixClaim:
 def _restated(plan: Plan, link: Relation) -> Fact | None:
     """The result of the catalogue that is all that a plan uses.
 
-    Algebra does not count. If the result is about a side of the claim, nor does simplifying.
+    Algebra does not count. If the result is about a side of the claim, nor does simplifying. A
+    result that only simplifies, such as X′e = 0, may be quoted for a part of a side.
     """
     lines = (x for each in plan if isinstance(each, Calculation) for x in each.lines)
     used = [x.rule for x in lines if x.rule and not x.rule.is_algebra]
     match [rule.fact for rule in used], [rule.fact for rule in used if not rule.forced]:
         case [Fact() as fact], _ if fact.source:
-            return fact
+            is_part = fact.left not in link.sides and size(fact.left) < max(map(size, link.sides))
+            return None if fact.forced and is_part else fact
+        case [Fact(Named()) as fact, Relation()], _ if fact.source and size(fact.right) > BRIEF:
+            return fact  # a formula, with its inverse taken to the other side
         case _, [Fact() as fact] if fact.source and fact.left in link.sides:
             return fact if size(fact.right) > BRIEF else None
     return None

@@ -6,13 +6,14 @@ import heapq
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import count, zip_longest
+from itertools import count, pairwise, zip_longest
 from typing import NamedTuple
 
 from symreg.derivations.matrices.planner.algebra import (
     fingerprint,
     multiplied_out,
     size,
+    summands,
     turns_inverse,
     visible,
 )
@@ -55,11 +56,16 @@ class Node(NamedTuple):
     def can_be_undone(self) -> bool:
         """Whether its path reads well backwards.
 
-        Bringing in a 0 or an I from nowhere does not, and nor does building up a moment.
+        Bringing in a 0, an I or terms that cancel does not, and nor does building up a moment.
         """
         rules = [node.rule for node in self.path if node.rule]
         is_worked_out = _has_moments(self.path[0].term) and len(rules) > 2
-        return not (is_worked_out or any(rule.forced and rule.fact for rule in rules))
+        cancels = any(
+            len(summands(node.term)) < len(summands(before.term))
+            for before, node in pairwise(self.path)
+            if node.rule and (node.rule.fact or node.rule.backward == "collect terms")
+        )
+        return not (is_worked_out or cancels or any(rule.forced and rule.fact for rule in rules))
 
     def forward(self) -> list[Line]:
         return [Line(node.term, node.rule.reason, node.rule) for node in self.path if node.rule]
@@ -136,6 +142,12 @@ def connect(book: Rulebook, left: Term, right: Term, purse: Purse) -> tuple[Node
     return min(meetings, key=lambda pair: _cost(*pair), default=None)
 
 
+def leads_to(near: Node, far: Node) -> bool:
+    """Whether a chain reads well through the first and then back along the path of the second."""
+    is_conjured = len(summands(far.term)) > len(summands(multiplied_out(near.term)))
+    return far.can_be_undone and not (far.parent and is_conjured)
+
+
 def _cost(left: Node, right: Node) -> float:
     """A long stretch of algebra in one line is hard to follow.
 
@@ -143,7 +155,7 @@ def _cost(left: Node, right: Node) -> float:
     """
     both = size(left.term) + size(right.term)
     algebra = 0 if left.term == right.term else 1 + (both / COMFORTABLE) ** 2 / 2
-    detour = 0 if right.can_be_undone else 0.7 if left.can_be_undone else 1.5
+    detour = 0 if leads_to(left, right) else 0.7 if leads_to(right, left) else 1.5
     return left.cost + right.cost + algebra + detour
 
 

@@ -81,6 +81,11 @@ def _halves(signs: Signs, parts: tuple[Term, ...], columns: Term) -> Iterator[Te
     """The ends of products, and single letters, that could be the F of F′F."""
     for part in parts:
         word = tuple(factor for factor in factors(part) if not is_number(factor))
+        match part:
+            case t.Pow(t.Mul((_, *rest))) if (
+                shape(part).columns == columns and part.exponent == -ONE
+            ):
+                yield tidy(product(*rest, part))  # (X′WX)⁻¹ is F′W⁻¹F, with F = WX(X′WX)⁻¹
         for at in range(len(word)):
             start = transposed(product(*word[: at + 1]), signs.book.symmetric)
             for end in (product(*word[at:]), start):
