@@ -178,7 +178,7 @@ def _proviso(proof: Record, step: Step) -> Text:
     """What a result needs beyond the model at the head of the page."""
     variances = step.assumptions & {Assumption.EQUAL_VARIANCE, Assumption.WEIGHTED_VARIANCE}
     extra = [each.value for each in variances if proof.model.errors == "heteroskedastic"]
-    provisos: list[Text] = [*step.given, *extra]
+    provisos: list[Text] = [*_as_stated(step.given), *extra]
     return ("if ", listed(provisos)) if provisos else ""
 
 
@@ -228,7 +228,17 @@ def headed(word: str, text: Text) -> Paragraph:
 
 
 def hypotheses(given: Sequence[Relation]) -> list[Block]:
-    return [Paragraph(("Suppose that ", listed(given), "."))] if given else []
+    return [Paragraph(("Suppose that ", listed(_as_stated(given)), "."))] if given else []
+
+
+def _as_stated(given: Sequence[Relation]) -> list[Text]:
+    """With i ≠ j attached to the hypothesis that it restricts."""
+    apart = [h for h in given if h.operator == "!=" and {*h.sides} == h.free]
+    restricted = {
+        h: each for h in given for each in apart if h.operator == "=" and h.free == each.free
+    }
+    rest = (h for h in given if h not in restricted.values())
+    return [(h, " for ", restricted[h]) if h in restricted else h for h in rest]
 
 
 def counterexample(claim: Relation, found: Refutation) -> Paragraph:

@@ -31,6 +31,7 @@ GROUPS += [r"\bar y_1 = \frac{\sum x_i y_i}{n_1}", r"\bar y_0 = \frac{\sum (1 - 
 OMITTED = [r"y_i = \beta_0 + \beta_1 x_i + \beta_2 z_i + u_i", "S_{xz} = 0"]
 EQUICORRELATED = [r"Cov(u_i, u_j) = \rho \sigma^2", r"i \ne j"]
 SLOPE_T = [r"t = \hat\beta_1 / SE(\hat\beta_1)"]
+ROOT, TENDS = r"\sqrt{n} ", r" \xrightarrow{d} N(0, "
 NORMAL, UNEQUAL = symreg.Model(errors="normal"), symreg.Model(errors="heteroskedastic")
 with (Path(__file__).parents[1] / "verification" / "claims.tsv").open(encoding="utf-8") as file:
     TRUE = [row for row in csv.DictReader(file, delimiter="\t") if row["truth"] == "true"]
@@ -157,6 +158,65 @@ def test_each_kind_of_claim_is_explained_and_concluded_as_asked(claim, model, gi
             GROUPS[:1],
             "Σᵢ xᵢ² = n x̄",
         ),
+        (
+            r"Cov(u_1, \bar u) = \sigma^2 (1 + (n - 1) \rho) / n",
+            None,
+            EQUICORRELATED,
+            "σ² for i ≠ j",
+        ),
+        ("SST = SSE + SSR", None, [], "Σᵢ ((ŷᵢ − ȳ) + eᵢ)²"),
+        (r"\sum \hat y_i (y_i - \bar y) = SSE", None, [], "= β̂₁ S_xy Σᵢ (yᵢ − ȳ) = 0"),
+        (r"E[\hat\beta_0] = \beta_0 + \beta_2 \bar z", None, OMITTED, "(omitted-variable bias)"),
+        (r"\hat\beta_0 = \bar y_0", None, GROUPS, "Σᵢ yᵢ = n β̂₀ + β̂₁ Σᵢ xᵢ"),
+        (
+            r"SSE = \hat\beta_1 S_{xy} + \hat\beta_2 S_{zy}",
+            "y ~ x + z",
+            [],
+            "+ β̂₂ (β̂₁ S_xz + β̂₂ S_zz)",
+        ),
+        (r"E[\sum (u_i - \bar u)^2] = (n - 1) \sigma^2", None, [], "ε̄ has mean zero"),
+        (
+            r"E[(\hat\beta_1 - a)^2] = \sigma^2 / S_{xx} + (\beta_1 - a)^2",
+            None,
+            [],
+            "Var(β̂₁) + (E[β̂₁] − a)²",
+        ),
+        (r"\sum_i \sum_j (x_i - x_j)^2 = 2 n S_{xx}", None, [], "sum over both indices"),
+        (
+            r"Var(\hat\beta_1) = \sigma^2 / (S_{xx} (1 - r_{xz}^2))",
+            "y ~ x + z",
+            [],
+            "= σ²/(S_xx − S_xz²/S_zz)",
+        ),
+        (r"\hat\beta_1 = s_{xy} / s_x^2", None, [], "= S_xy/S_xx simplify"),
+        (r"Corr(\bar y, y_1) = 1 / \sqrt{n}", None, [], "definition of Corr(ȳ, y₁)"),
+        (
+            r"(\bar y - \beta_0) / (s_y / \sqrt{n}) \sim t_{n-1}",
+            symreg.Model("y ~ 1", "normal"),
+            [],
+            "SSR = S_yy",
+        ),
+        (
+            ROOT + r"(\hat\beta_0 - \beta_0)" + TENDS + r"\sigma^2 E[x^2] / Var(x))",
+            None,
+            [],
+            "n x̄ (xᵢ − x̄)/S_xx) εᵢ)/√n",
+        ),
+        (
+            ROOT
+            + r"(\hat\beta_1 - \beta_1)"
+            + TENDS
+            + r"\sigma^2 / (Var(x) - Cov(x, z)^2 / Var(z)))",
+            "y ~ x + z",
+            [],
+            "/(SSR[x ~ z]/n)",
+        ),
+        (
+            ROOT + r"(\hat\beta_1^2 - \beta_1^2)" + TENDS + r"4 \beta_1^2 \sigma^2 / Var(x))",
+            None,
+            [],
+            "= 2 β₁ differentiate",
+        ),
         (r"Var(\bar y / \bar x) \ge Var(\hat\beta_1)", "y ~ 0 + x", [], "σ²/(S_xx + n x̄²)"),
         (r"\hat\beta_1[y ~ x] \hat\beta_1[x ~ y] = R^2", None, [], "R² = 1 − SSR/SST definition"),
         (
@@ -211,6 +271,8 @@ def test_a_mismeasured_regressor_is_taken_apart():
 def test_a_closed_form_uses_the_moments_that_are_given():
     proof = symreg.derive("Cov(x + v, y) / Var(x + v)", given=["Cov(x, v) = 0", "Cov(v, u) = 0"])
     assert unicode(proof.steps[-1].relation.right) == "β₁ Var(x)/(Var(x) + Var(v))"
+    proof = symreg.derive("Var(x + v)", given=["Cov(x, v) = 0", "Var(v) = b"])
+    assert unicode(proof.steps[-1].relation.right) == "b + Var(x)"
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 from symreg.derivations.planner import atoms, layout
 from symreg.derivations.planner.exercise import Exercise
@@ -16,7 +17,9 @@ from symreg.derivations.planner.search import WORK, Search
 from symreg.kernel import terms as t
 from symreg.report.blocks import Equations, Paragraph, Text, listed
 
-MAX_BACKWARDS = 2  # lines of the right side that can be read in reverse; more are shown apart
+MAX_BACKWARDS = 3  # lines of the right side that can be read in reverse; more are shown apart
+AGAINST = 0.7  # of a line, for starting from the right side and for each step read in reverse
+GROWTH = 0.4  # of a line, for each symbol that a step of algebra adds
 MAX_LINES = 12  # beyond which it is better to quote a standard result than to derive it again
 
 
@@ -42,6 +45,18 @@ class Planner:
             ceiling, quoting = restated.rank, plan if moves[1:] else quoting
         return quoting or leap(left, "=", right)
 
+    def onward(self, start: t.Term, end: t.Term) -> Plan:
+        """A chain that starts as it is told, however short the other side's own is."""
+        if start == end:
+            return (Calculation(start, ()),)
+        return self.identity(start, end, may_quote=True, may_flip=False)
+
+    def shown(self, *pairs: tuple[t.Term, t.Term]) -> Plan:
+        """The chains for these identities, or nothing unless they all hold."""
+        if not all(self.exercise.holds(*pair) for pair in pairs):
+            return ()
+        return tuple(part for pair in pairs for part in self.identity(*pair, may_quote=True))
+
     def _with_lemma(
         self, left: t.Term, right: t.Term, routes: tuple[Route, Route], result: Move
     ) -> Plan:
@@ -66,7 +81,8 @@ class Planner:
             return None if atoms.is_mean(self.exercise.simplified(only.old.operands[0])) else only
         is_subject = only.old in self.exercise.fit.estimates and only.old in atoms.atoms(left)
         is_alike = only.new != t.ZERO or type(left) is type(only.old) is t.Sum  # zeros all agree
-        is_whole = is_alike and self.exercise.holds(only.old, left)
+        is_worked = any(move.kind == "rule" and move.parts for move in moves)  # multiplied out
+        is_whole = is_alike and not is_worked and self.exercise.holds(only.old, left)
         return only if is_subject or is_whole else None
 
     def _from_normal_equations(self, moves: list[Move], plan: Plan) -> Plan:
@@ -100,10 +116,7 @@ class Planner:
         else:
             sums = [(fit.total(deviation), fit.total_weight * (less_slopes(fit.mean) - letters[0]))]
         shown = [
-            part
-            for pair in sums
-            for part in self.identity(*pair, may_quote=True, may_flip=False)
-            if isinstance(part, Calculation)
+            part for pair in sums for part in self.onward(*pair) if isinstance(part, Calculation)
         ]
         how = "by Cramer's rule" if sums[1:] else ("solve for ", chain.first)
         last = Calculation(chain.first, (chain.lines[0]._replace(reason=how), *chain.lines[1:]))
@@ -123,8 +136,16 @@ class Planner:
         """One chain, down the left side and up the right one."""
         exercise = self.exercise
         down, up = layout.steps(exercise, left, routes[0]), layout.steps(exercise, right, routes[1])
-        if may_flip and prefers_flip(down, up):
-            left, right, down, up = right, left, up, down
+        ways = [(left, down, right, up), (right, up, left, down)][: 1 + (may_flip and bool(up))]
+        costs = {}
+        for place, (first, forth, last, back) in enumerate(ways):
+            plan = self._chain(first, forth, last, back)
+            reversed_lines = len(back) * all(part.first != last for part in plan)  # type: ignore[union-attr]
+            costs[plan] = _awkwardness(plan) + AGAINST * (place + reversed_lines)
+        return min(costs, key=costs.__getitem__)
+
+    def _chain(self, left: t.Term, down: list[Move], right: t.Term, up: list[Move]) -> Plan:
+        exercise = self.exercise
         *before, chain = layout.calculations(exercise, left, down)
         more, meeting, back = way_back(exercise, right, up, chain.last)
         if back and chain.last == meeting:
@@ -134,13 +155,19 @@ class Planner:
         return *dict.fromkeys([*before, *more]), Calculation(left, (*middle, *back))
 
 
-def prefers_flip(down: list[Move], up: list[Move]) -> bool:
-    """Whether the work is on the right side, so that the chain should start there."""
-    is_reversible = len(down) <= MAX_BACKWARDS and all(move.kind != "expanded" for move in down)
-    if len(up) <= len(down) or not down:
-        return len(up) > len(down)
-    would_grow = atoms.size(up[-1].new) > atoms.size(down[-1].new)  # by algebra out of the blue
-    return is_reversible and (len(up) > MAX_BACKWARDS or would_grow)
+def _awkwardness(plan: Plan) -> float:
+    """In lines. Algebra that makes a line longer comes out of the blue."""
+    cost = 0.0
+    for part in plan:
+        assert isinstance(part, Calculation)
+        sizes = [atoms.size(term) for term in (part.first, *(line.term for line in part.lines))]
+        growth = (
+            b - a
+            for line, (a, b) in zip(part.lines, pairwise(sizes), strict=True)
+            if line.kind == "algebra"
+        )
+        cost += 1 + len(part.lines) + sum(max(0, each) for each in growth) * GROWTH
+    return cost
 
 
 def way_back(

@@ -1,8 +1,8 @@
-"""Plans for laws: the moments that a theorem asks for, and then the theorem."""
+"""Plans for exact laws: the moments that a theorem asks for, and then the theorem."""
 
 from collections.abc import Callable, Sequence
 
-from symreg.derivations.planner import atoms, moments
+from symreg.derivations.planner import atoms
 from symreg.derivations.planner.claims import Planner
 from symreg.derivations.planner.expansion import Expander
 from symreg.derivations.planner.plans import Calculation, Line, Plan, leap
@@ -10,7 +10,7 @@ from symreg.derivations.topics.common import Cov, E, Var
 from symreg.kernel import terms as t
 from symreg.kernel.distributions import noise_degree
 from symreg.model.process import SIGMA
-from symreg.model.statistics import delta, sqrt
+from symreg.model.statistics import centred_sum, delta, sqrt
 from symreg.report.blocks import Paragraph, Text, listed
 
 _I, _J, _K = map(t.Index, "ijk")
@@ -20,17 +20,9 @@ _STANDARD = t.Distribution("normal", (t.ZERO, t.ONE))
 def law(planner: Planner, claim: t.Relation) -> Plan:
     assert isinstance(claim.right, t.Distribution)
     by_family = {"normal": _normal, "chi-squared": _chi_squared, "t": _student, "F": _fisher}
-    explain = _normal_limit if claim.operator == "→d" else by_family[claim.right.family]
-    return explain(planner, claim.left, claim.right) or leap(
+    return by_family[claim.right.family](planner, claim.left, claim.right) or leap(
         claim.left, claim.operator, claim.right
     )
-
-
-def _shown(planner: Planner, *pairs: tuple[t.Term, t.Term]) -> Plan:
-    """The plans for these identities, or nothing unless they all hold."""
-    if not all(planner.exercise.holds(*pair) for pair in pairs):
-        return ()
-    return tuple(part for pair in pairs for part in _rewritten(planner, *pair))
 
 
 def _ending(plan: Plan, words: Text, law: t.Distribution, operator: t.Operator = "∼") -> Plan:
@@ -38,13 +30,6 @@ def _ending(plan: Plan, words: Text, law: t.Distribution, operator: t.Operator =
     *before, last = plan
     assert isinstance(last, Calculation)
     return *before, Calculation(last.first, (*last.lines, Line(law, words, operator=operator)))
-
-
-def _rewritten(planner: Planner, statistic: t.Term, form: t.Term) -> Plan:
-    """A chain that starts from the statistic, however short the form's own side is."""
-    if statistic == form:
-        return (Calculation(statistic, ()),)
-    return planner.identity(statistic, form, may_quote=True, may_flip=False)
 
 
 def _is_linear(planner: Planner, term: t.Term) -> bool:
@@ -62,7 +47,7 @@ def _normal(planner: Planner, statistic: t.Term, law: t.Distribution) -> Plan:
         scale, top = _scaled(planner, statistic)
         mean = planner.exercise.simplified(variable - top)
         variance = planner.exercise.algebra.monomial(1 / scale**2).term
-    shown = _shown(planner, (E(variable), mean), (Var(variable), variance))
+    shown = planner.shown((E(variable), mean), (Var(variable), variance))
     if not (shown and _is_linear(planner, variable)):
         return ()
     opening = (
@@ -91,7 +76,7 @@ def _chi_squared(planner: Planner, statistic: t.Term, law: t.Distribution) -> Pl
     exercise, fit = planner.exercise, planner.exercise.fit
     for z in _standard_normals(planner):
         if exercise.holds(statistic, z**2) and (shown := _normal(planner, z, _STANDARD)):
-            square = _rewritten(planner, statistic, z**2)
+            square = planner.onward(statistic, z**2)
             return (
                 *shown,
                 Paragraph("It follows that"),
@@ -100,12 +85,13 @@ def _chi_squared(planner: Planner, statistic: t.Term, law: t.Distribution) -> Pl
     squares = fit.total(fit.error**2) / SIGMA**2
     if exercise.holds(statistic, squares):
         words = "a sum of squares of independent standard normal variables"
-        return _ending(_rewritten(planner, statistic, squares), words, law)
-    hat, level = fit.hat, 1 / t.N
+        return _ending(planner.onward(statistic, squares), words, law)
+    hat, level, error = fit.hat, 1 / t.N, fit.error
     projections: list[tuple[t.Named, t.Term, Callable[[t.Term, t.Term], t.Term]]] = [
         (fit.ss_residual, fit.residual, lambda i, j: delta(i, j) - hat(i, j)),
         (fit.ss_explained, fit.explained, lambda i, j: hat(i, j) - level),
         (fit.ss_total, fit.centred(fit.y), lambda i, j: delta(i, j) - level),
+        (centred_sum(error, error), error - fit.mean(error), lambda i, j: delta(i, j) - level),
     ]
     for total, part, entry in projections:
         if not exercise.holds(statistic, total / SIGMA**2):
@@ -113,12 +99,12 @@ def _chi_squared(planner: Planner, statistic: t.Term, law: t.Distribution) -> Pl
         image: t.Term = t.Sum(_J, entry(_I, _J) * fit.error[_J])
         if total == fit.ss_residual:  # the usual form of this, and of its idempotence
             image, entry = fit.error[_I] - t.Sum(_J, hat(_I, _J) * fit.error[_J]), hat
-        mapped = _shown(planner, (part[_I], image))
-        twice = _shown(planner, (t.Sum(_K, entry(_I, _K) * entry(_K, _J)), entry(_I, _J)))
-        diagonal = 1 - hat(_I, _I) if entry is hat else entry(_I, _I)
-        trace = _shown(planner, (t.Sum(_I, diagonal), law.parameters[0]))
+        mapped = planner.shown((part[_I], image))
+        twice = planner.shown((t.Sum(_K, entry(_I, _K) * entry(_K, _J)), entry(_I, _J)))
+        diagonal = 1 - hat(_I, _I) if entry is hat else exercise.with_lags(entry(_I, _I))
+        trace = planner.shown((t.Sum(_I, diagonal), law.parameters[0]))
         scaled = " once each row is scaled by the root of its weight" if fit.weighted else ""
-        chain = _rewritten(planner, statistic, total.value / SIGMA**2)
+        chain = planner.onward(statistic, total.value / SIGMA**2)
         return (
             mapped
             and twice
@@ -161,7 +147,7 @@ def _independent(planner: Planner, estimates: Sequence[t.Term]) -> Plan:
         ("It is a function of the residuals, which are jointly normal with ", listed(estimates)),
         " and uncorrelated with " + ("them:" if estimates[1:] else "it:"),
     )
-    apart = _shown(planner, *((Cov(each, fit.residual[_I]), t.ZERO) for each in estimates))
+    apart = planner.shown(*((Cov(each, fit.residual[_I]), t.ZERO) for each in estimates))
     closing = "So the numerator and the denominator of the last ratio below are independent:"
     return apart and (Paragraph(words), *apart, Paragraph(closing))
 
@@ -172,16 +158,19 @@ def _student(planner: Planner, statistic: t.Term, law: t.Distribution) -> Plan:
     def with_sigma(part: t.Term) -> t.Term | None:
         if part in (fit.error_variance, fit.ms_residual, fit.error_deviation):
             return SIGMA if part == fit.error_deviation else SIGMA**2
+        if isinstance(part, t.Named) and exercise.holds(part, fit.ss_residual):
+            return fit.df_residual * SIGMA**2
         if isinstance(part, t.Named) and not _is_linear(planner, part):
             return atoms.rewritten(part.value, with_sigma)
         return fit.df_residual * SIGMA**2 if part == fit.ss_residual.value else None
 
     z = atoms.tidied(atoms.rewritten(statistic, with_sigma))
+    z = atoms.rewritten(z, lambda p: SIGMA if exercise.agree(p**2, SIGMA**2) else None)
     form = z / sqrt(_denominator(planner))
     if not (exercise.holds(statistic, form) and (standard := _normal(planner, z, _STANDARD))):
         return ()
     apart = _independent(planner, [_random_part(planner, z)])
-    ratio = _ending(_rewritten(planner, statistic, form), "definition of the t distribution", law)
+    ratio = _ending(planner.onward(statistic, form), "definition of the t distribution", law)
     return apart and (*standard, *apart, *ratio)
 
 
@@ -199,62 +188,6 @@ def _fisher(planner: Planner, statistic: t.Term, law: t.Distribution) -> Plan:
             return apart and (
                 *above,
                 *apart,
-                *_ending(_rewritten(planner, statistic, form), words, law),
+                *_ending(planner.onward(statistic, form), words, law),
             )
     return ()
-
-
-def _normal_limit(planner: Planner, statistic: t.Term, law: t.Distribution) -> Plan:
-    """For a multiple of the error of a lone slope, or of a mean: a scaled sum over an average."""
-    exercise, fit = planner.exercise, planner.exercise.fit
-    if fit.weighted or len(fit.regressors) > 1:
-        return ()
-    z, below = (fit.instruments[0], fit.gram[0][0]) if fit.regressors else (t.ONE, t.N)
-    is_centred = fit.is_simple
-    total = fit.total(t.multiply(fit.centred(z) if is_centred else z, fit.error))
-    estimate = fit.coefficients[-1] + total / below
-
-    def unfolded(part: t.Term) -> t.Term | None:
-        if isinstance(part, t.Named) and part.name.base in ("t", "SE"):
-            return atoms.rewritten(atoms.tidied(part.value), unfolded)
-        return estimate if part in (fit.estimates[-1], fit.mean(fit.y)) else None
-
-    top = total / sqrt(t.N)
-    null = {
-        h.left: h.right for h in exercise.given if h.left in fit.coefficients and h.operator == "="
-    }
-    scale = top / t.substitute(atoms.rewritten(statistic, unfolded), null)
-    average = exercise.simplified(scale)
-    if any(isinstance(part, t.Call) for part in atoms.subterms(average)):
-        average = sqrt(exercise.simplified(scale**2))
-    form = top if average == t.ONE else top / average
-    if exercise.occurs(total, average) or not exercise.holds(statistic, form):
-        return ()
-    limit = t.Limit("plim", average)
-    value = moments.in_population(limit)
-    if any(isinstance(atom, t.Limit) for atom in atoms.atoms(value)):
-        value = planner.worked_out(limit)
-    score = z - E(z) if is_centred else z
-    spread = E(t.multiply(*([] if z == t.ONE else [score**2]), fit.error**2))
-    variance = atoms.over(spread, atoms.squared(value))
-    plan = [*(_rewritten(planner, statistic, form) if statistic != form else ())]
-    draws = t.multiply(score, fit.error)
-    words: Text = ("The sum adds up independent draws of ", draws, ", which has mean zero")
-    if is_centred:
-        gap = (fit.mean(z) - E(z)) * fit.total(fit.error) / sqrt(t.N)
-        words = (words, ", but for the sample mean in the place of ", E(z), ". That changes ")
-        words = (words, "the numerator by ", gap, ", which tends to zero in probability")
-    central = Line(
-        t.Distribution("normal", (t.ZERO, spread)), "the central limit theorem", operator="→d"
-    )
-    plan += [Paragraph((words, ". So")), Calculation(top, (central,))]
-    if average.is_of_sample:
-        plan += [
-            Paragraph("The denominator tends to a constant:"),
-            *_shown(planner, (limit, value)),
-        ]
-    if variance != law.parameters[1]:
-        plan += [Paragraph("The variance in the limit is then")]
-        plan += _shown(planner, (variance, law.parameters[1]))
-    words = "Slutsky's theorem" if average != t.ONE else "as shown"
-    return *plan, Paragraph("Therefore"), Calculation(statistic, (Line(law, words, operator="→d"),))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from itertools import combinations, product
 from typing import NamedTuple
 
@@ -100,12 +101,13 @@ class Expander:
                 powers[self.key(factor)] = first, so_far + k
         return Monomial(coefficient, tuple(_without_root(*p) for p in powers.values() if p[1]))
 
-    def collected(self, term: t.Term) -> t.Term:
-        """With numbers worked out and like terms collected, inside brackets and sums as well."""
+    def collected(self, term: t.Term, inside: bool = True) -> t.Term:
+        """With numbers worked out and like terms collected, perhaps `inside` atoms too."""
+        again = partial(self.collected, inside=inside)
         if not isinstance(term, t.Add | t.Neg | t.Mul | t.Div | t.Pow):
-            inside = isinstance(term, t.Fold | t.Call | t.Moment)
-            return with_operands(term, self.collected) if inside else term
-        term = term.map(self.collected)
+            is_open = isinstance(term, t.Call) or (inside and isinstance(term, t.Fold | t.Moment))
+            return with_operands(term, again) if is_open else term
+        term = term.map(again)
         parts = term.terms if isinstance(term, t.Add) else (term,)
         return t.add(each.term for each in self.combined(map(self.monomial, parts)))
 

@@ -9,12 +9,14 @@ from dataclasses import replace
 from functools import cache
 from itertools import product
 
-from symreg.derivations.planner import atoms
+from symreg.derivations.planner import atoms, sums
 from symreg.derivations.planner.exercise import Exercise
 from symreg.derivations.planner.moves import Move
 from symreg.derivations.planner.results import (
+    IN_ERRORS,
     RESULTS,
     SHORTCUT,
+    error_weights,
     i,
     is_ordinary,
     j,
@@ -57,7 +59,7 @@ class Facts:
         self._letters, self._labels = _letters(self._parts), labels(self._parts)
         self._sure: set[Move] = set()  # with four regressors, each proof takes a tenth of a second
         self._templates = [*self._hypotheses(), *self._model(), *self._notation(), *self._results()]
-        self._templates += self._forecasts()
+        self._templates += [*self._forecasts(), *self._omissions()]
         self._table = cache(self._instances)
 
     def about(self, term: t.Term) -> Iterator[Move]:
@@ -147,6 +149,10 @@ class Facts:
             ]
         pairs += [(E(fit.y[i]), line[i]), (error.value[i], error[i])]
         yield from (Move(*pair, "the model", kind="fact") for pair in pairs)
+        is_law = any(isinstance(term, t.Distribution) for term in self.exercise.terms)
+        if is_law and fit.is_simple and (weights := error_weights(fit, 0)):  # elsewhere a detour
+            linear = fit.coefficients[0] + fit.total(weights[0] * error) / weights[1]
+            yield Move(fit.estimates[0], linear, IN_ERRORS, kind="fact")
 
     def _notation(self) -> Iterator[Move]:
         """Definitions read from right to left, and the other ways to write a residual."""
@@ -218,10 +224,30 @@ class Facts:
                 words = "a new observation is independent of the sample"
                 yield Move(covariance(new, line), t.ZERO, words, kind="fact")
 
+    def _omissions(self) -> Iterator[Move]:
+        """The moments of a straight line, if the true equation has other terms."""
+        exercise, rank = self.exercise, SHORTCUT + len(RESULTS) + 1
+        stated = (move.new for move in self._model() if move.old == E(exercise.fit.y[i]))
+        mean = t.substitute(next(stated, t.ZERO), {i: t.UNIT})
+        for fit in (f for f in self._fits if f.is_simple and f.y == exercise.fit.y):
+            (z,), (x,) = fit.instruments, fit.regressors
+            if {atom for atom in atoms.atoms(mean) if atom.free} <= {x}:
+                continue
+            if average := sums.of_variables(fit.mean(fit.y), [mean], exercise):
+                yield Move(E(fit.mean(fit.y)), average, "the model, averaged", (), "fact", rank)
+            if cross := sums.of_variables(fit.cross(z, fit.y), [z, mean], exercise):  # type: ignore[arg-type]
+                shares = (
+                    exercise.algebra.monomial(p / fit.gram[0][0]) for p in atoms.summands(cross)
+                )
+                slope = t.add(share.term for share in shares)
+                yield Move(E(fit.slopes[0]), slope, "omitted-variable bias", (), "fact", rank)
+
     def _is_in_vocabulary(self, old: t.Term, new: t.Term, about_errors: bool) -> bool:
         """Correlations and the hat matrix are detours unless the exercise has them, and so is a
         further regression unless it speaks of the estimates."""
         brought = _letters(atoms.visible(new)) - _letters(atoms.visible(old))
+        if "h" in brought - self._letters and not self.exercise.fit.regressors:
+            return False
         if about_errors:
             return isinstance(old, t.Moment) or brought & {"δ"} <= self._letters
         if labels(atoms.visible(new)) - self._labels:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import combinations, permutations
 
 from symreg.derivations.planner import atoms, layout, sums
-from symreg.derivations.planner.claims import MAX_LINES, Planner, prefers_flip, way_back
+from symreg.derivations.planner.claims import MAX_BACKWARDS, MAX_LINES, Planner, way_back
 from symreg.derivations.planner.moves import Move, Route, at_once, line_cost
 from symreg.derivations.planner.plans import Calculation, Line, Plan, leap, lines
 from symreg.derivations.planner.search import MAX_WORK, Search
@@ -64,7 +64,7 @@ class Comparison:
         below = layout.steps(exercise, self.small, first + routes[1])
         chains = [(self.large, above, self.order, self.small, below)]
         chains += [(self.small, below, FLIPPED[self.order], self.large, above)]
-        if prefers_flip(above, below) or (self.is_rising and not above and not below):
+        if _prefers_flip(above, below) or (self.is_rising and not above and not below):
             chains.reverse()
         direct = (self._chain(*each) for each in chains if self.order != "!=")
         return next(filter(None, direct), ()) or self._difference(above, below)
@@ -190,7 +190,7 @@ class Comparison:
             square, value = atoms.unshadowed(square), other - cross**2 / own
             if not exercise.holds(square, value):
                 continue
-            *before, lemma = self.planner.identity(square, value, may_quote=True, may_flip=False)
+            *before, lemma = self.planner.onward(square, value)
             shown = ("shown above", Equations((t.Relation(square, "=", value),)))
             steps = [Line(own * value, "rearrange", "algebra"), Line(own * square, shown)]
             last = Line(t.ZERO, "neither factor is negative", operator=self.order)
@@ -261,6 +261,15 @@ class Comparison:
         plan = Comparison(self.planner, above, order, below)._by_sign()
         last = Calculation(other, (Line(bound, "take square roots", operator=FLIPPED[relation]),))
         return plan and (Paragraph("Compare the squares."), *plan, Paragraph("Therefore"), last)
+
+
+def _prefers_flip(down: list[Move], up: list[Move]) -> bool:
+    """Whether the work is on the right side, so that the chain should start there."""
+    is_reversible = len(down) <= MAX_BACKWARDS and all(move.kind != "expanded" for move in down)
+    if len(up) <= len(down) or not down:
+        return len(up) > len(down)
+    would_grow = atoms.size(up[-1].new) > atoms.size(down[-1].new)  # by algebra out of the blue
+    return is_reversible and (len(up) > MAX_BACKWARDS or would_grow)
 
 
 def _cost(plan: Plan) -> float:

@@ -36,16 +36,33 @@ def steps(exercise: Exercise, term: t.Term, route: Route, context: int = 0) -> l
         for move in (move for move in ready if exercise.key(move.old) in images):
             pending.remove(move)
         step = at_once(term, exercise.replaced(term, images), group)
-        if done and _continues(done[-1], step):
+        if done and done[-1].kind != "algebra" and _continues(done[-1], step):
             step = at_once(done[-1].old, step.new, [done.pop(), step])
         done.append(step)
         term = step.new
         is_atomwise = not any(isinstance(move.old, atoms.ARITHMETIC) for move in pending)
-        if is_atomwise and _from_first_that_applies(exercise, term, pending):
-            shorter = exercise.simplified(term)
-            if atoms.size(term) > LINE / 2 and atoms.size(shorter) <= atoms.size(term) * 2 / 3:
-                done.append(Move(term, term := shorter, ALGEBRA, kind="algebra"))
+        goes_on = is_atomwise and _from_first_that_applies(exercise, term, pending)
+        if goes_on and (shorter := _shortened(exercise, term, pending)):
+            done.append(Move(term, term := shorter, ALGEBRA, kind="algebra"))
     return done
+
+
+def _shortened(exercise: Exercise, term: t.Term, pending: Sequence[Move]) -> t.Term | None:
+    """What cancels is not carried on, nor put in twice. Only a long line is worth refactoring."""
+    size, plain = atoms.size(term), exercise.algebra.collected(term, inside=False)
+    keys = {exercise.key(move.old) for move in pending}
+    if _count(keys, plain, exercise) < _count(keys, term, exercise) or (
+        len(keys) > 1 and atoms.size(plain) < size - 1
+    ):
+        return plain
+    shorter = exercise.simplified(term)
+    return shorter if size > LINE / 2 and atoms.size(shorter) <= size * 2 / 3 else None
+
+
+def _count(keys: set[str], term: t.Term, exercise: Exercise) -> int:
+    if isinstance(term, atoms.ARITHMETIC):
+        return sum(_count(keys, child, exercise) for child in term.children)
+    return int(exercise.key(term) in keys)
 
 
 def _from_first_that_applies(exercise: Exercise, term: t.Term, moves: list[Move]) -> list[Move]:
@@ -92,8 +109,12 @@ def _is_average(move: Move) -> bool:
 def _lemmas(
     exercise: Exercise, term: t.Term, ready: Sequence[Move], pending: Sequence[Move], context: int
 ) -> list[Move]:
-    """Work out an atom on its own if that takes several lines, and much would be copied along."""
-    found = []
+    """Work out an atom on its own if that takes several lines, and much would be copied along.
+
+    Once one is, so are those beside it.
+    """
+    found, is_worth = list[list[Move]](), False
+    defined = {hypothesis.left for hypothesis in exercise.given}
     for move in ready:
         beside = max(atoms.size(term), context) - atoms.size(move.old)
         is_alone = beside <= MAX_CONTEXT - 2 and all(each.old == move.old for each in ready)
@@ -104,15 +125,20 @@ def _lemmas(
             or move.old == term
         ):
             continue
-        own = [move, *(m for m in pending if m is not move and isinstance(m.old, atoms.OPERATORS))]
-        if not any(
-            isinstance(part, atoms.OPERATORS) for part in (move.old, *atoms.atoms(move.new))
-        ):
-            continue
-        lines = steps(exercise, move.old, tuple(own))
-        if len(lines) >= (3 if beside > MAX_CONTEXT else 4):
-            found.append(as_one(exercise, lines))
-    return found
+        later = (m for m in pending if m is not move)
+        own = [move, *(m for m in later if isinstance(m.old, atoms.OPERATORS) or m.old in defined)]
+        is_long = atoms.size(move.new) > MAX_CONTEXT
+        has_operators = any(
+            isinstance(p, atoms.OPERATORS) for p in (move.old, *atoms.atoms(move.new))
+        )
+        lines = steps(exercise, move.old, tuple(own)) if has_operators or is_long else []
+        if has_operators and len(lines) >= 3:
+            found.append(lines)
+            is_worth = is_worth or len(lines) >= (3 if beside > MAX_CONTEXT else 4)
+        elif not has_operators and lines and atoms.size(lines[-1].new) < atoms.size(move.new):
+            found.append(lines)  # a hypothesis cuts a long formula down
+            is_worth = True
+    return [as_one(exercise, lines) for lines in found] if is_worth else []
 
 
 def as_one(exercise: Exercise, moves: Sequence[Move]) -> Move:

@@ -7,6 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from symreg.derivations.planner import atoms, layout
+from symreg.derivations.planner.moments import is_reduced
 from symreg.derivations.planner.moves import Move, Route
 from symreg.derivations.planner.rules import Rules
 from symreg.kernel import terms as t
@@ -15,7 +16,9 @@ from symreg.kernel import terms as t
 NAME = 0.5  # less than any move, so a name is never worked out for its own sake
 PLAIN_SUM = 3  # about the two lines that turn a sum into names
 HIDING = 6  # a sum over residuals or leverages, which usually comes to something short
-UNFINISHED = 12  # a population moment that a hypothesis takes further, in several lines
+UNFINISHED = (
+    12  # a population moment that linearity or a hypothesis takes further, in several lines
+)
 OPEN = 24  # a moment or a limit: more than the longest calculation worth reading
 BUDGETS = (2.5, 4, 6, 8, 11, 15, 19, OPEN)  # cheap lemmas are found without a deep search
 
@@ -59,7 +62,7 @@ class Lemmas:
         if isinstance(atom, t.Moment) and t.UNIT in atom.operands[0].free and not atom.conditional:
             if self.exercise.fit.y in shown or any(map(self._hides, shown)) or atom.is_of_sample:
                 return OPEN
-            if self.exercise.is_unfinished(atom):
+            if self.exercise.is_unfinished(atom) or not is_reduced(atom, self.exercise):
                 return UNFINISHED
             is_plain = all(isinstance(operand, t.Element) for operand in inner)
             return NAME if is_plain else PLAIN_SUM + atoms.size(atom) / 2

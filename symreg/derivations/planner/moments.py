@@ -22,8 +22,10 @@ from symreg.model import statistics
 from symreg.report.blocks import Text, listed
 
 BY_HYPOTHESES = "from the hypotheses"
-_A, _B = (t.Symbol(t.Name(letter)) for letter in "AB")
+_A, _B, _C = (t.Symbol(t.Name(letter)) for letter in "ABc")
+_I, _J = t.Index("i"), t.Index("j")
 _MEAN_SQUARE = t.Relation(E(_A**2), "=", Var(_A) + E(_A) ** 2)
+_MEAN_ERROR = t.Relation(E((_A - _C) ** 2), "=", Var(_A) + (E(_A) - _C) ** 2)
 _MEAN_PRODUCT = t.Relation(E(_A * _B), "=", Cov(_A, _B) + E(_A) * E(_B))
 
 
@@ -81,24 +83,29 @@ def linearity(atom: t.Moment, exercise: Exercise) -> Iterator[Move]:
 def second_moments(atom: t.Moment, exercise: Exercise) -> Iterator[Move]:
     """Between E[AB] and Cov(A, B)."""
     if atom.kind == "E":
-        product = exercise.algebra.monomial(atom.operands[0])
+        product, own = exercise.algebra.monomial(atom.operands[0]), expander(atom, exercise)
         pair = product.factors
-        centres = [atoms.summands(factor)[0] for factor in pair]
-        if len(pair) == 2 and exercise.agree(
-            atom.operands[0], t.multiply(*(c - mean(atom, c) for c in centres))
-        ):
-            yield Move(
-                atom,
-                covariance(atom, *centres),
-                f"definition of a {'variance' if pair[0] == pair[1] else 'covariance'}",
-            )
-        if (
-            product.coefficient == 1
-            and len(pair) == 2
-            and all(map(expander(atom, exercise).varies, pair))
-        ):
+        if product.coefficient != 1 or len(pair) != 2 or not all(map(own.varies, pair)):
+            return
+        cores = [t.add(filter(own.varies, atoms.summands(factor))) for factor in pair]
+        gaps = [
+            atoms.rewritten(f, {c: mean(atom, c)}.get) for f, c in zip(pair, cores, strict=True)
+        ]
+        levels, is_square = [_plain_mean(f, atom, exercise) for f in pair], pair[0] == pair[1]
+        if levels == [t.ZERO, t.ZERO]:
+            words: Text = f"definition of a {'variance' if is_square else 'covariance'}"
+            yield Move(atom, covariance(atom, *cores), words)
+        elif noise := next((f for f in pair if f in cores and _is_noise(f, atom, exercise)), None):
+            yield Move(atom, covariance(atom, *cores), (atoms.unshadowed(noise), " has mean zero"))
+        elif is_square and levels[0] is not None:
+            words = (_MEAN_SQUARE, ", where ", t.Relation(E(_A), "=", levels[0]))
+            yield Move(atom, covariance(atom, *cores) + atoms.squared(levels[0]), words)
+        elif all(core != factor for core, factor in zip(cores, pair, strict=True)):
+            new = covariance(atom, *cores) + statistics.product(*gaps)
+            yield Move(atom, new, _MEAN_ERROR if is_square else _MEAN_PRODUCT)
+        else:
             new = covariance(atom, *pair) + statistics.product(*(mean(atom, each) for each in pair))
-            yield Move(atom, new, _MEAN_SQUARE if pair[0] == pair[1] else _MEAN_PRODUCT)
+            yield Move(atom, new, _MEAN_SQUARE if is_square else _MEAN_PRODUCT)
         return
     a, b = atom.operands[0], atom.operands[-1]
     if atom.is_of_sample or not exercise.is_asked(atom):  # it would only be turned back
@@ -106,6 +113,28 @@ def second_moments(atom: t.Moment, exercise: Exercise) -> Iterator[Move]:
     words = _MEAN_SQUARE if a == b else _MEAN_PRODUCT
     means = statistics.product(mean(atom, a), mean(atom, b))
     yield Move(atom, mean(atom, exercise.algebra.monomial(a * b).term) - means, words)
+
+
+def _plain_mean(term: t.Term, like: t.Moment, exercise: Exercise) -> t.Term | None:
+    """Its mean, if that is 0 or 1 because its variables come with their means taken off."""
+    with suppress(TooLongError):
+        parts = expander(like, exercise).terms(term)
+        whole = t.add(fixed.times(mean(like, part.term)) for fixed, part in parts)
+        return next((k for k in (t.ZERO, t.ONE) if exercise.agree(whole, k)), None)
+    return None
+
+
+def _is_noise(term: t.Term, moment: t.Moment, exercise: Exercise) -> bool:
+    """Whether it is plainly a combination of errors or residuals, and has mean zero."""
+    shown = [part for atom in atoms.visible(term) for part in atoms.variables(atom) or [atom]]
+    random = (p for p in shown if not isinstance(p, t.Sum) and exercise.is_random(p))
+    names = {getattr(part, "name", None) for part in random}
+    return (
+        t.UNIT not in term.free
+        and names <= {exercise.fit.error.name, exercise.fit.residual.name}
+        and noise_degree(exercise.setup.interpret(term), exercise.setting) == 1
+        and exercise.holds(mean(moment, term), t.ZERO)
+    )
 
 
 def uncorrelated_terms(atom: t.Moment, exercise: Exercise) -> Iterator[Move]:
@@ -125,28 +154,40 @@ def uncorrelated_terms(atom: t.Moment, exercise: Exercise) -> Iterator[Move]:
         fixed, part = own.parted(own.monomial(t.substitute(operand.body, {operand.index: at})))
         return fixed.term, part.term
 
-    def entry(row: t.Term, column: t.Term) -> t.Term:
-        (a, u), (b, v) = term_at(first, row), term_at(second, column)
-        return own.monomial(a * b).times(covariance(atom, u, v))
+    def weight(row: t.Term, column: t.Term) -> t.Term:
+        return own.monomial(term_at(first, row)[0] * term_at(second, column)[0]).term
 
+    setting, j = exercise.setting, t.fresh_index(*pair, i)
     at = i if is_sum else exercise.observation(second)
-    if exercise.setting.covariance is None and at is not None:
-        (a, u), (b, v) = term_at(first, at), term_at(second, at)
-        if exercise.observation(u) == exercise.observation(v) == at:
-            variance, usual = (exercise.setting.variance[each] for each in (at, t.Index("i")))
-            noun = "variances " if usual.free else "variance "
-            weight = own.monomial(a * b).term  # what it cancels of the variance is still shown
-            body = t.multiply(weight, variance) if variance.free else weight
-            total = t.Sum(i, body) if is_sum and body != t.ONE else t.N if is_sum else body
-            new = total if variance.free else atoms.times(variance, total)
-            yield Move(atom, new, ("the errors are uncorrelated, with ", noun, usual))
-            return
-    j = t.fresh_index(*pair, i)
-    if is_sum and _has_own_diagonal(exercise):
-        new = t.Sum(i, entry(i, i)) + t.Sum(i, t.Sum(j, entry(i, j), skip=i))
-    else:
-        new = t.Sum(i, t.Sum(j, entry(i, j)) if is_sum else entry(i, j))
-    yield Move(atom, new, "bilinearity of Cov")
+    if at is None or any(exercise.observation(term_at(each, at)[1]) != at for each in pair):
+        entry = covariance(atom, term_at(first, i)[1], term_at(second, j)[1])
+        body = own.monomial(weight(i, j)).times(entry)
+        yield Move(atom, t.Sum(i, t.Sum(j, body) if is_sum else body), "bilinearity of Cov")
+        return
+    variance, usual = (setting.variance[each] for each in (at, _I))
+    noun = "variances " if usual.free else "variance "
+    # What the weight cancels of the variance is still shown.
+    body = t.multiply(weight(at, at), variance) if variance.free else weight(at, at)
+    total = t.Sum(i, body) if is_sum and body != t.ONE else t.N if is_sum else body
+    diagonal = total if variance.free else atoms.times(variance, total)
+    if setting.covariance is None:
+        yield Move(atom, diagonal, ("the errors are uncorrelated, with ", noun, usual))
+        return
+    stated, rule = (
+        t.substitute(setting.covariance, {ROW: a, COLUMN: b}) for a, b in ((at, j), (_I, _J))
+    )
+    fixed, varying = Expander(exercise.key, lambda p: bool(p.free)).parted(own.monomial(stated))
+    body, is_apart = t.multiply(weight(j, at), varying.term), _has_own_diagonal(exercise)
+    if is_sum:
+        body = t.multiply(weight(i, j), varying.term)
+    across: t.Term = t.Sum(j, stated if body == t.ONE else body, skip=at if is_apart else None)
+    across = t.Sum(i, across) if is_sum else across
+    across = across if body == t.ONE else fixed.times(across)
+    error = exercise.fit.error
+    words: Text = ("bilinearity of Cov, with ", t.Relation(Cov(error[_I], error[_J]), "=", rule))
+    if is_apart:
+        words = (words, " if ", t.Relation(_I, "!=", _J), ", and ", noun, usual)
+    yield Move(atom, diagonal + across if is_apart else across, words)
 
 
 def _has_own_diagonal(exercise: Exercise) -> bool:
@@ -191,6 +232,12 @@ def assumptions(atom: t.Moment, exercise: Exercise) -> Iterator[Move]:
     elif len(places) == 1 and of_errors:
         options = [(t.ZERO, _unrelated(others, exercise))]
     elif len(places) == 2 and is_central:
+        if (
+            t.UNIT in places
+            and exercise.fit.model.errors == "heteroskedastic"
+            and not exercise.setup.moments.variance
+        ):
+            return  # an unindexed σ² that varies would look like a constant
         variance = atoms.times(*others, exercise.with_lags(setting.variance[places[0]]))
         fixed, part = own.parted(own.monomial(variance))
         words: Text = "the variance of the errors"

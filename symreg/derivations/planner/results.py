@@ -5,7 +5,7 @@ A result is a function that yields pairs of equal terms, with `i` and `j` for an
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, permutations
 from typing import NamedTuple
 
 from symreg.derivations.planner import atoms
@@ -22,6 +22,7 @@ Pairs = Iterator[tuple[t.Term, t.Term]]
 
 # The ranks that rules give to their own moves. Those of RESULTS follow.
 DEVIATIONS, ONE_CENTRED, SHORTCUT = 1, 2, 3
+NORMAL_EQUATIONS, IN_ERRORS = "the normal equations", "the estimate in terms of the errors"
 
 
 class Result(NamedTuple):
@@ -85,13 +86,30 @@ def _linear_form(fit: Estimator, place: int, variable: t.Term) -> t.Term:
     return fit.total(fit.centred(z) * variable) / fit.cross(z, x)
 
 
-@result("the normal equations", is_basic=True)
+def error_weights(fit: Estimator, place: int) -> tuple[t.Term, t.Term, t.Term] | None:
+    """The w and the d for which an estimate's error is Σ wᵢεᵢ/d, and that w written out."""
+    match fit.regressors, place in fit.slope_places:
+        case (), _:
+            return t.ONE, t.N, t.ONE
+        case (_,), True:
+            return (weight := fit.centred(fit.instruments[0])), fit.gram[0][0], weight
+        case (x,), False:
+            pull = t.multiply(t.N, fit.mean(x), fit.centred(fit.instruments[0])) / fit.gram[0][0]
+            return 1 - pull, t.N, 1 - pull
+        case (_, _), True:
+            other = partial_regression(fit, fit.regressors[fit.slope_places.index(place)])
+            fitted = other.slopes[0].value * other.centred(other.regressors[0])
+            return other.residual, other.ss_residual, t.Add((other.centred(other.y), -fitted))
+    return None
+
+
+@result(NORMAL_EQUATIONS, is_basic=True)
 def _(fit: Estimator) -> Pairs:
     for z in fit.formula.row(fit.instruments):
         yield fit.total(t.multiply(z, fit.deviation(fit.estimates))), t.ZERO
 
 
-@result("the normal equations")
+@result(NORMAL_EQUATIONS)
 def _(fit: Estimator) -> Pairs:
     for z in fit.formula.row(fit.instruments):
         yield fit.total(t.multiply(z, fit.residual)), t.ZERO
@@ -100,6 +118,10 @@ def _(fit: Estimator) -> Pairs:
         yield fit.mean(fit.residual), t.ZERO
         if len(fit.regressors) > 1:
             yield fit.cross(z, fit.y), slopes_times(fit, fit.slopes, lambda x: fit.cross(z, x))  # noqa: B023
+    for z in fit.formula.row(fit.instruments) if fit.is_simple and not fit.notation.label else ():
+        level = fit.total_weight if z == t.ONE else fit.total(z)
+        tilt = fit.total(t.multiply(statistics.product(z, *fit.regressors)))
+        yield fit.total(t.multiply(z, fit.y)), t.add(map(atoms.times, fit.estimates, (level, tilt)))
 
 
 @result("the line passes through the means")
@@ -120,6 +142,18 @@ def _(fit: Estimator) -> Pairs:
     yield fit.cross(fit.fitted, fit.residual), t.ZERO
 
 
+@result("the fitted values have the mean of the responses")
+def _(fit: Estimator) -> Pairs:
+    yield fit.mean(fit.fitted), fit.mean(fit.y)
+    yield fit.cross(fit.fitted, fit.fitted), fit.ss_explained
+
+
+@result("the response is the fitted value plus a residual that is uncorrelated with it")
+def _(fit: Estimator) -> Pairs:
+    if fit.intercept:
+        yield fit.cross(fit.y, fit.fitted), fit.cross(fit.fitted, fit.fitted)
+
+
 @result("the residuals are orthogonal to any combination of the regressors")
 def _(fit: Estimator) -> Pairs:
     for x, _, other in _partials(fit):
@@ -131,6 +165,7 @@ def _(fit: Estimator) -> Pairs:
 @result("the fitted part of the response is orthogonal to the residuals")
 def _(fit: Estimator) -> Pairs:
     yield fit.total(fit.y * fit.residual), fit.ss_residual
+    yield fit.cross(fit.y, fit.residual), fit.ss_residual
 
 
 @result("the decomposition of the sum of squares")
@@ -138,6 +173,12 @@ def _(fit: Estimator) -> Pairs:
     total, explained, residual = fit.sums_of_squares
     yield from [(total, explained + residual), (explained, total - residual)]
     yield residual, total - explained
+
+
+@result("the residuals add up to zero, and so do their products with a regressor")
+def _(fit: Estimator) -> Pairs:
+    if fit.intercept and fit.formula.instruments is None:
+        yield from ((fit.total(fit.centred(x) * fit.residual), t.ZERO) for x in fit.regressors)
 
 
 @result("the formula for the explained sum of squares")
@@ -153,6 +194,13 @@ def _(fit: Estimator) -> Pairs:
     if len(fit.regressors) == 1:
         explained = fit.response_sums[0] ** 2 / fit.gram[0][0]
         yield fit.ss_residual, fit.cross(fit.y, fit.y) - explained
+
+
+@result("with no regressor, the residuals are the deviations from the mean", is_basic=True)
+def _(fit: Estimator) -> Pairs:
+    if not fit.regressors:
+        yield fit.ss_residual, fit.cross(fit.y, fit.y)
+        yield fit.residual[i], fit.centred(fit.y)[i]
 
 
 @result("R² is the explained share")
@@ -208,7 +256,15 @@ def _(fit: Estimator) -> Pairs:
         yield _without(fit, x, fit.y).ss_residual, fit.ss_residual + slope**2 * other.ss_residual
 
 
-@result("the estimate in terms of the errors", about_errors=True)
+@result("what one regressor explains, plus what the other adds")
+def _(fit: Estimator) -> Pairs:
+    if len(fit.regressors) == 2:
+        for (x, _), (z, slope) in permutations(zip(fit.regressors, fit.slopes, strict=True)):
+            own = fit.cross(z, z) - fit.cross(x, z) ** 2 / fit.cross(x, x)
+            yield fit.ss_explained, fit.cross(x, fit.y) ** 2 / fit.cross(x, x) + slope**2 * own
+
+
+@result(IN_ERRORS, about_errors=True)
 def _(fit: Estimator, error: t.Term) -> Pairs:
     if fit.is_simple:
         shift = fit.cross(fit.instruments[0], error) / fit.gram[0][0]
@@ -241,6 +297,11 @@ def _(fit: Estimator, error: t.Term) -> Pairs:
 def _(fit: Estimator, error: t.Term) -> Pairs:
     if fit.intercept:
         yield E(fit.estimates[0]), fit.coefficients[0]
+
+
+@result("the fitted values are unbiased", about_errors=True)
+def _(fit: Estimator, error: t.Term) -> Pairs:
+    yield E(fit.fitted[i]), fit.line(fit.coefficients)[i]
 
 
 @result("the covariance of two slopes", about_errors=True)

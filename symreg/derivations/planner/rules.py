@@ -116,6 +116,8 @@ class Rules:
             yield from (move for move in self._inside(part) if move.kind == "definition")
         elif isinstance(atom, t.Moment):
             yield from (move for move in self._inside(part) if self._is_own_definition(move))
+            names = (m.new for m in sums.centring(part, self.exercise) if m.kind == "definition")
+            yield from (sums.shortcut(part, name, self.exercise) for name in names)  # type: ignore[arg-type]
         elif isinstance(atom, t.Sum):
             yield from islice(sums.linearity(part, self.exercise), 1)
         if isinstance(atom, t.Moment) and atoms.is_centred_sum(part):

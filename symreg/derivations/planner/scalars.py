@@ -1,6 +1,8 @@
 """The solution of a question about scalars: a claim to show, or an expression to work out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from symreg.derivations.planner import atoms, distributions
@@ -9,6 +11,7 @@ from symreg.derivations.planner.claims import Planner
 from symreg.derivations.planner.closed_forms import closed_form
 from symreg.derivations.planner.exercise import Exercise
 from symreg.derivations.planner.inequalities import inequality
+from symreg.derivations.planner.limit_laws import limit_law
 from symreg.derivations.planner.plans import Plan, renamed
 from symreg.derivations.planner.solution import Solution
 from symreg.derivations.planner.writing import length
@@ -40,17 +43,43 @@ def plan(claim: t.Relation, setup: Setup, given: Sequence[t.Relation]) -> Plan:
     """For a claim that the kernel has proved, in the names that the question uses."""
     aliases = Aliases(claim, given)
     others = [each.map(aliases.opened) for each in given if each not in aliases.definitions]
-    found = _plan(claim.map(aliases.opened), setup, others)
+    opened = claim.map(aliases.opened)
+    exercise = Exercise(setup, others, [*opened.sides, *getattr(opened.right, "parameters", ())])
+    found = renamed(_plan(opened, Planner(exercise)), _one_spelling(exercise))
     return renamed(found, aliases.restored) if aliases.definitions else found
 
 
-def _plan(claim: t.Relation, setup: Setup, given: Sequence[t.Relation]) -> Plan:
-    planner = Planner(Exercise(setup, given, claim.sides))
+def _plan(claim: t.Relation, planner: Planner) -> Plan:
+    if claim.operator == "→d":
+        return limit_law(planner, claim)
     if isinstance(claim.right, t.Distribution):
         return distributions.law(planner, claim)
     if claim.operator == "=":
         return planner.identity(claim.left, claim.right)
     return inequality(planner, claim)
+
+
+def _one_spelling(exercise: Exercise) -> Callable[[t.Term], t.Term]:
+    """S_xz is not also written S_zx, nor Cov(x, u) as Cov(u, x). The question's way is kept."""
+    stated = [*exercise.terms, *(side for each in exercise.given for side in each.sides)]
+    written: dict[str, list[t.Term]] = {}
+    for atom in atoms.visible(*stated):
+        written.setdefault(exercise.key(atom), []).append(atom)
+
+    def spelt(part: t.Term) -> t.Term | None:
+        usual = part
+        if atoms.is_centred_sum(part):
+            usual = replace(part, args=tuple(sorted(part.args, key=exercise.place)))
+        elif not (
+            isinstance(part, t.Moment) and {*part.operands} == {*atoms.atoms(*part.operands)}
+        ):
+            return part if isinstance(part, t.Named) else None
+        elif part.kind != "Cov" or any(isinstance(each, t.Fold) for each in part.operands):
+            return None
+        known = written.setdefault(exercise.key(part), [usual])
+        return part if part in known else known[0]
+
+    return partial(t.rewrite, rule=spelt)
 
 
 def _value(term: t.Term, planner: Planner) -> t.Term:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from symreg.derivations.planner import atoms
 from symreg.derivations.planner.lemmas import HIDING, OPEN, Lemmas
 from symreg.derivations.planner.moves import LINE, Route, line_cost, without_spare
+from symreg.derivations.planner.results import NORMAL_EQUATIONS, SHORTCUT
 from symreg.derivations.planner.rules import MAX_SIZE, Rules
 from symreg.kernel import terms as t
 
@@ -54,6 +55,7 @@ class Search:
             found = _cheapest(found and self._trimmed(found), self._eliminate(self.start, set()))
             self._allow(WORK / 2)
             found = self._with_other_choices(found)
+            found = found and self._with_estimates_kept(found)
             self._allow(WORK / 2 if found else WORK)
             found = self._best_first(found, MAX_STATES, OPEN)
         return found and self._pruned(found.route)
@@ -118,6 +120,22 @@ class Search:
                 ends, key=lambda pair: pair[0].cost, default=(None, choices[0])
             )
             best = _cheapest(best, end)
+        return best
+
+    def _with_estimates_kept(self, best: State) -> State:
+        """Finish by the normal equations and the hypotheses, if that is shorter than putting in
+        the formulas of the estimates."""
+        route = tuple(m for m in best.route if m.old not in self.exercise.fit.estimates)
+        uncentred = tuple(m for m in route if m.kind != "fact" or m.rank > SHORTCUT)
+        for start in dict.fromkeys([route, uncentred] if route != best.route else []):
+            state = self._after(self.start, start)
+            for words in (NORMAL_EQUATIONS, "given"):
+                for atom in self._live(atoms.minus(state.left, state.right)):
+                    ways = (r for r in self.lemmas[0].routes(atom, 0) if r[0].words == words)
+                    if self.exercise.is_random(atom) == (words == NORMAL_EQUATIONS):
+                        state = self._after(state, min(ways, key=lambda r: r[0].cost, default=()))
+            if self.goal(state.left, state.right):
+                best = min(best, self._trimmed(state), key=lambda each: each.cost)
         return best
 
     def _trimmed(self, state: State) -> State:

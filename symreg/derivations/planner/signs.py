@@ -77,6 +77,11 @@ class Signs:
                 return Sign(1)
             case t.Add((t.N, t.Neg(t.Number(lost)))) if lost <= self.exercise.fit.p:
                 return Sign(1)  # degrees of freedom
+            case t.Named(t.Name("h"), _, (row, column)) if row == column and not self._is_asked(
+                term
+            ):
+                is_projection = self.exercise.fit.formula.instruments is None
+                return Sign(1, ("a leverage is not negative",)) if is_projection else None
             case t.Moment("Var") | t.Named(value=t.Moment("Var")):
                 return Sign(1, ("a variance is not negative",))
             case (

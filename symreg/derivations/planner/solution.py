@@ -71,7 +71,7 @@ class Solution(Derivation):
         return self.steps[-1]
 
     def _ruling(self, setup: Setup, link: Relation) -> Ruling:
-        """On a small budget the kernel soon gives up writing out long estimates by Cramer's rule."""
+        """On a small budget the kernel soon gives up writing the estimates out."""
         if len(self.regression.regressors) > MAX_REGRESSORS:
             with suppress(LimitError):
                 if (ruling := setup.decide(link, refute=False, work=GLANCE)).status == "proved":

@@ -14,6 +14,7 @@ from symreg.kernel import terms as t
 from symreg.model import statistics
 
 ONE_SUM = "write as one sum"
+_SHORTCUT = "the shortcut formula"
 MAX_END_TERMS = 2  # the terms by which a sum may fall short of the sample at either end
 
 
@@ -105,7 +106,7 @@ def _centred(
             yield statistics.centred_sum(a, b, weight), _cancel(weight), ONE_CENTRED
         case [a, b], 0:
             rest = t.multiply(size, statistics.product(*means))
-            yield statistics.centred_sum(a, b, weight) + rest, "the shortcut formula", SHORTCUT
+            yield statistics.centred_sum(a, b, weight) + rest, _SHORTCUT, SHORTCUT
 
 
 def _cancel(weight: t.Term) -> str:
@@ -139,6 +140,16 @@ def uncentring(atom: t.Term, exercise: Exercise) -> Iterator[Move]:
             new = statistics.total(deviation * b, weight)
             fact = t.Relation(atom, "=", new)
             yield Move(atom, new, _cancel(weight), (fact,), "fact", ONE_CENTRED)
+        yield shortcut(atom, atom, exercise)
+
+
+def shortcut(old: t.Term, statistic: t.Named, exercise: Exercise) -> Move:
+    """A centred sum, under its name or written out, as a plain sum less a product of means."""
+    weight = _weight(statistic, exercise)
+    means = statistics.product(*(statistics.mean(v, weight) for v in statistic.args))
+    plain = statistics.total(statistics.product(*statistic.args), weight)
+    new = plain - t.multiply(statistics.total_weight(weight), means)
+    return Move(old, new, _SHORTCUT, (t.Relation(old, "=", new),), "fact", SHORTCUT)
 
 
 def _weight(statistic: t.Named, exercise: Exercise) -> t.Term:
@@ -316,6 +327,34 @@ def double_sum(atom: t.Term, exercise: Exercise) -> Iterator[Move]:
         yield Move(atom, t.Sum(j, t.Sum(i, body, *ends)), "change the order of summation")
 
 
+def separation(atom: t.Term, exercise: Exercise) -> Iterator[Move]:
+    """A double sum in which each term is a factor in i times a factor in j."""
+    if not (atoms.is_total(atom) and atoms.is_total(inner := atom.body)):
+        return
+    indices = {atom.index, inner.index}
+
+    def summed(index: t.Index, part: Monomial) -> t.Term:
+        own = Monomial(powers=tuple(pair for pair in part.powers if index in pair[0].free))
+        return t.Sum(atom.index, t.substitute(own.term, {index: atom.index})) if own.powers else t.N
+
+    def is_mixed(part: t.Term) -> bool:
+        return indices <= part.free
+
+    with suppress(TooLongError):
+        kept = [p for p in atoms.subterms(inner.body) if isinstance(p, t.Add) and not is_mixed(p)]
+        expander = Expander(exercise.key, lambda part: bool(indices & part.free), kept)
+        terms = expander.terms(inner.body)
+        if not any(is_mixed(factor) for _, part in terms for factor, _ in part.powers):
+            new = t.add(
+                expander.multiplied(
+                    fixed,
+                    *(expander.monomial(summed(at, part)) for at in (atom.index, inner.index)),
+                ).term
+                for fixed, part in terms
+            )
+            yield termwise(atom, new, "sum over both indices", bool(terms[1:]), ONE_SUM)
+
+
 def _asks_for_pairs(exercise: Exercise) -> bool:
     return any(isinstance(a, t.Sum) and a.lower.free for a in atoms.visible(*exercise.terms))
 
@@ -344,7 +383,8 @@ def powers_of_the_index(atom: t.Term, exercise: Exercise) -> Iterator[Move]:
             yield Move(
                 atom, new, "a standard sum", (t.Relation(atom, "=", new),), "fact", DEVIATIONS
             )
-            yield Move(atom, new, ("the sum telescopes, as ", difference))
+            if atom in exercise.terms:
+                yield Move(atom, new, ("the sum telescopes, as ", difference))
 
 
 def products(atom: t.Term, exercise: Exercise) -> Iterator[Move]:
@@ -372,6 +412,7 @@ RULES = (
     merging,
     shift,
     whole_sample,
+    separation,
     double_sum,
     kronecker_delta,
     powers_of_the_index,
