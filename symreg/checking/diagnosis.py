@@ -81,8 +81,10 @@ class Diagnosis:
         barred = {kind for suppression in found for kind in suppression.barred}
         if unmatched(step, outcome.refuted[0]):  # then only a letter mistaken for another counts
             barred |= {*get_args(Kind)} - {"name", "hat"}
+        if found and not step.is_derivation:  # a new result may well have other letters
+            barred.add("letter")
         if definitions.is_borrowable(step):  # then other variables are another meaning
-            barred |= {"variable", "number", "bar", "name", "factor"}
+            barred |= {"variable", "number", "bar", "name", "letter", "factor"}
         others = (x.reading for x in step.outcomes if x.refuted and x is not step.outcome)
         likes: dict[Relation, Reading] = {}
         for like in (outcome.refuted[0], outcome.reading, *outcome.refuted[1:2], *others):
@@ -169,7 +171,7 @@ class Diagnosis:
         """
         step = self.step
         if repairer.like.claim.operator in ("<=", ">="):  # which many edits would make true
-            return repairer.reversal()
+            return None if any(repairer.like.unbound) else repairer.reversal()
         right = repairer.mend(step.right)
         if self.left_is_sound or (right and is_lone(step.link.left)):
             return right

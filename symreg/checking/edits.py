@@ -1,14 +1,14 @@
 """The small slips that people make, as edits of a term that would undo them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 from symreg.checking.dialects.reading import Kind, Reading
 from symreg.kernel import terms as t
-from symreg.kernel.matrices.terms import Identity, Matrix, Transpose, has_matrices, inverse
+from symreg.kernel.matrices.terms import Blocks, Identity, Matrix, Transpose, has_matrices, inverse
 from symreg.kernel.terms import Term
 from symreg.model.process import SIGMA
 
@@ -53,6 +53,8 @@ def edits(side: Term, reading: Reading) -> Iterator[Edit]:
     yield from _each(unsigned, _scaled, "mark")
     yield from _each(unsigned, _narrowed, "mark")
     yield from _each(places, partial(_namesakes, names), "name")
+    yield from _each(places, partial(_other_letters, names), "letter")
+    yield from _each(places, _exchanged, "letter")
     yield from _each(places, _without_factor, "factor")
     yield from _each(unsigned, partial(_with_factor, [*names, *reading.factors]), "factor")
 
@@ -121,11 +123,11 @@ def _confusions(
         for kind, new in (pair for pair in reading.confusions(place.term) if pair[0] in kinds):
             yield Edit(kind, place.term, new, place.put(new), place.summand)
             if is_first:
-                yield Edit(kind, place.term, new, _everywhere(side, place.term, new), None)
+                yield Edit(kind, place.term, new, _everywhere(side, {place.term: new}), None)
 
 
-def _everywhere(side: Term, old: Term, new: Term) -> Term:
-    return t.rewrite(side, lambda part: new if part == old else part if _is_name(part) else None)
+def _everywhere(side: Term, changes: Mapping[Term, Term]) -> Term:
+    return t.rewrite(side, lambda part: changes.get(part, part if _is_name(part) else None))
 
 
 def _negated(term: Term) -> Iterator[Term]:
@@ -161,7 +163,7 @@ def _inverted(term: Term) -> Iterator[Term]:
             yield base if exponent == t.ONE else t.Pow(base, exponent)
         case t.Pow(base, t.Div() as exponent):
             yield t.Pow(base, -exponent)
-        case t.Add() | t.Mul() | Matrix() if has_matrices(term):
+        case t.Add() | t.Mul() | t.Named() | Matrix() if has_matrices(term):
             yield inverse(term)
 
 
@@ -174,7 +176,7 @@ def _counted(counts: Sequence[Term], term: Term) -> Iterator[Term]:
             yield from counts
         case t.Number(value) if value in (1, 2, 3, 4):
             yield from (t.as_term(int(value) + step) for step in (1, -1) if value + step)
-            yield from [t.N] if value == 1 else ()
+            yield from {1: [t.N], 2: [t.as_term(4)], 4: [t.as_term(2)]}.get(int(value), ())
 
 
 def _flipped(term: Term) -> Term:
@@ -182,11 +184,13 @@ def _flipped(term: Term) -> Term:
 
 
 def _powers(term: Term) -> Iterator[Term]:
-    """With a square or a root put in or left out."""
+    """With a square or a root put in, left out, or moved into its bracket."""
     match term:
         case t.Pow(base, t.Number(power)):
             yield base if power == 2 else base**2
             yield from [base**4] if power == 2 else ()
+            if isinstance(base, t.Add) and isinstance(last := base.terms[-1], t.Neg):
+                yield t.Add((*base.terms[:-1], -t.Pow(last.operand, term.exponent)))
         case t.Call("sqrt", operand):
             yield operand
         case t.Named(t.Name(sup="2")) | t.Div():
@@ -215,6 +219,24 @@ def _namesakes(names: Sequence[Term], term: Term) -> Iterator[Term]:
     yield from (other for other in names if letter and _letter(other) == letter and other != term)
 
 
+def _other_letters(names: Sequence[Term], term: Term) -> Iterator[Term]:
+    """Another letter of the link: Var(A) for Var(S), or X′y for Z′y."""
+    others = (x for x in names if _is_name(x) and _letter(x) != _letter(term))
+    yield from (other for other in others if _is_name(term) and other.free == term.free)
+
+
+def _exchanged(term: Term) -> Iterator[Term]:
+    """With two of its names, brackets or blocks in each other's place."""
+    if not isinstance(term, t.Add | t.Div | Blocks):
+        return
+    inside = list(dict.fromkeys(place.term for place in _places(term, _same, True, None)))
+    names = list(filter(_is_name, inside))
+    brackets = [part for part in inside if isinstance(part, t.Add) and part != term]
+    for group in (term.children,) if isinstance(term, Blocks) else (names, brackets):
+        for first, second in combinations(group, 2):
+            yield _everywhere(term, {first: second, second: first})
+
+
 def _letter(term: Term) -> str:
     return term.name.base if isinstance(term, _NAMES) else ""
 
@@ -230,6 +252,7 @@ def _without_factor(term: Term) -> Iterator[Term]:
 def _with_factor(names: Sequence[Term], term: Term) -> Iterator[Term]:
     """A scalar goes in front, and a matrix anywhere."""
     factors = term.factors if isinstance(term, t.Mul) else (term,)
-    for name in (SIGMA**2, *names):
+    complements = (t.ONE - name for name in names if isinstance(name, t.Symbol))  # as 1 − ρ is
+    for name in (SIGMA**2, *names, *complements):
         for at in range(len(factors) + 1) if has_matrices(name) else (0,):
             yield t.Mul((*factors[:at], name, *factors[at:]))

@@ -12,6 +12,8 @@ from symreg.checking.edits import Edit, edits
 from symreg.checking.steps import Step
 from symreg.kernel.matrices.terms import has_matrices
 from symreg.kernel.terms import (
+    ONE,
+    ZERO,
     Add,
     Distribution,
     Limit,
@@ -21,6 +23,7 @@ from symreg.kernel.terms import (
     Number,
     Pow,
     Relation,
+    Sum,
     Term,
     walk,
 )
@@ -28,8 +31,9 @@ from symreg.notation.latex import latex
 from symreg.notation.syntax import Node
 
 MAX_EDITS, MAX_PROOFS = 500, 6  # for each side
+_MAX_UNDECIDED = 2  # of those proofs, since each spends all its work
 # Beside a 0, these could make anything true: ȳ for yᵢ, or Σeᵢ for Σeᵢ².
-_EMPTYING: frozenset[Kind] = frozenset({"bar", "power", "name", "factor"})
+_EMPTYING: frozenset[Kind] = frozenset({"bar", "power", "name", "letter", "factor"})
 
 
 class Repair(NamedTuple):
@@ -70,14 +74,26 @@ class Repairer:
         law = self.like.claim.right
         if isinstance(law, Distribution) and law.family in ("t", "F"):
             return self._recount(law) if side is self.step.right else None
+        if flipped := self._flip(side):
+            return flipped
+        undecided = 0
         for edit, claim in islice(self._plausible(side is self.step.right), MAX_PROOFS):
             reading = self.like.edited(claim)
             if reading.is_proved and (self._is_against_zero or _is_substantial(reading)):
                 old, new = (latex(self.like.as_typed(term)) for term in (edit.old, edit.new))
                 each = "each " if edit.summand is None else ""
                 return Repair(each + old, new, _offset(side, edit, self.like.claim.sides))
-            if reading.status == "undecided":  # which has spent all its work
+            if (undecided := undecided + (reading.status == "undecided")) == _MAX_UNDECIDED:
                 break
+        return None
+
+    def _flip(self, side: Side) -> Repair | None:
+        """A sum of weights that is 1 and not 0, or the reverse."""
+        left, right = self.like.claim.sides
+        other = {ZERO: ONE, ONE: ZERO}.get(right)
+        is_sum = side is self.step.right and isinstance(left, Sum)
+        if other and is_sum and self.like.edited(Relation(left, "=", other)).is_proved:
+            return Repair(latex(right), latex(other), side.offset())
         return None
 
     def _recount(self, law: Distribution) -> Repair | None:

@@ -18,10 +18,12 @@ from symreg.errors import SymregError
 from symreg.kernel import terms as t
 from symreg.kernel.matrices import terms as m
 from symreg.kernel.matrices.evaluation import PRECISION, MatrixEvaluator
+from symreg.kernel.matrices.population import LimitReduction
 from symreg.kernel.matrices.problem import MatrixProblem, letters
 from symreg.kernel.matrices.ruling import MatrixRuling
 from symreg.kernel.matrices.shapes import Shapes, is_scalar, shape
 from symreg.kernel.numbers import Undefined, precision
+from symreg.kernel.ring import Undecided
 from symreg.kernel.ruling import Ruling
 from symreg.model.matrices import linear_model
 from symreg.model.process import SIGMA
@@ -36,10 +38,12 @@ from symreg.notation.unicode import unicode
 from symreg.report.blocks import Text
 from symreg.search.matrices.allowance import Allowance
 from symreg.search.matrices.examples import Examples
+from symreg.search.matrices.populations import Populations
 from symreg.verification.counterexamples import describe
 from symreg.verification.matrix_verdict import described, ruling
 
 _WORK_PER_STEP = 8  # of the evaluator, so that examples take as long as proofs
+_TRIES = 24  # examples: a slip fails on nearly any, unlike a claim that fails only at an edge
 _SCREEN_TRIES, _SCREEN_STEPS = 4, 300_000  # for all the edits of one link
 Unknown = m.Matrix | t.Symbol
 MODEL_LETTERS = frozenset("XxyYβbεueHhMP")
@@ -68,27 +72,35 @@ class MatrixReading(Reading):
         return t.ZERO if is_scalar(self.claim.left) else m.Zero(*shape(self.claim.left))
 
     def screen(self) -> Screen:
-        setting, shapes = self.read.setting, Shapes()
-        is_plain = not (setting.population or isinstance(self.claim.right, t.Distribution))
-        drawn = (
-            Examples(
-                MatrixProblem(self.claim, setting, self.read.given), Allowance(0, _SCREEN_STEPS)
-            )
-            if is_plain
-            else None
-        )
-        failing = islice(drawn.failing(_SCREEN_TRIES), SCREENS) if drawn else ()
-        evaluators = [MatrixEvaluator(example, setting, _SCREEN_STEPS) for example in failing]
+        shapes, evaluators = Shapes(), self._counterexamples()
 
         def may_hold(edited: t.Relation) -> bool:
-            with suppress(Undefined, SymregError, LookupError), precision(PRECISION):
+            with suppress(Undefined, Undecided, SymregError, LookupError), precision(PRECISION):
                 shapes.of_relation(edited)
                 if not evaluators:
                     return edited.left == self.claim.left
-                return all(evaluator.holds(edited) for evaluator in evaluators)
+                claims = (problem.claim for problem in self._finite(edited))
+                return all(_may_hold(claim, each) for claim in claims for each in evaluators)
             return False
 
         return may_hold
+
+    def _finite(self, claim: t.Relation) -> list[MatrixProblem]:
+        """The problems without limits that decide a claim."""
+        problem = MatrixProblem(claim, self.read.setting, self.read.given)
+        if self.read.setting.population is None:
+            return [problem]
+        reduction = LimitReduction(problem, self.read.setting.population)
+        return [reduction.finite(each)[0] for each in reduction.consequences]
+
+    def _counterexamples(self) -> list[MatrixEvaluator]:
+        found = self.ruling
+        if not (isinstance(found, MatrixRuling) and found.failure) or self.claim.operator == "∼":
+            return []
+        problem = self._finite(self.claim)[-1]
+        drawn = (Populations if problem.means else Examples)(problem, Allowance(0, _SCREEN_STEPS))
+        examples = list(islice(drawn.failing(_SCREEN_TRIES), SCREENS)) or [found.failure.example]
+        return [MatrixEvaluator(example, problem.setting, _SCREEN_STEPS) for example in examples]
 
     @property
     def df_residual(self) -> t.Term:
@@ -96,7 +108,7 @@ class MatrixReading(Reading):
 
     @property
     def counts(self) -> Sequence[t.Term]:
-        return [self.df_residual]
+        return [self.df_residual, self.read.model.k]
 
     def confusions(self, name: t.Term) -> Iterator[tuple[Kind, t.Term]]:
         model, meant = self.read.model, {name, *name.children}
@@ -106,6 +118,7 @@ class MatrixReading(Reading):
             ("hat", () if self.read.letters else (model.response, model.fitted)),
             ("hat", (model.error, model.residual)),
             ("number", blocks),
+            ("number", model.widths),
         ]
         for kind, group in groups:
             yield from ((kind, other) for other in group if name in group and other != name)
@@ -115,6 +128,10 @@ class MatrixReading(Reading):
         elif isinstance(name, t.Named) and name.name.base in "HMP" and not is_scalar(name):
             other = m.Identity(shape(name).rows) - name
             yield "mark", model.hat if name == model.residual_maker else other
+        if isinstance(name, t.Named) and name.name.base in "HMP" and name.name.sub in ("1", "2"):
+            number = 3 - int(name.name.sub)
+            value = t.substitute(name.value, dict.fromkeys(blocks, blocks[number - 1]))
+            yield "number", t.Named(name.name._replace(sub=str(number)), value)
 
     def as_typed(self, term: t.Term) -> t.Term:
         model, (base, label) = self.read.model, self.letter
@@ -137,9 +154,16 @@ class MatrixReading(Reading):
         return [each for each in own if each.rows == each.columns]
 
 
+def _may_hold(claim: t.Relation, evaluator: MatrixEvaluator) -> bool:
+    evaluator.of(claim.left - claim.right)
+    with suppress(Undefined):  # an interval around 0 has no sign
+        return evaluator.holds(claim)
+    return True
+
+
 @lru_cache(maxsize=512)
 def _decide(claim: t.Relation, read: MatrixClaim, work: int) -> Ruling:
-    return ruling(claim, read, allowance=Allowance(work, work // _WORK_PER_STEP))
+    return ruling(claim, read, allowance=Allowance(work, work // _WORK_PER_STEP, _TRIES))
 
 
 def read_matrices(link: Link, case: Scenario, glossary: Glossary, choose: Choices) -> MatrixReading:

@@ -21,7 +21,8 @@ from symreg.report.blocks import Text
 WORK, GLANCE = 2_000_000, 200_000
 SCREENS = 2  # examples, since one may have a 1 or a 0 that hides a power or a factor
 _LAW_PARTS = 3  # a t or an F law is two laws and their independence
-Kind = Literal["hat", "mark", "power", "bar", "number", "variable", "name", "factor"]  # of slip
+# The kinds of slip. A "name" has the right letter with other marks.
+Kind = Literal["hat", "mark", "power", "bar", "number", "variable", "name", "letter", "factor"]
 Screen = Callable[[Relation], bool]
 # In the "algebra" dialect no name has a meaning, and in "columns" X is the scalar model's design.
 Dialect = Literal["scalars", "algebra", "matrices", "columns"]

@@ -17,9 +17,8 @@ from symreg.kernel.matrices.problem import MatrixProblem, letters
 from symreg.kernel.matrices.shapes import shape
 from symreg.kernel.numbers import Undefined, as_fraction, precision
 from symreg.kernel.terms import Term
-from symreg.search.matrices.allowance import Allowance
+from symreg.search.matrices.allowance import MAX_TRIES, Allowance
 
-MAX_TRIES = 120
 MIN_STEPS = 30_000  # for the first few examples of a problem, when the allowance is spent
 # The rows and columns of the design. Some false identities first fail with three columns.
 DESIGNS = ((3, 2), (4, 2), (4, 3), (5, 3), (3, 2), (2, 1), (5, 4), (6, 3), (4, 2), (3, 3), (6, 4))
@@ -49,7 +48,7 @@ class Examples:
         self._positive |= letters(self.setting.covariance)
 
     def __iter__(self) -> Iterator[MatrixExample]:
-        for attempt in range(MAX_TRIES):
+        for attempt in range(self.allowance.tries):
             if attempt == len(self._drawn):
                 self._drawn.append(None)
                 with suppress(Undefined):
@@ -197,6 +196,9 @@ class Examples:
         for done, equation in enumerate(equations, 1):
             if evaluator.assumes(equation):
                 continue
+            if self._is_explicit(equation, equations[: done - 1]):
+                evaluator = evaluator.given({equation.left: evaluator.of(equation.right)})
+                continue
             unknowns = [
                 each for each in self._letters if each in letters(*equation.sides) - self._kept
             ]
@@ -210,11 +212,19 @@ class Examples:
                         break
         return evaluator
 
+    def _is_explicit(self, equation: t.Relation, earlier: list[t.Relation]) -> bool:
+        """Whether it gives the value of a letter that nothing else constrains."""
+        others = letters(equation.right, *(side for each in earlier for side in each.sides))
+        fixed = {*others, *self._kept, self.setting.response, self.setting.design}
+        return equation.left in self._letters and not (equation.free or equation.left in fixed)
+
 
 def _cleared(equation: t.Relation) -> t.Relation:
-    """P′P = Ω⁻¹ as ΩP′P = I, which is linear in Ω."""
+    """P′P = Ω⁻¹ as Ω = (P′P)⁻¹, and any other inverse multiplied out."""
     for side, other in (equation.sides, equation.sides[::-1]):
         if isinstance(side, t.Pow) and m.as_rational(side.exponent) == -1:
+            if isinstance(side.base, m.Matrix) and side.base not in letters(other):
+                return t.Relation(side.base, "=", m.inverse(other))
             return t.Relation(t.Mul((side.base, other)), "=", m.Identity(shape(side).rows))
     return equation
 
