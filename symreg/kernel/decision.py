@@ -43,13 +43,15 @@ class Decision:
         self.problem, self.searches, self.work = problem, searches, work
         self._steps = max(work // WORK_PER_STEP, MIN_STEPS)
 
-    def ruling(self, refuting: bool = True) -> Ruling:
-        """Without `refuting`, a false claim is left undecided."""
+    def ruling(self, refuting: bool = True, doubting: bool = False) -> Ruling:
+        """Without `refuting`, a false claim is left undecided. `doubting` tries examples first."""
         problem = self.problem
         if problem.ambiguity:
             return undecided(problem.ambiguity)
         if isinstance(problem.claim.right, Distribution):
             return self._distribution(refuting)
+        if doubting and self.quick_refutation:
+            return self.quick_refutation
         try:
             proof = self.proof()
         except Undecided as obstacle:

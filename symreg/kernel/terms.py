@@ -28,7 +28,7 @@ class Term:
 
     __match_args__: tuple[str, ...] = ()
 
-    @property
+    @cached
     def fields(self) -> tuple[Any, ...]:
         return tuple([getattr(self, field) for field in self.__match_args__])
 

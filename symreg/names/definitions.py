@@ -111,7 +111,8 @@ class Definitions(Generic[Defined]):
         if entry := self.find(name, "value"):
             return self._expand(entry, name, names)[0]
         _, index = name.numbered()
-        position = names.position(index) if index else UNIT
+        # A bare c is the whole sequence cᵢ, but σ stays a constant beside σᵢ.
+        position = names.position(index) if index else None if name.base == "σ" else UNIT
         if position and (entry := self.find(name, "sequence")):
             value, _ = self._expand(entry, name, names)
             return substitute(value, {Index(entry.head.position): position})

@@ -103,11 +103,12 @@ def _read(
 def settled(
     reader: Callable[[frozenset[Name]], "ClaimReader"],
     read: Callable[["ClaimReader", Node], list[Relation]],
+    most: int = MAX_READINGS,
 ) -> MatrixClaim:
     """The reading with the fewest small letters as scalars, among those that conform."""
     choices: list[frozenset[Name]] = [frozenset()]
     failures = []
-    for scalars in islice(choices, MAX_READINGS):  # the list grows
+    for scalars in islice(choices, most):  # the list grows
         reading = reader(scalars)
         try:
             return reading.claim(read)

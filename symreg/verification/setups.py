@@ -58,9 +58,13 @@ class Setup:
             refuse_other_conditions(conditions, terms, setup.setting, regressors)
         return setup
 
-    def decide(self, claim: t.Relation, *, refute: bool = True, work: int = MAX_WORK) -> Ruling:
+    def decide(
+        self, claim: t.Relation, *, refute: bool = True, doubt: bool = False, work: int = MAX_WORK
+    ) -> Ruling:
         problem = self.problem(claim)
-        return decide(problem.claim, self.setting, problem.given, refute=refute, work=work)
+        return decide(
+            problem.claim, self.setting, problem.given, refute=refute, doubt=doubt, work=work
+        )
 
     def problem(self, claim: t.Relation) -> Problem:
         """The claim and its hypotheses, as the kernel is given them."""

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-MAX_TRIES = 120
-
 
 @dataclass
 class Allowance:
@@ -11,4 +9,4 @@ class Allowance:
 
     work: int = 9_000_000  # in the ring, for proofs; the dearest textbook proof takes 3,600,000
     steps: int = 2_000_000  # of the evaluator, to draw examples and to try them
-    tries: int = MAX_TRIES  # at drawing an example, for each problem
+    examples: int | None = None  # the most for each problem, if the steps are not to be spent

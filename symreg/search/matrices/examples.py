@@ -17,8 +17,9 @@ from symreg.kernel.matrices.problem import MatrixProblem, letters
 from symreg.kernel.matrices.shapes import shape
 from symreg.kernel.numbers import Undefined, as_fraction, precision
 from symreg.kernel.terms import Term
-from symreg.search.matrices.allowance import MAX_TRIES, Allowance
+from symreg.search.matrices.allowance import Allowance
 
+MAX_TRIES = 120
 MIN_STEPS = 30_000  # for the first few examples of a problem, when the allowance is spent
 # The rows and columns of the design. Some false identities first fail with three columns.
 DESIGNS = ((3, 2), (4, 2), (4, 3), (5, 3), (3, 2), (2, 1), (5, 4), (6, 3), (4, 2), (3, 3), (6, 4))
@@ -48,7 +49,10 @@ class Examples:
         self._positive |= letters(self.setting.covariance)
 
     def __iter__(self) -> Iterator[MatrixExample]:
-        for attempt in range(self.allowance.tries):
+        return islice(self._all(), self.allowance.examples)
+
+    def _all(self) -> Iterator[MatrixExample]:
+        for attempt in range(MAX_TRIES):
             if attempt == len(self._drawn):
                 self._drawn.append(None)
                 with suppress(Undefined):
