@@ -88,7 +88,9 @@ def _with_shapes(items: Sequence[Item]) -> Iterator[Item]:
 
 def _statements(events: Iterable[Event], scope: Scope) -> Iterator[Statement]:
     # A later formula may add to a chain, so all are gathered before any is looked at.
-    items = list(_with_shapes(list(_items(events))))
+    items = list(_items(events))
+    scope.glossary.preview(" ".join(x.text for x in items if isinstance(x, RelationChain)))
+    items = list(_with_shapes(items))
     skipped = {
         (item.page, line) for item in items if isinstance(item, Comment) for line in item.skips
     }

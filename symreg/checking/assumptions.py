@@ -1,22 +1,23 @@
 """The statements that set up the errors and the variables. They are taken as given, not proved."""
 
-from collections.abc import Collection, Iterator
-from itertools import pairwise
+from collections.abc import Collection
 
 from symreg.checking import prose
 from symreg.checking.definitions import is_new
 from symreg.checking.dialects.conventions import ABBREVIATIONS, folded
+from symreg.checking.dialects.glossary import COVARIANCES
 from symreg.checking.dialects.links import (
     ANYTHING,
     Link,
     has_matrices,
     is_lone,
     letters_of,
+    moments_in,
     written,
 )
 from symreg.checking.dialects.reading import Scenario
 from symreg.checking.findings import Finding
-from symreg.checking.hypotheses import Subject, foreign
+from symreg.checking.hypotheses import VARIANCE, Subject, foreign
 from symreg.checking.outcomes import attempt
 from symreg.checking.steps import Step
 from symreg.checking.variables import SERIES
@@ -24,7 +25,7 @@ from symreg.names.calls import bracketed
 from symreg.names.standard import MOMENTS, STANDARD
 from symreg.notation.identifiers import Identifier, identifier, spell, stem
 from symreg.notation.limits import INDICES
-from symreg.notation.syntax import Node, join, parse
+from symreg.notation.syntax import Node, parse
 
 _NEVER_ASSUMED = frozenset("βαbyYHMPAσsSrRtFh")  # a moment with one of these follows from others
 
@@ -57,14 +58,14 @@ def assumption(step: Step) -> Finding | None:
 def _is_default(step: Step) -> bool:
     case = next(step.scope.scenarios(step.link))
     proof = attempt(step.link, Scenario(case.dialect, case.scheme), step.scope.glossary).proof
-    own_variances = any(name.base == "σ" and name.sub for name in step.link.names)
+    own_variances = any(name.base == "σ" and name.label in INDICES for name in step.link.names)
     return proof is not None and not any(proof.unbound) and not own_variances
 
 
 def without_defaults(step: Step, given: Collection[Link]) -> list[Link]:
     """Hypotheses under which the moments that the right side brings in need not be zero."""
     found = {}
-    for moment in _moments(step.link.right):
+    for moment in moments_in(step.link.right):
         subject = _of_moment(*_moment(moment), step)
         stated = step.scope.hypotheses.assumptions.get(subject) if subject else None
         if subject and "ε" in subject.letters and not (stated and stated.link in given):
@@ -74,13 +75,6 @@ def without_defaults(step: Step, given: Collection[Link]) -> list[Link]:
             elif subject.kind == "product":
                 found[subject] = Link(moment, "!=", ANYTHING)
     return list(found.values())
-
-
-def _moments(side: Node) -> Iterator[Node]:
-    for node in side.walk():
-        for function, argument in pairwise(node.each("product")):
-            if function.text in {*MOMENTS, "plim"}:
-                yield join("product", [function, argument])
 
 
 def _subject(step: Step) -> Subject | None:
@@ -96,14 +90,25 @@ def _subject(step: Step) -> Subject | None:
         name = identifier(link.left)
         letter = name and ("y" if name.base in "yY" and not name.accent else _variable(name, step))
         return Subject("square", frozenset([letter])) if letter else None
-    follows = any(x.kind == "fold" or x.text in {*MOMENTS, "plim"} for x in link.right.walk())
+    follows = any(x.kind == "fold" for x in link.right.walk()) or any(moments_in(link.right))
     if follows or any(name.accent for name in written(link.right)):
         return None
+    if _is_variance_of_response(link, step):
+        return VARIANCE
     found = _of_moment(
         *(("plim", link.left) if link.operator == "→p" else _moment(link.left)), step
     )
     is_naming = has_matrices(link.tree) and is_new(link.right, step)  # E[xᵢxᵢ′] = Q
     return None if found and is_naming and "ε" not in found.letters else found
+
+
+def _is_variance_of_response(link: Link, step: Step) -> bool:
+    """Var(y) = σ²V says as much as Var(ε) = σ²V, if nothing defines V."""
+    function, inside = _moment(link.left)
+    name = identifier(inside) if inside and function not in ("E", "plim") else None
+    letters = {each.base for each in written(link.right) if not step.scope.glossary.find(each)}
+    is_response = name and name.base in "yY" and not (name.accent or name.tag or name.sub)
+    return bool(is_response and letters & COVARIANCES)
 
 
 def _of_moment(function: str, inside: Node | None, step: Step) -> Subject | None:
@@ -128,6 +133,8 @@ def _moment(side: Node) -> tuple[str, Node | None]:
             return "plim", side._replace(parts=tuple(rest))
         case function, argument if function.text in MOMENTS and argument.kind == "group":
             return function.text, argument.parts[0].each("given")[0]
+        case function, argument if function.text in MOMENTS - {"V"}:
+            return function.text, argument
     return "", None
 
 

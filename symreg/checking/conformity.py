@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from itertools import islice
 
 from symreg.checking import prose
 from symreg.checking.dialects.glossary import COVARIANCES
 from symreg.checking.dialects.links import Link, has_matrices, is_lone, letters_of, written
-from symreg.checking.dialects.matrices import MatrixReading, is_about_model
+from symreg.checking.dialects.matrices import MODEL_LETTERS, MatrixReading, rests_on_model
 from symreg.checking.dialects.reading import Reading
 from symreg.checking.documents.chains import Side
 from symreg.checking.findings import Finding
@@ -19,6 +20,7 @@ from symreg.kernel.matrices.shapes import SCALAR, ShapeError, count
 from symreg.kernel.matrices.terms import Transpose
 from symreg.kernel.terms import ONE, N, Named, walk
 from symreg.names.matrices import ShapeMismatch
+from symreg.names.matrix_letters import spelt
 from symreg.names.matrix_syntax import core
 from symreg.names.standard import MOMENTS
 from symreg.notation.identifiers import spell
@@ -35,6 +37,42 @@ def of_side(side: Side, step: Step) -> Finding | None:
     tree = side.objective
     for part, mismatch in _mismatches(tree, step) if isinstance(tree, Node) else ():
         return _reported(mismatch, Link(part, "=", part), step, side)
+    return None
+
+
+def of_stated_sizes(side: Side, step: Step) -> Finding | None:
+    """A clash only if q or ℓ is not k or n. As it may be, an edit must end the clash."""
+    tree, glossary = side.objective, step.scope.glossary
+    names = [] if isinstance(tree, str) else list(written(tree))
+    used = map(spelt, (*names, *glossary.defining(names)))
+    if isinstance(tree, str) or glossary.exact_shapes.keys().isdisjoint(used):
+        return None
+    scope = copy(step.scope)
+    scope.glossary = replace(glossary, shapes=glossary.shapes | glossary.exact_shapes)
+    exact = replace(step, scope=scope)
+    for part, mismatch in () if any(_mismatches(tree, step)) else _mismatches(tree, exact):
+        link = Link(part, "=", part)
+        if not _is_excused(mismatch.clash, link, exact) and _remedy(link, exact, side)[0]:
+            return Finding("shape", str(mismatch), side.offset())
+    return None
+
+
+def of_estimate(target: Node, step: Step) -> Finding | None:
+    """An estimate that has not the shape of what it estimates, but would have after an edit."""
+
+    def error(body: Node) -> SymregError | None:
+        link = Link(target, "=", body)
+        try:
+            next(readings(link, next(step.scope.scenarios(link)), step.scope.glossary))
+        except SymregError as found:
+            return found
+        return None
+
+    body = step.link.right
+    if isinstance(mismatch := error(body), ShapeMismatch) and step.alone(body):
+        edited = islice(_rearranged(body), _MAX_EDITS)
+        if not _is_excused(mismatch.clash, step.link, step) and not all(map(error, edited)):
+            return Finding("shape", str(mismatch), step.right.offset())
     return None
 
 
@@ -79,21 +117,23 @@ def of_link(mismatch: ShapeMismatch, step: Step) -> Finding | None:
 def _reported(mismatch: ShapeMismatch, link: Link, step: Step, side: Side) -> Finding | None:
     """Where the letters are not the model's, or the typing is loose, an edit must end the clash."""
     clash, glossary = mismatch.clash, step.scope.glossary
-    if (
-        _is_understood(clash, link, step)
-        or _has_other_prime(link, step)
-        or prose.is_denied(step.chain)
-    ):
+    if _is_excused(clash, link, step):
         return None
-    defining = (x.body for x in glossary.needed_by(link.names) if not glossary.is_stale(x))
-    links = (link, *(Link(body, "=", body) for body in defining if body))
-    is_ours = any(is_about_model(each, glossary.matrices) for each in links)
+    is_ours = rests_on_model(link, glossary)
     conforms, remedy = _remedy(link, step, side)
     if clash.operation in _JOINING:
-        is_sure = is_ours and (bool(remedy) or not _is_broadcast(clash))
+        is_plain = conforms and MODEL_LETTERS.isdisjoint(name.base for name in link.names)
+        is_sure = (is_ours and bool(remedy)) or ((is_ours or is_plain) and not _is_broadcast(clash))
     else:
         is_sure = conforms or (is_ours and clash.operation in ("a product", "a trace"))
     return Finding("shape", str(mismatch), side.offset(), help=remedy) if is_sure else None
+
+
+def _is_excused(clash: ShapeError, link: Link, step: Step) -> bool:
+    is_loose = _is_understood(clash, link, step) or _has_other_prime(link, step)
+    glossary = step.scope.glossary
+    may_be_row = glossary.matrices.has_random_rows and not rests_on_model(link, glossary)
+    return is_loose or may_be_row or prose.is_denied(step.chain)
 
 
 def _is_understood(clash: ShapeError, link: Link, step: Step) -> bool:
@@ -106,13 +146,13 @@ def _is_understood(clash: ShapeError, link: Link, step: Step) -> bool:
     is_square = clash.operation == "a power or an inverse" and "^-1" not in spell(link.tree)
     sizes = (dict(count(size)) for _, shape in clash.parts for size in shape)
     is_example = any(size.get(ONE, 0) > 1 for size in sizes)
-    is_norm = clash.operation == "a function of numbers"
+    is_labelled = any(x.power and spell(x.power).isalpha() for x in link.names)  # as bˢ is
+    is_norm = clash.operation in ("a function of numbers", "a vector", "a division")
     conditions = (x for node in nodes if node.kind == "given" for x in written(node.parts[-1]))
     is_written_out = not step.scope.has_counts and any(x.kind == "matrix" for x in nodes)
     is_loose = is_written_out or any(x.base == "x" for x in conditions)
-    return (
-        is_dot or is_square or is_example or is_norm or (is_loose and clash.operation in _JOINING)
-    )
+    is_unsure = is_dot or is_square or is_example or is_norm or is_labelled
+    return is_unsure or (is_loose and clash.operation in _JOINING)
 
 
 def _has_other_prime(link: Link, step: Step) -> bool:
@@ -167,6 +207,7 @@ def _rearranged(node: Node) -> Iterator[Node]:
     for at in (at for at in operands if at + 1 in operands):
         yield spliced(at, 2, _turned(items[at]), _turned(items[at + 1]))
         yield spliced(at, 2, items[at + 1], items[at])
+        yield spliced(at, 2, _turned(items[at + 1]), _turned(items[at]))
     for at, item in enumerate(items):
         yield from (spliced(at, 1, new) for new in _with_power_outside(item))
         if is_lone(core(item)) or core(item).kind == "fold":

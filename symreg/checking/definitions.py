@@ -13,13 +13,13 @@ from symreg.checking.dialects.links import (
 from symreg.checking.dialects.moments import averages_fixed
 from symreg.checking.dialects.scalars import ScalarReading
 from symreg.checking.findings import Finding
-from symreg.checking.hypotheses import foreign
+from symreg.checking.hypotheses import VARIANCE, foreign
 from symreg.checking.steps import Step
 from symreg.names.calls import is_called
 from symreg.names.definitions import Head, head
-from symreg.names.standard import FUNCTIONS
+from symreg.names.standard import FUNCTIONS, MOMENTS
 from symreg.notation.identifiers import spell
-from symreg.notation.syntax import Node, join
+from symreg.notation.syntax import Node, join, parse
 
 # Standard names that authors also give to other things.
 _SHARED = {*"tFrRspkhdeuρμwbHMPJ", "DW", "MSE", "df", "S"}
@@ -69,6 +69,10 @@ def definition(step: Step) -> Finding | None:
     own = found and step.scope.glossary.entries.get(found.key)
     if own and own.body and spell(own.body) == spell(right):
         return Finding("definition", f"of {spell(left)}, as before")
+    if found and _is_variance_function(found, step):
+        variance = Link(parse(f"Var(ε_{found.position})"), "=", left)
+        step.scope.hypotheses.assumptions[VARIANCE] = step.scope.hypothesis(variance)
+        return define(found, right, step)
     is_parting = found and (_is_deviation(found, right) or _is_error(found, right, step))
     if found and (is_parting or is_new(left, step)):
         return define(found, right, step)
@@ -78,6 +82,15 @@ def definition(step: Step) -> Finding | None:
     if last and not (last.parameters or is_restriction) and is_new(right, step):
         return define(last, left, step)
     return None
+
+
+def _is_variance_function(found: Head, step: Step) -> bool:
+    """Whether this is σᵢ² = σ²xᵢ, which says what the errors' variances are."""
+    name, link = found.name, step.as_written
+    is_variance = name.base == "σ" and not name.accent and found.position and name.power
+    has_row = any(each.label == found.position for each in written(link.right))
+    has_moment = any(each.base in MOMENTS for each in link.names)
+    return bool(is_variance) and has_row and not has_moment
 
 
 def _is_error(found: Head, body: Node, step: Step) -> bool:
@@ -180,6 +193,6 @@ def may_change(found: Head, link: Link, step: Step) -> bool:
         return True
     if name.base == "σ":
         return bool(name.accent or name.sub)
-    has_blocks = any(each.base == "X" and each.label in ("1", "2") for each in right)
+    has_blocks = any(each.base == "X" and not each.is_bare and each.label != "i" for each in right)
     others = foreign(right) - _STATISTICS
     return name.accent == "hat" and name.base not in "yY" and bool(others or has_blocks)

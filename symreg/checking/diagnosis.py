@@ -7,7 +7,7 @@ from typing import get_args
 
 from symreg.checking import definitions, models, prose, special_cases
 from symreg.checking.assumptions import without_defaults
-from symreg.checking.dialects.links import is_lone, is_numeric
+from symreg.checking.dialects.links import is_lone, is_numeric, moments_in, written
 from symreg.checking.dialects.reading import Kind, Reading
 from symreg.checking.documents.chains import Side
 from symreg.checking.equations import model_equation
@@ -18,7 +18,9 @@ from symreg.checking.steps import Step
 from symreg.checking.suppressions import Suppression, suppressions, unmatched
 from symreg.errors import SymregError
 from symreg.kernel.terms import PI, Derivative, Moment, N, Number, Relation, walk
-from symreg.notation.identifiers import identifier
+from symreg.names.matrix_letters import spelt
+from symreg.notation.identifiers import identifier, spell
+from symreg.notation.limits import INDICES
 from symreg.notation.syntax import Node
 from symreg.report.terminal import plain_text
 
@@ -39,6 +41,7 @@ class Diagnosis:
         if self.before_slip and self._agree(self.before_slip, step.right):
             return Finding("after-slip", "it agrees with the rows before the slip")
         found = suppressions(step, reading)
+        found = [] if found and self._is_detour(reading) else found
         if final := next((each for each in found if each.is_final), None):
             return self._other_role() or self._suppressed(final)
         if special_cases.runs_on(step, reading):
@@ -48,7 +51,7 @@ class Diagnosis:
             return self.of_default(widest.proof) or _special(widest.proof)
         outcome = widest if widest.refuted and not widest.undecided else step.outcome
         is_refuted = outcome.refuted and not outcome.undecided
-        is_open = found and step.is_spent  # its special cases can no longer be ruled out
+        is_open = found and step.premises and step.is_spent  # it may still follow from those
         repair = self._any_repair(outcome, found) if is_refuted and not is_open else None
         if found and not repair:
             may_redefine = is_refuted or definitions.is_own(step.link.left, step)
@@ -64,6 +67,15 @@ class Diagnosis:
         if not repair and (other := self._other_role()):
             return other
         return self._fault(outcome, repair)
+
+    def _is_detour(self, reading: Reading) -> bool:
+        """Whether the chain comes back to what it had before this side, with no premise's help."""
+        step = self.step
+        left, right = ({*map(spelt, written(side))} for side in (step.link.left, step.link.right))
+        is_rewritten = right <= left and not is_lone(step.link.right)
+        rests = step.premises or reading.case.given or step.link.is_about_chance
+        is_plain = is_rewritten and step.link.operator == "=" and not rests
+        return is_plain and not prose.is_denied(step.chain) and self._agrees_with_next(step.left)
 
     def _fault(self, outcome: Outcome, repair: Repair | None) -> Finding:
         reading = outcome.reading
@@ -84,10 +96,12 @@ class Diagnosis:
         if found and not step.is_derivation:  # a new result may well have other letters
             barred.add("letter")
         if definitions.is_borrowable(step):  # then other variables are another meaning
-            barred |= {"variable", "number", "bar", "name", "letter", "factor"}
-        others = (x.reading for x in step.outcomes if x.refuted and x is not step.outcome)
+            barred |= {*get_args(Kind)} - {"mark", "power"}
+        others = [x.reading for x in step.outcomes if x.refuted and x is not step.outcome]
+        others.sort(key=lambda each: bool(each and each.case.dialect != "algebra"))
         likes: dict[Relation, Reading] = {}
-        for like in (outcome.refuted[0], outcome.reading, *outcome.refuted[1:2], *others):
+        first, *rest = outcome.refuted
+        for like in (first, outcome.reading, *others[:1], *rest[:1], *others):
             if like:
                 likes.setdefault(like.claim, like)
         repairers = (Repairer(step, like, barred) for like in islice(likes.values(), _MAX_READINGS))
@@ -141,6 +155,23 @@ class Diagnosis:
             return _refuted("only-by-default", message, outcome.refuted[0], repair)
         return Finding("special-case", message)
 
+    def of_vanishing(self, proof: Reading) -> Finding | None:
+        """A moment that is assumed to be zero, and stands on both sides, hides a slip beside it."""
+        link = self.step.link
+        shared = _covarying(link.left) & _covarying(link.right)
+        zeros = (x for x in proof.case.given if x.operator == "=" and spell(x.right) == "0")
+        if not (idle := [each for each in zeros if _covarying(each.left) & shared]):
+            return None
+        given = tuple(each for each in proof.case.given if each not in idle)
+        outcome = self.step.attempt(proof.case._replace(given=given))
+        if outcome.proof or not outcome.refuted:
+            return None
+        repair = self._repair(Repairer(self.step, outcome.refuted[0]))
+        message = "this holds only because a moment on both sides is assumed to be zero"
+        if repair is None:
+            return Finding("special-case", message)
+        return _refuted("only-by-default", message, outcome.refuted[0], repair)
+
     def of_coincidence(self, proof: Reading) -> Finding | None:
         """A finding for a link that holds only because both sides vanish at the estimates.
 
@@ -156,7 +187,7 @@ class Diagnosis:
             return None
         with suppress(SymregError):
             free = next(readings(link, proof.case, step.scope.glossary)).freed()
-            if _is_in_coefficients(free) and free.ruling.status == "refuted":
+            if _is_in_coefficients(free) and free.ruling.status == "refuted" and proof.vanishes:
                 message = "this holds only at the least-squares estimates"
                 if repair := self._repair(Repairer(step, free, {"hat"})):
                     return _refuted("only-at-estimates", message, free, repair)
@@ -193,6 +224,13 @@ class Diagnosis:
             return False
         step = replace(self.step, left=earlier, right=later)
         return bool(step.proof or step.attempt(special_cases.widest(step)).proof)
+
+
+def _covarying(side: Node) -> set[frozenset[str]]:
+    """The letters of each moment, and of each name such as ρ_zu or σ_zu."""
+    arguments = [moment.parts[1] for moment in moments_in(side)]
+    arguments += [name.sub for name in written(side) if name.sub and name.base in "ρσ"]
+    return {frozenset(x.base.lower() for x in written(each)) - INDICES for each in arguments}
 
 
 def _is_in_coefficients(free: Reading) -> bool:

@@ -8,7 +8,15 @@ from typing import NamedTuple
 
 from symreg.checking.dialects.reading import Kind, Reading
 from symreg.kernel import terms as t
-from symreg.kernel.matrices.terms import Blocks, Identity, Matrix, Transpose, has_matrices, inverse
+from symreg.kernel.matrices.terms import (
+    Blocks,
+    Identity,
+    Matrix,
+    Trace,
+    Transpose,
+    has_matrices,
+    inverse,
+)
 from symreg.kernel.terms import Term
 from symreg.model.process import SIGMA
 
@@ -56,7 +64,9 @@ def edits(side: Term, reading: Reading) -> Iterator[Edit]:
     yield from _each(places, partial(_other_letters, names), "letter")
     yield from _each(places, _exchanged, "letter")
     yield from _each(places, _without_factor, "factor")
-    yield from _each(unsigned, partial(_with_factor, [*names, *reading.factors]), "factor")
+    complements = [t.ONE - name for name in names if isinstance(name, t.Symbol)]  # as 1 − ρ is
+    factors = [*names, *reading.factors, *(x for x in complements if x not in written)]
+    yield from _each(unsigned, partial(_with_factor, factors), "factor")
 
 
 def _same(term: Term) -> Term:
@@ -144,11 +154,12 @@ def _transposed(term: Term) -> Iterator[Term]:
 
 
 def _reordered(term: Term) -> Iterator[Term]:
-    """With two neighbours swapped, or with the transpose on the other one."""
+    """With two neighbours swapped, or with the transpose on the other one, or both."""
     factors = term.factors if isinstance(term, t.Mul) else ()
     for at, (first, second) in enumerate(pairwise(factors)):
         if has_matrices(first) and has_matrices(second):
-            for pair in ((second, first), (_turned(first), _turned(second))):
+            turned = (_turned(first), _turned(second))
+            for pair in ((second, first), turned, turned[::-1]):
                 yield t.Mul((*factors[:at], *pair, *factors[at + 2 :]))
     if factors[2:] and has_matrices(term):
         yield t.Mul(factors[::-1])
@@ -168,15 +179,18 @@ def _inverted(term: Term) -> Iterator[Term]:
 
 
 def _counted(counts: Sequence[Term], term: Term) -> Iterator[Term]:
-    """With other degrees of freedom, or a small number off by one."""
+    """With other degrees of freedom, or a small number off by one or by half."""
     match term:
         case t.Add((t.N, *lost)):
             yield from (t.N, *counts, term - 1, t.add([t.N, *lost[:-1]]), term + 1)
         case t.N:
             yield from counts
+        case Trace(Identity()):
+            yield from (Trace(Identity(size)) for size in (t.N, *counts))
         case t.Number(value) if value in (1, 2, 3, 4):
             yield from (t.as_term(int(value) + step) for step in (1, -1) if value + step)
-            yield from {1: [t.N], 2: [t.as_term(4)], 4: [t.as_term(2)]}.get(int(value), ())
+            yield from [t.N] if value == 1 else ()
+            yield from [t.as_term(6 - int(value))] if value in (2, 4) else ()
 
 
 def _flipped(term: Term) -> Term:
@@ -252,7 +266,6 @@ def _without_factor(term: Term) -> Iterator[Term]:
 def _with_factor(names: Sequence[Term], term: Term) -> Iterator[Term]:
     """A scalar goes in front, and a matrix anywhere."""
     factors = term.factors if isinstance(term, t.Mul) else (term,)
-    complements = (t.ONE - name for name in names if isinstance(name, t.Symbol))  # as 1 − ρ is
-    for name in (SIGMA**2, *names, *complements):
+    for name in (SIGMA**2, *names):
         for at in range(len(factors) + 1) if has_matrices(name) else (0,):
             yield t.Mul((*factors[:at], name, *factors[at:]))

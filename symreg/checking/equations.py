@@ -129,7 +129,7 @@ def matrix_equation(left: Node, right: Node) -> MatrixEquation | None:
     design = identifier(data.parts[0] if is_primed else data)
     if not (design and coefficient) or response.base not in "yY" or response.label not in _INDICES:
         return None
-    is_data = design.base.isupper() or (design.base in "xzw" and response.sub)
+    is_data = design.base.isupper() or (design.base in "xzw" and (response.sub or is_primed))
     is_marked = any(name.accent or name.tag for name in (response, error, design, coefficient))
     if is_marked or not is_data or (coefficient.base, error.base) == ("b", "e"):
         return None

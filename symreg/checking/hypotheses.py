@@ -9,7 +9,9 @@ from symreg.notation.identifiers import Identifier, spell
 from symreg.notation.limits import INDICES
 
 _USUAL = frozenset("xXyYβεueσnNkKpIιijtE∂")
+_OF_DESIGN = frozenset("XxβbeHhPM")
 _MAX_PREMISES = 12
+_REMEMBERED = 60  # formulas, after which the letters of a premise are likely to have a new use
 _CLOSE, _RECENT = 2, 6  # how many formulas a condition reaches, if the text uses it or not
 
 
@@ -21,6 +23,7 @@ class Subject(NamedTuple):
 
 
 RESPONSE = Subject("equation", frozenset("y"))
+VARIANCE = Subject("square", frozenset("ε"))
 
 
 class Hypothesis(NamedTuple):
@@ -72,6 +75,11 @@ class Hypotheses:
         kept = (each._replace(is_asserted=False) for each in self._premises if each.lasts)
         self._premises = deque(kept, maxlen=_MAX_PREMISES)
 
+    def equations(self, formula: int) -> list[Link]:
+        """The premises of earlier formulas that a line may be solved from."""
+        earlier = (x for x in self._premises if 0 < formula - x.formula <= _REMEMBERED)
+        return [each.link for each in earlier if each.link.operator == "="]
+
     def setup(self, link: Link, used: set[str], now: int, look_back: int = 0) -> tuple[Link, ...]:
         """One of an earlier section counts if the link has its letters, which it has `used`.
 
@@ -88,16 +96,20 @@ class Hypotheses:
                 found.append(each.link)
         return tuple(found)
 
-    def premises(self, used: set[str], formula: int, invoked: bool) -> list[Hypothesis]:
+    def premises(self, link: Link, used: set[str], formula: int, invoked: bool) -> list[Hypothesis]:
         """Those for a link that has `used` these letters, and whose text may have `invoked` one."""
-        known = used | foreign(x for each in self.assumptions.values() for x in each.link.names)
+        stated = self.assumptions.items()
+        bearing = (x for subject, x in stated if link.is_about_chance or subject.kind == "equation")
+        known = used | foreign(name for each in bearing for name in each.link.names)
         found = []
         for each in self._premises:
             own, age = foreign(each.link.names), formula - each.formula
             restricts_model = each.is_asserted and not foreign(written(each.link.left))
             if own and not (restricts_model or (own & used and own <= known)):
                 continue
-            if each.lasts:
+            if own and "X" in letters(written(each.link.left)) and used.isdisjoint(_OF_DESIGN):
+                continue  # X = QR says nothing of Q and R
+            if each.lasts and age <= _REMEMBERED:
                 found.append(each)
             elif age <= _RECENT or (each.is_asserted and not each.is_brief):
                 is_in_force = each.is_asserted and invoked and age <= _CLOSE

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from symreg.checking import arithmetic, conformity, definitions, models, prose
+from symreg.checking import arithmetic, conformity, definitions, expectations, models, prose
 from symreg.checking.assumptions import assumption
 from symreg.checking.diagnosis import Diagnosis
 from symreg.checking.dialects.conventions import AT_ESTIMATES
+from symreg.checking.dialects.glossary import Entry
 from symreg.checking.dialects.links import Link, is_numeric
 from symreg.checking.dialects.reading import Reading
 from symreg.checking.documents.chains import RelationChain, Side
@@ -17,11 +18,12 @@ from symreg.checking.steps import Step
 from symreg.kernel.terms import UNIT, Fold, Relation, walk
 from symreg.names.matrices import ShapeMismatch
 from symreg.notation.errors import CoefficientError
-from symreg.notation.identifiers import identifier
+from symreg.notation.identifiers import identifier, spell
 from symreg.notation.symbols import COMPARISONS
 from symreg.notation.syntax import Node
 
 _UNSHAPED = ("unreadable", "relation", "definition", "assumption")  # read by no proof
+_UNTESTED = ("definition", "unmatched", "plain", "undefined")
 _JUDGED = (*COMPARISONS, *"⪰≻⪯≺∼→", "→p", "→d")
 
 
@@ -29,14 +31,21 @@ def judge(chain: RelationChain, scope: Scope) -> Iterator[Finding]:
     """One finding for each link. Past an unreadable side a slip can be seen, but nothing proved."""
     scope.notice([side.tree for side in chain.sides if isinstance(side.tree, Node)])
     vouched: set[Side] = set()  # the sides of the links that are proved
-    anchor, before_slip = chain.sides[0], None
+    anchor, before_slip, is_pending = chain.sides[0], None, False
     for previous, side in pairwise(chain.sides):
-        step = Step(chain, scope, anchor, side)
+        step, earlier = Step(chain, scope, anchor, side), _entry(chain, scope)
         unseen = (previous, side) if previous is chain.sides[0] else (side,)
         finding = _unbalanced(unseen) or _of_role(step)
         finding = finding or _of_claim(step, Diagnosis(step, anchor in vouched, before_slip))
         if finding.code in _UNSHAPED and not before_slip:
             finding = _of_shapes(step, unseen, finding.code == "unreadable") or finding
+        if finding.status != "proved" and not (finding.is_fault or before_slip):
+            clashes = (conformity.of_stated_sizes(each, step) for each in unseen)
+            finding = next(filter(None, clashes), finding)
+        if finding.code == "definition":
+            finding = expectations.of_estimate(step) or finding
+        if finding.code in _UNTESTED and _has_trees(step):
+            finding = expectations.of_solution(step) or finding
         if finding.status == "proved" and anchor is not previous:
             finding = Finding("bridged", "it agrees with an earlier side, but the last is unread")
         yield finding
@@ -45,10 +54,20 @@ def judge(chain: RelationChain, scope: Scope) -> Iterator[Finding]:
         elif finding.is_fault and side.operator == "=":
             before_slip = before_slip or anchor
             _revise_definition(step, finding)
+        if (entry := _entry(chain, scope)) is not earlier and entry and previous is chain.sides[0]:
+            is_pending = not entry.body or finding.is_fault
+            if finding.is_fault:  # so that the fault does not spread
+                definitions.define(entry.head, None, step)
+        elif is_pending:
+            is_pending = _define_late(step)
         is_unread = finding.code in ("unreadable", "shape", "bracket") and side.operator == "="
         is_unread &= side is not chain.sides[-1]
         if not (is_unread and _is_readable(anchor, step) and not _is_readable(side, step)):
             anchor = side
+
+
+def _has_trees(step: Step) -> bool:
+    return isinstance(step.left.tree, Node) and isinstance(step.right.tree, Node)
 
 
 def _is_readable(side: Side, step: Step) -> bool:
@@ -66,6 +85,23 @@ def _revise_definition(step: Step, slip: Finding) -> None:
             definitions.define(found, step.right.tree, step)
 
 
+def _entry(chain: RelationChain, scope: Scope) -> Entry | None:
+    """The definition of the symbol that heads a chain."""
+    found = definitions.symbol(chain.sides[0].tree)
+    return scope.glossary.entries.get(found.key) if found else None
+
+
+def _define_late(step: Step) -> bool:
+    """A side in the place of a faulty or unreadable definition. True if a later one may be."""
+    found, body = definitions.symbol(step.chain.sides[0].tree), step.right.tree
+    if not found or step.right.operator != "=":
+        return False
+    if isinstance(body, str) or is_numeric(body) or not step.alone(body):
+        return True
+    definitions.define(found, body, step)
+    return False
+
+
 def _unbalanced(sides: Sequence[Side]) -> Finding | None:
     for stray in filter(None, (side.stray_bracket for side in sides)):
         return Finding("bracket", f"the bracket {stray.text} has no partner", stray.start)
@@ -76,8 +112,7 @@ def _of_shapes(step: Step, sides: Sequence[Side], is_unread: bool) -> Finding | 
     """A clash in one side, or else between the two, unless the link gives its left a new shape."""
     if fault := next(filter(None, (conformity.of_side(side, step) for side in sides)), None):
         return fault
-    has_trees = isinstance(step.left.tree, Node) and isinstance(step.right.tree, Node)
-    mismatch = step.outcomes[0].unreadable if is_unread and has_trees else None
+    mismatch = step.outcomes[0].unreadable if is_unread and _has_trees(step) else None
     if not isinstance(mismatch, ShapeMismatch):
         return None
     if not (_is_readable(step.left, step) and _is_readable(step.right, step)):
@@ -102,12 +137,22 @@ def _of_role(step: Step) -> Finding | None:
         found = models.adopt(equation, Link(left, "=", mean), step.scope, in_passing=True)
         return assumption(step) and found
     in_passing = not step.chain.formula.display
-    stated = models.follow(step.as_written, step.scope, in_passing) if may_define else None
+    may_model = may_define and not _rewrites_model(step)
+    stated = models.follow(step.as_written, step.scope, in_passing) if may_model else None
     if stated := stated or assumption(step):
         return stated
     if operator not in _JUDGED:
         return Finding("relation", f"a relation with {operator} is not checked")
     return None if prose.is_denied(step.chain) else definitions.definition(step)
+
+
+def _rewrites_model(step: Step) -> bool:
+    """y = β(x − u) + ε has the look of a model, but may follow from the present one."""
+    link = step.as_written
+    has_bracket = any(x.text == "(" and x.parts[0].kind == "sum" for x in link.right.walk())
+    name = identifier(link.left)
+    is_variable = name and not name.accent and name.base in ("y", "Y", step.scope.error)
+    return bool(has_bracket and is_variable and step.scope.scheme.stated and step.proof)
 
 
 def _objective(step: Step) -> Finding | None:
@@ -132,15 +177,33 @@ def _of_claim(step: Step, diagnosis: Diagnosis) -> Finding:
     if lacking := _lacking_coefficient(step):
         return lacking
     if reading is None:
-        if definitions.symbol(link.left) and not _is_readable(step.right, step):
+        found = definitions.symbol(link.left)
+        if found and not _is_readable(step.right, step):
             _define_unread(step)
+        elif found and found.parameters and (defined := definitions.explicit(step)):
+            return defined
         return Finding("unreadable", getattr(error, "reason", str(error)))
     if is_numeric(link.left) and is_numeric(link.right) and reading.case.dialect == "scalars":
         return arithmetic.judge(reading.claim, step.proof is not None)
-    if step.proof:
+    if _is_range(link):
+        return Finding("condition", "it is a condition")
+    if step.proof and any(_is_alike(link, each) for each in step.proof.case.premises):
+        return Finding("supposed", "it repeats a premise")
+    if step.proof and not (step.proof.case.remark and prose.is_denied(step.chain)):
         doubt = diagnosis.of_coincidence(step.proof) or diagnosis.of_default(step.proof)
-        return doubt or _proved(step, step.proof)
+        return doubt or diagnosis.of_vanishing(step.proof) or _proved(step, step.proof)
     return _wrong_index(reading.claim) or definitions.explicit(step) or diagnosis.of_failure()
+
+
+def _is_alike(link: Link, other: Link) -> bool:
+    sides = ({spell(each.left), spell(each.right)} for each in (link, other))
+    return link.operator == other.operator and next(sides) == next(sides)
+
+
+def _is_range(link: Link) -> bool:
+    """|ρ| < 1 and s ≥ 0 are not about our correlation and our deviation."""
+    is_letter = [x.base for x in link.names if x.is_bare and not x.power] in (["ρ"], ["s"])
+    return is_letter and not link.names[1:] and link.operator != "="
 
 
 def _proved(step: Step, proof: Reading) -> Finding:

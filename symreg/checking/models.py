@@ -22,6 +22,8 @@ from symreg.names.definitions import Head
 from symreg.notation.identifiers import Identifier, identifier
 from symreg.notation.syntax import join
 
+_ROMAN = {"α": "a", "β": "b"}
+
 
 def follow(link: Link, scope: Scope, in_passing: bool) -> Finding | None:
     """The finding for an equation that states a model, or how one of its variables comes about."""
@@ -69,8 +71,10 @@ def adopt(equation: Equation, link: Link, scope: Scope, in_passing: bool) -> Fin
             _define_remainder(equation.residue, link, scope)
         return Finding("model", f"the regression {scheme.model.formula}")
     scheme = replace(scheme, error=scheme.error or current.error)
-    if scheme.letters == (("α", ""), ("β", "")):
-        glossary.trial |= {("a", ""): 0, ("b", ""): 1}
+    if {base for base, _ in scheme.letters} <= {*"αβ"}:  # the Roman letters are their estimates
+        roman = ((_ROMAN[base], label) for base, label in scheme.letters)
+        glossary.trial = {k: at for k, at in glossary.trial.items() if not k[1].isdecimal()}
+        glossary.trial |= {k: at for at, k in enumerate(roman, 1 - scheme.regression.intercept)}
     if scheme == replace(current, fitted=None) and scope.has_fresh_model:
         scheme = current
     scope.enter(
@@ -95,7 +99,7 @@ def _define_remainder(error: Identifier, link: Link, scope: Scope) -> None:
 
 def _adopt_general(equation: Equation, scope: Scope) -> Finding:
     """With dots it is the linear model, and its last coefficient says what k or p counts."""
-    scope.is_strange = True
+    scope.is_strange, scope.error = True, equation.error or scope.error
     if not equation.has_dots:
         return STRANGE
     first, last = (label for _, label in (equation.letters[0], equation.letters[-1]))

@@ -109,5 +109,5 @@ def _rule(reading: Reading, outcome: Outcome) -> None:
         outcome.proof = reading
     elif ruling.status == "refuted":
         outcome.refuted.append(reading)
-    else:
+    elif not (outcome.refuted and reading.choices.get("σ", "free") != "free"):  # a long shot
         outcome.undecided.append((reading, ruling.reason))

@@ -21,7 +21,8 @@ _CLAUSE_END = re.compile(
     r"|we have|is)\b"
 )
 _DENIED = words(
-    r"(?:not|never|cannot)(?!:| only| hard| difficult| surprising)(?:\s+\w+){0,3}[^\w.]*$",
+    r"(?:not|never|cannot)(?!:| only| hard| difficult| surprising)(?:\s+\w+){0,3}[^\w.:]*$",
+    r"not (?:\w+ )?(?:true|hold|follow|imply|the case)(?: \w+)?:|(?:claims?|thinks?) that",
     r"(?<!the )wrong|incorrect(?:ly)?|false|mistake|tempt\w+|whether|H_?\{?[01a]\}?|hypothes[ie]s",
 )
 _DENIED_AFTER = re.compile(
@@ -103,11 +104,16 @@ _RESPONSES = re.compile(r"[yY]_\W?i|_\W?[xyXY][yY]")
 _GENERAL_NAMES = re.compile(
     r"sigma|(?<![A-Za-z\\])(E|V|[Vv]ar|[Cc]ov|[sStFrRepu])(?![A-Za-z]|_\{?[xyXY]{2})"
 )
-_MORE_REGRESSORS = re.compile(r"(?i)multi(ple|variate)|quadratic|polynomial|omitted|x_\{?i?,?2")
+_MORE_REGRESSORS = re.compile(
+    r"(?i)multi(ple|variate)|quadratic|polynomial|omitted|(two|three|more) (regr|pred|expl)"
+    r"|x_\{?i?,?2"
+)
 _STANDARDISED = words(r"normali[sz]\w+|standardi[sz]\w+|z-scores?")
 _PROPERTIES = {
     "symmetric": words(r"symmetr\w+|idempotent|definite|quadratic forms?"),
-    "orthogonal": re.compile(r"(?i)ortho(?:gonal|normal) (?:matri|\$)"),
+    "orthogonal": re.compile(
+        r"(?i)ortho(?:gonal|normal) (?:matri|\$)|\$ orthogonal|SVD|singular value|spectral|eigendec"
+    ),
 }
 
 

@@ -24,6 +24,7 @@ from symreg.kernel.terms import (
     Pow,
     Relation,
     Sum,
+    Symbol,
     Term,
     walk,
 )
@@ -90,9 +91,9 @@ class Repairer:
     def _flip(self, side: Side) -> Repair | None:
         """A sum of weights that is 1 and not 0, or the reverse."""
         left, right = self.like.claim.sides
-        other = {ZERO: ONE, ONE: ZERO}.get(right)
-        is_sum = side is self.step.right and isinstance(left, Sum)
-        if other and is_sum and self.like.edited(Relation(left, "=", other)).is_proved:
+        other = ONE if right == ZERO else ZERO
+        is_sum = side is self.step.right and isinstance(left, Sum) and right in (ZERO, ONE)
+        if is_sum and self.like.edited(Relation(left, "=", other)).is_proved:
             return Repair(latex(right), latex(other), side.offset())
         return None
 
@@ -144,7 +145,7 @@ def _is_substantial(reading: Reading) -> bool:
 def _is_fair(first: Term, second: Term) -> bool:
     """To write the same on both sides is no repair, nor is to give a name in terms of itself."""
     pairs = ((first, second), (second, first))
-    is_circular = any(isinstance(x, Named) and x in walk(y, stop=Named) for x, y in pairs)
+    is_circular = any(isinstance(x, Named | Symbol) and x in walk(y, stop=Named) for x, y in pairs)
     return _as_read(first) != _as_read(second) and not is_circular
 
 

@@ -140,7 +140,7 @@ class Scope:
         """Those in which a proof counts, the likeliest first. `invokes` says "then" or "if"."""
         own, hypotheses = self.letters(link), self.hypotheses
         given = hypotheses.setup(link, own, self.glossary.section)
-        premises = hypotheses.premises(own, self.formulas, invokes)
+        premises = hypotheses.premises(link, own, self.formulas, invokes)
         asserted = tuple(each.link for each in premises if each.is_asserted)
         first, *others = self._dialects(link)
         plain = Scenario(first, self.scheme, given)
@@ -196,7 +196,9 @@ class Scope:
             has_blocks = any(node.kind == "matrix" for node in link.tree.walk())
             both: list[Dialect] = ["matrices", "columns"]
             is_foreign = foreign(link.names) - {*"HMPhSsrR"}
-            if is_named and (is_scalar or (has_blocks and not is_foreign)):
+            has_sums = any(node.kind == "fold" for node in link.tree.walk())
+            is_written_out = has_blocks and not is_foreign and (is_named or has_sums)
+            if (is_named and is_scalar) or is_written_out:
                 return both[::-1]
             return both if is_named and not is_foreign else both[:1]
         if is_scalar or not (self.in_matrices and link.names):

@@ -1,35 +1,51 @@
 """A shape that the text states is a hypothesis, and says what k or p counts."""
 
 from symreg.checking.dialects.conventions import COEFFICIENTS, REGRESSORS
+from symreg.checking.dialects.glossary import Glossary
 from symreg.checking.documents.shapes import StatedShape
 from symreg.checking.scope import Scope
-from symreg.kernel.terms import ONE, N, Term
+from symreg.kernel.terms import ONE, N, Name, Symbol, Term
 from symreg.model.matrices import K
 from symreg.names.matrix_letters import spelt
 from symreg.notation.identifiers import spell
-from symreg.notation.syntax import Node
 
 
 def state_shape(stated: StatedShape, scope: Scope) -> None:
     """That of X gives its letters their meanings. A size that is not n, k or 1 stays open."""
     name, glossary = stated.name, scope.glossary
-    rows, columns = spell(stated.rows), spell(stated.columns)
-    if name.is_bare and name.base == glossary.matrices.design:
-        is_foreign = rows in glossary.counts or columns in glossary.sizes
-        glossary.matrices = glossary.matrices._replace(is_foreign=is_foreign)
+    rows, columns = sizes = spell(stated.rows), spell(stated.columns)
+    is_design = name.is_bare and name.base == glossary.matrices.design
+    capitals = glossary.matrices.size_letters | ({*sizes} & {*"JM"})
+    glossary.matrices = glossary.matrices._replace(size_letters=capitals)
+    if is_design:
+        _state_design(rows, columns, glossary)
         scope.in_matrices = True
-        if not is_foreign and rows.isalpha():
-            glossary.sizes.add(rows)
-        if not is_foreign and columns.removesuffix("+1").isalpha():
-            topic = glossary.counts.setdefault(columns[0], "k")
-            glossary.settle(topic, REGRESSORS if columns.endswith("+1") else COEFFICIENTS)
     else:
-        glossary.shapes[spelt(name)] = (_size(stated.rows, scope), _size(stated.columns, scope))
+        if name.base in (glossary.matrices.design, "y") and name.label in ("", "1", "2"):
+            glossary.sizes |= {rows} & {"T"}
+        glossary.shapes[spelt(name)] = (_size(rows, glossary), _size(columns, glossary))
+    glossary.exact_shapes.pop(spelt(name), None)
+    is_own = glossary.matrices.is_foreign if is_design else None in glossary.shapes[spelt(name)]
+    if is_own and all(each.isalpha() or each == "1" for each in sizes):
+        glossary.exact_shapes[spelt(name)] = (_exact(rows, glossary), _exact(columns, glossary))
 
 
-def _size(node: Node, scope: Scope) -> Term | None:
-    glossary, text = scope.glossary, spell(node)
+def _state_design(rows: str, columns: str, glossary: Glossary) -> None:
+    is_foreign = rows in glossary.counts or columns in glossary.sizes or columns == "1"
+    glossary.matrices = glossary.matrices._replace(is_foreign=is_foreign)
+    if not is_foreign and rows.isalpha():
+        glossary.sizes.add(rows)
+    if not is_foreign and columns.removesuffix("+1").isalpha():
+        topic = glossary.counts.setdefault(columns[0], "k")
+        glossary.settle(topic, REGRESSORS if columns.endswith("+1") else COEFFICIENTS)
+
+
+def _size(text: str, glossary: Glossary) -> Term | None:
     if text == "1" or text in glossary.sizes:
         return ONE if text == "1" else N
     meanings = glossary.meanings.get(glossary.counts.get(text.removesuffix("+1"), ""))
     return K if meanings == (REGRESSORS if text.endswith("+1") else COEFFICIENTS,) else None
+
+
+def _exact(text: str, glossary: Glossary) -> Term:
+    return _size(text, glossary) or (K if text in glossary.counts else Symbol(Name(text)))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 
 from symreg.checking import prose
@@ -100,7 +101,7 @@ def proof(step: Step, reading: Reading, only_said: bool) -> Reading | None:
     ):
         remark = "with the usual names and assumptions"
         usual = widest(step)._replace(given=named, remark=remark)
-        outcomes = chain([step.attempt(usual, usual=True)], outcomes)
+        outcomes = chain(outcomes, map(partial(step.attempt, usual=True), [usual]))
     proofs = filter(None, (outcome.proof for outcome in outcomes))
     is_zero = reading.zero() in reading.claim.sides
     return next((each for each in proofs if is_zero or not (only_said and each.vanishes)), None)
@@ -135,6 +136,9 @@ def _of_scalars(case: Scenario, text: str) -> Iterator[tuple[Scenario, bool]]:
     for regressor in model.regressors:
         binary = Relation(regressor[Index("j")], "∈", Collection((ZERO, ONE)))
         yield other("for a dummy variable", facts=(binary,)), bool(_DUMMY.search(text))
+    if "sqrt" in text:
+        positive = tuple(Relation(each[Index("j")], ">", ZERO) for each in model.regressors)
+        yield other("for a positive regressor", facts=positive), True
     if model.regressors and _NULL.search(text[-_CLOSE:]):
         yield other("under the null", facts=_null(model)), True
     # Centring is never taken as said: that would hide every slip in an x̄.

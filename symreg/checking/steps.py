@@ -55,9 +55,10 @@ class Step:
 
     @cached_property
     def link(self) -> Link:
-        """Beside the true β, the model's error e is no residual, which would make X′e vanish."""
+        """Beside β or ê, the model's error e is no residual, which would make X′e vanish."""
         letters = {name.base for name in self.as_written.names if not name.accent}
-        is_error = self.scope.error == "e" and letters >= {"β", "e"} and "e" not in self.topics
+        scope, has_both = self.scope, letters >= {"β", "e"} and "e" not in self.topics
+        is_error = scope.error == "e" and (has_both or scope.glossary.hats_residuals)
         fixed = (("e", "the error"),) if is_error else ()
         return replace(self.as_written, loose=self.topics | self._loose(), fixed=fixed)
 
@@ -112,8 +113,10 @@ class Step:
             return Outcome(case)
         glossary = self.scope.glossary.usual() if usual else self.scope.glossary
         outcome = attempt(link or self.link, case, glossary)
+        # A rare meaning that is beyond the kernel says nothing against the usual one.
+        undecided = [x for x, _ in outcome.undecided if x.assumed or not outcome.refuted]
         # With undefined letters, one is enough.
-        self._undecided += len(outcome.undecided) * (1 if outcome.is_closed else _MAX_UNDECIDED)
+        self._undecided += len(undecided) * (1 if outcome.is_closed else _MAX_UNDECIDED)
         return outcome
 
     @property
@@ -131,7 +134,8 @@ class Step:
     def premises(self) -> list[Hypothesis]:
         """The earlier lines that it may rest on."""
         scope, invoked = self.scope, prose.is_conditional(self.chain)
-        return scope.hypotheses.premises(scope.letters(self.as_written), scope.formulas, invoked)
+        link = self.as_written
+        return scope.hypotheses.premises(link, scope.letters(link), scope.formulas, invoked)
 
     @property
     def proof(self) -> Reading | None:
@@ -165,9 +169,12 @@ class Step:
         text = self.chain.text
         is_fixed = not (self.as_written.is_about_chance or _EXPECTATION.search(text))
         is_objective = "SS" in text and is_fixed and not self.scope.glossary.has_residuals
+        own = (*self.scope.scheme.letters, self.scope.glossary.matrices.coefficient, ("α", ""))
+        has_letter = not self.scope.letters(self.as_written).isdisjoint(base for base, _ in own)
+        is_unhatted = is_fixed and has_letter and not self.has_hats
         forgiven = {
             "Var": _ESTIMATED_SIGMA.search(text),
-            "coefficients": is_fixed and not (self.has_hats or self._one_hat_short()),
+            "coefficients": is_unhatted and not self._one_hat_short(),
             "σ": is_fixed and self.scope.is_on_topic and not _TRUE_SIGMA.search(text),
             "ε": is_objective or (r"\partial" in text and self.right.text == "0"),
         }

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from symreg.checking import prose
 from symreg.checking.definitions import is_own
-from symreg.checking.dialects.links import has_matrices, is_lone, is_numeric
+from symreg.checking.dialects.links import has_matrices, is_lone, is_numeric, written
 from symreg.checking.dialects.moments import averages_fixed
 from symreg.checking.dialects.reading import Kind, Reading
 from symreg.checking.dialects.scalars import ScalarReading
@@ -13,6 +13,7 @@ from symreg.checking.hypotheses import foreign
 from symreg.checking.steps import Step
 from symreg.kernel import terms as t
 from symreg.kernel.matrices import terms as m
+from symreg.names.matrix_letters import spelt
 
 _LARGEST_IN_ALGEBRA = 12  # as in n(n² − 1)/12
 _MOST_UNMATCHED = 2  # in a row of a derivation, where one edit can exchange a pair
@@ -87,6 +88,8 @@ def _is_data(step: Step, reading: Reading) -> bool:
     numbers = [part.value for part in t.walk(*reading.claim.sides) if isinstance(part, t.Number)]
     if all(map(is_numeric, sides)):
         return any(each % 1 for each in numbers)
+    if link.operator == "∼" and is_lone(link.left) and len(written(link.right)) == 1:
+        return bool(link.names[0].sub)  # in a simulation
     has_entries = any(node.kind == "matrix" for node in link.tree.walk())
     is_value = any(map(is_numeric, sides)) and (has_entries or any(map(is_lone, sides)))
     return is_value or any(each > _LARGEST_IN_ALGEBRA or each % 1 for each in numbers)
@@ -105,6 +108,8 @@ def _is_plain(step: Step, reading: Reading) -> bool:
     link, sides = step.link, reading.claim.sides
     if link.names and {name.base for name in link.names} <= {*"αβb"} and not step.has_hats:
         return True
+    if link.names and {name.base for name in link.names} <= {*"nNkpσ"} and link.right.parts:
+        return not link.left.parts
     has_structure = any(isinstance(x, t.Fold | t.Derivative | t.Named) for x in t.walk(*sides))
     return not (
         has_structure
@@ -155,7 +160,9 @@ def unmatched(step: Step, reading: Reading) -> set[t.Name]:
 
 
 def _is_unmatched(step: Step, reading: Reading) -> bool:
-    return len(unmatched(step, reading)) > (_MOST_UNMATCHED if step.is_derivation else 0)
+    letters, entries = unmatched(step, reading), step.scope.glossary.entries.values()
+    has_meaning = any(spelt(each.head.name) in letters for each in entries)  # which is unread
+    return has_meaning or len(letters) > (_MOST_UNMATCHED if step.is_derivation else 0)
 
 
 def _is_undefined(step: Step, reading: Reading) -> bool:

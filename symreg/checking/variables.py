@@ -20,14 +20,15 @@ SERIES = Subject("series", frozenset("ε"))
 def variable_equation(link: Link, scope: Scope) -> Finding | None:
     """Such as xᵢ = zᵢ + vᵢ, a first stage, or uₜ = ρuₜ₋₁ + εₜ."""
     name, glossary, scheme = identifier(link.left), scope.glossary, scope.scheme
-    if name is None or not (letter := _variable(name)) or not scheme.stated:
+    if name is None or not (letter := _variable(name)):
         return None
     right = list(written(link.right))
     noise = {each.base + each.tag for each in right if each.base in NOISE and not each.accent}
     if link.right.kind != "sum" or not noise - {name.base}:
         return None
-    regressors = columns_of(scheme.regression).keys() - {"y"}
-    if letter == scheme.error and not any(each.accent or each.base in "yY" for each in right):
+    regressors = columns_of(scheme.regression).keys() - {"y"} if scheme.stated else set()
+    is_error = letter == scope.error or (not scope.error and letter in "uε" and name.label == "t")
+    if is_error and not any(each.accent or each.base in "yY" for each in right):
         glossary.errors |= noise
         scope.is_strange = True
         return _autoregression(link, scope) or STRANGE

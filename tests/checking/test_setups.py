@@ -97,9 +97,21 @@ def test_shapes_are_checked_where_the_line_cannot_be_judged(check, line):
         LINE + r"$w_i = 1/x_i$, $S = \sum w_i (y_i - b_0 - b_1 x_i)^2$. "
         r"$$\frac{\partial S}{\partial b_0} = -2 \sum w_i (y_i - b_0 - b_1 x_i) = 0$$",
         r"$y_i = x_i\beta + u_i$, so $X'X = \sum_i x_i'x_i$.",
+        r"The best linear predictor has $\beta = E[XX']^{-1} E[XY]$, and $e = Y - X'\beta$.",
+        MATRIX + r"$E_D[\hat\beta - E_D[\hat\beta]] = \hat\beta - E_D[\hat\beta]$",
+        MATRIX + r"In the SVD, $$(V D V')^{-1} V = V D^{-1} V' V = V D^{-1}$$",
+        MATRIX + r"$b_1 = (X_1'X_1)^{-1} X_1'y$ and $b_1^{s} = (X_1'X_1)^{-1} X_1'y$",
+        MATRIX + r"$Z$ is $n \times \ell$. If $\ell = k$, $\hat\beta_{IV} = (Z'X)^{-1} Z'y$.",
+        MATRIX + r"$\tilde\beta = (X'X + \lambda I)^{-1} X'y$",
+        LINE + r"A student claims that $\sum u_i = 0$.",
+        LINE + r"$\tilde\beta_1 = \sum x_i y_i / \sum x_i^2$",
+        LINE + r"$h(x_i) = x_i^2$, so the weight is $1 / \sqrt{h(x_i)} = 1 / x_i$.",
+        LINE + r"$$Cov(\hat y + e, \hat y) = Cov(\hat y, \hat y)$$",
+        LINE + r"$w_i = \bar x + 2 z_i$, so $$\hat\beta_1[y \sim w] = S_{zy} / (2 S_{zz})$$",
+        MATRIX + r"We draw $b_i \sim N(1, 0.5^2)$.",
     ],
 )
-def test_other_ways_with_matrices_raise_no_alarm(check, text):
+def test_other_ways_of_writing_raise_no_alarm(check, text):
     assert not check(text).faults
 
 
@@ -114,3 +126,39 @@ def test_other_ways_with_matrices_raise_no_alarm(check, text):
 def test_marking_forgives_nothing(check, line):
     assert not check(f"{LINE}$${line}$$").faults
     assert [fault.code for fault in check(f"{LINE}$${line}$$", strict=True).faults] == ["false"]
+
+
+@pytest.mark.parametrize(
+    ("setup", "line", "right", "wrong", "code"),
+    [
+        (MATRIX, r"\hat\beta_{IV} = (Z'X)^{-1} Z'y", "Z'y", "X'y", "false"),
+        (MATRIX, r"\tilde\beta = (X'WX)^{-1} X'Wy", "X'Wy", "X'W^{-1}y", "false"),
+        (LINE, r"\tilde\beta_1 = (y_n - y_1) / (x_n - x_1)", "y_n -", "y_n +", "false"),
+        (MATRIX + r"$r = y - X(Z'X)^{-1}Z'y$.", r"\hat\sigma^2 = r'r / n", "r'r", "rr'", "shape"),
+        (MATRIX + r"$Z$ is $n \times \ell$.", r"\hat\Pi = (Z'Z)^{-1} Z'X", "Z'X", "X'Z", "shape"),
+        (MATRIX + r"$R$ is $q \times k$.", r"X'Xb + R'\mu = X'y", "R'", "R", "shape"),
+        (MATRIX, r"C = I_n - \iota\iota' / n", r"\iota\iota'", r"\iota'\iota", "shape"),
+        ("", "(a + c + d) - (a - c) = (c + d) + c = 2c + d", "d) + c", "d) - c", "false"),
+        ("", "df = NT - N - 1 = N(T - 1) - 1", ") - 1", ") + 1", "false"),
+        ("", "A = p m - p (p m + (1 - p) q) = p (1 - p)(m - q)", "m - q", "m + q", "false"),
+        ("", r"B = \frac{a Var(S) + Cov(A, S)}{Var(S)} = a + \frac{Cov(A, S)}{Var(S) }",
+         "Var(S) }", "Var(A)}", "false"),
+    ],
+)  # fmt: skip
+def test_a_slip_is_found_among_letters_that_nothing_defines(check, setup, line, right, wrong, code):
+    assert not check(f"Setup: {setup}\n\n$${line}$$").faults
+    slipped = check(f"Setup: {setup}\n\n$${line.replace(right, wrong)}$$")
+    assert [(each.line, each.code) for each in slipped.faults] == [(3, code)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        LINE + r"$u_t = \rho u_{t-1} + v_t$, where $|\rho| < 1$",
+        LINE + r"The lag is $s \ge 0$",
+        LINE + r"Suppose that $\bar x = \bar y$. Then, when $\bar x = \bar y$",
+        r"$y = \beta x^* + \epsilon$, $x = x^* + u$. It is false that $plim\ \hat\beta = \beta$",
+    ],
+)
+def test_a_condition_is_not_proved(check, text):
+    assert check(text).statements[-1].status != "proved"

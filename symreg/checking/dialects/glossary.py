@@ -18,6 +18,9 @@ COVARIANCES = frozenset("ΩΣVWΨΦΛ")  # symmetric and positive definite, even
 _DEVIATION = re.compile(r"[yY][it]-\(?([a-dw]\d?)[-+]([a-dmw]\d?)[xX][it]")
 _ROW_TIMES_BETA = re.compile(r"(['⊤T]?)[xX][it]β")  # a transpose is spelt before its operand
 _RESIDUAL = re.compile("[εue]\u0302|(?<![A-Za-z])e[it]|['⊤T]e")
+_HATTED_RESIDUAL = re.compile(r"hat\W*(?:\w+\W+)?(?:[ue]|(?:var)?epsilon)(?![A-Za-z])")
+_RANDOM_ROWS = re.compile(r"E\W*(?:left|bigl?)?\W*X\s*X\s*['^]")
+_BLOCK_INVERSE = re.compile(r"\(['⊤T]X([12])(?:M[12])?X\1\)\^-1")
 _SIZE = re.compile(r"Σ[it]=1\^([nNmT])|Σ\^([nNmT])[it]=1")
 
 
@@ -38,6 +41,8 @@ class MatrixNotation(NamedTuple):
     is_stated: bool = False
     is_foreign: bool = False  # whether they have other shapes than n × k and k × 1
     is_partitioned: bool = False  # whether X₁ and β₁ are blocks
+    has_random_rows: bool = False  # whether X is also one row of the population, as in E[XX′]
+    size_letters: frozenset[str] = frozenset()  # the J or M that a stated shape has
     has_column_rows: bool = False  # whether the author last wrote xᵢ′β, and not xᵢβ
 
 
@@ -55,9 +60,12 @@ class Glossary:
     counts: dict[str, str] = field(default_factory=lambda: {"p": "p", "k": "k", "K": "k"})
     matrices: MatrixNotation = MatrixNotation()  # noqa: RUF009
     shapes: dict[Name, tuple[Term | None, Term | None]] = field(default_factory=dict)
+    # Those with a size of the author's own, such as Z's n × ℓ. They never age.
+    exact_shapes: dict[Name, tuple[Term | None, Term | None]] = field(default_factory=dict)
     vectors: set[Name] = field(default_factory=set)  # the xᵢ and zᵢ that have been transposed
     projections: set[str] = field(default_factory=set)  # the H, M or P that a proof has used
     has_residuals: bool = False  # whether they have had a letter of their own
+    hats_residuals: bool = False  # whether they have a hat anywhere in the document
     section: int = 0
     _limits: set[str] = field(default_factory=set)
 
@@ -106,6 +114,11 @@ class Glossary:
         bodies = (entry.body for entry in self.needed_by(names) if entry.body)
         return [name for body in bodies for name in written(body)]
 
+    def preview(self, text: str) -> None:
+        """The habits that any formula of a document shows for all of them."""
+        self.hats_residuals = bool(_HATTED_RESIDUAL.search(text))
+        self.matrices = self.matrices._replace(has_random_rows=bool(_RANDOM_ROWS.search(text)))
+
     def notice(self, side: Node) -> None:
         """Take the letters of a trial line from yᵢ − a − bxᵢ, and the sample size from Σₜ₌₁ᵀ."""
         text = spell(side)
@@ -113,6 +126,8 @@ class Glossary:
             self.trial |= {(letter[0], letter[1:]): at for at, letter in enumerate(found.groups())}
         if found := _ROW_TIMES_BETA.search(text):
             self.matrices = self.matrices._replace(has_column_rows=bool(found[1]))
+        if _BLOCK_INVERSE.search(text):
+            self.matrices = self.matrices._replace(is_partitioned=True)
         primed = (identifier(node.parts[0]) for node in side.walk() if node.kind == "transpose")
         rows = (x for x in primed if x and x.label in ("i", "t") and x.base in "xz")
         self.vectors.update(map(spelt, rows))

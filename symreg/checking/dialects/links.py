@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import pairwise
 
 from symreg.names.standard import MOMENTS, STANDARD
 from symreg.notation.identifiers import Identifier, barred, identifier, spell, split
@@ -11,6 +12,7 @@ from symreg.notation.syntax import Node, join
 
 _WORD = re.compile(r".*[a-z]{3}|[SM]S|[A-Z]SS|df|.*\d")  # a run of letters that is no product
 ANYTHING = Node("number", "0", (), 0, 0)  # the other side of one that is read alone
+TREES = 4096  # that a cache keeps, since a link and its definitions are read again and again
 _POSTFIX = ("sub", "sup", "transpose")
 
 
@@ -49,17 +51,31 @@ class Link:
     def is_about_chance(self) -> bool:
         """Whether it has a moment, a limit or a law."""
         spreads = any(name.base == "σ" and name.sub for name in self.names)
-        moments = any(name.base in MOMENTS for name in self.names)
+        moments = any(x.base in MOMENTS - {"V"} for x in self.names) or any(moments_in(self.tree))
         return spreads or moments or self.has_limit or self.operator == "∼"
 
 
-def written(tree: Node) -> Iterator[Identifier]:
+@lru_cache(maxsize=TREES)
+def written(tree: Node) -> tuple[Identifier, ...]:
     """Every name, also those in scripts and in runs of letters such as Xb."""
+    names: list[Identifier] = []
     for item in (piece for part in tree.each("product") for piece in letters_of(part)):
         name = identifier(item)
-        yield from [name] if name else ()
+        names += [name] if name else ()
+        if item.kind == "formula":  # as in β̂₁[y ~ w]
+            names += (Identifier(item, word) for word in re.findall(r"[A-Za-z]\w*", item.text))
         for part in filter(None, (name.sub, name.power)) if name else item.parts:
-            yield from written(part)
+            names += written(part)
+    return tuple(names)
+
+
+def moments_in(tree: Node) -> Iterator[Node]:
+    """Each moment or plim, with its argument. A V is a matrix unless it is plain and called."""
+    for node in tree.walk():
+        for function, argument in pairwise(node.each("product")):
+            is_matrix = function.text == "V" and (function.bold or argument.kind != "group")
+            if function.text in {*MOMENTS, "plim"} and not is_matrix:
+                yield join("product", [function, argument])
 
 
 def letters_of(item: Node) -> list[Node]:
@@ -91,6 +107,7 @@ def is_numeric(side: Node) -> bool:
     return all(part.kind not in ("word", "text", "fold") for part in side.walk())
 
 
+@lru_cache(maxsize=TREES)
 def has_matrices(side: Node) -> bool:
     """A bold E is an expectation, and a prime that stands alone, as in x′, may mark another x."""
     for node in side.walk():

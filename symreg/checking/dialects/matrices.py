@@ -13,7 +13,7 @@ from symreg.checking.dialects.matrix_names import DocumentLetters, Leeway
 from symreg.checking.dialects.moments import NOISE
 from symreg.checking.dialects.reading import SCREENS, Kind, Reading, Scenario, Screen, by_side
 from symreg.checking.dialects.schemes import Letter
-from symreg.checking.dialects.shorthand import for_matrices
+from symreg.checking.dialects.shorthand import for_matrices, with_small_entries
 from symreg.errors import SymregError
 from symreg.kernel import terms as t
 from symreg.kernel.matrices import terms as m
@@ -43,12 +43,13 @@ from symreg.verification.counterexamples import describe
 from symreg.verification.matrix_verdict import described, ruling
 
 _WORK_PER_STEP = 8  # of the evaluator, so that examples take as long as proofs
-_TRIES = 24  # examples: a slip fails on nearly any, unlike a claim that fails only at an edge
+_EXAMPLES = 30  # a slip fails on nearly any, unlike a claim that fails only at an edge
 _SCREEN_TRIES, _SCREEN_STEPS = 4, 300_000  # for all the edits of one link
+_MAX_SHAPINGS = 24  # choices of vector or scalar, of which a clash points to the likeliest
 Unknown = m.Matrix | t.Symbol
 MODEL_LETTERS = frozenset("XxyYβbεueHhMP")
 _COMMON = frozenset("IιJnNkKpσsijt∂π")
-_SHARED = frozenset("HMPKeu")  # which stand for other things too, beside other letters
+_SHARED = frozenset("HMPKJeu")  # which stand for other things too, beside other letters
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,7 +164,7 @@ def _may_hold(claim: t.Relation, evaluator: MatrixEvaluator) -> bool:
 
 @lru_cache(maxsize=512)
 def _decide(claim: t.Relation, read: MatrixClaim, work: int) -> Ruling:
-    return ruling(claim, read, allowance=Allowance(work, work // _WORK_PER_STEP, _TRIES))
+    return ruling(claim, read, allowance=Allowance(work, work // _WORK_PER_STEP, _EXAMPLES))
 
 
 def read_matrices(link: Link, case: Scenario, glossary: Glossary, choose: Choices) -> MatrixReading:
@@ -191,7 +192,8 @@ def read_matrices(link: Link, case: Scenario, glossary: Glossary, choose: Choice
     bound = {name.base for each in case.given if each in kept for name in each.names}
     bound |= {"b", *glossary.constants}
     free = [each for each in claim.letters if isinstance(each, Unknown)]
-    unbound = [each for each in free if each.name.sub or each.name.base not in bound]
+    blocks = {t.Name("b", sub=number) for number in "12" if glossary.matrices.is_partitioned}
+    unbound = [x for x in free if (x.name.sub or x.name.base not in bound) and x.name not in blocks]
     left, right = ({x.name for x in unbound if x in letters(side)} for side in relation.sides)
     _refuse_unknown_chance(relation, free, link)
     facts = list(_facts(relation, claim, case.tacit, choose))
@@ -202,7 +204,7 @@ def read_matrices(link: Link, case: Scenario, glossary: Glossary, choose: Choice
         case,
         relation,
         choose.made,
-        by_side(left, right, glossary.defining(link.names)),
+        by_side(left, right, (x for x in glossary.defining(link.names) if not glossary.find(x))),
         tuple(assumed),
         len(kept) < len(stated),
         {claim.model.estimate: claim.model.coefficients},
@@ -215,6 +217,8 @@ class _Reader:
     def __init__(self, link: Link, model: Model, glossary: Glossary, choose: Choices) -> None:
         self._link, self._model, self._glossary, self._choose = link, model, glossary, choose
         self._tree = for_matrices(link.tree, glossary)
+        if not model.parsed.dot and any(node.kind == "matrix" for node in link.tree.walk()):
+            self._tree = with_small_entries(self._tree)
         self._leeway = Leeway()
 
     def first_conforming(self) -> MatrixClaim:
@@ -247,18 +251,23 @@ class _Reader:
             table.read = found.read
             return found
 
-        return settled(reader, ClaimReader.links)
+        return settled(reader, ClaimReader.links, _MAX_SHAPINGS)
 
     def _usage(self, trees: Sequence[Node]) -> Usage:
         """A font that covers a whole product may make a scalar bold too."""
-        usage = Usage.of(trees)
-        nodes = [node for tree in trees for node in tree.walk()]
-        primed = Usage.of([_unbold(tree) for tree in trees]).vectors | self._glossary.vectors
+        usage, primed = _typing(tuple(trees))
         bold = {name for name in usage.vectors if name.base not in "nkpσ"}
-        marked = primed if self._leeway.freed is not None else primed | bold
-        return usage._replace(
-            vectors=frozenset(marked), has_limit=usage.has_limit or any(map(_is_drawn, nodes))
-        )
+        marked = primed | self._glossary.vectors | (bold if self._leeway.freed is None else set())
+        return usage._replace(vectors=marked)
+
+
+@lru_cache(maxsize=64)  # for each of the shapes and conventions that one link is read with
+def _typing(trees: tuple[Node, ...]) -> tuple[Usage, frozenset[t.Name]]:
+    """With the letters that are transposed."""
+    usage = Usage.of(trees)
+    is_drawn = any(_is_drawn(node) for tree in trees for node in tree.walk())
+    primed = Usage.of(list(map(_unbold, trees))).vectors
+    return usage._replace(has_limit=usage.has_limit or is_drawn), primed
 
 
 class _Hypotheses(ClaimReader):
@@ -292,28 +301,51 @@ def _leeways(link: Link, glossary: Glossary) -> Iterator[Leeway]:
         yield Leeway()
         if has_rows and not notation.has_column_rows:
             yield Leeway(rows=True)
-    freed = _SHARED if others else frozenset("HMPK") - glossary.projections
+    freed = _SHARED if others else frozenset("HMPKJ") - glossary.projections
     if has_rows and not notation.has_column_rows:
         freed |= {"x", "z"}
-    if not is_about_model(link, notation):
-        freed = MODEL_LETTERS | {"K"}
-    if others or bases & freed or glossary.needed_by(link.names) or any(x.sub for x in link.names):
+    if not rests_on_model(link, glossary):
+        freed = MODEL_LETTERS | {"K", "J"}
+    has_others = others or bases & freed or glossary.needed_by(link.names)
+    if has_others or notation.is_foreign or any(x.sub for x in link.names):
         yield Leeway(freed=freed)
     if any(base.islower() for base in others | (bases & freed)):
         yield Leeway(row_vectors=True, freed=freed)
 
 
-def is_about_model(link: Link, notation: MatrixNotation) -> bool:
+def rests_on_model(link: Link, glossary: Glossary) -> bool:
+    """Whether it is about the model, itself or through a definition of its section."""
+    bodies = (x.body for x in glossary.needed_by(link.names) if not glossary.is_stale(x))
+    links = (link, *(Link(body, "=", body) for body in bodies if body))
+    return any(_is_about_model(each, glossary.matrices) for each in links)
+
+
+def _is_about_model(link: Link, notation: MatrixNotation) -> bool:
     """Whether it has the letters that only the linear model has together."""
     letters = {name.base.replace("Y", "y") for name in link.names if _is_ours(name)}
-    primed = {spell(node.parts[0])[-1:] for node in link.tree.walk() if node.kind == "transpose"}
+    letters -= notation.size_letters
+    numbers = "12" if notation.is_partitioned else ""
+    operands = (spell(node.parts[0]) for node in link.tree.walk() if node.kind == "transpose")
+    primed = {each.rstrip(numbers)[-1:] for each in operands}
     has_hat = any(name.accent == "hat" and _is_ours(name) for name in link.names)
     bases = {name.base for name in link.names}
     has_design = "X" in primed or (notation.is_stated and "X" in bases and "Y" not in bases)
     is_sampled = ("μ" in bases or link.is_about_chance) and letters <= {*"Xy"}  # as any X may be
     is_sampled = is_sampled and "^-1" not in spell(link.tree)
+    if notation.has_random_rows and not (has_hat or _has_gram(link.tree)):
+        return False
     has_pair = len(letters) > 1 and not letters.isdisjoint("βεHhMP")
     return not notation.is_foreign and (has_hat or has_pair or (has_design and not is_sampled))
+
+
+def _has_gram(tree: Node) -> bool:
+    """Whether it has X′X or X′y, and not only the XX′ and X′β of one row."""
+    products = (node.parts for node in tree.walk() if node.kind == "product")
+    return any(
+        first.kind == "transpose" and spell(first.parts[0]) == "X" and spell(second)[0] in "XyY"
+        for items in products
+        for first, second in pairwise(items)
+    )
 
 
 def _is_ours(name: Identifier) -> bool:
@@ -336,6 +368,9 @@ def _facts(
         match letter:
             case m.Matrix(name, rows, columns) if rows == columns and name.base in COVARIANCES:
                 yield t.Relation(letter, ">", m.Zero(rows, rows))
+            case m.Matrix(t.Name("S"), rows, columns) if rows == columns:
+                if m.Transpose(letter) not in t.walk(*claim.sides):  # as a factor of SS′ would be
+                    yield t.Relation(m.Transpose(letter), "=", letter)
 
 
 def _refuse_unknown_chance(claim: t.Relation, free: Sequence[Unknown], link: Link) -> None:

@@ -23,7 +23,7 @@ from symreg.notation.errors import NotationError
 from symreg.notation.identifiers import Identifier
 from symreg.notation.syntax import Node
 
-_SCALARS = frozenset("σρ")
+_SCALARS = frozenset("σρα")
 _BLOCKS = {Name(base, sub=number) for base in "XM" for number in "12"}
 _ERRORS = {"e": "e", "ε": "ε", "u": "ε"}  # with the convention that says which is meant
 
@@ -61,13 +61,17 @@ class DocumentLetters(Letters):
     def meaning(self, name: Identifier) -> Term:
         if found := self.look_up(name):
             return found
-        if name.base[1:] or not name.base.isalpha() or (name.is_bare and name.base in "ijΔ"):
+        is_operator = name.base in "ijΔ" if name.is_bare else name.base == "E"
+        if name.base[1:] or not name.base.isalpha() or is_operator:
             raise name.node.error(f"{name.base} is not a name that the document defines")
         return self._unknown(name)
 
     def look_up(self, name: Identifier) -> Term | None:
         if found := self._authors(name):
             return found
+        is_size = name.is_bare and name.base in self._glossary.matrices.size_letters
+        if is_size and spelt(name) not in self.usage.vectors:
+            return self.free.setdefault(spelt(name), Symbol(spelt(name)))
         if name.base in (self._leeway.freed or ()) or name.tag or spelt(name) in self.free:
             return self.free.get(spelt(name))
         if (ours := self._in_our_letters(name)) is None:
@@ -95,9 +99,11 @@ class DocumentLetters(Letters):
         if name.base == "σ" and name.label in _ERRORS and not name.accent:
             return sigma(self.model, self._choose)
         try:
-            return super().look_up(ours)
+            found = super().look_up(ours)
         except NotationError:
             return None
+        self.marked += [found] if isinstance(found, m.Identity) else []  # which is never 1 × 1
+        return found
 
     def letter(self, name: Name) -> m.Matrix | Symbol:
         """Any letter may be a scalar, unless it is bold or transposed."""
@@ -131,10 +137,11 @@ class DocumentLetters(Letters):
         """The name as symreg writes it, or None for one of our letters that is not the model's."""
         notation, choose = self._glossary.matrices, self._choose
         base, label = notation.coefficient
+        is_block = notation.is_partitioned and name.label in ("1", "2")
         if name.base == base and (name.label == label or not label or name.accent):
             name = name._replace(base="β", sub=None if name.label == label else name.sub)
-        elif name.base == "b" and not name.label.isdecimal():
-            if {each.base for each in self.usage.names}.isdisjoint("XxyYβ"):
+        elif name.base == "b" and (is_block or not name.label.isdecimal()):
+            if not is_block and {each.base for each in self.usage.names}.isdisjoint("XxyYβ"):
                 return None
             is_estimate = name.accent == "hat" or choose("trial values") == AT_ESTIMATES
             return name._replace(base="β", accent=name.accent or "hat") if is_estimate else None

@@ -47,7 +47,8 @@ def written_moments(*terms: t.Term) -> list[t.Moment]:
 def _is_of_one_row(moment: t.Moment) -> bool:
     rows = frozenset().union(*[operand.free for operand in moment.operands])
     row = in_population(moment, t.sequences(moment))
-    return len(rows) == 1 and not (moment.conditional or moment.is_of_sample or row.free)
+    is_of_sample = moment.is_of_sample and rows != {t.UNIT}  # but Var(ŷ) is of all its rows
+    return len(rows) == 1 and not (moment.conditional or is_of_sample or row.free)
 
 
 def _is_random(moment: t.Moment, setting: Setting, every: bool = False) -> bool:

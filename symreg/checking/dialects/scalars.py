@@ -14,7 +14,7 @@ from symreg.checking.dialects.glossary import Glossary
 from symreg.checking.dialects.links import Link
 from symreg.checking.dialects.reading import SCREENS, Kind, Reading, Scenario, Screen, by_side
 from symreg.checking.dialects.scalar_names import ConventionLayer
-from symreg.checking.dialects.shorthand import for_scalars
+from symreg.checking.dialects.shorthand import apart, for_scalars
 from symreg.checking.dialects.unknown_names import NO_MODEL, algebra_layer, unknown_layer
 from symreg.errors import SymregError
 from symreg.kernel import terms as t
@@ -71,14 +71,18 @@ class ScalarReading(Reading):
         if isinstance(self.claim.right, t.Distribution):
             return lambda claim: claim.left == self.claim.left
         problem = self.setup.problem(self.claim)
-        drawn = islice((each for each in examples(problem) if each.n > 3), _SCREEN_TRIES)
-        evaluators = (Evaluator(example, problem.setting, _SCREEN_STEPS) for example in drawn)
-        failing = list(islice((x for x in evaluators if refute(problem, x)), SCREENS))
+        failing: dict[int, Evaluator] = {}  # by n, since at any one n many edits are alike
+        for example in islice((each for each in examples(problem) if each.n > 3), _SCREEN_TRIES):
+            evaluator = Evaluator(example, problem.setting, _SCREEN_STEPS)
+            if example.n not in failing and refute(problem, evaluator):
+                failing[example.n] = evaluator
+            if len(failing) == SCREENS:
+                break
 
         def may_hold(edited: t.Relation) -> bool:
             with suppress(Undefined, SymregError):
                 claim = edited.map(self.setup.interpret)
-                return all(_may_hold(claim, evaluator) for evaluator in failing)
+                return all(_may_hold(claim, evaluator) for evaluator in failing.values())
             return False
 
         return may_hold
@@ -165,7 +169,7 @@ def _of_variables(statistic: t.Named, variables: Sequence[t.Term]) -> t.Term:
 
 @lru_cache(maxsize=512)
 def _decide(claim: t.Relation, setup: Setup, work: int) -> Ruling:
-    return setup.decide(claim, work=work)
+    return setup.decide(claim, doubt=True, work=work)  # most readings are false
 
 
 def read_scalars(link: Link, case: Scenario, glossary: Glossary, choose: Choices) -> ScalarReading:
@@ -177,7 +181,8 @@ def read_scalars(link: Link, case: Scenario, glossary: Glossary, choose: Choices
     needed = glossary.needed_by(seen)
     seen += (defining := glossary.defining(seen))
     scheme = case.scheme
-    if any(name.base == "σ" and name.label in INDICES and not name.accent for name in seen):
+    deviations = (x for x in seen if x.base == "σ" and x.label in INDICES and not x.accent)
+    if not all(map(glossary.find, deviations)):
         scheme = scheme.but(errors="heteroskedastic")
     elif link.may_need_normality and scheme.model.errors == "iid":
         scheme = scheme.but(errors="normal")
@@ -195,7 +200,8 @@ def read_scalars(link: Link, case: Scenario, glossary: Glossary, choose: Choices
     sizes, trees = frozenset(glossary.sizes), [for_scalars(each.tree) for each in (link, *stated)]
     names = Resolver(model, model, (*layers, unknown_layer(seen)), sizes, informal=True)
     if link.is_about_chance:
-        names.roles = Roles(_variables(seen, link) | letters.written_variables([], trees, names))
+        variables = _variables(seen, [*link.names, *defining])
+        names.roles = Roles(variables | letters.written_variables([], trees, names))
     names = conventions.about_fit(names, link)
     own, *others = names.for_formulas(trees)
     claim = moments.with_moments(links(trees[0], own)[0], model.setting, choose)
@@ -254,18 +260,20 @@ def _read_algebra(link: Link, case: Scenario, glossary: Glossary) -> ScalarReadi
     has_sum = any(node.kind == "fold" or node.text == "bar" for node in link.tree.walk())
     if link.has_limit or link.operator not in COMPARISONS or (has_sum and link.is_about_chance):
         raise link.tree.error("it needs a model")
-    tree, layer = for_scalars(link.tree), algebra_layer(link)
+    trees, layer = [apart(for_scalars(x.tree)) for x in (link, *case.premises)], algebra_layer(link)
     names = Resolver(NO_MODEL, NO_MODEL, (layer,), frozenset(glossary.sizes), informal=True)
-    (claim,) = links(tree, *names.for_formulas([tree]))
+    formulas = zip(trees, names.for_formulas(trees), strict=True)
+    claim, *premises = (links(tree, resolver)[0] for tree, resolver in formulas)
     if any(isinstance(part, t.Derivative) for part in t.walk(*claim.sides)):
         raise link.tree.error("its names may depend on the variable of the derivative")
     left, right = (frozenset(_letters(side) - {t.N.name}) for side in claim.sides)
-    return ScalarReading(case, claim, {}, (left, right), (), False, {}, build(NO_MODEL), NO_MODEL)
+    assumed, setup = tuple(map(unicode, premises)), build(NO_MODEL, tuple(premises))
+    return ScalarReading(case, claim, {}, (left, right), assumed, False, {}, setup, NO_MODEL)
 
 
-def _variables(seen: Sequence[Identifier], link: Link) -> set[str]:
+def _variables(seen: Sequence[Identifier], own: Sequence[Identifier]) -> set[str]:
     """The letters that are random variables in a link about chance."""
-    bare = {name.base for name in link.names if name.is_bare}
+    bare = {name.base for name in own if name.is_bare}
     indexed = {name.base for name in seen if name.label in INDICES}
     return (bare & _RANDOM) | (indexed & (_RANDOM | {"x"}))
 

@@ -47,7 +47,8 @@ class DocumentModel:
     def fitting(self, regressor: str) -> "DocumentModel":
         """With this variable in the regression, in the place of the true regressors."""
         model = replace(self.model, formula=f"{self.model.formula.partition('~')[0]}~ {regressor}")
-        return replace(self, fitted=DocumentModel(model, self.letters[:2]))
+        letters = self.letters if self.regression.intercept else (("α", ""), *self.letters)
+        return replace(self, fitted=DocumentModel(model, letters[:2]))
 
     def through_origin(self) -> "DocumentModel | None":
         if not (self.regression.intercept and self.regression.regressors):

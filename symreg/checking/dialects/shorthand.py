@@ -1,9 +1,10 @@
 """The ways of typing that notes have and `verify` has not, rewritten as those that it has."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 from symreg.checking.dialects.glossary import Glossary
-from symreg.checking.dialects.links import letters_of
+from symreg.checking.dialects.links import TREES, letters_of
 from symreg.names.calls import bracketed, is_random
 from symreg.names.definitions import Key, key_of
 from symreg.names.matrix_syntax import core
@@ -14,6 +15,7 @@ from symreg.notation.syntax import Node, join, parse
 _FUNCTION_LETTERS = frozenset("fghlℓφψFGΦ")
 
 
+@lru_cache(maxsize=TREES)
 def for_scalars(node: Node) -> Node:
     """Without the OLS of an estimate, and with Eₙ[a] as a mean."""
     if node.kind in ("sub", "sup") and spell(node.parts[1]) in ("OLS", "ols", "LS"):
@@ -28,6 +30,14 @@ def for_scalars(node: Node) -> Node:
             )
             parts[at : at + 2] = [_in_place_of_core(parts[at + 1], _grouped(mean))]
     return _with_parts(node, parts)
+
+
+def apart(node: Node) -> Node:
+    """With each run of letters, such as NT, as a product."""
+    items = [piece for item in node.each("product") for piece in letters_of(item)]
+    if items[1:]:
+        return join("product", list(map(apart, items)))
+    return node if identifier(node) else node._replace(parts=tuple(map(apart, node.parts)))
 
 
 def run_on(node: Node) -> Node:
@@ -47,6 +57,15 @@ def run_on(node: Node) -> Node:
 
 def for_matrices(side: Node, glossary: Glossary) -> Node:
     return _expanded(for_scalars(side), glossary, {})
+
+
+def with_small_entries(node: Node) -> Node:
+    """Beside a design that is written out, Xᵢ and X̄ are those of its one regressor."""
+    if node.kind == "sub" or node.text == "bar":
+        letter = node.parts[0].unbraced()
+        if letter.text == "X" and not letter.bold:
+            return node._replace(parts=(letter._replace(text="x"), *node.parts[1:]))
+    return node._replace(parts=tuple(map(with_small_entries, node.parts)))
 
 
 def _expanded(node: Node, glossary: Glossary, arguments: Mapping[Key, Node]) -> Node:
@@ -75,22 +94,34 @@ def _with_calls(items: list[Node], glossary: Glossary) -> list[Node]:
         name = identifier(done[-1]) if done and core(item).text == "(" else None
         entry = name and glossary.entries.get(key_of(name, "function"))
         given = core(item).parts[0].each("given")[0].each("list") if name else ()
-        if done and done[-1].text == "V" and item.kind == "group" and is_random(item):
-            done[-1:] = [done[-1]._replace(kind="text", text="Var"), item]
+        if done and _is_variance(done[-1], item):
+            done[-1:] = [done[-1]._replace(kind="text", text="Var", parts=()), item]
         elif entry and entry.body and len(given) == len(entry.head.parameters):
             names = filter(None, map(identifier, entry.head.parameters))
             values = {key_of(x, "value"): _grouped(v) for x, v in zip(names, given, strict=True)}
             body = _expanded(for_scalars(entry.body), glossary.without(entry), values)
-            done[-1] = _in_place_of_core(item, _grouped(body))
-        elif name and bracketed(item) and (entry or _may_be_function(name)):
+            if entry.head.logged and [each.text for each in done[-2:-1]] != ["ln"]:
+                raise item.error("only the logarithm of this function is defined")
+            done[-1 - entry.head.logged :] = [_in_place_of_core(item, _grouped(body))]
+        elif name and bracketed(item) and (entry or _may_be_function(name, item)):
             raise name.node.error(f"the document does not define the function {name.base}")
+        elif done and spell(done[-1]) == "s^2" and item.text == r"\{":
+            raise item.error("an estimated variance is not read in matrices")
         else:
             done.append(item)
     return done
 
 
-def _may_be_function(name: Identifier) -> bool:
-    """Such as g(β) and β̂(λI). But σ̂²(X′X)⁻¹ and X̂(X̂′X̂)⁻¹ are products."""
+def _is_variance(first: Node, second: Node) -> bool:
+    """V(β̂) and σ²{β̂}"""
+    is_sign = first.text == "V" or (spell(first) == "σ^2" and second.text == r"\{")
+    return is_sign and second.kind == "group" and is_random(second)
+
+
+def _may_be_function(name: Identifier, argument: Node) -> bool:
+    """Such as g(β) and β̂(λI). But σ̂²(X′X)⁻¹, X̂(X̂′X̂)⁻¹ and φₖ(y − a) are products."""
+    if name.sub and core(argument).parts[0].kind == "sum":
+        return False
     return name.base in _FUNCTION_LETTERS or bool(name.accent and name.base in "βδθγ")
 
 

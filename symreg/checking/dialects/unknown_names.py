@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import pairwise
 from typing import Any, NoReturn
 
 from symreg.checking.dialects.links import Link
 from symreg.kernel.terms import UNIT, Element, Name, Symbol, Term
 from symreg.model.regression import regression
 from symreg.model.specification import Model
-from symreg.names import calls
+from symreg.names import calls, functions
 from symreg.names.resolver import ANY, Function, Layer, Resolver
 from symreg.names.standard import MOMENTS, STANDARD
 from symreg.notation.characters import ACCENTS
@@ -31,7 +32,26 @@ def algebra_layer(link: Link) -> Layer:
     meaning = _drawn if link.is_about_chance else letter_of
     values = {_key(name): meaning for name in link.names if name.base.isalpha()}
     applied = {key: _unconditional(STANDARD.functions[key]) for key in _ALGEBRA}
-    return Layer(values, {**applied, ANY: UNDEFINED_FUNCTION})
+    applied["E"] = applied["E"]._replace(encloses_power=_is_of_sum)
+    factors = _factors(link.tree)
+
+    def is_called(name: Identifier, following: Node | None, names: Resolver) -> bool:
+        inside = calls.bracketed(following)
+        is_factor = name.base in factors and inside is not None and inside.kind == "sum"
+        return not is_factor and _looks_called(name, following, names)
+
+    return Layer(values, {**applied, ANY: Function(_refuse, is_called)})
+
+
+def _is_of_sum(call: Application, names: Resolver) -> bool:
+    return functions.is_sum(call.argument)
+
+
+def _factors(tree: Node) -> set[str]:
+    """The letters that stand somewhere without a bracket after them, as p does in p(1 − p)."""
+    pairs = (pair for node in tree.walk() for pair in pairwise(node.each("product")))
+    called = {part for first, second in pairs if calls.bracketed(second) for part in first.walk()}
+    return {node.text for node in tree.walk() if node.kind == "word" and node not in called}
 
 
 def _key(name: Identifier) -> str:

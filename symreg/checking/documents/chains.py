@@ -38,6 +38,7 @@ _OBJECTIVE = re.compile(
 )
 _SIZE = re.compile(r"(?<!1)(?<!1\})_\s*\{[^{}]*\\times[^{}]*\}")  # as in X_{n \times k}
 _GRADIENT = re.compile(r"\\nabla\s*_\s*(\\[A-Za-z]+|\w|\{(?:[^{}]|\{[^{}]*\})*\})")
+_OF_ARGUMENT = re.compile(r"\\nabla\s*(?=[^_(\s][^(]{0,20}\(([^(),]+?)(?:\\right)?\))")  # ∇J(w)
 _GROUP_MEAN = re.compile(r"\\(?:bar|overline)\s*\{?[yY]\}?(?=_\{?[0-9A-MO-Zc])")  # a name to define
 _GIVEN_X = re.compile(
     r"(?:\\mid|\\vert|(?<!\\)\|)\s*(?:\\[a-z]+\s*)?\{?[xX][^|()\]]*(?<!\\})$"
@@ -134,7 +135,8 @@ def syntax(text: str) -> Node | SymregError:
     if not text:
         return SymregError("one side is words, or is missing")
     text = _GROUP_MEAN.sub(r"\\text{ȳ}", text)
-    text = _GRADIENT.sub(r"\\frac\\partial{\\partial \1}", text)
+    for gradient in (_GRADIENT, _OF_ARGUMENT):
+        text = gradient.sub(r"\\frac\\partial{\\partial \1}", text)
     try:
         return parse(_GIVEN_X.sub("", _SIZE.sub(lambda size: blank(size[0]), text)), EXTENSIONS)
     except SymregError as error:

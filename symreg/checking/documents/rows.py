@@ -19,6 +19,7 @@ SPACES = {" ", "~", r"\,", r"\;", r"\:", r"\!", "\\ ", "\\\n", r"\enspace", r"\t
 GAPS = {r"\quad", r"\qquad", "&"}
 
 _ROWS = re.compile(rf"{ENVIRONMENTS}|aligned(at)?|split|gathered|multlined")
+_ROW_ENDS = (r"\\", r"\newline", r"\cr")
 _SYSTEMS = {"array", "cases", "dcases", "rcases"}  # rows of equations, where they stand alone
 _WITH_COLUMNS = {"array", "alignat", "alignedat", "IEEEeqnarray"}
 _TEXT = re.compile(r"\\(text(rm|it|bf|normal)?|[mh]box|mathrm)")
@@ -118,7 +119,7 @@ def _physical(pending: list[Lexeme]) -> Iterator[Row]:
         name = text.partition("{")[2].rstrip("*}") if text.startswith(r"\begin{") else ""
         if name and not (_ROWS.fullmatch(name) or (name in _SYSTEMS and _ends_statement(row))):
             row.append(_environment(pending))
-        elif name or text.startswith(r"\end{") or (text in (r"\\", r"\newline") and braces <= 0):
+        elif name or text.startswith(r"\end{") or (text in _ROW_ENDS and braces <= 0):
             pending.pop()
             _drop_layout(name, pending)
             yield _without_fence(row)

@@ -9,10 +9,10 @@ from symreg.notation.identifiers import Identifier, identifier
 from symreg.notation.syntax import Node
 
 _PRODUCT = re.compile(r"\(?(?P<rows>[^{}=]+?)(?:\\times|×)(?P<columns>[^{}=]+)")
-_SPACE = re.compile(r".*R\W*\^\s*\{(?P<rows>[^{}]+?)(?:\\times|×)(?P<columns>[^{}]+)\}\s*")
+_SPACE = re.compile(r".*R\W*\^\s*\{?(?P<rows>[^{}]+?)(?:(?:\\times|×)(?P<columns>[^{}]+))?\}?\s*")
 _SUBSCRIPT = re.compile(r"[^_]*_\s*\{(?P<rows>[^{}]+?)\\times(?P<columns>[^{}]+)\}\s*")
 _IS = re.compile(r"\s*(?:is|be|has|of|denotes?|\(|:)[\w\s-]{0,40}")
-_MATRIX = re.compile(r"[\w\s-]{0,30}(?:matrix|vector)[\w\s-]{0,20}")
+_MATRIX = re.compile(r"[\w\s-]{0,30}(?:matrix|vector|Jacobian)[\w\s-]{0,20}")
 
 
 class StatedShape(NamedTuple):
@@ -40,6 +40,10 @@ def stated_shapes(chains: Sequence[RelationChain | None]) -> Iterator[StatedShap
 def _shape(side: Side, size: re.Match[str] | None) -> Iterator[StatedShape]:
     name = identifier(side.tree) if size and isinstance(side.tree, Node) else None
     if name and size and not name.power:
-        rows, columns = (syntax(size[each].strip("() \\,")) for each in ("rows", "columns"))
+        rows, columns = (syntax(_trimmed(size[each] or "1")) for each in ("rows", "columns"))
         if isinstance(rows, Node) and isinstance(columns, Node):
             yield StatedShape(name, rows, columns)
+
+
+def _trimmed(size: str) -> str:
+    return re.sub(r"^(?:[( ]|\\,)+|(?:[) ]|\\,)+$", "", size)
