@@ -11,7 +11,7 @@ from symreg.notation.limits import INDICES
 _USUAL = frozenset("xXyYβεueσnNkKpIιijtE∂")
 _OF_DESIGN = frozenset("XxβbeHhPM")
 _MAX_PREMISES = 12
-_REMEMBERED = 60  # formulas, after which the letters of a premise are likely to have a new use
+_REMEMBERED = 40  # formulas, after which the letters of a premise are likely to have a new use
 _CLOSE, _RECENT = 2, 6  # how many formulas a condition reaches, if the text uses it or not
 
 

@@ -49,7 +49,7 @@ def readings(link: Link, case: Scenario, glossary: Glossary) -> Iterator[Reading
     pending: list[dict[str, str]] = [dict(link.fixed)]
     errors: list[SymregError] = []
     read = False
-    while pending and len(errors) < MAX_READINGS:
+    while pending and len(errors) < (MAX_READINGS if read else _LIKELIEST):
         chosen, reading = pending.pop(0), None
         choose = Choices(glossary.meanings, link.loose, chosen)
         try:
@@ -92,7 +92,8 @@ def attempt(link: Link, case: Scenario, glossary: Glossary) -> Outcome:
             else:
                 _rule(reading, outcome)
             is_hopeless = reading.unbound[0] != reading.unbound[1] and not case.premises
-            if outcome.proof or outcome.undecided[1:] or is_hopeless:
+            is_beyond = outcome.undecided and (outcome.undecided[1:] or case.premises)
+            if outcome.proof or is_beyond or is_hopeless:
                 break
     except SymregError as error:
         outcome.unreadable = error

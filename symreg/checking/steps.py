@@ -81,15 +81,18 @@ class Step:
     def read_alone(self, side: Node) -> Reading:
         """In the dialects of the whole link, whose other side may show that it has matrices."""
         if side not in self._alone:
-            trees = [each.tree for each in (self.left, self.right) if isinstance(each.tree, Node)]
-            whole = Link(trees[0], "=", trees[-1]) if trees else Link(side, "=", side)
-            cases = (*self.scope.scenarios(whole), *self.scope.last_resorts(whole))
-            self._alone[side] = _first_reading(
-                side, dict.fromkeys(Scenario(*x[:2]) for x in cases), self.scope
-            )
+            self._alone[side] = _first_reading(side, self._bare_scenarios, self.scope)
         if isinstance(found := self._alone[side], SymregError):
             raise found
         return found
+
+    @cached_property
+    def _bare_scenarios(self) -> list[Scenario]:
+        sides = (self.left.objective, self.right.objective)
+        trees = [tree for tree in sides if isinstance(tree, Node)]
+        whole = Link(trees[0], "=", trees[-1])
+        cases = (*self.scope.scenarios(whole), *self.scope.last_resorts(whole))
+        return list(dict.fromkeys(Scenario(*case[:2]) for case in cases))
 
     @cached_property
     def outcomes(self) -> list[Outcome]:
@@ -102,7 +105,7 @@ class Step:
         return found
 
     def _attempts(self, cases: Iterable[Scenario]) -> Iterator[Outcome]:
-        for case in cases:
+        for case in (x for x in cases if not (x.premises and self._is_seldom_claimed)):
             yield (outcome := self.attempt(case._replace(is_glance=self._is_seldom_claimed)))
             if outcome.proof:
                 return
@@ -125,10 +128,12 @@ class Step:
 
     @cached_property
     def _is_seldom_claimed(self) -> bool:
-        """A condition such as t ≠ s, or a value such as R² = 0.3, where nothing more is written."""
+        """A condition such as t ≠ s, a value such as R² = 0.3, or a case after "if"."""
         sides = (self.link.left, self.link.right)
+        if self.link.operator in ("<", ">", "!="):  # no slip in these is ever reported
+            return True
         is_short = all(is_lone(side) or is_numeric(side) for side in sides)
-        return is_short and (self.link.operator in ("<", ">", "!=") or any(map(is_numeric, sides)))
+        return is_short and (prose.is_case(self.chain) or any(map(is_numeric, sides)))
 
     @cached_property
     def premises(self) -> list[Hypothesis]:

@@ -106,9 +106,10 @@ class Node(NamedTuple):
     bold: bool = False
 
     def walk(self) -> Iterator["Node"]:
-        yield self
-        for part in self.parts:
-            yield from part.walk()
+        pending = [self]
+        while pending:
+            yield (node := pending.pop())
+            pending += reversed(node.parts)
 
     def each(self, kind: str) -> tuple["Node", ...]:
         """The parts of a list, sum or product, of which this node may be the only one."""

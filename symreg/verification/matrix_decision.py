@@ -50,6 +50,8 @@ def decide(
         return found if refute or found.status != "refuted" else _NO_PROOF
     examples, result = (Populations if problem.means else Examples)(problem, allowance), _NO_PROOF
     is_equation = problem.claim.operator == "="
+    if allowance.doubt and refute and (failed := _counterexample(problem, examples.failing(1))):
+        return failed
     if is_equation and (plain := _proof(examples, _NO_STEPS)).status == "proved":
         return plain
     for attempt, (growth, rounds) in enumerate(ATTEMPTS if is_equation else ATTEMPTS_AT_SQUARES):

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from symreg.checking.dialects.conventions import CONVENTIONS, RESIDUAL
-from symreg.checking.dialects.links import written
+from symreg.checking.dialects.links import TREES, written
 from symreg.checking.dialects.schemes import Letter
 from symreg.kernel.terms import Name, Term
 from symreg.names.definitions import Definition, Head, Key, key_of
@@ -96,8 +97,7 @@ class Glossary:
         return entry.section not in (None, self.section)
 
     def find(self, name: Identifier) -> Entry | None:
-        found = (self.entries.get(key_of(name, kind)) for kind in ("value", "sequence", "function"))
-        return next(filter(None, found), None)
+        return next(filter(None, map(self.entries.get, _keys(name))), None)
 
     def needed_by(self, names: list[Identifier]) -> list[Entry]:
         """The definitions of these names, and of those that they are defined by."""
@@ -156,3 +156,8 @@ class Glossary:
             self.meanings.setdefault("MSR", ("the explained mean square",))
             self.meanings.setdefault("MSE", ("SSres/(n − p)", "SSres/n"))
         return self.meanings[topic] != before
+
+
+@lru_cache(maxsize=TREES)
+def _keys(name: Identifier) -> tuple[Key, ...]:
+    return tuple(key_of(name, kind) for kind in ("value", "sequence", "function"))

@@ -42,7 +42,7 @@ from symreg.search.matrices.populations import Populations
 from symreg.verification.counterexamples import describe
 from symreg.verification.matrix_verdict import described, ruling
 
-_WORK_PER_STEP = 8  # of the evaluator, so that examples take as long as proofs
+_WORK_PER_STEP = 12  # of the evaluator, so that examples take less time than proofs
 _EXAMPLES = 30  # a slip fails on nearly any, unlike a claim that fails only at an edge
 _SCREEN_TRIES, _SCREEN_STEPS = 4, 300_000  # for all the edits of one link
 _MAX_SHAPINGS = 24  # choices of vector or scalar, of which a clash points to the likeliest
@@ -87,8 +87,12 @@ class MatrixReading(Reading):
         return may_hold
 
     def _finite(self, claim: t.Relation) -> list[MatrixProblem]:
-        """The problems without limits that decide a claim."""
-        problem = MatrixProblem(claim, self.read.setting, self.read.given)
+        """The problems without limits or laws that a true claim gives."""
+        problem, (left, law) = MatrixProblem(claim, self.read.setting, self.read.given), claim.sides
+        if self.read.setting.population is None and isinstance(law, t.Distribution):
+            moments = (t.Moment("E", (left,)), t.Moment("Var", (left,)))  # of χ², just the mean
+            pairs = zip(moments, law.parameters, strict=False)
+            return [replace(problem, claim=t.Relation(a, "=", b)) for a, b in pairs]
         if self.read.setting.population is None:
             return [problem]
         reduction = LimitReduction(problem, self.read.setting.population)
@@ -96,7 +100,7 @@ class MatrixReading(Reading):
 
     def _counterexamples(self) -> list[MatrixEvaluator]:
         found = self.ruling
-        if not (isinstance(found, MatrixRuling) and found.failure) or self.claim.operator == "∼":
+        if not (isinstance(found, MatrixRuling) and found.failure):
             return []
         problem = self._finite(self.claim)[-1]
         drawn = (Populations if problem.means else Examples)(problem, Allowance(0, _SCREEN_STEPS))
@@ -164,7 +168,8 @@ def _may_hold(claim: t.Relation, evaluator: MatrixEvaluator) -> bool:
 
 @lru_cache(maxsize=512)
 def _decide(claim: t.Relation, read: MatrixClaim, work: int) -> Ruling:
-    return ruling(claim, read, allowance=Allowance(work, work // _WORK_PER_STEP, _EXAMPLES))
+    allowance = Allowance(work, work // _WORK_PER_STEP, _EXAMPLES, doubt=True)
+    return ruling(claim, read, allowance=allowance)
 
 
 def read_matrices(link: Link, case: Scenario, glossary: Glossary, choose: Choices) -> MatrixReading:

@@ -19,6 +19,7 @@ from symreg.report.blocks import Text
 # For one ruling, so that no equation stalls its file. A link that has an undefined
 # letter on one side only is nearly always false.
 WORK, GLANCE = 2_000_000, 200_000
+_PREMISE_SHARE = 3  # what follows from a premise takes few steps, and what does not takes them all
 SCREENS = 2  # examples, since one may have a 1 or a 0 that hides a power or a factor
 _LAW_PARTS = 3  # a t or an F law is two laws and their independence
 # The kinds of slip. A "name" has the right letter with other marks.
@@ -107,7 +108,9 @@ class Reading(ABC):
     def ruling(self) -> Ruling:
         """Raises MalformedError if the claim has no meaning."""
         try:
-            work = GLANCE if self.case.is_glance or self.unbound[0] != self.unbound[1] else WORK
+            is_open = self.unbound[0] != self.unbound[1]
+            work = GLANCE if self.case.is_glance or is_open else WORK
+            work = min(work, WORK // _PREMISE_SHARE) if self.case.premises else work
             return self._decide(work * _LAW_PARTS if self.claim.operator == "∼" else work)
         except LimitError as error:
             return undecided(str(error))

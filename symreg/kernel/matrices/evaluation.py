@@ -168,7 +168,17 @@ class MatrixEvaluator:
 
     def _value(self, term: Term) -> Grid:
         of, size = self.of, self.size
-        match term:
+        match term:  # the commonest first
+            case t.Named(value=value):
+                return of(value)
+            case t.Neg(operand):
+                return grids.scaled(of(operand), -1)
+            case t.Add(terms):
+                return reduce(grids.plus, map(of, terms))
+            case t.Mul(factors):
+                return reduce(self._times, map(of, factors))
+            case m.Transpose(operand):
+                return grids.transposed(of(operand))
             case t.Number(value):
                 return [[rational(value)]]
             case t.PI:
@@ -189,8 +199,6 @@ class MatrixEvaluator:
                 widths = list(map(size, sizes))
                 start = sum(widths[:place])
                 return [row[start : start + widths[place]] for row in grids.identity(sum(widths))]
-            case m.Transpose(operand):
-                return grids.transposed(of(operand))
             case m.Trace(operand):
                 return [[sum(row[at] for at, row in enumerate(of(operand)))]]
             case m.Determinant(operand):
@@ -205,14 +213,6 @@ class MatrixEvaluator:
             case m.Blocks():
                 lines = (line for row in term.grid for line in zip(*map(of, row), strict=True))
                 return [[entry for piece in line for entry in piece] for line in lines]
-            case t.Named(value=value):
-                return of(value)
-            case t.Neg(operand):
-                return grids.scaled(of(operand), -1)
-            case t.Add(terms):
-                return reduce(grids.plus, map(of, terms))
-            case t.Mul(factors):
-                return reduce(self._times, map(of, factors))
             case t.Div(numerator, denominator):
                 return grids.scaled(of(numerator), apply("inverse", self.scalar(denominator)))
             case t.Call("sqrt", operand):

@@ -65,7 +65,7 @@ def eliminated(grid: Grid) -> tuple[Value, Grid | None]:
         rows[at], rows[found] = rows[found], rows[at]
         determinant = determinant * rows[at][at] * (1 if found == at else -1)
         (pivot,) = scaled([rows[at]], apply("inverse", rows[at][at]))
-        rows = [[a + b * (row[at] * -1) for a, b in zip(row, pivot, strict=True)] for row in rows]
+        rows = [plus([row], scaled([pivot], row[at] * -1))[0] for row in rows]
         rows[at] = pivot
     return determinant, [row[size:] for row in rows]
 
