@@ -28,6 +28,7 @@ MISMEASURED = [r"y_i = \beta_0 + \beta_1 w_i + u_i", "x_i = w_i + v_i"]
 MISMEASURED += ["Cov(w, v) = 0", "Cov(v, u) = 0"]
 GROUPS = [r"x_i \in \{0, 1\}", r"n_1 = \sum x_i", "n_0 = n - n_1"]
 GROUPS += [r"\bar y_1 = \frac{\sum x_i y_i}{n_1}", r"\bar y_0 = \frac{\sum (1 - x_i) y_i}{n_0}"]
+NOISY = ["y_i = w_i + v_i", r"w_i = \beta_0 + \beta_1 x_i + u_i", "Cov(x, v) = 0"]
 OMITTED = [r"y_i = \beta_0 + \beta_1 x_i + \beta_2 z_i + u_i", "S_{xz} = 0"]
 EQUICORRELATED = [r"Cov(u_i, u_j) = \rho \sigma^2", r"i \ne j"]
 SLOPE_T = [r"t = \hat\beta_1 / SE(\hat\beta_1)"]
@@ -216,6 +217,32 @@ def test_each_kind_of_claim_is_explained_and_concluded_as_asked(claim, model, gi
             None,
             [],
             "= 2 β₁ differentiate",
+        ),
+        (r"\hat\beta_0[y ~ w] = \hat\beta_0", None, ["w_i = c x_i"], "= β̂₁/c definition of β̂₁ (1)"),
+        (r"\hat\beta_1[y ~ 0 + x] = \bar y_1", None, GROUPS, "/(Σᵢ xᵢ) xᵢ² = xᵢ (given)"),
+        (r"\hat\beta_1 = \hat\beta_1[y ~ x]", "y ~ x | z", ["z_i = c x_i"], "= c S_xy/(c S_xx)"),
+        (r"Var(\hat\beta_1) \ge 4 \sigma^2 / n", None, GROUPS[:1], "is a share"),
+        (
+            r"Var(\hat\beta_0 + \hat\beta_1 \bar x) = \sigma^2 / n",
+            None,
+            [],
+            "= Var(ȳ) cancel terms",
+        ),
+        (r"\frac{\partial^2}{\partial b^2} \sum (y_i - b x_i)^2 \ge 0", None, [], "= Σᵢ 2 xᵢ²"),
+        (r"E[(y - a - b x)^2] \ge \sigma^2", None, [], "a square is not negative"),
+        (r"plim \hat\beta_1 = \beta_1", None, NOISY, "Cov(x, w + v)"),
+        (
+            r"Var((u_n - u_1) / (n - 1)) = 2 \sigma^2 (1 - \rho) / (n - 1)^2",
+            None,
+            EQUICORRELATED,
+            "= ρ σ² (given)",
+        ),
+        (ROOT + r"\bar u" + TENDS + r"\sigma^2)", None, [], "independent draws of ε"),
+        (
+            r"S_{xy} = \hat\beta_1 S_{xx} + \hat\beta_2 S_{xz}",
+            "y ~ x + z",
+            [],
+            "since that is zero",
         ),
         (r"Var(\bar y / \bar x) \ge Var(\hat\beta_1)", "y ~ 0 + x", [], "σ²/(S_xx + n x̄²)"),
         (r"\hat\beta_1[y ~ x] \hat\beta_1[x ~ y] = R^2", None, [], "R² = 1 − SSR/SST definition"),

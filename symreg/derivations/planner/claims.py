@@ -10,8 +10,8 @@ from symreg.derivations.planner import atoms, layout
 from symreg.derivations.planner.exercise import Exercise
 from symreg.derivations.planner.lemmas import Lemmas
 from symreg.derivations.planner.moves import LINE, Move, Route
-from symreg.derivations.planner.plans import Calculation, Line, Plan, leap, lines, renamed
-from symreg.derivations.planner.results import SHORTCUT
+from symreg.derivations.planner.plans import Calculation, Line, Plan, cited, leap, lines, renamed
+from symreg.derivations.planner.results import NORMAL_EQUATIONS, SHORTCUT
 from symreg.derivations.planner.rules import Rules
 from symreg.derivations.planner.search import WORK, Search
 from symreg.kernel import terms as t
@@ -57,6 +57,12 @@ class Planner:
             return ()
         return tuple(part for pair in pairs for part in self.identity(*pair, may_quote=True))
 
+    def with_lemmas(self, plan: Plan) -> Plan:
+        """With each equation that it cites, and does not show, shown first."""
+        shown = [(part.first, part.last) for part in plan if isinstance(part, Calculation)]
+        missing = (each.sides for each in cited(plan) if each.sides not in shown)
+        return *(part for sides in missing for part in self.identity(*sides, may_flip=False)), *plan
+
     def _with_lemma(
         self, left: t.Term, right: t.Term, routes: tuple[Route, Route], result: Move
     ) -> Plan:
@@ -79,19 +85,24 @@ class Planner:
             return only
         if isinstance(only.old, t.Moment):  # those of a mean are too plain to show again
             return None if atoms.is_mean(self.exercise.simplified(only.old.operands[0])) else only
-        is_subject = only.old in self.exercise.fit.estimates and only.old in atoms.atoms(left)
+        is_subject = only.old in self.exercise.fit.estimates and only.old in atoms.atoms(
+            left, right
+        )
         is_alike = only.new != t.ZERO or type(left) is type(only.old) is t.Sum  # zeros all agree
-        is_worked = any(move.kind == "rule" and move.parts for move in moves)  # multiplied out
+        is_worked = any(move.kind == "rule" for move in moves)
         is_whole = is_alike and not is_worked and self.exercise.holds(only.old, left)
         return only if is_subject or is_whole else None
 
     def _from_normal_equations(self, moves: list[Move], plan: Plan) -> Plan:
-        """The formula of an estimate is a definition to any other claim, but not to itself."""
+        """An estimate's formula, or its equation, may be quoted for any claim but itself."""
         fit, chain = self.exercise.fit, plan[-1]
         assert isinstance(chain, Calculation)
-        if [m.old for m in moves] != [chain.first] or chain.first not in fit.estimates:
+        if len(moves) != 1 or fit.formula.overidentified:
             return ()
-        if moves[0].kind != "definition" or fit.formula.overidentified:
+        (move,) = moves
+        is_equation = move.words == NORMAL_EQUATIONS and move.old in fit.response_sums
+        is_formula = move.kind == "definition" and move.old == chain.first in fit.estimates
+        if not (is_equation or is_formula):
             return ()
         # With letters for the estimates, the search cannot use what is to be shown.
         letters = [t.Symbol(t.Name("#", sub=str(place))) for place in range(fit.p)]
@@ -103,10 +114,11 @@ class Planner:
             return t.add([of(fit.y), *shifts])
 
         words: Text = "The estimates solve the normal equations, by which this sum is zero:"
-        if chain.first in fit.slopes:
+        if is_equation or chain.first in fit.slopes:
             sums = [
                 (fit.total(fit.centred(z) * deviation), less_slopes(partial(fit.cross, z)))
                 for z in fit.instruments
+                if is_formula or fit.cross(z, fit.y) == move.old
             ]
             if fit.intercept:
                 words = (
@@ -120,6 +132,8 @@ class Planner:
         ]
         how = "by Cramer's rule" if sums[1:] else ("solve for ", chain.first)
         last = Calculation(chain.first, (chain.lines[0]._replace(reason=how), *chain.lines[1:]))
+        if is_equation:
+            last = Calculation(chain.first, (Line(chain.last, "since that is zero"),))
         solved = renamed(tuple(shown), lambda term: t.substitute(term, names))
         return Paragraph(words), *solved, Paragraph("Therefore"), last
 
@@ -136,7 +150,9 @@ class Planner:
         """One chain, down the left side and up the right one."""
         exercise = self.exercise
         down, up = layout.steps(exercise, left, routes[0]), layout.steps(exercise, right, routes[1])
-        ways = [(left, down, right, up), (right, up, left, down)][: 1 + (may_flip and bool(up))]
+        is_open = [any(isinstance(a, atoms.OPEN) for a in atoms.visible(s)) for s in (left, right)]
+        may_flip &= bool(up) and not (is_open[0] and down and not is_open[1])  # no moment is undone
+        ways = [(left, down, right, up), (right, up, left, down)][: 1 + may_flip]
         costs = {}
         for place, (first, forth, last, back) in enumerate(ways):
             plan = self._chain(first, forth, last, back)
@@ -180,6 +196,7 @@ def way_back(
         back = [layout.line(move, backwards=True) for move in reversed(up)]
         return [each for move in up for each in move.lemmas], up[-1].new if up else side, back
     *before, own = layout.calculations(exercise, side, up, tidy=True)
+    reached = min(reached, exercise.simplified(reached), key=atoms.size)
     if atoms.size(reached) < atoms.size(own.last) and exercise.agree(reached, own.last):
         own = Calculation(side, tuple(layout.ending_in(exercise, side, list(own.lines), reached)))
     shown = Equations((t.Relation(side, "=", own.last),))

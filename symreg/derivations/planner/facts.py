@@ -35,6 +35,8 @@ from symreg.model.process import SIGMA
 from symreg.model.specification import Model
 from symreg.report.blocks import Text
 
+_LAST = SHORTCUT + len(RESULTS) + 1  # the rank of what is taught after all the results
+
 
 def is_definition(hypothesis: t.Relation) -> bool:
     return isinstance(hypothesis.left, t.Named) and hypothesis.left.value == hypothesis.right
@@ -59,16 +61,17 @@ class Facts:
         self._letters, self._labels = _letters(self._parts), labels(self._parts)
         self._sure: set[Move] = set()  # with four regressors, each proof takes a tenth of a second
         self._templates = [*self._hypotheses(), *self._model(), *self._notation(), *self._results()]
-        self._templates += [*self._forecasts(), *self._omissions()]
+        self._templates += [*self._forecasts(), *self._omissions(), *self._rescalings()]
         self._table = cache(self._instances)
 
     def about(self, term: t.Term) -> Iterator[Move]:
         exercise, places = self.exercise, atoms.positions(term)
+        plain = exercise.algebra.collected(term) if isinstance(term, t.Moment) else term
         for at in [(), *product(places), *product(places, places)]:
             for template in self._table(at).get(exercise.key(term), ()):
                 new = t.substitute(template.new, dict(zip((i, j), at, strict=False)))
                 new = atoms.tidied(exercise.with_lags(new))
-                fact = t.Relation(term, "=", new)
+                fact = t.Relation(min(term, plain, key=atoms.size), "=", new)
                 if exercise.key(new) != exercise.key(term) and self._is_usable(template, fact):
                     yield replace(template, old=term, new=new, facts=(fact,))
 
@@ -78,7 +81,7 @@ class Facts:
             return True
         if template.rank > SHORTCUT:
             return self.exercise.holds_for_any_data(fact)
-        is_stated = template.kind == "given" and not (template.rank or fact.free)
+        is_stated = template.kind == "given" and not (template.rank or fact.free - {t.UNIT})
         return is_stated or self.exercise.holds(*fact.sides)
 
     def _instances(self, at: tuple[t.Term, ...]) -> dict[str, list[Move]]:
@@ -196,8 +199,8 @@ class Facts:
                         yield move
 
     def _forecasts(self) -> Iterator[Move]:
-        """The results for the fitted line at each new point. They are the last to be taught."""
-        fit, rank = self.exercise.fit, SHORTCUT + len(RESULTS) + 1
+        """The results for the fitted line at each new point."""
+        fit = self.exercise.fit
         shown = atoms.visible(*self.exercise.terms) if self._needs_errors else ()
         names = [each for each in shown if isinstance(each, t.Named) and not each.args]
         lines = [each for each in names if each.name[:2] == fit.fitted.name[:2]]
@@ -210,13 +213,13 @@ class Facts:
             if len(point) != len(fit.slopes):
                 continue
             true, spread = t.substitute(line.value, truth), fit.line_covariance(point, point)
-            yield Move(E(line), true, "the fitted line is unbiased", kind="fact", rank=rank)
+            yield Move(E(line), true, "the fitted line is unbiased", kind="fact", rank=_LAST)
             yield Move(
                 Var(line),
                 scaled(spread),
                 "the variance of the fitted line",
                 kind="fact",
-                rank=rank,
+                rank=_LAST,
             )
             for new in (each for each in names if each.name[:2] == (line.name.base, "")):
                 yield Move(E(new), true, "the model", kind="fact")
@@ -226,7 +229,7 @@ class Facts:
 
     def _omissions(self) -> Iterator[Move]:
         """The moments of a straight line, if the true equation has other terms."""
-        exercise, rank = self.exercise, SHORTCUT + len(RESULTS) + 1
+        exercise = self.exercise
         stated = (move.new for move in self._model() if move.old == E(exercise.fit.y[i]))
         mean = t.substitute(next(stated, t.ZERO), {i: t.UNIT})
         for fit in (f for f in self._fits if f.is_simple and f.y == exercise.fit.y):
@@ -234,13 +237,35 @@ class Facts:
             if {atom for atom in atoms.atoms(mean) if atom.free} <= {x}:
                 continue
             if average := sums.of_variables(fit.mean(fit.y), [mean], exercise):
-                yield Move(E(fit.mean(fit.y)), average, "the model, averaged", (), "fact", rank)
+                yield Move(E(fit.mean(fit.y)), average, "the model, averaged", (), "fact", _LAST)
             if cross := sums.of_variables(fit.cross(z, fit.y), [z, mean], exercise):  # type: ignore[arg-type]
                 shares = (
                     exercise.algebra.monomial(p / fit.gram[0][0]) for p in atoms.summands(cross)
                 )
                 slope = t.add(share.term for share in shares)
-                yield Move(E(fit.slopes[0]), slope, "omitted-variable bias", (), "fact", rank)
+                yield Move(E(fit.slopes[0]), slope, "omitted-variable bias", (), "fact", _LAST)
+
+    def _rescalings(self) -> Iterator[Move]:
+        """The slope and SSR of a line in other units, from those of the model. These are no
+        standard results, so `Planner.with_lemmas` shows each that a plan uses."""
+        exercise, own = self.exercise, self.exercise.fit
+        lines = [fit for fit in self._fits if fit.is_simple and is_ordinary(fit)]
+        for fit in lines[1:] if own in lines else ():
+            (x,), (slope,), y = own.regressors, own.slopes, own.y
+            names = {
+                exercise.key(own.cross(x, y)): slope * own.cross(x, x),
+                exercise.key(own.cross(y, y)): own.ss_residual + slope**2 * own.cross(x, x),
+            }
+            cross, spread, total = (
+                sums.of_variables(each, list(map(atoms.unfolded, each.args)), exercise) or each
+                for each in (fit.response_sums[0], fit.gram[0][0], fit.cross(fit.y, fit.y))
+                if isinstance(each, t.Named)
+            )
+            pairs = (fit.slopes[0], cross / spread), (fit.ss_residual, total - cross**2 / spread)
+            for name, value in pairs if spread != t.ZERO else ():
+                new = exercise.simplified(exercise.replaced(value, names))
+                if {a for a in atoms.atoms(new) if a.is_of_sample} in ({slope}, {own.ss_residual}):
+                    yield Move(name, new, "", (), "lemma", _LAST)
 
     def _is_in_vocabulary(self, old: t.Term, new: t.Term, about_errors: bool) -> bool:
         """Correlations and the hat matrix are detours unless the exercise has them, and so is a

@@ -11,7 +11,7 @@ from symreg.kernel import terms as t
 from symreg.notation.unicode import unicode
 from symreg.report.blocks import Equations, Text, listed
 
-MAX_AT_ONCE = 5  # different substitutions in one line
+MAX_AT_ONCE = 6  # different substitutions in one line
 MAX_CONTEXT = 5  # symbols that may be copied from line to line while one atom is worked out
 MAX_QUOTED = 24  # symbols in the facts that a reason spells out
 ALGEBRA = "simplify"
@@ -40,6 +40,9 @@ def steps(exercise: Exercise, term: t.Term, route: Route, context: int = 0) -> l
             step = at_once(done[-1].old, step.new, [done.pop(), step])
         done.append(step)
         term = step.new
+        plain, bare = (exercise.algebra.collected(term, inside) for inside in (True, False))
+        if pending and atoms.size(plain) < atoms.size(bare) - 2:  # inside a sum or a moment
+            done.append(Move(term, term := plain, "cancel terms"))
         is_atomwise = not any(isinstance(move.old, atoms.ARITHMETIC) for move in pending)
         goes_on = is_atomwise and _from_first_that_applies(exercise, term, pending)
         if goes_on and (shorter := _shortened(exercise, term, pending)):

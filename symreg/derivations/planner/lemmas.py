@@ -131,14 +131,16 @@ class Lemmas:
         return best
 
     def _inner_route(self, atom: t.Term, budget: float) -> Route:
-        """Work out the moments, sums and derivatives inside a sum or a derivative."""
+        """Work out the moments and derivatives inside a sum or a derivative, and a sum's sums."""
         if not isinstance(atom, t.Fold | t.Derivative):
             return ()
-        inner = [part for part in atoms.atoms(atom.body) if isinstance(part, atoms.OPERATORS)]
+        kinds = atoms.OPERATORS if isinstance(atom, t.Fold) else atoms.OPEN
+        inner = [part for part in atoms.atoms(atom.body) if isinstance(part, kinds)]
         if not (lemma := self._all(inner, math.floor(budget - 1) if budget > 3 else budget)):
             return ()
         route: list[Move] = []
-        for move in layout.steps(self.exercise, atom.body, lemma.route, context=atoms.size(atom)):
+        own = tuple(m for m in lemma.route if isinstance(atom, t.Fold) or isinstance(m.old, kinds))
+        for move in layout.steps(self.exercise, atom.body, own, context=atoms.size(atom)):
             old, new = (atoms.with_operands(atom, lambda _: side) for side in (move.old, move.new))  # noqa: B023
             route.append(replace(move, old=old, new=new))
         return tuple(route)

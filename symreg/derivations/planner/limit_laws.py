@@ -5,7 +5,7 @@ from symreg.derivations.planner import atoms, moments
 from symreg.derivations.planner.claims import Planner
 from symreg.derivations.planner.plans import Calculation, Line, Plan, leap
 from symreg.derivations.planner.results import error_weights
-from symreg.derivations.topics.common import E
+from symreg.derivations.topics.common import E, Var
 from symreg.kernel import terms as t
 from symreg.kernel.derivative import differentiate
 from symreg.model.statistics import sqrt
@@ -15,7 +15,7 @@ _ROOT = sqrt(t.N)
 
 
 def limit_law(planner: Planner, claim: t.Relation) -> Plan:
-    """For a statistic that has one estimate in it, beside any standard error."""
+    """For a statistic that has one mean in it, or one estimate beside any standard error."""
     fit, plain = planner.exercise.fit, _opened(claim.left)
     names: dict[t.Term, int] = {estimate: place for place, estimate in enumerate(fit.estimates)}
     names |= {} if fit.regressors else {fit.mean(fit.y): 0}
@@ -23,7 +23,25 @@ def limit_law(planner: Planner, claim: t.Relation) -> Plan:
     if len(shown) == 1 and not fit.weighted and isinstance(claim.right, t.Distribution):
         about = claim.left, claim.right, shown[0], names[shown[0]]
         plan = _by_slutsky(planner, *about) or _by_delta_method(planner, *about)
-    return plan or leap(claim.left, "→d", claim.right)
+    return plan or _of_mean(planner, claim) or leap(claim.left, "→d", claim.right)
+
+
+def _of_mean(planner: Planner, claim: t.Relation) -> Plan:
+    """For √n times a sample mean less a constant."""
+    exercise, law = planner.exercise, claim.right
+    mean = next(filter(atoms.is_mean, atoms.atoms(claim.left)), None)
+    if not (mean and isinstance(law, t.Distribution)):
+        return ()
+    (variable,), centre = mean.args, exercise.simplified(mean - claim.left / _ROOT)
+    if centre.is_of_sample or variable.is_of_sample:
+        return ()
+    pairs = [(E(variable), centre), (Var(variable), law.parameters[1])]
+    if not all(exercise.holds(*pair) for pair in pairs):
+        return ()
+    shown = planner.shown(*(pair for pair in pairs if pair[0] != pair[1]))
+    words = (mean, " is the mean of ", t.N, " independent draws of ", variable)
+    opening = (Paragraph((words, ", with")), *shown) if shown else (Paragraph((words, ".")),)
+    return *opening, Paragraph("Therefore"), _tends(claim.left, law, "the central limit theorem")
 
 
 def _opened(term: t.Term) -> t.Term:

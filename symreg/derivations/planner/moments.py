@@ -88,9 +88,8 @@ def second_moments(atom: t.Moment, exercise: Exercise) -> Iterator[Move]:
         if product.coefficient != 1 or len(pair) != 2 or not all(map(own.varies, pair)):
             return
         cores = [t.add(filter(own.varies, atoms.summands(factor))) for factor in pair]
-        gaps = [
-            atoms.rewritten(f, {c: mean(atom, c)}.get) for f, c in zip(pair, cores, strict=True)
-        ]
+        shifts = ([p for p in atoms.summands(factor) if not own.varies(p)] for factor in pair)
+        gaps = [t.add([mean(atom, core), *rest]) for core, rest in zip(cores, shifts, strict=True)]
         levels, is_square = [_plain_mean(f, atom, exercise) for f in pair], pair[0] == pair[1]
         if levels == [t.ZERO, t.ZERO]:
             words: Text = f"definition of a {'variance' if is_square else 'covariance'}"
@@ -221,7 +220,8 @@ def assumptions(atom: t.Moment, exercise: Exercise) -> Iterator[Move]:
     elif any(map(exercise.is_random, others)) or (others and t.UNIT not in places):
         return
     elif others and (
-        exercise.is_unfinished(atom) or (t.Add in map(type, others) and len(places) < 2)
+        (exercise.is_unfinished(atom) and not _exogenous(others, exercise))
+        or (t.Add in map(type, others) and len(places) < 2)
     ):
         return  # a variable that is made of others is taken apart first
     elif len(set(places)) == 2 == len(factors) and is_central:
@@ -253,8 +253,8 @@ def assumptions(atom: t.Moment, exercise: Exercise) -> Iterator[Move]:
         return
     for new, words in options:
         # The first and last errors are the same if n = 1, where the line as a whole is undefined.
-        apart = len(set(places)) == 2 and not atom.free and setting.covariance is None
-        if apart or exercise.holds(atom, new):
+        is_usual = new == options[setting.covariance is not None][0] if options[1:] else True
+        if (len(set(places)) == 2 and not atom.free and is_usual) or exercise.holds(atom, new):
             yield Move(atom, new, words, (t.Relation(atom, "=", new),), "fact")
             return
 

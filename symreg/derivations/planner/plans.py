@@ -1,6 +1,6 @@
 """A solution before it is checked: sentences and calculations."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from symreg.kernel.terms import Operator, Relation, Term
@@ -34,6 +34,19 @@ def leap(left: Term, operator: Operator, right: Term) -> Plan:
 
 def lines(plan: Plan) -> list[Line]:
     return [line for part in plan if isinstance(part, Calculation) for line in part.lines]
+
+
+def cited(plan: Plan) -> list[Relation]:
+    """The equations that its reasons say were shown above."""
+    return list(dict.fromkeys(label for line in lines(plan) for label in _labels(line.reason)))
+
+
+def _labels(text: Text) -> Iterator[Relation]:
+    if isinstance(text, Equations):
+        yield from text.labels
+    elif isinstance(text, Sequence) and not isinstance(text, str):
+        for part in text:
+            yield from _labels(part)
 
 
 def renamed(plan: Plan, change: Callable[[Term], Term]) -> Plan:

@@ -116,7 +116,7 @@ def _(fit: Estimator) -> Pairs:
     for z in fit.instruments:
         yield fit.cross(z, fit.residual), t.ZERO
         yield fit.mean(fit.residual), t.ZERO
-        if len(fit.regressors) > 1:
+        if len(fit.regressors) > 1 or (fit.intercept and not fit.notation.label):
             yield fit.cross(z, fit.y), slopes_times(fit, fit.slopes, lambda x: fit.cross(z, x))  # noqa: B023
     for z in fit.formula.row(fit.instruments) if fit.is_simple and not fit.notation.label else ():
         level = fit.total_weight if z == t.ONE else fit.total(z)

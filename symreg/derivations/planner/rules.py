@@ -66,7 +66,10 @@ class Rules:
             pairs = [
                 (a, b)
                 for a, b in product(*routine)
-                if a.rank == b.rank or _is_plain(a) or _is_plain(b)
+                if a.rank == b.rank
+                or _is_plain(a)
+                or _is_plain(b)
+                or not (self._has_errors(a) or self._has_errors(b))
             ]
             if t.UNIT not in inner[0].free:  # both are needed, and the order is no choice
                 groups = [each for each in groups if not any(each[0] in pair for pair in pairs)]
@@ -78,6 +81,9 @@ class Rules:
             elif move := sums.put_into(atom, group, exercise):  # type: ignore[arg-type]
                 yield move
 
+    def _has_errors(self, move: Move) -> bool:
+        return not set(self.exercise.fit.coefficients).isdisjoint(t.walk(move.new))
+
     def _is_own_definition(self, move: Move) -> bool:
         """Whether it only opens names that the exercise has defined."""
         own = {h.left.name for h in self.exercise.given if is_definition(h)}  # type: ignore[attr-defined]
@@ -87,7 +93,8 @@ class Rules:
     def _is_detour(self, move: Move, atom: t.Term) -> bool:
         """Such a move can begin a calculation. Later on it only leads round in circles."""
         brings_error = isinstance(atom, t.Sum) and move.old.height == 0 and move.new.height > 0
-        return move.kind != "definition" and (brings_error or _is_uphill(move))
+        is_stated = move.kind == "given" and self.exercise.is_determined(move.old)
+        return move.kind != "definition" and not is_stated and (brings_error or _is_uphill(move))
 
     def _matters(self, part: t.Term, atom: t.Term) -> bool:
         """A constant is taken out before it is rewritten."""

@@ -45,7 +45,8 @@ def plan(claim: t.Relation, setup: Setup, given: Sequence[t.Relation]) -> Plan:
     others = [each.map(aliases.opened) for each in given if each not in aliases.definitions]
     opened = claim.map(aliases.opened)
     exercise = Exercise(setup, others, [*opened.sides, *getattr(opened.right, "parameters", ())])
-    found = renamed(_plan(opened, Planner(exercise)), _one_spelling(exercise))
+    planner = Planner(exercise)
+    found = renamed(planner.with_lemmas(_plan(opened, planner)), _one_spelling(exercise))
     return renamed(found, aliases.restored) if aliases.definitions else found
 
 

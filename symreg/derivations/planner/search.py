@@ -84,12 +84,11 @@ class Search:
     def _choices(self, state: State, gone: set[str]) -> list[tuple[State, set[str]]]:
         """The ways to be rid of the highest atom, with the likeliest first."""
         key = self.exercise.key
-        # A long sum may split into a short one, which must not be gone by then.
-        live = sorted(
-            self._live(atoms.minus(state.left, state.right)),
-            key=lambda a: (_level(a), atoms.size(a)),
-            reverse=True,
-        )
+        # A long sum may split into a short one, which must not be gone by then. A factor of both
+        # sides comes last.
+        live = self._live(atoms.minus(state.left, state.right))
+        own = live if t.ZERO in state[:2] else self._live(state.left / state.right)
+        live = sorted(live, key=lambda a: (a in own, _level(a), atoms.size(a)), reverse=True)
         for side in self.lemmas:  # or one hard moment would leave no work for its easier parts
             side.limit = min(self.cutoff, self.exercise.work + WORK / 2)
         for atom in live:
@@ -97,7 +96,7 @@ class Search:
             squared = self.exercise.replaced(state.left - state.right, {key(atom**2): _PROBE})
             parts = [atom] if self.exercise.occurs(atom, squared) else [atom, atom**2]
             costs = {
-                route: sum(move.cost for move in route) + self._burden(atom, route, new)
+                route: sum(move.cost for move in route) + self._burden(atom, route, new, live)
                 for part in parts
                 for route in self._routes(part, state, OPEN, 0)
                 for new in [atoms.atoms(self.exercise.after(part, *route))]
@@ -142,10 +141,11 @@ class Search:
         self.exercise.work += len(state.route) ** 2 / 4
         return self._after(self.start, self._needed(state.route))
 
-    def _burden(self, atom: t.Term, route: Route, new: list[t.Term]) -> float:
-        """What is left to do after a move. An atom no lower than the one it replaces is no gain."""
+    def _burden(self, atom: t.Term, route: Route, new: list[t.Term], live: list[t.Term]) -> float:
+        """What is left to do after a move. A new atom no lower than the old one is no gain."""
         if pieces := [each for each in new if isinstance(each, t.Moment) and each.is_of_sample]:
             return OPEN + sum(map(atoms.size, pieces)) + HIDING * (route[0].kind != "rule")
+        new = [each for each in new if each not in live]  # the others are a burden already
         uphill = any(_level(each) >= _level(atom) for each in new)
         return HIDING * uphill + sum(min(side.price(each) for side in self.lemmas) for each in new)
 

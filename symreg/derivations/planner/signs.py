@@ -39,7 +39,7 @@ class Signs:
     def is_explained(self, gap: t.Term) -> bool:
         # Factoring is dear. The fingerprints obey what is known of names, but not of sums.
         is_free = all(not isinstance(a, t.Fold | t.Moment) and not a.free for a in atoms.atoms(gap))
-        is_free &= not any(each.operator[0] in "<>" for each in self.exercise.given)
+        is_free &= not any(each.operator[0] in "<>∈" for each in self.exercise.given)
         if self._is_plain(gap):
             return True
         is_hopeless = (
@@ -116,6 +116,11 @@ class Signs:
     def _known(self, term: t.Term) -> Iterator[tuple[t.Term, Text]]:
         """Terms in the same atoms that a hypothesis or a standard inequality makes not negative."""
         for hypothesis in self.exercise.given:
+            if hypothesis.operator == "∈":
+                row = t.substitute(hypothesis.left, dict.fromkeys(hypothesis.free, t.UNIT))
+                share = statistics.mean(row)
+                why = (share, " is a share, between 0 and 1")
+                yield from [(share, why), (1 - share, why)]
             if hypothesis.operator[0] in "<>":
                 gap = hypothesis.left - hypothesis.right
                 for at in atoms.positions(term) or [t.UNIT]:

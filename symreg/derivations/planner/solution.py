@@ -10,7 +10,7 @@ from symreg.derivations.derivation import Derivation
 from symreg.derivations.limit_theorems import as_explained
 from symreg.derivations.planner import moments
 from symreg.derivations.planner.exercise import GLANCE
-from symreg.derivations.planner.plans import Calculation, Line, Plan, leap, lines
+from symreg.derivations.planner.plans import Calculation, Line, Plan, cited, leap
 from symreg.derivations.steps import Step, StepError, combined, joined
 from symreg.derivations.topic import MAX_REGRESSORS
 from symreg.errors import LimitError
@@ -18,7 +18,7 @@ from symreg.kernel.ruling import Ruling
 from symreg.kernel.terms import Relation, Term
 from symreg.kernel.theorems import Theorem
 from symreg.model.specification import Model
-from symreg.report.blocks import Equations, Paragraph, Text
+from symreg.report.blocks import Paragraph, Text
 from symreg.report.layout import linked
 from symreg.verification.setups import Setup
 
@@ -71,8 +71,8 @@ class Solution(Derivation):
         return self.steps[-1]
 
     def _ruling(self, setup: Setup, link: Relation) -> Ruling:
-        """On a small budget the kernel soon gives up writing the estimates out."""
-        if len(self.regression.regressors) > MAX_REGRESSORS:
+        """A small budget spares the kernel writing the estimates out, which only a moment needs."""
+        if len(self.regression.regressors) > MAX_REGRESSORS and not link.left.has_moments:
             with suppress(LimitError):
                 if (ruling := setup.decide(link, refute=False, work=GLANCE)).status == "proved":
                     return ruling
@@ -80,7 +80,7 @@ class Solution(Derivation):
 
     def follow(self, plan: Plan, claim: Relation) -> None:
         """Write out a plan that ends in the claim, or in the claim read from right to left."""
-        referred = {label for line in lines(plan) for label in _labels(line.reason)}
+        referred = cited(plan)
         has_lemmas = False
         for part in plan:
             if isinstance(part, Paragraph):
@@ -114,11 +114,3 @@ class Solution(Derivation):
 
 def _text(reason: Text) -> Text:
     return reason if isinstance(reason, str | tuple) else (reason,)
-
-
-def _labels(text: Text) -> Iterator[Relation]:
-    if isinstance(text, Equations):
-        yield from text.labels
-    elif isinstance(text, Sequence) and not isinstance(text, str):
-        for part in text:
-            yield from _labels(part)

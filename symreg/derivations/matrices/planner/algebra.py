@@ -344,10 +344,10 @@ def multiplied_out(term: Term) -> Term:
     return inside(term, multiplied_out)
 
 
-def turns_inverse(term: Term) -> bool:
-    """Whether multiplying it out transposes a power of a matrix, which is more than algebra."""
-    turned = (part.operand for part in visible(term) if isinstance(part, m.Transpose))
-    return any(isinstance(part, t.Pow) and not is_number(part) for part in visible(*turned))
+def turned_inverses(term: Term) -> int:
+    """The transposes that have a power of a matrix inside. To open one is more than algebra."""
+    turned = {part.operand for part in visible(term) if isinstance(part, m.Transpose)}
+    return sum(any(isinstance(p, t.Pow) and not is_number(p) for p in visible(x)) for x in turned)
 
 
 def within_brackets(term: Term) -> Term | None:

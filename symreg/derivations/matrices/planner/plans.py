@@ -324,6 +324,9 @@ def chain(book: Rulebook, start: Term, lines: list[Line], end: Term | None = Non
         if book.plain(start) in (fact.left, book.turned(fact.left)):
             assumed = "the assumptions on the errors"
             last = last._replace(reason=fact.why or (known if fact.source else assumed))
+    match start:
+        case t.Pow(t.Mul(), t.Number()) if not is_number(start):
+            rest.insert(0, line(book.shown(book.plain(start)), "write out the power"))
     return Calculation(start, [*rest, last._replace(term=end or last.term)])
 
 

@@ -23,7 +23,7 @@ from symreg.derivations.matrices.planner.algebra import (
     summands,
     tidy,
     transposed,
-    turns_inverse,
+    turned_inverses,
     visible,
     within_brackets,
 )
@@ -241,8 +241,11 @@ class Rulebook:
             if (wide := multiplied_out_around(term, kept)) != term:
                 found.append(Move(wide, MULTIPLY_OUT))
         moves = [*filter(None, found)]
-        if turns_inverse(term):
-            moves = [Move(x.term, TURN_OUT) if x.rule.is_algebra else x for x in moves]
+        if turned := turned_inverses(term):
+            moves = [
+                Move(new, TURN_OUT if rule.is_algebra and turned_inverses(new) != turned else rule)
+                for new, rule in moves
+            ]
         return [*moves, *filter(None, [_applied(FACTOR, term), _applied(GROUP, term)])]
 
     def _upright(self, before: Term, move: Move) -> Move:

@@ -14,7 +14,7 @@ from symreg.derivations.matrices.planner.algebra import (
     multiplied_out,
     size,
     summands,
-    turns_inverse,
+    turned_inverses,
     visible,
 )
 from symreg.derivations.matrices.planner.rulebook import Rulebook, symmetry
@@ -167,7 +167,7 @@ def joining(book: Rulebook, first: Term, second: Term) -> list[Line]:
     algebra = "collect terms" if size(second) <= size(first) else "rearrange"
     if not is_open and multiplied_out(second) == second:
         algebra = "multiply out"
-    if turns_inverse(first) or turns_inverse(second):
+    if turned_inverses(first) or turned_inverses(second):
         algebra = f"transpose and {algebra}"
     if fingerprint(first) == fingerprint(second):
         return [Line(second, algebra, Rule(algebra, is_algebra=True))]
