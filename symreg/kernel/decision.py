@@ -50,7 +50,7 @@ class Decision:
             return undecided(problem.ambiguity)
         if isinstance(problem.claim.right, Distribution):
             return self._distribution(refuting)
-        if doubting and self.quick_refutation:
+        if refuting and doubting and self.quick_refutation:
             return self.quick_refutation
         try:
             proof = self.proof()

@@ -62,6 +62,9 @@ class Setup:
         self, claim: t.Relation, *, refute: bool = True, doubt: bool = False, work: int = MAX_WORK
     ) -> Ruling:
         problem = self.problem(claim)
+        # Whether eᵢ = 0 is meant of a row with no index too is not known, so no such row refutes.
+        indexed = (each for each in self.hypotheses if len(each.free - {t.UNIT}) == 1)
+        refute &= t.UNIT not in claim.free or all(map(_for_one_row, indexed))
         return decide(
             problem.claim, self.setting, problem.given, refute=refute, doubt=doubt, work=work
         )
@@ -124,6 +127,7 @@ class Setup:
         sides = [side for each in (claim, *self.hypotheses) for side in each.sides]
         parts = list(t.walk(*sides)) if self.hypotheses or self.moments.variance else []
         population = any(isinstance(part, t.Limit) or is_population_moment(part) for part in parts)
+        population |= t.UNIT in claim.free  # a claim with no index is about any row of it
         for hypothesis in (*self.hypotheses, *self._tie(parts)):
             if population:  # E[xᵢ] = μ is about the population too
                 everything = t.sequences(*hypothesis.sides) - self.setting.random

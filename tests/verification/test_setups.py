@@ -196,3 +196,17 @@ def test_a_first_stage_leaves_the_regressor_endogenous(claim, given):
 )
 def test_what_a_first_stage_settles(claim, given, status):
     assert symreg.verify(claim, "y ~ x | z", given=[given]).status == status
+
+
+@pytest.mark.parametrize(
+    ("claim", "model", "given", "status"),
+    [
+        ("z = a + c x", "y ~ x | z", "z_i = a + c x_i", "proved"),
+        ("x > 0", "y ~ x", "x_i > 0", "proved"),
+        ("z - w = 0", "y ~ x + z", "z_i = w_i", "proved"),
+        ("z = x", "y ~ x | z", "z_i = 2 x_i", "refuted"),
+        ("e = 0", "y ~ x", "e_i = 0", "undecided"),
+    ],
+)
+def test_what_holds_for_every_row_holds_with_no_index(claim, model, given, status):
+    assert symreg.verify(claim, model=model, given=[given]).status == status
