@@ -48,7 +48,9 @@ def of_stated_sizes(side: Side, step: Step) -> Finding | None:
     if isinstance(tree, str) or glossary.exact_shapes.keys().isdisjoint(used):
         return None
     scope = copy(step.scope)
-    scope.glossary = replace(glossary, shapes=glossary.shapes | glossary.exact_shapes)
+    fresh = {key: replace(x, section=glossary.section) for key, x in glossary.entries.items()}
+    shapes = glossary.shapes | glossary.exact_shapes
+    scope.glossary = replace(glossary, entries=fresh, shapes=shapes)
     exact = replace(step, scope=scope)
     for part, mismatch in () if any(_mismatches(tree, step)) else _mismatches(tree, exact):
         link = Link(part, "=", part)
@@ -146,7 +148,9 @@ def _is_understood(clash: ShapeError, link: Link, step: Step) -> bool:
     is_square = clash.operation == "a power or an inverse" and "^-1" not in spell(link.tree)
     sizes = (dict(count(size)) for _, shape in clash.parts for size in shape)
     is_example = any(size.get(ONE, 0) > 1 for size in sizes)
-    is_labelled = any(x.power and spell(x.power).isalpha() for x in link.names)  # as bˢ is
+    # bˢ has a label, and y₁ may be the response of one group.
+    is_labelled = any(x.power and spell(x.power).isalpha() for x in link.names)
+    is_labelled |= any(x.base == "y" and x.label.isdecimal() for x in link.names)
     is_norm = clash.operation in ("a function of numbers", "a vector", "a division")
     conditions = (x for node in nodes if node.kind == "given" for x in written(node.parts[-1]))
     is_written_out = not step.scope.has_counts and any(x.kind == "matrix" for x in nodes)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import combinations, pairwise
 from typing import NamedTuple
@@ -58,11 +59,12 @@ def edits(side: Term, reading: Reading) -> Iterator[Edit]:
     yield from _each(places, partial(_counted, reading.counts), "mark")
     yield from confusions(("mark", "bar", "variable", "number"))
     yield from _each(places, _powers, "power")
+    yield from _each(places, partial(_exchanged, True), "mark")
     yield from _each(unsigned, _scaled, "mark")
     yield from _each(unsigned, _narrowed, "mark")
     yield from _each(places, partial(_namesakes, names), "name")
     yield from _each(places, partial(_other_letters, names), "letter")
-    yield from _each(places, _exchanged, "letter")
+    yield from _each(places, partial(_exchanged, False), "letter")
     yield from _each(places, _without_factor, "factor")
     complements = [t.ONE - name for name in names if isinstance(name, t.Symbol)]  # as 1 − ρ is
     factors = [*names, *reading.factors, *(x for x in complements if x not in written)]
@@ -198,15 +200,19 @@ def _flipped(term: Term) -> Term:
 
 
 def _powers(term: Term) -> Iterator[Term]:
-    """With a square or a root put in, left out, or moved into its bracket."""
+    """With a square or a root put in, left out, or moved across a bracket or a sum."""
     match term:
         case t.Pow(base, t.Number(power)):
             yield base if power == 2 else base**2
             yield from [base**4] if power == 2 else ()
+            if isinstance(base, t.Sum):
+                yield replace(base, body=t.Pow(base.body, term.exponent))
             if isinstance(base, t.Add) and isinstance(last := base.terms[-1], t.Neg):
                 yield t.Add((*base.terms[:-1], -t.Pow(last.operand, term.exponent)))
         case t.Call("sqrt", operand):
             yield operand
+        case t.Sum(body=t.Pow(base, power)):
+            yield from (t.Pow(replace(term, body=base), power), term**2, t.Call("sqrt", term))
         case t.Named(t.Name(sup="2")) | t.Div():
             yield t.Call("sqrt", term)
         case t.Named() | t.Symbol() | t.Element() | t.Add() | t.Fold() | t.Moment():
@@ -239,7 +245,7 @@ def _other_letters(names: Sequence[Term], term: Term) -> Iterator[Term]:
     yield from (other for other in others if _is_name(term) and other.free == term.free)
 
 
-def _exchanged(term: Term) -> Iterator[Term]:
+def _exchanged(are_namesakes: bool, term: Term) -> Iterator[Term]:
     """With two of its names, brackets or blocks in each other's place."""
     if not isinstance(term, t.Add | t.Div | Blocks):
         return
@@ -248,7 +254,8 @@ def _exchanged(term: Term) -> Iterator[Term]:
     brackets = [part for part in inside if isinstance(part, t.Add) and part != term]
     for group in (term.children,) if isinstance(term, Blocks) else (names, brackets):
         for first, second in combinations(group, 2):
-            yield _everywhere(term, {first: second, second: first})
+            if (_letter(first) == _letter(second)) == are_namesakes:
+                yield _everywhere(term, {first: second, second: first})
 
 
 def _letter(term: Term) -> str:

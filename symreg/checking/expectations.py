@@ -76,4 +76,6 @@ def _bias(target: Node, step: Step) -> Finding | None:
     outcome = step.attempt(Scenario(case.dialect, case.scheme), link)
     if outcome.proof or outcome.undecided or not outcome.refuted:
         return None
+    if any(each.is_bare and each.base in "acd" for each in written(body)):  # new units, perhaps
+        return None
     return _fault(f"the mean of this is not {spell(target)}", outcome.refuted[0], step)

@@ -154,8 +154,10 @@ def _as_read(term: Term) -> list[Term]:
     match term:
         case Mul(factors):
             return [part for factor in factors for part in _as_read(factor)]
-        case Pow(base, Number(2)) if has_matrices(base):
+        case Pow(base, Number(2)) if has_matrices(base) or base.free:
             return 2 * _as_read(base)
+        case Sum(index, body):
+            return [index, *_as_read(body)]
     return [term]
 
 

@@ -148,10 +148,13 @@ class Step:
 
     @cached_property
     def outcome(self) -> Outcome:
-        """That of the first scenario which gives every letter a meaning, or else which reads it."""
-        closed = (each for each in self.outcomes if each.is_closed)
-        readable = (each for each in self.outcomes if each.reading)
-        return next(closed, None) or next(readable, self.outcomes[0])
+        """That of the first scenario which gives every letter a meaning.
+
+        Failing that, one with the same undefined letters on both sides, or any that reads it.
+        """
+        read = [(each, reading.unbound) for each in self.outcomes if (reading := each.reading)]
+        read.sort(key=lambda pair: (any(pair[1]), pair[1][0] != pair[1][1]))
+        return read[0][0] if read else self.outcomes[0]
 
     @property
     def is_derivation(self) -> bool:

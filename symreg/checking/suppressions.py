@@ -91,7 +91,9 @@ def _is_data(step: Step, reading: Reading) -> bool:
     if link.operator == "∼" and is_lone(link.left) and len(written(link.right)) == 1:
         return bool(link.names[0].sub)  # in a simulation
     has_entries = any(node.kind == "matrix" for node in link.tree.walk())
-    is_value = any(map(is_numeric, sides)) and (has_entries or any(map(is_lone, sides)))
+    is_own_value = any(reading.unbound) and reading.zero() not in reading.claim.sides
+    is_value = has_entries or is_own_value or any(map(is_lone, sides))
+    is_value = is_value and any(map(is_numeric, sides))
     return is_value or any(each > _LARGEST_IN_ALGEBRA or each % 1 for each in numbers)
 
 
@@ -110,6 +112,8 @@ def _is_plain(step: Step, reading: Reading) -> bool:
         return True
     if link.names and {name.base for name in link.names} <= {*"nNkpσ"} and link.right.parts:
         return not link.left.parts
+    if reading.unbound[0] == reading.unbound[1] and len(reading.unbound[0]) > _MOST_UNMATCHED:
+        return False  # an expansion has all its letters on both sides
     has_structure = any(isinstance(x, t.Fold | t.Derivative | t.Named) for x in t.walk(*sides))
     return not (
         has_structure
@@ -134,8 +138,9 @@ def _is_special(step: Step, reading: Reading) -> bool:
         may_be_model = reading.at_estimates or not reading.is_about_fit
         return most == 1 or fewest == 0 or bool(claim.left.free and may_be_model)
     has_response = not reading.at_estimates or any(name.base in "yY" for name in link.names)
+    is_linear = not any(isinstance(part, t.Call) for part in t.walk(*claim.sides, stop=t.Named))
     is_normal_equation = reading.zero() in claim.sides and reading.is_about_fit and has_response
-    return fewest == 0 and not (is_normal_equation or link.is_about_chance)
+    return fewest == 0 and not ((is_normal_equation and is_linear) or link.is_about_chance)
 
 
 def _count_names(side: t.Term) -> int:

@@ -23,15 +23,17 @@ def variable_equation(link: Link, scope: Scope) -> Finding | None:
     if name is None or not (letter := _variable(name)):
         return None
     right = list(written(link.right))
+    is_error = letter == scope.error or (not scope.error and letter in "uε" and name.label == "t")
+    if is_error and (series := _autoregression(link, scope)):
+        return series
     noise = {each.base + each.tag for each in right if each.base in NOISE and not each.accent}
     if link.right.kind != "sum" or not noise - {name.base}:
         return None
     regressors = columns_of(scheme.regression).keys() - {"y"} if scheme.stated else set()
-    is_error = letter == scope.error or (not scope.error and letter in "uε" and name.label == "t")
     if is_error and not any(each.accent or each.base in "yY" for each in right):
         glossary.errors |= noise
         scope.is_strange = True
-        return _autoregression(link, scope) or STRANGE
+        return STRANGE
     if letter.lower() in regressors:
         subject = Subject("equation", frozenset([letter]))
         scope.hypotheses.assumptions[subject] = scope.hypothesis(link)
@@ -66,6 +68,8 @@ def _autoregression(link: Link, scope: Scope) -> Finding | None:
     stated = Link(parse(moment), "=", parse(covariance))
     scope.hypotheses.assumptions[SERIES] = scope.hypothesis(stated)
     scope.glossary.constants.add(rho)
+    scope.glossary.errors.add(shock)
+    scope.is_strange = True
     meanings = {
         f"{shock}_t": f"{u}_t - {rho} {u}_{{t-1}}",
         f"σ_{shock}^2": "σ^2",

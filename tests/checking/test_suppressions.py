@@ -11,7 +11,7 @@ from symreg.checking.findings import CODES
 MODEL = "$$y_i = \\beta_0 + \\beta_1 x_i + u_i$$\n\n"
 FIXTURES = {
     "denied": MODEL + r"It is not true that $\sum u_i = 0$.",
-    "supposed": MODEL + r"Suppose that $\sum y_i^2 = \sum y_i$.",
+    "supposed": MODEL + r"Suppose that $\sum (y_i - \bar y)^2 = \sum y_i^2 + n \bar y^2$.",
     "data": MODEL + r"For these data, $$\sum (x_i - \bar x)^2 = \sum x_i^2 - 20$$",
     "condition": MODEL + r"We reject for $SSE / SSR > SST / SSR - SSR / SST$.",
     "unmatched": MODEL + r"In the second stage, $$\sum \hat x_i e_i = 0$$",

@@ -20,7 +20,8 @@ _DEVIATION = re.compile(r"[yY][it]-\(?([a-dw]\d?)[-+]([a-dmw]\d?)[xX][it]")
 _ROW_TIMES_BETA = re.compile(r"(['⊤T]?)[xX][it]β")  # a transpose is spelt before its operand
 _RESIDUAL = re.compile("[εue]\u0302|(?<![A-Za-z])e[it]|['⊤T]e")
 _HATTED_RESIDUAL = re.compile(r"hat\W*(?:\w+\W+)?(?:[ue]|(?:var)?epsilon)(?![A-Za-z])")
-_RANDOM_ROWS = re.compile(r"E\W*(?:left|bigl?)?\W*X\s*X\s*['^]")
+_RANDOM_ROWS = re.compile(r"E\W*(?:left|bigl?)?\W*X\s*X\s*['^]|Y\s*=\s*1\s*(?:\\mid|\|)")
+_COLUMN_ROWS = re.compile(r"x\}?_\{?i\}?(?:'|\^\S{1,12}?)\s*(?:\(|\\hat|\\beta)")  # xᵢ′(X′X)⁻¹xᵢ
 _BLOCK_INVERSE = re.compile(r"\(['⊤T]X([12])(?:M[12])?X\1\)\^-1")
 _SIZE = re.compile(r"Σ[it]=1\^([nNmT])|Σ\^([nNmT])[it]=1")
 
@@ -117,7 +118,10 @@ class Glossary:
     def preview(self, text: str) -> None:
         """The habits that any formula of a document shows for all of them."""
         self.hats_residuals = bool(_HATTED_RESIDUAL.search(text))
-        self.matrices = self.matrices._replace(has_random_rows=bool(_RANDOM_ROWS.search(text)))
+        self.matrices = self.matrices._replace(
+            has_random_rows=bool(_RANDOM_ROWS.search(text)),
+            has_column_rows=bool(_COLUMN_ROWS.search(text)),
+        )
 
     def notice(self, side: Node) -> None:
         """Take the letters of a trial line from yᵢ − a − bxᵢ, and the sample size from Σₜ₌₁ᵀ."""

@@ -10,7 +10,8 @@ from symreg.names.standard import MOMENTS, STANDARD
 from symreg.notation.identifiers import Identifier, barred, identifier, spell, split
 from symreg.notation.syntax import Node, join
 
-_WORD = re.compile(r".*[a-z]{3}|[SM]S|[A-Z]SS|df|.*\d")  # a run of letters that is no product
+# A run of letters that is no product. Those of a line, as in 2mcx, are one.
+_WORD = re.compile(r"(?!(?:mc?|ab?|bc?)[xy]+$).*[a-z]{3}|[SM]S|[A-Z]SS|df|.*\d")
 ANYTHING = Node("number", "0", (), 0, 0)  # the other side of one that is read alone
 TREES = 4096  # that a cache keeps, since a link and its definitions are read again and again
 _POSTFIX = ("sub", "sup", "transpose")

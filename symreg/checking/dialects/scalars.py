@@ -310,9 +310,12 @@ def _refuse_unknown_chance(claim: t.Relation, unbound: frozenset[t.Name], link: 
     """An undefined X or θ̂ is no constant in a moment or a limit, as the kernel would take it."""
     inside = [part for part in t.walk(*claim.sides) if isinstance(part, t.Moment | t.Limit)]
     symbols = {part.name for part in t.walk(*inside) if isinstance(part, t.Symbol)}
+    spreads = (x for x in inside if isinstance(x, t.Moment) and x.kind != "E")
+    alone = _letters(*(x for each in spreads for x in each.operands if not t.sequences(x)))
     for name in sorted(_letters(*inside) & unbound):
         if (
             name.accent
+            or (name in alone and name.sub)
             or name.base[1:]
             or (name in symbols and (name.base.isupper() or name.base == "ȳ"))
         ):

@@ -76,7 +76,8 @@ def letter_of(name: Identifier, names: Resolver) -> Term | None:
 
 
 def _drawn(name: Identifier, names: Resolver) -> Term:
-    is_constant = name.base in _CONSTANTS and not name.accent
+    is_estimate = name.accent or (name.base == "b" and name.sub)
+    is_constant = name.base in _CONSTANTS and not is_estimate
     spelt = _spelt(name, name.label)
     return Symbol(spelt) if is_constant else Element(spelt, UNIT)
 

@@ -39,6 +39,7 @@ _OBJECTIVE = re.compile(
 _SIZE = re.compile(r"(?<!1)(?<!1\})_\s*\{[^{}]*\\times[^{}]*\}")  # as in X_{n \times k}
 _GRADIENT = re.compile(r"\\nabla\s*_\s*(\\[A-Za-z]+|\w|\{(?:[^{}]|\{[^{}]*\})*\})")
 _OF_ARGUMENT = re.compile(r"\\nabla\s*(?=[^_(\s][^(]{0,20}\(([^(),]+?)(?:\\right)?\))")  # ∇J(w)
+_DIFFERENTIAL = re.compile(r"frac\{\s*d\s*(\w)\s*\}\{\s*\1\s*\}")  # dy/y
 _GROUP_MEAN = re.compile(r"\\(?:bar|overline)\s*\{?[yY]\}?(?=_\{?[0-9A-MO-Zc])")  # a name to define
 _GIVEN_X = re.compile(
     r"(?:\\mid|\\vert|(?<!\\)\|)\s*(?:\\[a-z]+\s*)?\{?[xX][^|()\]]*(?<!\\})$"
@@ -83,6 +84,8 @@ class Side:
         stray, formula = self.stray, self.formula
         if stray is None or stray.text not in "()[]" or not isinstance(self._parsed, BracketError):
             return None
+        if self.text.count("(") == self.text.count(")") and stray.text in "()":
+            return None  # its partner is outside the braces of a font
         outside = formula.after if stray.text in "([" else formula.context.rpartition("\n")[2]
         is_inside = outside.count("(") == outside.count(")") and re.search(r"[\\^_]", self.text)
         return stray if formula.display or is_inside else None
@@ -132,6 +135,8 @@ def syntax(text: str) -> Node | SymregError:
         return SymregError("it holds the result of code")
     if _ROW_OF_BLOCKS.search(text):
         return SymregError("blocks are read only in a bmatrix")
+    if _DIFFERENTIAL.search(text):
+        return SymregError("a differential is not read")
     if not text:
         return SymregError("one side is words, or is missing")
     text = _GROUP_MEAN.sub(r"\\text{ȳ}", text)

@@ -29,7 +29,7 @@ def stated_shapes(chains: Sequence[RelationChain | None]) -> Iterator[StatedShap
     if last.operator == "∈":
         yield from _shape(first, _SPACE.fullmatch(last.text))
     elif first is last and (size := _PRODUCT.fullmatch(first.text)):
-        if before and not before.sides[1:] and _IS.fullmatch(chain.formula.before):
+        if before and not before.sides[2:] and _IS.fullmatch(chain.formula.before):
             yield from _shape(before.sides[0], size)
         elif after and _MATRIX.fullmatch(after.formula.before):
             yield from _shape(after.sides[0], size)
