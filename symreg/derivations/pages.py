@@ -118,7 +118,9 @@ def _setups(proof: Record) -> Iterator[Text]:
 def grounds(proof: Record, conditions: Sequence[Text]) -> Iterator[Text]:
     """What the result rests on."""
     used = proof.assumptions
-    yield Strong("Assumes"), " that " if used else " nothing about the errors", assuming(used), "."
+    is_restated = any(getattr(step.setup, "equations", None) for step in proof.steps)
+    said = assuming(used, is_restated)
+    yield Strong("Assumes"), " that " if used else " nothing about the errors", said, "."
     if conditions:
         yield Strong("Holds"), " where ", listed(conditions), "."
     if proof.proved_from:

@@ -5,9 +5,21 @@ from typing import Any
 
 from symreg.derivations import pages
 from symreg.derivations.derivation import Derivation
-from symreg.report.blocks import Block, Document, Heading, Paragraph, Text
+from symreg.kernel.terms import Limit, Relation, Term, walk
+from symreg.report.blocks import (
+    Block,
+    Document,
+    Glyph,
+    Heading,
+    Math,
+    Note,
+    Paragraph,
+    Strong,
+    Text,
+)
 from symreg.report.presentable import Presentable
 from symreg.report.terminal import plain_text
+from symreg.verification.remarks import written_names
 
 
 class Sheet(Presentable):
@@ -29,6 +41,7 @@ class Sheet(Presentable):
             blocks += [Heading(f"Question {number}"), Paragraph(_question(answer))]
             if not self.questions:
                 blocks += (block for block in page if block not in setup)
+        blocks += self._notation() if self.questions else []
         return Document("Questions" if self.questions else "Solutions", tuple(blocks))
 
     def _assumptions(self, setup: list[Block]) -> list[Block]:
@@ -38,6 +51,16 @@ class Sheet(Presentable):
         said = (text for s in steps if s.setup for text in s.setup.description(*s.relation.sides))
         sentences = tuple(part for text in dict.fromkeys(said) for part in (" ", text))[1:]
         return [Paragraph(sentences)] if sentences else []
+
+    def _notation(self) -> list[Block]:
+        """In words, since a formula could give an answer away."""
+        terms = [term for answer in self.answers for term in _terms(answer.title)]
+        names = {name.gloss: name for name in reversed(written_names(terms)) if name.gloss}
+        parts = [x for gloss, name in reversed(names.items()) for x in ("; ", name, f", {gloss}")]
+        notes: list[Text] = [(Strong("Notation:"), " ", *parts[1:], ".")] if parts else []
+        if any(isinstance(part, Limit) for part in walk(*terms)):
+            notes.append("A limit is over independent rows from one population.")
+        return [Note(tuple(notes))] if notes else []
 
     def as_json(self) -> dict[str, Any]:
         if self.questions:
@@ -53,3 +76,13 @@ def _setup(answer: Derivation) -> list[Block]:
 
 def _question(answer: Derivation) -> Text:
     return ("State and prove: " if answer.name else "", answer.title, ".")
+
+
+def _terms(text: Text) -> list[Term]:
+    if isinstance(text, Relation):
+        return list(text.sides)
+    if isinstance(text, Math):
+        return [term for part in text.parts if not isinstance(part, Glyph) for term in _terms(part)]
+    if isinstance(text, tuple):
+        return [term for part in text for term in _terms(part)]
+    return [text] if isinstance(text, Term) else []

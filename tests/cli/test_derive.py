@@ -114,6 +114,7 @@ def test_questions_and_answers_are_numbered_alike(capsys):
         assert "Show that Σᵢ eᵢ = 0" in page
     assert "σ²/n" in answers
     assert "σ²/n" not in questions
+    assert "Notation: eᵢ, residual" in questions
 
 
 @pytest.mark.parametrize("name", ["sheet.qmd", "sheet.Rmd"])

@@ -164,7 +164,7 @@ def joining(book: Rulebook, first: Term, second: Term) -> list[Line]:
     if first == second:
         return []
     is_open = multiplied_out(first) == first
-    algebra = "collect terms" if size(second) <= size(first) else "rearrange"
+    algebra = "collect terms" if size(second) < size(first) else "rearrange"
     if not is_open and multiplied_out(second) == second:
         algebra = "multiply out"
     if turned_inverses(first) or turned_inverses(second):
