@@ -104,16 +104,23 @@ def _is_marked(tree: Node, step: Step) -> bool:
     """Without a mark, Y = βX + u and E[Xε] may be about one regressor."""
     has_inverse = ")^-1" in spell(tree)
     has_projection = any(x.base in "HMP" and x.is_bare for x in Link(tree, "=", tree).names)
-    return has_matrices(tree) or (step.scope.in_matrices and (has_inverse or has_projection))
+    is_defined = any(x.is_matrix for x in step.scope.glossary.needed_by([*written(tree)]))
+    is_likely = has_inverse or has_projection or is_defined
+    return has_matrices(tree) or (step.scope.in_matrices and is_likely)
 
 
 def of_link(mismatch: ShapeMismatch, step: Step) -> Finding | None:
     """The fault in a link whose sides conform, but not with each other."""
-    return (
-        _reported(mismatch, step.link, step, step.right)
-        if _is_marked(step.link.tree, step)
-        else None
-    )
+    is_marked = _is_marked(step.link.tree, step)
+    return _reported(mismatch, step.link, step, step.right) if is_marked else None
+
+
+def of_unmarked(mismatch: ShapeMismatch, step: Step) -> Finding | None:
+    """Xe = 0 has nothing to mark it as matrices, so only a proof of X′e = 0 shows the slip."""
+    if not step.scope.in_matrices or step.link.is_about_chance or step.link.right.text != "0":
+        return None
+    fault = _reported(mismatch, step.link, step, step.right)
+    return fault if fault and fault.help else None
 
 
 def _reported(mismatch: ShapeMismatch, link: Link, step: Step, side: Side) -> Finding | None:
@@ -125,7 +132,7 @@ def _reported(mismatch: ShapeMismatch, link: Link, step: Step, side: Side) -> Fi
     conforms, remedy = _remedy(link, step, side)
     if clash.operation in _JOINING:
         is_plain = conforms and MODEL_LETTERS.isdisjoint(name.base for name in link.names)
-        is_sure = (is_ours and bool(remedy)) or ((is_ours or is_plain) and not _is_broadcast(clash))
+        is_sure = bool(remedy) or ((is_ours or is_plain) and not _is_broadcast(clash))
     else:
         is_sure = conforms or (is_ours and clash.operation in ("a product", "a trace"))
     return Finding("shape", str(mismatch), side.offset(), help=remedy) if is_sure else None

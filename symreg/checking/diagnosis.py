@@ -7,7 +7,7 @@ from typing import get_args
 
 from symreg.checking import definitions, models, prose, special_cases
 from symreg.checking.assumptions import without_defaults
-from symreg.checking.dialects.links import is_lone, is_numeric, moments_in, written
+from symreg.checking.dialects.links import has_matrices, is_lone, is_numeric, moments_in, written
 from symreg.checking.dialects.reading import Kind, Reading
 from symreg.checking.documents.chains import Side
 from symreg.checking.equations import model_equation
@@ -91,10 +91,12 @@ class Diagnosis:
         """Under any of the likeliest readings. It overrules each suppression that is not final."""
         step = self.step
         barred = {kind for suppression in found for kind in suppression.barred}
-        if unmatched(step, outcome.refuted[0]):  # then only a letter mistaken for another counts
+        before, after = outcome.refuted[0].unbound
+        is_cancelled = step.is_derivation and after <= before and not has_matrices(step.link.tree)
+        if unmatched(step, outcome.refuted[0]) and not is_cancelled:  # only a mistaken name counts
             barred |= {*get_args(Kind)} - {"name", "hat"}
         if found and not step.is_derivation:  # a new result may well have other letters
-            barred.add("letter")
+            barred.update(["letter", "factor"] if before or after else ["letter"])
         if definitions.is_borrowable(step):  # then other variables are another meaning
             barred |= {*get_args(Kind)} - {"mark", "power"}
         others = [x.reading for x in step.outcomes if x.refuted and x is not step.outcome]

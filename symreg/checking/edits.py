@@ -236,7 +236,9 @@ def _narrowed(term: Term) -> Iterator[Term]:
 def _namesakes(names: Sequence[Term], term: Term) -> Iterator[Term]:
     """The same letter as it stands elsewhere in the link: σᵥ² for σ², or uₜ₋₁ for uₜ."""
     letter = _letter(term)
-    yield from (other for other in names if letter and _letter(other) == letter and other != term)
+    for other in (x for x in names if letter and _letter(x) == letter and x != term):
+        if letter != "X" or type(other) is type(term):  # X̂ is seldom a slip for X
+            yield other
 
 
 def _other_letters(names: Sequence[Term], term: Term) -> Iterator[Term]:

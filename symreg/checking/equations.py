@@ -13,7 +13,7 @@ from symreg.notation.identifiers import Identifier, identifier, spell
 from symreg.notation.syntax import Node, join
 
 OTHER = "?"  # a variable of a kind that no formula of ours can hold
-_COEFFICIENTS, _ERRORS = set("αβγδθμπφabcmwAB"), set("εueUEvνηξr")
+_COEFFICIENTS, _ERRORS = set("αβγδθμπρτφabcmwAB"), set("εueUEvνηξr")
 _INDICES = ("", "i", "j", "t")
 _REGRESSOR_LABEL = re.compile(r"[ijt]?,?([1-9kKp]?),?[ijt]?")
 
@@ -205,7 +205,8 @@ def _regressor(factors: list[Node]) -> str | None:
     number = _REGRESSOR_LABEL.fullmatch(name.label)
     if (name.base.lower(), name.tag) == ("x", "*") and name.label in _INDICES and not name.power:
         return "`x*`"
-    if name.accent or name.tag or name.base in {*_ERRORS, *"αβσnSsh"}:
+    statistics = "αβσnh" if name.label in ("i", "t") else "αβσnSsh"  # Sᵢ is schooling
+    if name.accent or name.tag or name.base in {*_ERRORS, *statistics}:
         return None
     power = spell(name.power) if name.power else "1"
     if not number or number[1].isalpha() or not power.isdecimal():

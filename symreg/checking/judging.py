@@ -39,7 +39,7 @@ def judge(chain: RelationChain, scope: Scope) -> Iterator[Finding]:
         finding = finding or _of_claim(step, Diagnosis(step, anchor in vouched, before_slip))
         if finding.code in _UNSHAPED and not before_slip:
             finding = _of_shapes(step, unseen, finding.code == "unreadable") or finding
-        if finding.status != "proved" and not (finding.is_fault or before_slip):
+        if not (finding.is_fault or before_slip):  # a proof too may have needed q = k
             clashes = (conformity.of_stated_sizes(each, step) for each in unseen)
             finding = next(filter(None, clashes), finding)
         if finding.code == "definition":
@@ -116,7 +116,7 @@ def _of_shapes(step: Step, sides: Sequence[Side], is_unread: bool) -> Finding | 
     if not isinstance(mismatch, ShapeMismatch):
         return None
     if not (_is_readable(step.left, step) and _is_readable(step.right, step)):
-        return None
+        return conformity.of_unmarked(mismatch, step)
     fault = conformity.of_link(mismatch, step)
     if fault and fault.help:
         return definitions.explicit(step) or fault

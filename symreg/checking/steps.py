@@ -99,7 +99,8 @@ class Step:
         """In each scenario, up to the first proof."""
         scope, link = self.scope, self.link
         found = list(self._attempts(scope.scenarios(link, prose.is_conditional(self.chain))))
-        if not found[-1].proof and (scope.is_strange or not any(x.is_closed for x in found)):
+        is_settled = not scope.is_strange and any(x.is_closed and x.refuted for x in found)
+        if not (found[-1].proof or is_settled):
             tried = {each.case[:2] for each in found}
             found += self._attempts(x for x in scope.last_resorts(link) if x[:2] not in tried)
         return found
@@ -112,14 +113,12 @@ class Step:
 
     def attempt(self, case: Scenario, link: Link | None = None, usual: bool = False) -> Outcome:
         """Once a few have spent all their work, no more are made."""
-        if self.is_spent:
+        if self.is_spent and case.dialect != "algebra":  # which is always cheap
             return Outcome(case)
         glossary = self.scope.glossary.usual() if usual else self.scope.glossary
         outcome = attempt(link or self.link, case, glossary)
-        # A rare meaning that is beyond the kernel says nothing against the usual one.
-        undecided = [x for x, _ in outcome.undecided if x.assumed or not outcome.refuted]
         # With undefined letters, one is enough.
-        self._undecided += len(undecided) * (1 if outcome.is_closed else _MAX_UNDECIDED)
+        self._undecided += len(outcome.undecided) * (1 if outcome.is_closed else _MAX_UNDECIDED)
         return outcome
 
     @property
@@ -152,9 +151,13 @@ class Step:
 
         Failing that, one with the same undefined letters on both sides, or any that reads it.
         """
-        read = [(each, reading.unbound) for each in self.outcomes if (reading := each.reading)]
-        read.sort(key=lambda pair: (any(pair[1]), pair[1][0] != pair[1][1]))
-        return read[0][0] if read else self.outcomes[0]
+
+        def rank(outcome: Outcome) -> tuple[bool, bool, bool]:
+            left, right = cast(Reading, outcome.reading).unbound
+            is_stuck = self.is_derivation and bool(outcome.undecided) and not outcome.refuted
+            return is_stuck or left != right, not outcome.is_closed, left != right
+
+        return min((x for x in self.outcomes if x.reading), key=rank, default=self.outcomes[0])
 
     @property
     def is_derivation(self) -> bool:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from symreg.checking import prose
 from symreg.checking.definitions import is_own
-from symreg.checking.dialects.links import has_matrices, is_lone, is_numeric, written
+from symreg.checking.dialects.links import Link, has_matrices, is_lone, is_numeric, written
 from symreg.checking.dialects.moments import averages_fixed
 from symreg.checking.dialects.reading import Kind, Reading
 from symreg.checking.dialects.scalars import ScalarReading
@@ -14,6 +14,7 @@ from symreg.checking.steps import Step
 from symreg.kernel import terms as t
 from symreg.kernel.matrices import terms as m
 from symreg.names.matrix_letters import spelt
+from symreg.notation.identifiers import identifier
 
 _LARGEST_IN_ALGEBRA = 12  # as in n(n² − 1)/12
 _MOST_UNMATCHED = 2  # in a row of a derivation, where one edit can exchange a pair
@@ -56,7 +57,7 @@ def _is_supposed(step: Step, reading: Reading) -> bool:
 
 def _is_evaluated(step: Step, reading: Reading) -> bool:
     loses_index = reading.claim.left.free - reading.claim.right.free
-    return bool(loses_index) and prose.is_evaluated(step.chain)
+    return bool(loses_index) and not step.link.is_about_chance and prose.is_evaluated(step.chain)
 
 
 def _has_premise(step: Step, reading: Reading) -> bool:
@@ -69,7 +70,8 @@ def _is_off_topic(step: Step, reading: Reading) -> bool:
 
 def _is_other_topic(step: Step, reading: Reading) -> bool:
     """Off the topic, σ̂² and E[X̄] are those of one sample, which is one edit from ours."""
-    has_our_names = isinstance(reading, ScalarReading) and not any(reading.unbound)
+    has_data = any(isinstance(part, t.Fold | t.Moment) for part in t.walk(*reading.claim.sides))
+    has_our_names = isinstance(reading, ScalarReading) and has_data and not any(reading.unbound)
     return has_our_names and prose.has_general_names(step.chain) and _is_off_topic(step, reading)
 
 
@@ -112,7 +114,7 @@ def _is_plain(step: Step, reading: Reading) -> bool:
         return True
     if link.names and {name.base for name in link.names} <= {*"nNkpσ"} and link.right.parts:
         return not link.left.parts
-    if reading.unbound[0] == reading.unbound[1] and len(reading.unbound[0]) > _MOST_UNMATCHED:
+    if _has_same_letters(link):
         return False  # an expansion has all its letters on both sides
     has_structure = any(isinstance(x, t.Fold | t.Derivative | t.Named) for x in t.walk(*sides))
     return not (
@@ -122,6 +124,11 @@ def _is_plain(step: Step, reading: Reading) -> bool:
         or m.has_matrices(*sides)
         or step.is_derivation
     )
+
+
+def _has_same_letters(link: Link) -> bool:
+    left, right = ({*map(spelt, written(side))} for side in (link.left, link.right))
+    return left == right and len(left) > _MOST_UNMATCHED
 
 
 def _is_special(step: Step, reading: Reading) -> bool:
@@ -167,7 +174,10 @@ def unmatched(step: Step, reading: Reading) -> set[t.Name]:
 def _is_unmatched(step: Step, reading: Reading) -> bool:
     letters, entries = unmatched(step, reading), step.scope.glossary.entries.values()
     has_meaning = any(spelt(each.head.name) in letters for each in entries)  # which is unread
-    return has_meaning or len(letters) > (_MOST_UNMATCHED if step.is_derivation else 0)
+    name = identifier(step.link.left)
+    is_labelled = name is not None and name.power is not None and name.power.text.isalpha()  # ρˢ
+    most = _MOST_UNMATCHED if step.is_derivation else 0
+    return has_meaning or is_labelled or len(letters) > most
 
 
 def _is_undefined(step: Step, reading: Reading) -> bool:

@@ -11,7 +11,8 @@ from symreg.checking.scope import Scope
 from symreg.names.columns import columns_of
 from symreg.names.definitions import Head, head
 from symreg.notation.identifiers import Identifier, identifier, spell
-from symreg.notation.syntax import parse
+from symreg.notation.limits import INDICES
+from symreg.notation.syntax import Node, parse
 
 STRANGE = Finding("model", "a model that symreg cannot follow")
 SERIES = Subject("series", frozenset("ε"))
@@ -27,6 +28,9 @@ def variable_equation(link: Link, scope: Scope) -> Finding | None:
     if is_error and (series := _autoregression(link, scope)):
         return series
     noise = {each.base + each.tag for each in right if each.base in NOISE and not each.accent}
+    match [identifier(_unsigned(part)) for part in link.right.each("sum")]:
+        case Identifier(base=name.base, tag="*"), Identifier(base=added):  # x* + m
+            noise.add(added)
     if link.right.kind != "sum" or not noise - {name.base}:
         return None
     regressors = columns_of(scheme.regression).keys() - {"y"} if scheme.stated else set()
@@ -46,7 +50,12 @@ def variable_equation(link: Link, scope: Scope) -> Finding | None:
     earlier = filter(None, map(glossary.find, right))
     glossary.forget({entry.head.name.base for entry in earlier if glossary.is_stale(entry)})
     glossary.errors |= noise
+    scope.is_strange |= not INDICES.isdisjoint(noise)  # whose σₘ would be that of row m
     return Finding("model", f"the equation of {spell(link.left)}")
+
+
+def _unsigned(summand: Node) -> Node:
+    return summand.parts[0] if summand.kind == "signed" else summand
 
 
 def _variable(name: Identifier) -> str:

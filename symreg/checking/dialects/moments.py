@@ -79,13 +79,13 @@ def averages_fixed(setting: Setting, *terms: t.Term) -> bool:
 
 
 def uncorrelated_noise(
-    claim: t.Relation, given: Sequence[t.Relation], model: Regression
+    claim: t.Relation, given: Sequence[t.Relation], model: Regression, letters: frozenset[str]
 ) -> list[t.Relation]:
     """That each error has mean 0 and covaries with no other variable, unless that is written."""
     sides = [side for each in (claim, *given) for side in each.sides]
     columns = t.sequences(model.y, *model.regressors) | model.setting.positive
     others = [t.Element(name, t.UNIT) for name in sorted(t.sequences(*sides) - columns)]
-    noise = [each for each in others if each.name.base in NOISE]
+    noise = [each for each in others if each.name.base in letters]
     pairs: list[tuple[t.Term, t.Term]] = [(model.error, each) for each in others]
     pairs += [(each, x) for each in noise for x in model.regressors]
     pairs += [pair for pair in combinations(others, 2) if not {*pair}.isdisjoint(noise)]

@@ -138,7 +138,7 @@ class ConventionLayer:
             estimated = name.accent or self.choose("coefficients") == AT_ESTIMATES
             return model.estimates[place] if estimated else model.coefficients[place]
         if letter in self.glossary.trial and not name.tag:
-            place = self.glossary.trial[letter] - (not model.intercept)
+            place = self.glossary.trial[letter] - (not names.fit.intercept)
             is_placed = 0 <= place < names.fit.p
             if is_placed and (name.accent or self.choose("trial values") == AT_ESTIMATES):
                 return names.fit.estimates[place]

@@ -200,7 +200,7 @@ def read_scalars(link: Link, case: Scenario, glossary: Glossary, choose: Choices
     sizes, trees = frozenset(glossary.sizes), [for_scalars(each.tree) for each in (link, *stated)]
     names = Resolver(model, model, (*layers, unknown_layer(seen)), sizes, informal=True)
     if link.is_about_chance:
-        variables = _variables(seen, [*link.names, *defining])
+        variables = _variables(seen, [*link.names, *defining], _RANDOM | glossary.errors)
         names.roles = Roles(variables | letters.written_variables([], trees, names))
     names = conventions.about_fit(names, link)
     own, *others = names.for_formulas(trees)
@@ -221,7 +221,8 @@ def read_scalars(link: Link, case: Scenario, glossary: Glossary, choose: Choices
     assumed = list(map(unicode, hypotheses))
     if scheme.model.errors == "normal" != case.scheme.model.errors:
         assumed.append("normal errors")
-    facts = [*_facts(claim, hypotheses, model, case.tacit, choose)]
+    noise = moments.NOISE | glossary.errors if case.tacit else frozenset()
+    facts = [*_facts(claim, hypotheses, model, noise, choose)]
     setup = build(model, for_every_observation([*hypotheses, *facts, *case.facts], [claim]))
     known = {t.N.name, t.PI.name, SIGMA.name, *(each.name for each in model.coefficients)}
     known |= {t.Name(base, sub=label) for base, label in glossary.trial}
@@ -271,11 +272,13 @@ def _read_algebra(link: Link, case: Scenario, glossary: Glossary) -> ScalarReadi
     return ScalarReading(case, claim, {}, (left, right), assumed, False, {}, setup, NO_MODEL)
 
 
-def _variables(seen: Sequence[Identifier], own: Sequence[Identifier]) -> set[str]:
+def _variables(
+    seen: Sequence[Identifier], own: Sequence[Identifier], random: frozenset[str]
+) -> set[str]:
     """The letters that are random variables in a link about chance."""
     bare = {name.base for name in own if name.is_bare}
     indexed = {name.base for name in seen if name.label in INDICES}
-    return (bare & _RANDOM) | (indexed & (_RANDOM | {"x"}))
+    return (bare & random) | (indexed & (random | {"x"}))
 
 
 def _letters(*terms: t.Term) -> set[t.Name]:
@@ -297,13 +300,18 @@ def _apart(relation: t.Relation) -> list[t.Relation]:
 
 
 def _facts(
-    claim: t.Relation, given: Sequence[t.Relation], model: Regression, tacit: bool, choose: Choices
+    claim: t.Relation,
+    given: Sequence[t.Relation],
+    model: Regression,
+    noise: frozenset[str],
+    choose: Choices,
 ) -> Iterator[t.Relation]:
+    """`noise` are the letters of the errors that are tacitly uncorrelated."""
     if _apart(claim) and choose("indices", "any", "distinct") == "distinct":
         yield from _apart(claim)
     is_drawn = any(not each.is_of_sample for each in moments.written_moments(*claim.sides))
-    if tacit and (is_drawn or any(isinstance(part, t.Limit) for part in t.walk(*claim.sides))):
-        yield from moments.uncorrelated_noise(claim, given, model)
+    if noise and (is_drawn or any(isinstance(part, t.Limit) for part in t.walk(*claim.sides))):
+        yield from moments.uncorrelated_noise(claim, given, model, noise)
 
 
 def _refuse_unknown_chance(claim: t.Relation, unbound: frozenset[t.Name], link: Link) -> None:

@@ -36,10 +36,14 @@ _OBJECTIVE = re.compile(
     r"(?:\\arg\s*)?(?:\\(?:min|max)|\\[a-z*]+\{arg[^{}]*\})\s*"
     r"(?:_\s*(?:\{(?:[^{}]|\{[^{}]*\})*\}|\\?\w+))?"
 )
-_SIZE = re.compile(r"(?<!1)(?<!1\})_\s*\{[^{}]*\\times[^{}]*\}")  # as in X_{n \times k}
+# The size in X_{n \times k}, or a label of bookdown.
+_ANNOTATION = re.compile(r"(?<!1)(?<!1\})_\s*\{[^{}]*\\times[^{}]*\}|\(\\#eq.*")
 _GRADIENT = re.compile(r"\\nabla\s*_\s*(\\[A-Za-z]+|\w|\{(?:[^{}]|\{[^{}]*\})*\})")
 _OF_ARGUMENT = re.compile(r"\\nabla\s*(?=[^_(\s][^(]{0,20}\(([^(),]+?)(?:\\right)?\))")  # ∇J(w)
 _DIFFERENTIAL = re.compile(r"frac\{\s*d\s*(\w)\s*\}\{\s*\1\s*\}")  # dy/y
+_ORDER = re.compile(r"(?<![A-Za-z\\])[oO]_\{?[pP]\b")
+_EXAMPLE = re.compile(r"((?<!_)[xy]|epsilon)\^\{\(([ij])\)\}(?![_^])")  # x⁽ⁱ⁾, in machine learning
+_EXTREME = re.compile(r"_\{?\\(min|max)\b\}?")
 _GROUP_MEAN = re.compile(r"\\(?:bar|overline)\s*\{?[yY]\}?(?=_\{?[0-9A-MO-Zc])")  # a name to define
 _GIVEN_X = re.compile(
     r"(?:\\mid|\\vert|(?<!\\)\|)\s*(?:\\[a-z]+\s*)?\{?[xX][^|()\]]*(?<!\\})$"
@@ -137,13 +141,17 @@ def syntax(text: str) -> Node | SymregError:
         return SymregError("blocks are read only in a bmatrix")
     if _DIFFERENTIAL.search(text):
         return SymregError("a differential is not read")
+    if _ORDER.search(text):
+        return SymregError("an order of magnitude is not read")
     if not text:
         return SymregError("one side is words, or is missing")
     text = _GROUP_MEAN.sub(r"\\text{ȳ}", text)
+    text = _EXTREME.sub(r"_{\1}", _EXAMPLE.sub(r"\1_{ \2 }", text))
     for gradient in (_GRADIENT, _OF_ARGUMENT):
         text = gradient.sub(r"\\frac\\partial{\\partial \1}", text)
     try:
-        return parse(_GIVEN_X.sub("", _SIZE.sub(lambda size: blank(size[0]), text)), EXTENSIONS)
+        text = _ANNOTATION.sub(lambda found: blank(found[0]), text)
+        return parse(_GIVEN_X.sub("", text), EXTENSIONS)
     except SymregError as error:
         return error
 
