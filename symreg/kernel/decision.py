@@ -43,17 +43,20 @@ class Decision:
         self.problem, self.searches, self.work = problem, searches, work
         self._steps = max(work // WORK_PER_STEP, MIN_STEPS)
 
-    def ruling(self, refuting: bool = True, doubting: bool = False) -> Ruling:
-        """Without `refuting`, a false claim is left undecided. `doubting` tries examples first."""
+    def ruling(self, refuting: bool = True, expected: bool | None = None) -> Ruling:
+        """Without `refuting`, a false claim is left undecided.
+
+        The `expected` truth only orders the work: examples first, or proofs first.
+        """
         problem = self.problem
         if problem.ambiguity:
             return undecided(problem.ambiguity)
         if isinstance(problem.claim.right, Distribution):
             return self._distribution(refuting)
-        if refuting and doubting and self.quick_refutation:
+        if refuting and expected is False and self.quick_refutation:
             return self.quick_refutation
         try:
-            proof = self.proof()
+            proof = self.proof(is_expected=bool(expected))
         except Undecided as obstacle:
             found = refuting and (self.quick_refutation or self._refutation(MAX_TRIES))
             return found or self._undecided(str(obstacle))
@@ -114,7 +117,7 @@ class Decision:
                 return without_witness(problem)
         return undecided(reason)
 
-    def proof(self) -> Proof:
+    def proof(self, is_expected: bool = False) -> Proof:
         """Raises Undecided if none is found.
 
         Short attempts come first, most with names left unopened. Large models and many
@@ -126,7 +129,7 @@ class Decision:
             short = replace(strategy, work=self.work // SHORT_SHARE, unopened=unopened)
             with suppress(OutOfWork, Undecided):
                 return self._attempt(short)
-            if self.quick_refutation:
+            if not is_expected and self.quick_refutation:
                 raise Undecided("no proof was found")
         return attempt(self.problem, self.searches, strategy)
 

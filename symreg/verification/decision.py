@@ -24,8 +24,8 @@ def decide(
     given: Sequence[Relation] = (),
     *,
     refute: bool = True,
-    doubt: bool = False,
+    expected: bool | None = None,
     work: int = MAX_WORK,
 ) -> Ruling:
     """Proved, refuted or undecided. Without `refute`, a false claim is left undecided."""
-    return Decision(Problem(claim, setting, given), SEARCHES, work).ruling(refute, doubt)
+    return Decision(Problem(claim, setting, given), SEARCHES, work).ruling(refute, expected)

@@ -59,14 +59,19 @@ class Setup:
         return setup
 
     def decide(
-        self, claim: t.Relation, *, refute: bool = True, doubt: bool = False, work: int = MAX_WORK
+        self,
+        claim: t.Relation,
+        *,
+        refute: bool = True,
+        expected: bool | None = None,
+        work: int = MAX_WORK,
     ) -> Ruling:
         problem = self.problem(claim)
         # Whether eᵢ = 0 is meant of a row with no index too is not known, so no such row refutes.
         indexed = (each for each in self.hypotheses if len(each.free - {t.UNIT}) == 1)
         refute &= t.UNIT not in claim.free or all(map(_for_one_row, indexed))
         return decide(
-            problem.claim, self.setting, problem.given, refute=refute, doubt=doubt, work=work
+            problem.claim, self.setting, problem.given, refute=refute, expected=expected, work=work
         )
 
     def problem(self, claim: t.Relation) -> Problem:

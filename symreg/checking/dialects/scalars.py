@@ -169,7 +169,7 @@ def _of_variables(statistic: t.Named, variables: Sequence[t.Term]) -> t.Term:
 
 @lru_cache(maxsize=512)
 def _decide(claim: t.Relation, setup: Setup, work: int) -> Ruling:
-    return setup.decide(claim, doubt=True, work=work)  # most readings are false
+    return setup.decide(claim, expected=False, work=work)  # most readings are false
 
 
 def read_scalars(link: Link, case: Scenario, glossary: Glossary, choose: Choices) -> ScalarReading:

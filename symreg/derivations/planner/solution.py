@@ -76,7 +76,7 @@ class Solution(Derivation):
             with suppress(LimitError):
                 if (ruling := setup.decide(link, refute=False, work=GLANCE)).status == "proved":
                     return ruling
-        return setup.decide(link, refute=False)
+        return setup.decide(link, refute=False, expected=True)
 
     def follow(self, plan: Plan, claim: Relation) -> None:
         """Write out a plan that ends in the claim, or in the claim read from right to left."""
