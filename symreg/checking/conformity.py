@@ -104,9 +104,7 @@ def _is_marked(tree: Node, step: Step) -> bool:
     """Without a mark, Y = βX + u and E[Xε] may be about one regressor."""
     has_inverse = ")^-1" in spell(tree)
     has_projection = any(x.base in "HMP" and x.is_bare for x in Link(tree, "=", tree).names)
-    is_defined = any(x.is_matrix for x in step.scope.glossary.needed_by([*written(tree)]))
-    is_likely = has_inverse or has_projection or is_defined
-    return has_matrices(tree) or (step.scope.in_matrices and is_likely)
+    return has_matrices(tree) or (step.scope.in_matrices and (has_inverse or has_projection))
 
 
 def of_link(mismatch: ShapeMismatch, step: Step) -> Finding | None:

@@ -99,10 +99,11 @@ class Step:
         """In each scenario, up to the first proof."""
         scope, link = self.scope, self.link
         found = list(self._attempts(scope.scenarios(link, prose.is_conditional(self.chain))))
-        is_settled = not scope.is_strange and any(x.is_closed and x.refuted for x in found)
-        if not (found[-1].proof or is_settled):
+        closed = [each for each in found if each.is_closed and not scope.is_strange]
+        if not (found[-1].proof or any(each.refuted for each in closed)):
             tried = {each.case[:2] for each in found}
-            found += self._attempts(x for x in scope.last_resorts(link) if x[:2] not in tried)
+            resorts = (each for each in scope.last_resorts(link) if each[:2] not in tried)
+            found += self._attempts(x for x in resorts if not closed or x.dialect == "algebra")
         return found
 
     def _attempts(self, cases: Iterable[Scenario]) -> Iterator[Outcome]:
@@ -149,12 +150,15 @@ class Step:
     def outcome(self) -> Outcome:
         """That of the first scenario which gives every letter a meaning.
 
-        Failing that, one with the same undefined letters on both sides, or any that reads it.
+        Failing that, one with the same undefined letters on both sides, or any that reads it. In a
+        derivation, plain algebra goes before a scenario that is left undecided.
         """
+        last = self.outcomes[-1]
+        has_algebra = self.is_derivation and last.case.dialect == "algebra" and bool(last.refuted)
 
         def rank(outcome: Outcome) -> tuple[bool, bool, bool]:
             left, right = cast(Reading, outcome.reading).unbound
-            is_stuck = self.is_derivation and bool(outcome.undecided) and not outcome.refuted
+            is_stuck = has_algebra and bool(outcome.undecided) and not outcome.refuted
             return is_stuck or left != right, not outcome.is_closed, left != right
 
         return min((x for x in self.outcomes if x.reading), key=rank, default=self.outcomes[0])

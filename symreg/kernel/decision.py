@@ -53,8 +53,8 @@ class Decision:
             return undecided(problem.ambiguity)
         if isinstance(problem.claim.right, Distribution):
             return self._distribution(refuting)
-        if refuting and expected is False and self.quick_refutation:
-            return self.quick_refutation
+        if refuting and expected is False and (found := self._refutation(1)):
+            return found
         try:
             proof = self.proof(is_expected=bool(expected))
         except Undecided as obstacle:
