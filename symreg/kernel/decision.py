@@ -53,8 +53,8 @@ class Decision:
             return undecided(problem.ambiguity)
         if isinstance(problem.claim.right, Distribution):
             return self._distribution(refuting)
-        if refuting and expected is False and (found := self._refutation(1)):
-            return found
+        if refuting and expected is False and (first := self._refutation(1)):
+            return first
         try:
             proof = self.proof(is_expected=bool(expected))
         except Undecided as obstacle:
