@@ -43,16 +43,19 @@ def of_side(side: Side, step: Step) -> Finding | None:
 def of_stated_sizes(side: Side, step: Step) -> Finding | None:
     """A clash only if q or ℓ is not k or n. As it may be, an edit must end the clash."""
     tree, glossary = side.objective, step.scope.glossary
-    names = [] if isinstance(tree, str) else list(written(tree))
-    used = map(spelt, (*names, *glossary.defining(names)))
-    if isinstance(tree, str) or glossary.exact_shapes.keys().isdisjoint(used):
+    if isinstance(tree, str) or not glossary.exact_shapes:
+        return None
+    names = list(written(tree))
+    if glossary.exact_shapes.keys().isdisjoint(map(spelt, (*names, *glossary.defining(names)))):
+        return None
+    if any(_mismatches(tree, step)):  # which no stated size causes
         return None
     scope = copy(step.scope)
     fresh = {key: replace(x, section=glossary.section) for key, x in glossary.entries.items()}
     shapes = glossary.shapes | glossary.exact_shapes
     scope.glossary = replace(glossary, entries=fresh, shapes=shapes)
     exact = replace(step, scope=scope)
-    for part, mismatch in () if any(_mismatches(tree, step)) else _mismatches(tree, exact):
+    for part, mismatch in _mismatches(tree, exact):
         link = Link(part, "=", part)
         if not _is_excused(mismatch.clash, link, exact) and _remedy(link, exact, side)[0]:
             return Finding("shape", str(mismatch), side.offset())

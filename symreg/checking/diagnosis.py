@@ -7,7 +7,14 @@ from typing import get_args
 
 from symreg.checking import definitions, models, prose, special_cases
 from symreg.checking.assumptions import without_defaults
-from symreg.checking.dialects.links import has_matrices, is_lone, is_numeric, moments_in, written
+from symreg.checking.dialects.links import (
+    has_matrices,
+    is_lone,
+    is_numeric,
+    letters_in,
+    moments_in,
+    written,
+)
 from symreg.checking.dialects.reading import Kind, Reading
 from symreg.checking.documents.chains import Side
 from symreg.checking.equations import model_equation
@@ -18,7 +25,6 @@ from symreg.checking.steps import Step
 from symreg.checking.suppressions import Suppression, suppressions, unmatched
 from symreg.errors import SymregError
 from symreg.kernel.terms import PI, Derivative, Moment, N, Number, Relation, walk
-from symreg.names.matrix_letters import spelt
 from symreg.notation.identifiers import identifier, spell
 from symreg.notation.limits import INDICES
 from symreg.notation.syntax import Node
@@ -71,7 +77,7 @@ class Diagnosis:
     def _is_detour(self, reading: Reading) -> bool:
         """Whether the chain comes back to what it had before this side, with no premise's help."""
         step = self.step
-        left, right = ({*map(spelt, written(side))} for side in (step.link.left, step.link.right))
+        left, right = letters_in(step.link.left), letters_in(step.link.right)
         is_rewritten = right <= left and not is_lone(step.link.right)
         rests = step.premises or reading.case.given or step.link.is_about_chance
         is_plain = is_rewritten and step.link.operator == "=" and not rests

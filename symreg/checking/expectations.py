@@ -1,12 +1,11 @@
 """A link that would be taken as given, but is one edit from what the text leads one to expect."""
 
 from symreg.checking import conformity, definitions
-from symreg.checking.dialects.links import Link, has_matrices, is_lone, written
+from symreg.checking.dialects.links import Link, has_matrices, is_lone, letters_in, written
 from symreg.checking.dialects.reading import Kind, Reading, Scenario
 from symreg.checking.findings import Finding
 from symreg.checking.repairs import Repairer
 from symreg.checking.steps import Step
-from symreg.names.matrix_letters import spelt
 from symreg.notation.identifiers import Identifier, identifier, spell
 from symreg.notation.limits import INDICES
 from symreg.notation.syntax import Node, join
@@ -30,11 +29,11 @@ def of_estimate(step: Step) -> Finding | None:
 def of_solution(step: Step) -> Finding | None:
     """The fault in an earlier equation, with just the same letters, solved for one of them."""
     link, scope = step.link, step.scope
-    letters = {*map(spelt, link.names)}
+    letters = letters_in(link.tree)
     if not is_lone(link.left) or step.is_derivation or link.operator != "=" or len(letters) < 3:
         return None
     for earlier in scope.hypotheses.equations(scope.formulas):
-        if {*map(spelt, earlier.names)} == letters and not has_matrices(earlier.tree):
+        if letters_in(earlier.tree) == letters and not has_matrices(earlier.tree):
             outcome = step.attempt(Scenario("algebra", scope.scheme, premises=(earlier,)))
             if outcome.refuted and not outcome.proof:
                 return _fault("this does not solve the earlier equation", outcome.refuted[0], step)
@@ -71,11 +70,11 @@ def _bias(target: Node, step: Step) -> Finding | None:
     body = step.link.right
     if not any(name.base in "yY" and name.accent != "hat" for name in written(body)):
         return None
+    if any(each.is_bare and each.base in "acd" for each in written(body)):  # new units, perhaps
+        return None
     link = Link(target, "=", join("product", [_word("E", body), join("group", [body], "[")]))
     case = next(step.scope.scenarios(link))
     outcome = step.attempt(Scenario(case.dialect, case.scheme), link)
     if outcome.proof or outcome.undecided or not outcome.refuted:
-        return None
-    if any(each.is_bare and each.base in "acd" for each in written(body)):  # new units, perhaps
         return None
     return _fault(f"the mean of this is not {spell(target)}", outcome.refuted[0], step)

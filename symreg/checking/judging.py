@@ -196,8 +196,8 @@ def _of_claim(step: Step, diagnosis: Diagnosis) -> Finding:
 
 
 def _is_alike(link: Link, other: Link) -> bool:
-    sides = ({spell(each.left), spell(each.right)} for each in (link, other))
-    return link.operator == other.operator and next(sides) == next(sides)
+    first, second = ({spell(each.left), spell(each.right)} for each in (link, other))
+    return link.operator == other.operator and first == second
 
 
 def _is_range(link: Link) -> bool:

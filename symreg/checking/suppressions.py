@@ -5,7 +5,14 @@ from typing import NamedTuple
 
 from symreg.checking import prose
 from symreg.checking.definitions import is_own
-from symreg.checking.dialects.links import Link, has_matrices, is_lone, is_numeric, written
+from symreg.checking.dialects.links import (
+    Link,
+    has_matrices,
+    is_lone,
+    is_numeric,
+    letters_in,
+    written,
+)
 from symreg.checking.dialects.moments import averages_fixed
 from symreg.checking.dialects.reading import Kind, Reading
 from symreg.checking.dialects.scalars import ScalarReading
@@ -127,7 +134,7 @@ def _is_plain(step: Step, reading: Reading) -> bool:
 
 
 def _has_same_letters(link: Link) -> bool:
-    left, right = ({*map(spelt, written(side))} for side in (link.left, link.right))
+    left, right = letters_in(link.left), letters_in(link.right)
     return left == right and len(left) > _MOST_UNMATCHED
 
 

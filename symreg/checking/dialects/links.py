@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
+from symreg.kernel.terms import Name
+from symreg.names.matrix_letters import spelt
 from symreg.names.standard import MOMENTS, STANDARD
 from symreg.notation.identifiers import Identifier, barred, identifier, spell, split
 from symreg.notation.syntax import Node, join
@@ -68,6 +70,11 @@ def written(tree: Node) -> tuple[Identifier, ...]:
         for part in filter(None, (name.sub, name.power)) if name else item.parts:
             names += written(part)
     return tuple(names)
+
+
+def letters_in(tree: Node) -> set[Name]:
+    """Its names, with their accents and subscripts but not their powers."""
+    return {*map(spelt, written(tree))}
 
 
 def moments_in(tree: Node) -> Iterator[Node]:
