@@ -34,7 +34,7 @@ PRECISIONS = (256, 2560)
 
 class MatrixProgram:
     def __init__(self, expression: Any, model: Model, given: Sequence[Any]) -> None:
-        written, claim = read_matrix_term(expression, model, given)
+        written, claim = read_matrix_term(expression, model, given, strict=False)
         parts = list(t.walk(written))
         self.has_classical_inference = any(map(is_standard_error, parts)) or claim.model.f in parts
         self.term = computable(written, claim.model, claim.setting)

@@ -11,12 +11,11 @@ from symreg.errors import MalformedError, SymregError
 from symreg.kernel import terms as t
 from symreg.kernel.matrices import terms as m
 from symreg.kernel.matrices.problem import MatrixSetting, letters, sizes_in
-from symreg.kernel.matrices.shapes import Shape, ShapeError
+from symreg.kernel.matrices.shapes import Shape, ShapeError, Shapes
 from symreg.kernel.terms import ONE, Name, Relation, Term
 from symreg.model.matrices import LinearModel, linear_model, with_covariance
 from symreg.model.specification import Model
 from symreg.names.matrix_claims import AmbiguousHypothesis, Formula, formulas, written_names
-from symreg.names.matrix_hypotheses import check_restrictions, check_sums
 from symreg.names.matrix_letters import (
     QUANTITIES,
     Definition,
@@ -34,6 +33,13 @@ from symreg.names.matrix_population import (
     size_data,
 )
 from symreg.names.matrix_reader import FUNCTIONS, MatrixNames
+from symreg.names.matrix_refusals import (
+    check_derivatives,
+    check_hat,
+    check_restrictions,
+    check_sums,
+    used_as_vectors,
+)
 from symreg.names.matrix_syntax import Sealer, with_blocks, with_capital_sigmas
 from symreg.notation.identifiers import identifier, stem
 from symreg.notation.reader import Scope
@@ -82,10 +88,13 @@ def read_matrix_claim(sources: Sequence[Any], model: Model) -> MatrixClaim:
 
 
 def read_matrix_term(
-    source: Any, model: Model, given: Sequence[Any] = ()
+    source: Any, model: Model, given: Sequence[Any] = (), strict: bool = True
 ) -> tuple[Term, MatrixClaim]:
-    """An expression, with its hypotheses as those of the claim that it equals itself."""
-    claim = _read([source, *given], model, ClaimReader.itself)
+    """An expression, with its hypotheses as those of the claim that it equals itself.
+
+    It need not be `strict` where the letters get values, which are checked against their shapes.
+    """
+    claim = _read([source, *given], model, ClaimReader.itself, strict)
     term = claim.links[0].left
     if claim.setting.population and any(isinstance(part, t.Moment) for part in t.walk(term)):
         raise SymregError("beside a limit, a moment is the population's: state a claim about it")
@@ -93,11 +102,14 @@ def read_matrix_term(
 
 
 def _read(
-    sources: Sequence[Any], model: Model, read: Callable[["ClaimReader", Node], list[Relation]]
+    sources: Sequence[Any],
+    model: Model,
+    read: Callable[["ClaimReader", Node], list[Relation]],
+    strict: bool = True,
 ) -> MatrixClaim:
     parsed = [each.showing(with_matrices, *each) for each in formulas(sources)]
     table = partial(Letters, linear_model(model), Usage.of([each.tree for each in parsed]))
-    return settled(lambda scalars: ClaimReader(table(scalars), parsed), read)
+    return settled(lambda scalars: ClaimReader(table(scalars, strict), parsed), read)
 
 
 def settled(
@@ -108,19 +120,28 @@ def settled(
     """The reading with the fewest small letters as scalars, among those that conform."""
     choices: list[frozenset[Name]] = [frozenset()]
     failures = []
+    doubted: set[Name] = set()  # conform as scalars, but are written as vectors
     for scalars in islice(choices, most):  # the list grows
         reading = reader(scalars)
+        doubtful = scalars if reading.letters.strict else frozenset()
         try:
-            return reading.claim(read)
+            claim = reading.claim(read)
         except ShapeError as error:
-            failures.append((reading.letters.sizes.progress, reading, error))
-            clashing = letters(*(term for term, _ in error.parts))
-        guessed = reading.letters.guessed
-        suspects = [vector for vector in guessed if vector in clashing] or guessed[-1:]
+            clashing = [term for term, _ in error.parts]
+            if not doubtful or doubtful.isdisjoint(used_as_vectors(clashing, reading.sizes)):
+                failures.append((reading.sizes.progress, reading, error))
+        else:
+            sides = [side for each in (*claim.links, *claim.stated) for side in each.sides]
+            if not doubtful or doubtful.isdisjoint(vectors := used_as_vectors(sides, Shapes())):
+                return claim
+            doubted |= doubtful & vectors
+            continue
+        guessed, written = reading.letters.guessed, letters(*clashing)
+        suspects = [vector for vector in guessed if vector in written] or guessed[-1:]
         more = (scalars | {vector.name} for vector in suspects)
         choices += [each for each in more if each not in choices]
     _, reading, furthest = max(failures, key=lambda failure: failure[0])
-    raise reading.refusal(furthest)
+    raise reading.refusal(furthest, max(doubted, default=reading.sizes.narrowed))
 
 
 def with_matrices(source: str, tree: Node) -> Formula:
@@ -215,6 +236,8 @@ class ClaimReader:
             if self.sizes.is_scalar(shape := self.sizes.of(letter)):
                 advice = rf"look for a slip, or declare {unicode(letter)} \in \mathbb{{R}}"
                 raise ShapeError(f"a matrix or a vector: {advice}", (letter, shape))
+        if self.letters.strict:
+            check_derivatives(links)
         return self._finished(links)
 
     # Hypotheses. Each stage says whether it has dealt with one.
@@ -436,6 +459,7 @@ class ClaimReader:
         if has_se and setting.covariance != self.letters.model.covariance:
             raise SymregError("SE is defined for the model's own errors: write it out")
         check_sums(written, setting, self.letters.defined.values())
+        check_hat(self._given, self._stated, self.letters.definitions)
         check_restrictions(each(self._given), setting, self.letters.definitions)
         return MatrixClaim(
             each(links),
@@ -447,14 +471,20 @@ class ClaimReader:
             self.letters.has_scalar_names,
         )
 
-    def refusal(self, error: ShapeError) -> ShapeMismatch:
+    def refusal(self, error: ShapeError, letter: Name | None) -> ShapeMismatch:
+        """The `letter` is one that would conform with a size of 1."""
         finish = self._finish
         *others, last = (
             f"{unicode(finish(term))} is {written_shape(Shape(*map(finish, shape)))}"
             for term, shape in error.parts
         )
         facts = f"{', '.join(others)} and {last}" if others else last
-        return ShapeMismatch(f"{facts}, which does not suit {error.operation}", error)
+        message = f"{facts}, which does not suit {error.operation}"
+        if letter and letter != Name("I"):
+            shown = unicode(t.Symbol(letter))
+            kind = "a vector or a number" if letter.base.isupper() else "a number"
+            message += rf". If {shown} is {kind}, declare its shape with \in \mathbb{{R}}"
+        return ShapeMismatch(message, error)
 
 
 def written_shape(shape: Shape) -> str:

@@ -119,10 +119,15 @@ class Definition(NamedTuple):
 
 
 class Letters:
-    """One attempt at a reading, in which the small letters `scalars` are no vectors."""
+    """One attempt at a reading, in which the small letters `scalars` are no vectors.
 
-    def __init__(self, model: LinearModel, usage: Usage, scalars: Collection[Name]) -> None:
-        self.model, self.usage, self._scalars = model, usage, scalars
+    Unless it is `strict`, a letter takes any shape that conforms, however special.
+    """
+
+    def __init__(
+        self, model: LinearModel, usage: Usage, scalars: Collection[Name], strict: bool = False
+    ) -> None:
+        self.model, self.usage, self._scalars, self.strict = model, usage, scalars, strict
         self.sizes = SizeInference((N, model.k, *model.widths))
         self.definitions: dict[Name, Definition] = {}
         self.defined: dict[Name, Named] = {}
@@ -256,14 +261,23 @@ class Letters:
         if name not in self.free:
             unknown, is_vector = self.sizes.unknown, name in self.usage.vectors
             if name.base.isupper():
-                self.free[name] = matrix = m.Matrix(name, unknown(), unknown())
+                self.free[name] = matrix = m.Matrix(name, self._side(name), self._side(name))
                 self.marked.append(matrix)
             elif not is_vector and (name.base in SCALAR_LETTERS or name in self._scalars):
                 self.free[name] = Symbol(name)
             else:
-                self.free[name] = vector = m.Matrix(name, unknown())
+                self.free[name] = vector = m.Matrix(
+                    name, self._side(name) if is_vector else unknown()
+                )
                 (self.marked if is_vector else self.guessed).append(vector)
         return self.free[name]
+
+    def _side(self, letter: Name, default: Term | None = None) -> Term:
+        """An unknown size of a letter, which can be 1 only as the k of a model with one column."""
+        size = self.sizes.unknown(default)
+        if self.strict and self.model.k != ONE:
+            self.sizes.general[size] = letter
+        return size
 
     def _standard(self, name: Name) -> Term | None:
         model, key = self.model, _key(name)
@@ -279,7 +293,7 @@ class Letters:
             case "M":
                 return model.residual_maker
             case "I":
-                return m.Identity(self.sizes.unknown(N))
+                return m.Identity(self._side(name, N))
             case "ι":
                 return linear.ONES
             case "σ" | "π":

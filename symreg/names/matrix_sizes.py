@@ -13,7 +13,10 @@ _SIZE_LETTERS = "qmlrd"  # for sizes that stay open, in the order in which they 
 
 
 class SizeInference(Shapes):
-    """Only unknown sizes are solved for, so n, k and declared sizes are never forced together."""
+    """Only unknown sizes are solved for, so n, k and declared sizes are never forced together.
+
+    Nor is a size in `general` forced to 1. `narrowed` is the last letter that was spared that.
+    """
 
     def __init__(self, known: Sequence[Term]) -> None:
         super().__init__()
@@ -21,6 +24,8 @@ class SizeInference(Shapes):
         self._defaults: dict[Term, Term | None] = {}
         self._solved: dict[Term, Term] = {}
         self._ranges: dict[Term, Term] = {}
+        self.general: dict[Term, Name] = {}  # with the letter that has each
+        self.narrowed: Name | None = None
 
     @property
     def progress(self) -> int:
@@ -57,10 +62,18 @@ class SizeInference(Shapes):
                 sign = gap.pop(size)
                 rest = frozenset((letter, -sign * times) for letter, times in gap.items())
                 if any(times > 0 for _, times in rest):
-                    self._solved[size] = self._written(rest)
-                    return True
+                    return self._solve(size, self._written(rest))
                 gap[size] = sign
         return False
+
+    def _solve(self, size: Term, value: Term) -> bool:
+        self._solved[size] = value
+        for each, letter in self.general.items():
+            if self.same(each, ONE):
+                self.narrowed = letter
+                del self._solved[size]
+                return False
+        return True
 
     def _shape(self, term: Term) -> Shape:
         """An index runs over the size in which it is a position."""

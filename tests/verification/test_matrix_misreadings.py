@@ -24,15 +24,70 @@ MOMENTS = [r"E[\epsilon\epsilon'] = \Omega", r"E[\epsilon] = \mu"]
     "claim",
     [
         r"\frac{\partial}{\partial x} x'Ax = 2x'A",
+        "tr(A'B) = A'B",
+        "tr(AB) = BA",
+        "A'y = y'A",
+        r"Var(Ay) = \sigma^2 tr(AA')",
+        r"\frac{Z'y}{Z'Z} = (Z'Z)^{-1}Z'y",
         "x'Ax = tr(Ax'x)",
         r"\mathbf{a}\mathbf{b}' = \mathbf{a}'\mathbf{b}",
         "tr(AB) = tr(A) B",
         r"\lvert 2A' \rvert = 2\lvert A \rvert",
     ],
 )
-def test_a_matrix_does_not_shrink_to_a_number(claim):
-    with pytest.raises(SymregError, match=r"is 1 × 1.*declare"):
+def test_no_size_of_a_letter_is_forced_to_1(claim):
+    with pytest.raises(SymregError, match=r" is . × .*declare"):
         verify(claim)
+
+
+def test_the_identity_is_no_number():
+    with pytest.raises(SymregError, match="ι′ι is 1 × 1 and n Iₙ is n × n"):
+        verify(r"\iota'\iota = nI")
+
+
+def test_a_model_with_one_column_has_sizes_of_1():
+    assert verify(r"Var(Cy) \ge Var(\hat\beta)", "y ~ 0 + x", given=["CX = I", "C'C = C'C"])
+
+
+def test_a_capital_whose_value_is_given_may_be_a_row():
+    found = fit("y ~ a", {"y": [1, 3, 2, 6], "a": [0, 1, 2, 3]})
+    ratio = found.evaluate(r"R\hat\beta / \sqrt{s^2 R (X'X)^{-1} R'}", R=[0, 1])
+    assert ratio == pytest.approx(found.tvalues["a"])
+
+
+@pytest.mark.parametrize(
+    ("claim", "message"),
+    [
+        (r"\frac{\partial a'x}{\partial x} = a'", "is q × 1 and a′ is 1 × q.*If x is a number"),
+        (r"\frac{\partial a'(x - c)}{\partial x} = a'", "is q × 1 and a′ is 1 × q"),
+        (r"\frac{\partial y'Xb}{\partial b} = y'X", "is k × 1 and y′X is 1 × k"),
+        (r"\frac{\partial Ax}{\partial x} = A", "a derivative by a column"),
+        (r"\frac{\partial Xb}{\partial b} = X'", "a derivative by a column"),
+        ("(Xb)' = X'b", "X′ is k × n and b is k × 1"),
+        ("(Xb)'(Xb) = bX'Xb", "b is k × 1 and X′ is k × n"),
+    ],
+)
+def test_a_letter_that_follows_a_matrix_does_not_become_a_scalar(claim, message):
+    with pytest.raises(SymregError, match=message):
+        verify(claim, ANY)
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        r"\frac{\partial y}{\partial \beta'} = X",
+        r"\frac{\partial y}{\partial \beta'} - X = 0",
+        r"\frac{\partial y_i}{\partial \beta} = x_i",
+        r"\frac{\partial a'y}{\partial \beta} = X'a",
+        r"\frac{\partial \hat\beta}{\partial \beta'} = I",
+        r"\frac{\partial e'e}{\partial \beta} = -2X'e",
+        r"\frac{\partial SSR}{\partial b} = -2X'y + 2X'Xb",
+        r"\frac{\partial z}{\partial x'} = A",
+    ],
+)
+def test_a_derivative_of_what_lacks_its_variable_is_refused(claim):
+    with pytest.raises(SymregError, match="does not vary with"):
+        verify(claim, ANY)
 
 
 @pytest.mark.parametrize(
@@ -40,6 +95,9 @@ def test_a_matrix_does_not_shrink_to_a_number(claim):
     [
         ([rf"{GLS} = \hat\beta", r"\Omega^{-1} = P'P"], "is P the hat matrix"),
         ([rf"{GLS} = \hat\beta", r"P \Omega P' = I"], "is P the hat matrix"),
+        ([r"\Omega^2 = \Omega", r"\Omega = PP'"], "is P the hat matrix"),
+        ([r"A'A = A", r"A = P^{-1}BP"], "is P the hat matrix"),
+        ([r"Var(P\epsilon) = I", r"Var(\epsilon) = PP'"], "is P the hat matrix"),
         (["P X = X", "P'P = P"], "is P the hat matrix"),
         (["X'e = 0", rf"\hat\beta = {RIDGE} y"], "cannot be defined anew"),
         (["X'e = 0", rf"{RIDGE} y = \hat\beta"], "cannot be defined anew"),
@@ -68,6 +126,17 @@ def test_a_hypothesis_that_would_be_misread_is_refused(sources, message):
     [
         ("proved", ["tr(AB) = tr(A) B", r"A, B \in \mathbb{R}"]),
         ("refuted", [rf"{GLS} = \hat\beta", r"\Omega^{-1} = P'P", SQUARE]),
+        ("proved", ["tr(A'B) = A'B", r"A, B \in \mathbb{R}^n"]),
+        ("proved", ["(Xb)' = X'b", r"b \in \mathbb{R}"]),
+        ("proved", ["(Xc)'(Xc) = c^2 X'X"]),
+        ("proved", ["(Xc)' = cX'", "c > 0"]),
+        ("proved", [r"\frac{\partial a'x}{\partial x'} = a'"]),
+        ("proved", [r"\frac{\partial (A + tB)'}{\partial t} = B'"]),
+        ("proved", [r"\frac{\partial y'y}{\partial \beta} = 0"]),
+        ("proved", [r"\frac{\partial y'y}{\partial b} + \frac{\partial b'a}{\partial b} = a"]),
+        ("proved", [r"\frac{\partial z}{\partial x'} = A", "z = Ax"]),
+        ("proved", [r"P^{-1} \Omega (P')^{-1} = I", r"\Omega = PP'", SQUARE]),
+        ("proved", ["AX = 0", "A = I - P"]),
         ("undecided", ["H^{-1} = H"]),
         ("undecided", ["(X'X)^{-1}X'y = X'(XX')^{-1}y"]),
         ("proved", ["H^{-1} = H", "n = k"]),

@@ -1,18 +1,80 @@
-"""Refusing the hypotheses on matrices that would be taken in another sense than is meant."""
+"""Refusing the formulas on matrices that would be taken in another sense than is meant."""
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from itertools import pairwise
 
-from symreg.errors import LimitError
+from symreg.errors import LimitError, SymregError
 from symreg.kernel import terms as t
-from symreg.kernel.matrices.problem import MatrixProblem, MatrixSetting
+from symreg.kernel.matrices import terms as m
+from symreg.kernel.matrices.problem import MatrixProblem, MatrixSetting, letters
 from symreg.kernel.matrices.proof import MatrixCertificate, MatrixProof
 from symreg.kernel.matrices.ruling import MAX_WORK
+from symreg.kernel.matrices.shapes import Shapes
 from symreg.kernel.proof import in_ring
 from symreg.kernel.ring import Undecided
 from symreg.kernel.terms import Name, Named, Relation, Term
 from symreg.names.matrix_claims import AmbiguousHypothesis
 from symreg.notation.unicode import unicode
+
+
+def used_as_vectors(terms: Sequence[Term], shapes: Shapes) -> set[Name]:
+    """The scalars that follow a matrix, as b does in Xb, and are nowhere plainly numbers."""
+
+    def takes_vector(factor: Term) -> bool:
+        return not (isinstance(factor, m.Identity) or shapes.same(shapes.of(factor).columns, t.ONE))
+
+    after: list[Term] = []
+    numbers = set(terms)  # as in c > 0
+    for part in t.walk(*terms):
+        match part:
+            case t.Pow(number) | t.Div(_, number):
+                numbers.add(number)
+            case t.Mul(factors):
+                after += (b for a, b in pairwise(factors) if takes_vector(a))
+    found = letters(*(factor for factor in after if not m.has_matrices(factor))) - numbers
+    return {each.name for each in found if isinstance(each, t.Symbol)}
+
+
+def check_derivatives(links: Sequence[Relation]) -> None:
+    """Whoever writes ∂y/∂β′ = X has a dependence in mind that the formula does not show."""
+    for link in links:
+        found = [x for x in t.walk(*link.sides, stop=t.Derivative) if isinstance(x, t.Derivative)]
+        sides = [side for side in link.sides if not isinstance(side, m.Zero)]
+        is_said_to_vanish = not (sides[1:] or any(isinstance(side, t.Add) for side in sides))
+        if found and not is_said_to_vanish and all(map(_is_idle, found)):
+            body, variable = unicode(found[0].body), unicode(_variable(found[0]))
+            raise SymregError(
+                f"a derivative holds the data and the other letters fixed, so {body} does not vary "
+                f"with {variable}: write it out in terms of {variable}"
+            )
+
+
+def _variable(derivative: t.Derivative) -> Term:
+    by = derivative.variable
+    return by.children[0] if isinstance(by, m.Transpose | t.Pow) else by
+
+
+def _is_idle(derivative: t.Derivative) -> bool:
+    """A moment may depend on the variable through the model, as E[y] does on β."""
+    parts = set(t.walk(derivative.body))
+    return _variable(derivative) not in parts and not any(isinstance(x, t.Moment) for x in parts)
+
+
+def check_hat(
+    restrictions: Sequence[Relation], stated: Sequence[Relation], defined: Collection[Name]
+) -> None:
+    """Nobody restricts the hat matrix, or gives it a transpose or a power, as in Ω = PP′."""
+    parts = t.walk(*(side for each in stated for side in each.sides))
+    suspects = [part.children[0] for part in parts if isinstance(part, m.Transpose | t.Pow)]
+    suspects += t.walk(*(side for each in restrictions for side in each.sides))
+    if any(
+        isinstance(x, Named) and x.name == Name("P") and x.name not in defined for x in suspects
+    ):
+        raise AmbiguousHypothesis(
+            "is P the hat matrix in this hypothesis? If so write H, and if not declare it, as in "
+            r"P \in \mathbb{R}^{n \times n}"
+        )
 
 
 def check_restrictions(
@@ -21,11 +83,6 @@ def check_restrictions(
     """`given` are the hypotheses that neither define a name nor change the model."""
     for part in t.walk(*(side for hypothesis in given for side in hypothesis.sides)):
         match part:
-            case Named(name) if name == Name("P") and name not in defined:
-                raise AmbiguousHypothesis(
-                    "is P the hat matrix in this hypothesis? If so write H, and if not declare "
-                    r"it, as in P \in \mathbb{R}^{n \times n}"
-                )
             case t.Moment("E", (operand,)) if setting.is_random(operand) and not setting.population:
                 raise AmbiguousHypothesis(
                     "this hypothesis would be read for one β only: say what makes it hold for "
