@@ -4,9 +4,7 @@ from collections.abc import Sequence
 
 from symreg.derivations.steps import Step
 from symreg.kernel.theorems import DELTA_METHOD, LARGE_NUMBERS, Theorem
-from symreg.report.terminal import plain_text
 
-BY_DELTA_METHOD = "the delta method"
 CENTRAL_LIMIT = Theorem(
     "the central limit theorem",
     "A sum of independent draws with mean zero, over the root of their number, tends to a normal "
@@ -24,10 +22,10 @@ def as_explained(theorems: tuple[Theorem, ...], steps: Sequence[Step]) -> tuple[
     numbers. A solution's steps may do without them."""
     if any(step.leap for step in steps):
         return theorems
-    reasons = " ".join(plain_text(step.reason) for step in steps)
+    named = {theorem for step in steps for theorem in step.appeals}
     shown: dict[Theorem, tuple[Theorem, ...]] = {}
-    if BY_DELTA_METHOD not in reasons:
+    if DELTA_METHOD not in named:
         shown[DELTA_METHOD] = (CENTRAL_LIMIT, SLUTSKY)
-    if SLUTSKY.name in reasons and not (LARGE_NUMBERS.name in reasons or "consistent" in reasons):
+    if SLUTSKY in named and LARGE_NUMBERS not in named:
         shown[LARGE_NUMBERS] = (SLUTSKY,)
     return tuple(dict.fromkeys(each for own in theorems for each in shown.get(own, (own,))))

@@ -124,23 +124,19 @@ def grounds(proof: Record, conditions: Sequence[Text]) -> Iterator[Text]:
     if conditions:
         yield Strong("Holds"), " where ", listed(conditions), "."
     if proof.proved_from:
-        yield Strong("Proved from"), " ", _names(proof.proved_from), "."
+        yield Strong("Proved from"), " ", listed(proof.proved_from), "."
     if proof.cited:
-        yield Strong("Cites"), ", without proof, ", _names(proof.cited), "."
+        yield Strong("Cites"), ", without proof, ", listed(proof.cited), "."
     if any(step.leap for step in proof.steps):
         yield Strong("A leap"), " is a step that was checked, but is not explained here."
 
 
 def reason(step: Step) -> Text:
     """What stands beside a step. It names the step's theorems, unless its author said why."""
-    words = step.reason or (("by ", _names(step.theorems)) if step.theorems else "")
+    words = step.reason or (("by ", listed(step.theorems)) if step.theorems else "")
     if not step.leap:
         return words
     return Strong("leap:"), " ", words or "checked, but not explained"
-
-
-def _names(theorems: Iterable[Theorem]) -> Text:
-    return listed(theorem.name for theorem in theorems)
 
 
 def conditions(proof: Record) -> list[Text]:

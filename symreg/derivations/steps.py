@@ -8,7 +8,7 @@ from symreg.kernel.setting import Assumption
 from symreg.kernel.terms import Operator, Relation, Term
 from symreg.kernel.theorems import Theorem
 from symreg.notation.unicode import unicode
-from symreg.report.blocks import Text
+from symreg.report.blocks import Text, pieces
 from symreg.verification.setups import Setup
 
 LAWS = ("∼", "→d")
@@ -34,6 +34,11 @@ class Step:
     theorems: tuple[Theorem, ...] = ()
     leap: bool = False
     setup: Setup | None = None  # in which the kernel judged it; a joined chain has none
+
+    @property
+    def appeals(self) -> frozenset[Theorem]:
+        """The theorems that its reason names, which may be plainer than those of its proof."""
+        return frozenset(each for each in pieces(self.reason) if isinstance(each, Theorem))
 
     def __repr__(self) -> str:
         return f"Step({unicode(self.relation)})"

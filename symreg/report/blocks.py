@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 from symreg.kernel.terms import Operator, Relation, Term
+from symreg.kernel.theorems import Theorem
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,17 @@ class Equations:
 
 
 # A tuple is its parts run together: ("The slope ", term, " is unbiased.").
-Text = str | Term | Relation | Math | Strong | Code | Reference | Equations | tuple["Text", ...]
+# A theorem is written as its name.
+Piece = str | Term | Relation | Theorem | Math | Strong | Code | Reference | Equations
+Text = Piece | tuple["Text", ...]
+
+
+def pieces(text: Text) -> Iterator[Piece]:
+    if isinstance(text, tuple):
+        for part in text:
+            yield from pieces(part)
+    else:
+        yield text
 
 
 @dataclass(frozen=True)

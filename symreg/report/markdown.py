@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from symreg.kernel.theorems import Theorem
 from symreg.notation.characters import escape_name, printable, restore_glyphs
 from symreg.report.blocks import (
     Annotated,
@@ -58,7 +59,7 @@ class MarkdownWriter(Writer):
                 return "".join(rf"\text{{{run}}}" if k % 2 else escape_name(run) for k, run in runs)
             case tuple():
                 return "".join(map(self._words, text))
-            case Strong(inner) | Code(inner):
+            case Strong(inner) | Code(inner) | Theorem(inner):
                 return self._words(inner)
             case Reference() | Equations():
                 return self._words(self.text(text))

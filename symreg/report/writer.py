@@ -3,6 +3,7 @@
 import base64
 from abc import ABC, abstractmethod
 
+from symreg.kernel.theorems import Theorem
 from symreg.report.blocks import (
     Annotated,
     Block,
@@ -73,6 +74,8 @@ class Writer(ABC):
                 return "".join(map(self.text, text))
             case Strong(inner):
                 return self.strong(self.text(inner))
+            case Theorem(name):
+                return self.plain(name)
             case Code(source):
                 return self.code(source)
             case Reference(label):

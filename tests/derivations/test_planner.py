@@ -17,6 +17,7 @@ from symreg.derivations.planner.inequalities import Comparison
 from symreg.derivations.planner.plans import Calculation, Line
 from symreg.derivations.planner.solution import Solution
 from symreg.kernel import terms as t
+from symreg.kernel.theorems import DELTA_METHOD, LARGE_NUMBERS
 from symreg.model.regression import regression
 from symreg.names import read_claim, read_term
 from symreg.notation.unicode import unicode
@@ -378,6 +379,18 @@ def test_the_notes_give_each_condition_once_and_the_theorems_that_the_steps_use(
     assert set(limit.conditions) == {"S_xx ≠ 0", "Var(x) ≠ 0"}
     assert "delta method" not in str(limit)
     assert "the central limit theorem and Slutsky's theorem" in " ".join(str(limit).split())
+
+
+@pytest.mark.parametrize(
+    ("claim", "theorem"),
+    [
+        (r"plim \hat\beta_1^2 = \beta_1^2", LARGE_NUMBERS),
+        (rf"{ROOT}(\hat\beta_1^2 - \beta_1^2){TENDS}4 \beta_1^2 \sigma^2 / Var(x))", DELTA_METHOD),
+    ],
+)
+def test_a_theorem_stays_in_the_notes_if_a_step_appeals_to_it(claim, theorem):
+    proof = symreg.derive(claim)
+    assert theorem in proof.proved_from and theorem.name in reasons(proof)
 
 
 def test_what_is_not_explained_is_a_leap_and_the_page_says_so():

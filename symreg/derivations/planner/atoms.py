@@ -61,7 +61,8 @@ def is_mean(term: t.Term) -> TypeGuard[t.Named]:
 
 
 def is_centred_sum(term: t.Term) -> TypeGuard[t.Named]:
-    return type(term) is t.Named and term.gloss.endswith("centred sum") and not _left_out(term)
+    """An S that the user has defined has no gloss."""
+    return type(term) is t.Named and term.name.base == "S" and bool(term.args and term.gloss)
 
 
 def variables(term: t.Term) -> tuple[t.Term, ...]:

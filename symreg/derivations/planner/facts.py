@@ -13,6 +13,7 @@ from symreg.derivations.planner import atoms, sums
 from symreg.derivations.planner.exercise import Exercise
 from symreg.derivations.planner.moves import Move
 from symreg.derivations.planner.results import (
+    GIVEN,
     IN_ERRORS,
     RESULTS,
     SHORTCUT,
@@ -116,7 +117,7 @@ class Facts:
     def _solved(self, hypothesis: t.Relation) -> Iterator[tuple[t.Term, t.Term, Text]]:
         """The hypothesis both ways round, and solved for each statistic that it is linear in."""
         (left, right), exercise = hypothesis.sides, self.exercise
-        yield from [(left, right, "given"), (right, left, "given")]
+        yield from [(left, right, GIVEN), (right, left, GIVEN)]
         if hypothesis.free:
             return
         forms = [left]

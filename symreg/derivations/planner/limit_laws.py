@@ -1,6 +1,6 @@
 """Plans for normal limits: write the statistic as a scaled sum of errors over an average."""
 
-from symreg.derivations.limit_theorems import BY_DELTA_METHOD
+from symreg.derivations.limit_theorems import CENTRAL_LIMIT, SLUTSKY
 from symreg.derivations.planner import atoms, moments
 from symreg.derivations.planner.claims import Planner
 from symreg.derivations.planner.plans import Calculation, Line, Plan, leap
@@ -8,6 +8,7 @@ from symreg.derivations.planner.results import error_weights
 from symreg.derivations.topics.common import E, Var
 from symreg.kernel import terms as t
 from symreg.kernel.derivative import differentiate
+from symreg.kernel.theorems import DELTA_METHOD
 from symreg.model.statistics import sqrt
 from symreg.report.blocks import Paragraph, Text
 
@@ -41,7 +42,7 @@ def _of_mean(planner: Planner, claim: t.Relation) -> Plan:
     shown = planner.shown(*(pair for pair in pairs if pair[0] != pair[1]))
     words = (mean, " is the mean of ", t.N, " independent draws of ", variable)
     opening = (Paragraph((words, ", with")), *shown) if shown else (Paragraph((words, ".")),)
-    return *opening, Paragraph("Therefore"), _tends(claim.left, law, "the central limit theorem")
+    return *opening, Paragraph("Therefore"), _tends(claim.left, law, CENTRAL_LIMIT)
 
 
 def _opened(term: t.Term) -> t.Term:
@@ -90,13 +91,13 @@ def _by_slutsky(
             "These are consistent, so the difference tends to zero in probability",
         )
     central = t.Distribution("normal", (t.ZERO, spread))
-    plan += [Paragraph((words, ". So")), _tends(top, central, "the central limit theorem")]
+    plan += [Paragraph((words, ". So")), _tends(top, central, CENTRAL_LIMIT)]
     if average.is_of_sample:
         plan += [Paragraph("The denominator tends to a constant:"), *planner.shown((limit, value))]
     if variance != law.parameters[1]:
         plan += [Paragraph("The variance in the limit is then")]
         plan += planner.shown((variance, law.parameters[1]))
-    words = "Slutsky's theorem" if average != t.ONE else "the central limit theorem"
+    words = SLUTSKY if average != t.ONE else CENTRAL_LIMIT
     return *plan, Paragraph("Therefore"), _tends(statistic, law, words)
 
 
@@ -123,7 +124,7 @@ def _by_delta_method(
         Paragraph(words),
         Calculation(derivative, (Line(slope, "differentiate"),)),
         Paragraph("Hence"),
-        _tends(statistic, law, BY_DELTA_METHOD),
+        _tends(statistic, law, DELTA_METHOD),
     )
 
 

@@ -7,10 +7,12 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
+from symreg.derivations.limit_theorems import SLUTSKY
 from symreg.derivations.planner import atoms
 from symreg.derivations.planner.exercise import Exercise
 from symreg.derivations.planner.expansion import Expander, TooLongError
 from symreg.derivations.planner.moves import Move, termwise
+from symreg.derivations.planner.results import GIVEN
 from symreg.derivations.planner.sums import bilinear, expansions
 from symreg.derivations.topics.common import Cov, E, Var
 from symreg.kernel import terms as t
@@ -18,6 +20,7 @@ from symreg.kernel.derivative import differentiate
 from symreg.kernel.distributions import noise_degree
 from symreg.kernel.ring import Undecided
 from symreg.kernel.setting import COLUMN, ROW
+from symreg.kernel.theorems import LARGE_NUMBERS
 from symreg.model import statistics
 from symreg.report.blocks import Text, listed
 
@@ -228,7 +231,7 @@ def assumptions(atom: t.Moment, exercise: Exercise) -> Iterator[Move]:
         options = list(_between(places, exercise))
     elif len(places) == 1 and of_errors and not others:
         mean_zero = (t.ZERO, "the errors have mean zero")
-        options = [mean_zero if stated is None else (stated[places[0]], "given")]
+        options = [mean_zero if stated is None else (stated[places[0]], GIVEN)]
     elif len(places) == 1 and of_errors:
         options = [(t.ZERO, _unrelated(others, exercise))]
     elif len(places) == 2 and is_central:
@@ -282,9 +285,9 @@ def _between(places: list[t.Term], exercise: Exercise) -> Iterator[tuple[t.Term,
     if setting.covariance is None:
         yield t.ZERO, "the errors are uncorrelated"
     else:
-        yield t.ZERO, "given"
+        yield t.ZERO, GIVEN
         stated = t.substitute(setting.covariance, {ROW: p, COLUMN: q})
-        yield exercise.with_lags(stated), "given"
+        yield exercise.with_lags(stated), GIVEN
     yield exercise.with_lags(setting.variance[p]), "the variance of the errors"
     if setting.covariance is None:
         yield setting.variance[p] * statistics.delta(p, q), "the errors are uncorrelated"
@@ -321,7 +324,7 @@ def large_numbers(atom: t.Limit, exercise: Exercise) -> Iterator[Move]:
     if atom.kind == "plim" and (
         moment := _population_moment(exercise.algebra.monomial(atom.operand).term)
     ):
-        yield Move(atom, moment, "the law of large numbers")
+        yield Move(atom, moment, LARGE_NUMBERS)
 
 
 def _population_moment(average: t.Term) -> t.Term | None:
@@ -357,7 +360,7 @@ def continuous_mapping(atom: t.Limit, exercise: Exercise) -> Iterator[Move]:
         order, limit = leading(atom.operand)
         sizes = [p.operand for p in atoms.atoms(limit) if isinstance(p, t.Limit)]
         is_scaled = any(not exercise.occurs(each, atom.operand) for each in sizes)
-        words = "divide each sum by n; Slutsky's theorem" if is_scaled else "Slutsky's theorem"
+        words = ("divide each sum by n; ", SLUTSKY) if is_scaled else SLUTSKY
         if order <= 0:
             yield Move(atom, limit if order == 0 else t.ZERO, words)
 

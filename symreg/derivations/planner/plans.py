@@ -1,10 +1,10 @@
 """A solution before it is checked: sentences and calculations."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 from symreg.kernel.terms import Operator, Relation, Term
-from symreg.report.blocks import Equations, Paragraph, Text
+from symreg.report.blocks import Equations, Paragraph, Text, pieces
 
 
 class Line(NamedTuple):
@@ -38,15 +38,8 @@ def lines(plan: Plan) -> list[Line]:
 
 def cited(plan: Plan) -> list[Relation]:
     """The equations that its reasons say were shown above."""
-    return list(dict.fromkeys(label for line in lines(plan) for label in _labels(line.reason)))
-
-
-def _labels(text: Text) -> Iterator[Relation]:
-    if isinstance(text, Equations):
-        yield from text.labels
-    elif isinstance(text, Sequence) and not isinstance(text, str):
-        for part in text:
-            yield from _labels(part)
+    pointers = (p for line in lines(plan) for p in pieces(line.reason) if isinstance(p, Equations))
+    return list(dict.fromkeys(label for pointer in pointers for label in pointer.labels))
 
 
 def renamed(plan: Plan, change: Callable[[Term], Term]) -> Plan:

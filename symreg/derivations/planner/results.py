@@ -11,11 +11,13 @@ from typing import NamedTuple
 from symreg.derivations.planner import atoms
 from symreg.derivations.topics.common import E, Var, covariance
 from symreg.kernel import terms as t
+from symreg.kernel.theorems import LARGE_NUMBERS
 from symreg.model import statistics
 from symreg.model.estimators import Estimator
 from symreg.model.formula import Formula
 from symreg.model.process import SIGMA
 from symreg.notation.unicode import unicode
+from symreg.report.blocks import Text
 
 i, j, k = t.Index("#i"), t.Index("#j"), t.Index("k")
 Pairs = Iterator[tuple[t.Term, t.Term]]
@@ -23,10 +25,11 @@ Pairs = Iterator[tuple[t.Term, t.Term]]
 # The ranks that rules give to their own moves. Those of RESULTS follow.
 DEVIATIONS, ONE_CENTRED, SHORTCUT = 1, 2, 3
 NORMAL_EQUATIONS, IN_ERRORS = "the normal equations", "the estimate in terms of the errors"
+GIVEN = "given"
 
 
 class Result(NamedTuple):
-    words: str
+    words: Text
     pairs: Callable[..., Pairs]
     about_errors: bool
     is_basic: bool
@@ -36,7 +39,7 @@ RESULTS: list[Result] = []  # in teaching order, so that no claim is shown from 
 
 
 def result(
-    words: str, about_errors: bool = False, is_basic: bool = False
+    words: Text, about_errors: bool = False, is_basic: bool = False
 ) -> Callable[[Callable[..., Pairs]], None]:
     """One `about_errors` takes the error too, and is offered only if the claim needs errors.
 
@@ -470,18 +473,18 @@ def _(fit: Estimator, error: t.Term) -> Pairs:
     yield fit.ss_residual, t.add([fit.cross(error, error), *fitted])
 
 
-@result("the slope is consistent", about_errors=True)
+@result(("the slope is consistent, by ", LARGE_NUMBERS), about_errors=True)
 def _(fit: Estimator, error: t.Term) -> Pairs:
     for place in fit.slope_places:
         yield t.Limit("plim", fit.estimates[place]), fit.coefficients[place]
 
 
-@result("the intercept is consistent", about_errors=True)
+@result(("the intercept is consistent, by ", LARGE_NUMBERS), about_errors=True)
 def _(fit: Estimator, error: t.Term) -> Pairs:
     yield t.Limit("plim", fit.estimates[0]), fit.coefficients[0]
 
 
-@result("the estimate of the error variance is consistent", about_errors=True)
+@result(("the estimate of the error variance is consistent, by ", LARGE_NUMBERS), about_errors=True)
 def _(fit: Estimator, error: t.Term) -> Pairs:
     yield t.Limit("plim", fit.error_variance), SIGMA**2
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from symreg.derivations.planner import atoms
 from symreg.derivations.planner.lemmas import HIDING, OPEN, Lemmas
 from symreg.derivations.planner.moves import LINE, Route, line_cost, without_spare
-from symreg.derivations.planner.results import NORMAL_EQUATIONS, SHORTCUT
+from symreg.derivations.planner.results import GIVEN, NORMAL_EQUATIONS, SHORTCUT
 from symreg.derivations.planner.rules import MAX_SIZE, Rules
 from symreg.kernel import terms as t
 
@@ -128,7 +128,7 @@ class Search:
         uncentred = tuple(m for m in route if m.kind != "fact" or m.rank > SHORTCUT)
         for start in dict.fromkeys([route, uncentred] if route != best.route else []):
             state = self._after(self.start, start)
-            for words in (NORMAL_EQUATIONS, "given"):
+            for words in (NORMAL_EQUATIONS, GIVEN):
                 for atom in self._live(atoms.minus(state.left, state.right)):
                     ways = (r for r in self.lemmas[0].routes(atom, 0) if r[0].words == words)
                     if self.exercise.is_random(atom) == (words == NORMAL_EQUATIONS):

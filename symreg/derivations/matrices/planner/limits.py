@@ -5,6 +5,7 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
+from symreg.derivations.limit_theorems import CENTRAL_LIMIT, SLUTSKY
 from symreg.derivations.matrices.planner.algebra import (
     Monomial,
     Word,
@@ -46,6 +47,7 @@ from symreg.errors import LimitError
 from symreg.kernel import terms as t
 from symreg.kernel.matrices import terms as m
 from symreg.kernel.terms import ONE, Distribution, Limit, Moment, N, Name, Named, Relation, Term
+from symreg.kernel.theorems import LARGE_NUMBERS
 from symreg.model.matrices import entry
 from symreg.model.process import SIGMA
 from symreg.model.statistics import sqrt
@@ -90,10 +92,10 @@ def _in_probability(planner: Planner, link: Relation, asked: Limit) -> Plan | No
     if isinstance(split, Limit) and limits.plan and (is_sum or not opening):
         opening, lines = [], limits.plan.pop().lines
     elif size(split) <= COMFORTABLE:
-        why = "Slutsky's theorem: a limit passes through sums, products and inverses"
+        why = (SLUTSKY, ": a limit passes through sums, products and inverses")
         lines = [line(split, why), line(values, limits.reason)]
     else:
-        lines = [line(values, ("Slutsky's theorem, with ", limits.reason))]
+        lines = [line(values, (SLUTSKY, ", with ", limits.reason))]
     opening += limits.lemmas("Take the limit of each mean.")
     lines = [each._replace(term=put_in(link.left, {asked: each.term})) for each in lines]
     if (reached := lines[-1].term) != link.right:
@@ -139,12 +141,12 @@ def _in_law(planner: Planner, link: Relation, statistic: Term, variance: Term) -
     )
     opening += [*limits.lemmas(aim), HENCE]
     if is_bare and spread == variance:
-        return [*opening, one_step(link, "the central limit theorem")]
+        return [*opening, one_step(link, CENTRAL_LIMIT)]
     sandwich = spread if is_bare else product(*factors(before), spread, *factors(after))
-    opening.append(one_step(sampled, "the central limit theorem"))
+    opening.append(one_step(sampled, CENTRAL_LIMIT))
     tends = ("The matrix that multiplies it tends to ", before, ". So")
     if fingerprint(sandwich) == fingerprint(variance):
-        return [*opening, Remark(tends), one_step(link, "Slutsky's theorem")]
+        return [*opening, Remark(tends), one_step(link, SLUTSKY)]
     algebra = limits.algebra(sandwich, variance)
     aim = (tends, " the limit law has the variance")
     return algebra and [
@@ -152,7 +154,7 @@ def _in_law(planner: Planner, link: Relation, statistic: Term, variance: Term) -
         Remark(aim),
         *algebra,
         Remark("Therefore"),
-        one_step(link, "Slutsky's theorem"),
+        one_step(link, SLUTSKY),
     ]
 
 
@@ -306,7 +308,7 @@ class Limits:
         else:
             moment = Moment("E", (_outer(a, b),))
             value, lines = self._value(moment, a, b)
-            why: Text = "the law of large numbers"
+            why: Text = LARGE_NUMBERS
             if not lines and not any(isinstance(p, Moment) for p in visible(*self._asked.sides)):
                 value = self.planner.named(moment, Name("Q", sub=_label(a) + _label(b)))
                 why = (why, ", writing ", value, " for ", moment)
