@@ -56,6 +56,8 @@ from symreg.verification.description import constants
 from symreg.verification.remarks import assuming, written_names
 from symreg.verification.setups import Setup
 
+Question = Term | tuple[Relation, ...]  # an expression, or the links of a claim
+
 PROOF = Paragraph(Strong("Proof."))
 _I, _DEFINITION = Index("i"), "definition: "
 _QUESTIONS = {
@@ -68,6 +70,12 @@ _QUESTIONS = {
     "∼": "distributed as",
     "→d": "distributed in the limit as",
 }
+
+
+def title(asked: Question) -> Text:
+    if isinstance(asked, Term):
+        return "Find a closed form for ", asked
+    return "Show that ", linked(asked)
 
 
 def page(proof: Record, preamble: Sequence[Block], notes: Sequence[Text]) -> Document:

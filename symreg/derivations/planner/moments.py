@@ -14,6 +14,7 @@ from symreg.derivations.planner.expansion import Expander, TooLongError
 from symreg.derivations.planner.moves import Move, termwise
 from symreg.derivations.planner.results import GIVEN
 from symreg.derivations.planner.sums import bilinear, expansions
+from symreg.derivations.topics import common
 from symreg.derivations.topics.common import Cov, E, Var
 from symreg.kernel import terms as t
 from symreg.kernel.derivative import differentiate
@@ -46,8 +47,8 @@ def mean(like: t.Moment, term: t.Term) -> t.Term:
 
 
 def covariance(like: t.Moment, first: t.Term, second: t.Term) -> t.Term:
-    pair = (first,) if first == second else (first, second)
-    return t.Moment("Cov" if pair[1:] else "Var", pair, like.conditional, like.written)
+    plain = common.covariance(first, second)
+    return replace(plain, conditional=like.conditional, written=like.written)
 
 
 def is_reduced(moment: t.Moment, exercise: Exercise) -> bool:

@@ -15,22 +15,11 @@ from symreg.derivations.steps import Step, StepError, combined, joined
 from symreg.derivations.topic import MAX_REGRESSORS
 from symreg.errors import LimitError
 from symreg.kernel.ruling import Ruling
-from symreg.kernel.terms import Relation, Term
+from symreg.kernel.terms import Relation
 from symreg.kernel.theorems import Theorem
 from symreg.model.specification import Model
 from symreg.report.blocks import Paragraph, Text
-from symreg.report.layout import linked
 from symreg.verification.setups import Setup
-
-Question = Term | tuple[Relation, ...]  # an expression, or the links of a claim
-
-
-def title(asked: Question) -> Text:
-    return (
-        ("Find a closed form for ", asked)
-        if isinstance(asked, Term)
-        else ("Show that ", linked(asked))
-    )
 
 
 class Solution(Derivation):
@@ -40,10 +29,10 @@ class Solution(Derivation):
 
     @classmethod
     def of(
-        cls, asked: Question, plans: Sequence[tuple[Plan, Relation]], model: Model, given: Any
+        cls, asked: pages.Question, plans: Sequence[tuple[Plan, Relation]], model: Model, given: Any
     ) -> Self:
         """With a plan for each link. If a plan fails its check, the link is shown as one leap."""
-        solution = cls(title(asked), model, given)
+        solution = cls(pages.title(asked), model, given)
         shown: Plan = ()
         for whole, link in plans:  # −1 ≤ r ≤ 1 needs r² ≤ 1 only once
             plan, shown = whole[-1:] if whole[:-1] == shown[:-1] else whole, whole

@@ -54,9 +54,9 @@ def Cov(first: Term, second: Term) -> Term:
     return Moment("Cov", (first, second))
 
 
-def covariance(first: Term, second: Term) -> Term:
+def covariance(first: Term, second: Term) -> Moment:
     """Written as a variance where the two are the same."""
-    return Var(first) if first == second else Cov(first, second)
+    return Moment("Var", (first,)) if first == second else Moment("Cov", (first, second))
 
 
 def equal(left: Term, right: Term) -> Relation:

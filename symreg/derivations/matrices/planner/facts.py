@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from symreg.derivations.matrices.planner.algebra import factors, product, shape, tidy, zero
 from symreg.derivations.matrices.planner.rules import row
-from symreg.derivations.topics.common import E, Var
+from symreg.derivations.topics.common import Cov, E, Var
 from symreg.kernel import terms as t
 from symreg.kernel.matrices import terms as m
 from symreg.kernel.matrices.terms import Transpose as T
@@ -296,7 +296,7 @@ def _sampling(claim: MatrixClaim) -> Iterator[Fact]:
     if setting.covariance == SIGMA**2 * IDENTITY:
         yield Fact(Var(b), SIGMA**2 * bread, "variances")
         yield Fact(Var(e), SIGMA**2 * M, "residual-variance")
-        yield Fact(Moment("Cov", (b, e)), zero(b * T(e)), "residual-variance")
+        yield Fact(Cov(b, e), zero(b * T(e)), "residual-variance")
         yield Fact(E(model.error_variance), SIGMA**2, "error-variance")
         for squares in (gram(e), model.ss_residual):
             yield Fact(E(squares), model.df_residual * SIGMA**2, "error-variance")

@@ -20,7 +20,6 @@ from symreg.derivations.matrices.planner.algebra import (
     zero,
 )
 from symreg.derivations.matrices.planner.facts import vanishes
-from symreg.derivations.matrices.planner.moments import covariance
 from symreg.derivations.matrices.planner.plans import (
     FORMS,
     HENCE,
@@ -38,6 +37,7 @@ from symreg.derivations.matrices.planner.rules import transpose
 from symreg.derivations.matrices.planner.search import GREED, Line, reachable
 from symreg.derivations.matrices.planner.signs import Sign, Signs
 from symreg.derivations.matrices.planner.squares import squares
+from symreg.derivations.topics.common import covariance
 from symreg.kernel import terms as t
 from symreg.kernel.matrices import terms as m
 from symreg.kernel.terms import Moment, Name, Named, Relation, Term

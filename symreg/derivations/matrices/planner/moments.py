@@ -19,6 +19,7 @@ from symreg.derivations.matrices.planner.algebra import (
     visible,
 )
 from symreg.derivations.matrices.planner.rules import Linearity, Rule
+from symreg.derivations.topics.common import covariance
 from symreg.kernel import terms as t
 from symreg.kernel.matrices import terms as m
 from symreg.kernel.matrices.problem import MatrixSetting
@@ -184,9 +185,3 @@ class Moments:
             return None
         (a, b), spread = matrices, self.setting.covariance
         return m.Trace(product(a, spread, b + transposed(b), spread))
-
-
-def covariance(first: Term, second: Term) -> Moment:
-    if first == second:
-        return Moment("Var", (first,))
-    return Moment("Cov", (first, second))

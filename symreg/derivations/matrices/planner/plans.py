@@ -19,7 +19,6 @@ from symreg.derivations.matrices.planner.algebra import (
     zero,
 )
 from symreg.derivations.matrices.planner.facts import BY_BLOCKS, Fact
-from symreg.derivations.matrices.planner.moments import covariance
 from symreg.derivations.matrices.planner.rulebook import Rulebook, definition
 from symreg.derivations.matrices.planner.rules import Rule
 from symreg.derivations.matrices.planner.search import (
@@ -32,6 +31,7 @@ from symreg.derivations.matrices.planner.search import (
     leads_to,
     reachable,
 )
+from symreg.derivations.topics.common import covariance
 from symreg.kernel import terms as t
 from symreg.kernel.matrices import terms as m
 from symreg.kernel.terms import Moment, Named, Operator, Relation, Term
