@@ -37,7 +37,8 @@ _SPELLINGS = {
     ("FUNCTION", "tr"): r"\tr \Tr \trace",
     ("PRIME", "'"): r"' ′ ’ \prime",
     ("PRIME", "⊤"): r"⊤ ⊺ \top \intercal",
-    ("BOLD", ""): r"\mathbf \boldsymbol \bm \pmb \bold \textbf \symbf \mathbfit \symbfit \vec",
+    ("BOLD", ""): r"\mathbf \boldsymbol \bm \pmb \bold \textbf \symbf \mathbfit \symbfit \vec"
+    r" \underline",
     ("BOLD", "switch"): r"\bf",
     ("ACCENT", "hat"): r"\hat \widehat",
     ("ACCENT", "tilde"): r"\tilde \widetilde",
