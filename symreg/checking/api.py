@@ -1,5 +1,6 @@
 """The verb check: every link of every chain in some documents."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from os import PathLike
@@ -8,6 +9,7 @@ from pathlib import Path
 from symreg.checking import prose
 from symreg.checking.documents.chains import RelationChain, Side, chains
 from symreg.checking.documents.pages import Page, documents
+from symreg.checking.documents.primes import mark_other_primes
 from symreg.checking.documents.scanning import (
     Comment,
     Event,
@@ -18,14 +20,17 @@ from symreg.checking.documents.scanning import (
 )
 from symreg.checking.documents.shapes import StatedShape, stated_shapes
 from symreg.checking.findings import Finding, Report, Statement
-from symreg.checking.judging import judge
+from symreg.checking.judging import judge, of_expression
 from symreg.checking.scope import Scope
+from symreg.checking.shapes.misfits import misfits
 from symreg.checking.sizes import state_shape
 from symreg.errors import SymregError
 from symreg.model.specification import Model, as_model
+from symreg.notation.syntax import Node
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 Item = RelationChain | SectionTitle | Comment | Missing | StatedShape
+_LAYOUT = re.compile(r"(\\begin\{\w*matrix\}[^\0]*?\\end)|\\\\|&")  # which a matrix keeps
 _EXPLANATIONS = 6  # the most definitions that one "where" can bring
 
 
@@ -82,15 +87,20 @@ def _with_shapes(items: Sequence[Item]) -> Iterator[Item]:
     for place, item in enumerate(items):
         if isinstance(item, RelationChain):
             yield from stated_shapes(neighbours[place : place + 3])
-        if not isinstance(item, RelationChain) or item.says_something:
+        if not isinstance(item, RelationChain) or item.says_something or item.is_expression:
             yield item
 
 
 def _statements(events: Iterable[Event], scope: Scope) -> Iterator[Statement]:
     # A later formula may add to a chain, so all are gathered before any is looked at.
     items = list(_items(events))
-    scope.glossary.preview(" ".join(x.text for x in items if isinstance(x, RelationChain)))
+    found = [each for each in items if isinstance(each, RelationChain)]
+    mark_other_primes([side for x in found if x.sides[1:] or x.is_expression for side in x.sides])
+    sides = [side for chain in found for side in chain.sides]
+    trees = (side.tree for side in sides if isinstance(side.tree, Node))
+    scope.glossary.preview(" ".join(side.text for side in sides), trees)
     items = list(_with_shapes(items))
+    scope.misfits = misfits(items)
     skipped = {
         (item.page, line) for item in items if isinstance(item, Comment) for line in item.skips
     }
@@ -110,6 +120,11 @@ def _statements(events: Iterable[Event], scope: Scope) -> Iterator[Statement]:
                 yield _statement(page, start, name, finding)
             case RelationChain() if scope.is_off:
                 yield from _report(item, [_SKIPPED] * len(item.sides[1:]), set())
+            case RelationChain() if item.is_expression:
+                (side,) = item.sides
+                is_hidden = _is_hidden(side, side.offset(), skipped)
+                if not is_hidden and (fault := of_expression(item, scope)):
+                    yield _statement(side.formula.page, side.offset(), side.text, fault)
             case RelationChain():
                 following = items[place + 1 : place + 1 + _EXPLANATIONS]
                 for chain in (*prose.explanations(item, following), item):
@@ -128,11 +143,15 @@ def _report(
     for (left, right), finding in zip(pairwise(chain.sides), findings, strict=True):
         page = right.formula.page
         offset = right.offset() if finding.offset is None else finding.offset
-        places = (offset, right.offset(), right.formula.start)
-        hidden = any((page, page.line(place)) in skipped for place in places)
+        hidden = _is_hidden(right, offset, skipped)
         yield _statement(
             page, offset, _source(left, right, offset), _SKIPPED if hidden else finding
         )
+
+
+def _is_hidden(side: Side, offset: int, skipped: set[tuple[Page, int]]) -> bool:
+    page = side.formula.page
+    return any((page, page.line(x)) in skipped for x in (offset, side.offset(), side.formula.start))
 
 
 def _source(left: Side, right: Side, offset: int) -> str:
@@ -146,7 +165,7 @@ def _source(left: Side, right: Side, offset: int) -> str:
         )
         if beside or offset < start or left.relation is None:
             start = min(each.start for each in left.lexemes)
-    return " ".join(page.text[start:end].replace("\\\\", " ").replace("&", "").split())
+    return " ".join(_LAYOUT.sub(lambda found: found[1] or " ", page.text[start:end]).split())
 
 
 def _statement(page: Page, offset: int, source: str, finding: Finding) -> Statement:

@@ -191,8 +191,8 @@ def may_change(found: Head, link: Link, step: Step) -> bool:
         return False
     if (name.base, name.label) in step.scope.glossary.trial or name.base in _SHARED:
         return True
-    if name.base == "σ":
-        return bool(name.accent or name.sub)
+    if name.base in "σx":  # as the x* of a turning point is
+        return bool(name.accent or name.sub if name.base == "σ" else name.tag)
     has_blocks = any(each.base == "X" and not each.is_bare and each.label != "i" for each in right)
     others = foreign(right) - _STATISTICS
     return name.accent == "hat" and name.base not in "yY" and bool(others or has_blocks)

@@ -102,9 +102,9 @@ class Diagnosis:
         if unmatched(step, outcome.refuted[0]) and not is_cancelled:  # only a mistaken name counts
             barred |= {*get_args(Kind)} - {"name", "hat"}
         if found and not step.is_derivation:  # a new result may well have other letters
-            barred.update(["letter", "factor"] if before or after else ["letter"])
+            barred.update(["letter", "factor", "extra"] if before or after else ["letter"])
         if definitions.is_borrowable(step):  # then other variables are another meaning
-            barred |= {*get_args(Kind)} - {"mark", "power"}
+            barred |= {*get_args(Kind)} - {"mark", "inverse", "power"}
         others = [x.reading for x in step.outcomes if x.refuted and x is not step.outcome]
         others.sort(key=lambda each: bool(each and each.case.dialect != "algebra"))
         likes: dict[Relation, Reading] = {}
@@ -136,8 +136,8 @@ class Diagnosis:
             premise = step.scope.hypothesis(link, is_asserted, prose.is_case(step.chain))
             step.scope.hypotheses.suppose(premise)
         response = identifier(link.left)
-        if response and response.base in "yY" and not response.accent and any(reading.unbound):
-            step.scope.is_strange = True
+        if response and response.base in "yY" and not response.accent:
+            step.scope.is_strange |= any(reading.unbound) or suppression.code == "other-topic"
         return Finding(suppression.code, suppression.reason)
 
     def _follows_slip(self, false: Reading) -> bool:
@@ -164,18 +164,17 @@ class Diagnosis:
         return Finding("special-case", message)
 
     def of_vanishing(self, proof: Reading) -> Finding | None:
-        """A moment that is assumed to be zero, and stands on both sides, hides a slip beside it."""
-        link = self.step.link
-        shared = _covarying(link.left) & _covarying(link.right)
+        """A moment on the right that is assumed to be zero hides a slip beside it."""
+        brought = _covarying(self.step.link.right)
         zeros = (x for x in proof.case.given if x.operator == "=" and spell(x.right) == "0")
-        if not (idle := [each for each in zeros if _covarying(each.left) & shared]):
+        if not (idle := [each for each in zeros if _covarying(each.left) & brought]):
             return None
         given = tuple(each for each in proof.case.given if each not in idle)
         outcome = self.step.attempt(proof.case._replace(given=given))
-        if outcome.proof or not outcome.refuted:
+        if outcome.proof:
             return None
-        repair = self._repair(Repairer(self.step, outcome.refuted[0]))
-        message = "this holds only because a moment on both sides is assumed to be zero"
+        repair = self._repair(Repairer(self.step, outcome.refuted[0])) if outcome.refuted else None
+        message = "this holds only because a moment in it is assumed to be zero"
         if repair is None:
             return Finding("special-case", message)
         return _refuted("only-by-default", message, outcome.refuted[0], repair)

@@ -52,22 +52,28 @@ def edits(side: Term, reading: Reading) -> Iterator[Edit]:
     confusions = partial(_confusions, side, places, reading)
     yield from confusions(("hat",))
     yield from _each(summands, _negated, "mark")
-    yield from _each(places, _inverted, "mark")
+    if isinstance(side, t.Add) and isinstance(side.terms[-1], t.Neg) and not side.terms[2:]:
+        turned = side.terms[-1].operand - side.terms[0]
+        yield Edit("mark", side, turned, turned, 0)
+    yield from _each(places, _inverted, "inverse")
     if has_matrices(side):
         yield from _each(places, _transposed, "mark")
         yield from _each(places, _reordered, "mark")
+        yield from _each(places, _blocks_exchanged, "mark")
     yield from _each(places, partial(_counted, reading.counts), "mark")
-    yield from confusions(("mark", "bar", "variable", "number"))
+    yield from confusions(("mark", "bar", "variable", "number", "name"))
     yield from _each(places, _powers, "power")
     yield from _each(places, partial(_exchanged, True), "mark")
+    yield from _each(places, _divided, "inverse")
     yield from _each(unsigned, _scaled, "mark")
     yield from _each(unsigned, _narrowed, "mark")
     yield from _each(places, partial(_namesakes, names), "name")
     yield from _each(places, partial(_other_letters, names), "letter")
     yield from _each(places, partial(_exchanged, False), "letter")
-    yield from _each(places, _without_factor, "factor")
+    yield from _each(places, _without_factor, "extra")
     complements = [t.ONE - name for name in names if isinstance(name, t.Symbol)]  # as 1 − ρ is
-    factors = [*names, *reading.factors, *(x for x in complements if x not in written)]
+    roots = [x for x in dict.fromkeys(written) if isinstance(x, t.Call) and _is_name(x.operand)]
+    factors = [*names, *roots, *reading.factors, *(x for x in complements if x not in written)]
     yield from _each(unsigned, partial(_with_factor, factors), "factor")
 
 
@@ -180,6 +186,13 @@ def _inverted(term: Term) -> Iterator[Term]:
             yield inverse(term)
 
 
+def _divided(term: Term) -> Iterator[Term]:
+    """With one factor on the other side of the bar."""
+    factors = term.factors if isinstance(term, t.Mul) and not has_matrices(term) else ()
+    for at, factor in enumerate(factors):
+        yield t.multiply(*factors[:at], *factors[at + 1 :]) / factor
+
+
 def _counted(counts: Sequence[Term], term: Term) -> Iterator[Term]:
     """With other degrees of freedom, or a small number off by one or by half."""
     match term:
@@ -213,7 +226,7 @@ def _powers(term: Term) -> Iterator[Term]:
             yield operand
         case t.Sum(body=t.Pow(base, power)):
             yield from (t.Pow(replace(term, body=base), power), term**2, t.Call("sqrt", term))
-        case t.Named(t.Name(sup="2")) | t.Div():
+        case t.Named(t.Name(sup="2")) | t.Div() | t.Mul():
             yield t.Call("sqrt", term)
         case t.Named() | t.Symbol() | t.Element() | t.Add() | t.Fold() | t.Moment():
             yield term**2
@@ -227,8 +240,10 @@ def _scaled(term: Term) -> Iterator[Term]:
 
 
 def _narrowed(term: Term) -> Iterator[Term]:
-    """With the last term moved out of its brackets."""
+    """With the last term moved out of its brackets, or with a product for their sum."""
     match term:
+        case t.Mul((t.Add((first, second)), *factors)) if _is_name(first) and _is_name(second):
+            yield t.Mul((first, second, *factors))
         case t.Mul((*factors, t.Add((*inside, last)))) if inside[1:]:
             yield t.Add((t.Mul((*factors, t.Add(tuple(inside)))), last))
 
@@ -248,16 +263,24 @@ def _other_letters(names: Sequence[Term], term: Term) -> Iterator[Term]:
 
 
 def _exchanged(are_namesakes: bool, term: Term) -> Iterator[Term]:
-    """With two of its names, brackets or blocks in each other's place."""
-    if not isinstance(term, t.Add | t.Div | Blocks):
+    """With two of its names or brackets in each other's place."""
+    if not isinstance(term, t.Add | t.Div):
         return
     inside = list(dict.fromkeys(place.term for place in _places(term, _same, True, None)))
     names = list(filter(_is_name, inside))
     brackets = [part for part in inside if isinstance(part, t.Add) and part != term]
-    for group in (term.children,) if isinstance(term, Blocks) else (names, brackets):
-        for first, second in combinations(group, 2):
-            if (_letter(first) == _letter(second)) == are_namesakes:
-                yield _everywhere(term, {first: second, second: first})
+    for first, second in (*combinations(names, 2), *combinations(brackets, 2)):
+        if (_letter(first) == _letter(second)) == are_namesakes:
+            yield _everywhere(term, {first: second, second: first})
+
+
+def _blocks_exchanged(term: Term) -> Iterator[Term]:
+    for first, second in combinations(term.children if isinstance(term, Blocks) else (), 2):
+        yield term.map(partial(_swapped, first, second))
+
+
+def _swapped(first: Term, second: Term, term: Term) -> Term:
+    return {first: second, second: first}.get(term, term)
 
 
 def _letter(term: Term) -> str:

@@ -115,7 +115,7 @@ class MatrixEquation(NamedTuple):
     error: str
     is_foreign: bool  # as Y = X′β + e is, where X is one row
     is_partitioned: bool
-    has_more_terms: bool  # than X has, as in y = Xβ + Zγ + ε
+    more_terms: tuple[Node, ...]  # the Z and γ of y = Xβ + Zγ + ε
 
 
 def matrix_equation(left: Node, right: Node) -> MatrixEquation | None:
@@ -140,8 +140,13 @@ def matrix_equation(left: Node, right: Node) -> MatrixEquation | None:
         error.base,
         is_primed and not response.sub,
         is_partitioned,
-        bool(terms[1:]) and not is_partitioned,
+        () if is_partitioned else tuple(factor for each in terms[1:] for factor in each),
     )
+
+
+def is_predictor(side: Node) -> bool:
+    """Whether it is just xᵢ′β or Xβ."""
+    return bool(re.fullmatch("['⊤T]?[xX][it]?β", spell(side)))
 
 
 def normal_mean(distribution: Node) -> Node | None:
@@ -205,9 +210,11 @@ def _regressor(factors: list[Node]) -> str | None:
     number = _REGRESSOR_LABEL.fullmatch(name.label)
     if (name.base.lower(), name.tag) == ("x", "*") and name.label in _INDICES and not name.power:
         return "`x*`"
-    statistics = "αβσnh" if name.label in ("i", "t") else "αβσnSsh"  # Sᵢ is schooling
+    statistics = "βσnh" if name.label in ("i", "t") else "αβσnSsh"  # Sᵢ is schooling
     if name.accent or name.tag or name.base in {*_ERRORS, *statistics}:
         return None
+    if name.base in "yY":  # one of several equations
+        return OTHER
     power = spell(name.power) if name.power else "1"
     if not number or number[1].isalpha() or not power.isdecimal():
         return OTHER

@@ -14,7 +14,7 @@ Status = Literal[
 CODES: dict[str, Status] = table(
     {
         "proved arithmetic": "proved",
-        "false only-at-estimates only-by-default wrong-arithmetic": "refuted",
+        "false formula only-at-estimates only-by-default wrong-arithmetic": "refuted",
         "bracket coefficient index no-value shape": "malformed",
         "definition": "definition",
         "model assumption denied supposed": "assumption",

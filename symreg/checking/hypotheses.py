@@ -12,6 +12,7 @@ _USUAL = frozenset("xXyYβεueσnNkKpIιijtE∂")
 _OF_DESIGN = frozenset("XxβbeHhPM")
 _MAX_PREMISES = 12
 _REMEMBERED = 40  # formulas, after which the letters of a premise are likely to have a new use
+_DERIVED = 20  # equations, or formulas, that a derivation reaches back
 _CLOSE, _RECENT = 2, 6  # how many formulas a condition reaches, if the text uses it or not
 
 
@@ -56,6 +57,7 @@ class Hypotheses:
     def __init__(self) -> None:
         self.assumptions: dict[Subject, Hypothesis] = {}
         self._premises: deque[Hypothesis] = deque(maxlen=_MAX_PREMISES)
+        self.written: deque[Hypothesis] = deque(maxlen=_DERIVED)  # each equation with no fault
 
     def withdraw(self, subject: Subject, is_conditional: bool = False) -> None:
         """A conditional mean also settles each covariance of its variable."""
@@ -76,9 +78,8 @@ class Hypotheses:
         self._premises = deque(kept, maxlen=_MAX_PREMISES)
 
     def equations(self, formula: int) -> list[Link]:
-        """The premises of earlier formulas that a line may be solved from."""
-        earlier = (x for x in self._premises if 0 < formula - x.formula <= _REMEMBERED)
-        return [each.link for each in earlier if each.link.operator == "="]
+        """The recent ones, which a line may be derived from."""
+        return [each.link for each in self.written if formula - each.formula <= _DERIVED]
 
     def setup(self, link: Link, used: set[str], now: int, look_back: int = 0) -> tuple[Link, ...]:
         """One of an earlier section counts if the link has its letters, which it has `used`.

@@ -3,15 +3,19 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from symreg.checking import arithmetic, conformity, definitions, expectations, models, prose
+from symreg.checking import arithmetic, conformity, definitions, models, prose
 from symreg.checking.assumptions import assumption
 from symreg.checking.diagnosis import Diagnosis
 from symreg.checking.dialects.conventions import AT_ESTIMATES
 from symreg.checking.dialects.glossary import Entry
-from symreg.checking.dialects.links import Link, is_numeric
+from symreg.checking.dialects.links import Link, has_array, is_numeric
 from symreg.checking.dialects.reading import Reading
 from symreg.checking.documents.chains import RelationChain, Side
 from symreg.checking.equations import model_equation, normal_mean
+from symreg.checking.expectations import arrays
+from symreg.checking.expectations.consequences import of_consequence
+from symreg.checking.expectations.estimates import of_estimate
+from symreg.checking.expectations.formulas import of_formula
 from symreg.checking.findings import Finding
 from symreg.checking.scope import Scope
 from symreg.checking.steps import Step
@@ -22,8 +26,11 @@ from symreg.notation.identifiers import identifier, spell
 from symreg.notation.symbols import COMPARISONS
 from symreg.notation.syntax import Node
 
-_UNSHAPED = ("unreadable", "relation", "definition", "assumption")  # read by no proof
-_UNTESTED = ("definition", "unmatched", "plain", "undefined")
+# The codes of a link that nothing has put to the test.
+_UNTESTED = {
+    *("definition", "model", "assumption", "unreadable", "unmatched", "plain", "undefined"),
+    *("setup", "premise", "special", "stale", "off-topic", "data"),
+}
 _JUDGED = (*COMPARISONS, *"⪰≻⪯≺∼→", "→p", "→d")
 
 
@@ -35,20 +42,12 @@ def judge(chain: RelationChain, scope: Scope) -> Iterator[Finding]:
     for previous, side in pairwise(chain.sides):
         step, earlier = Step(chain, scope, anchor, side), _entry(chain, scope)
         unseen = (previous, side) if previous is chain.sides[0] else (side,)
-        finding = _unbalanced(unseen) or _of_role(step)
-        finding = finding or _of_claim(step, Diagnosis(step, anchor in vouched, before_slip))
-        if finding.code in _UNSHAPED and not before_slip:
-            finding = _of_shapes(step, unseen, finding.code == "unreadable") or finding
-        if not (finding.is_fault or before_slip):  # a proof too may have needed q = k
-            clashes = (conformity.of_stated_sizes(each, step) for each in unseen)
-            finding = next(filter(None, clashes), finding)
-        if finding.code == "definition":
-            finding = expectations.of_estimate(step) or finding
-        if finding.code in _UNTESTED and _has_trees(step):
-            finding = expectations.of_solution(step) or finding
+        finding = _of_link(step, unseen, Diagnosis(step, anchor in vouched, before_slip))
         if finding.status == "proved" and anchor is not previous:
             finding = Finding("bridged", "it agrees with an earlier side, but the last is unread")
         yield finding
+        if not (finding.is_fault or before_slip):
+            _remember(step)
         if finding.status == "proved":
             vouched |= {anchor, side}
         elif finding.is_fault and side.operator == "=":
@@ -66,8 +65,43 @@ def judge(chain: RelationChain, scope: Scope) -> Iterator[Finding]:
             anchor = side
 
 
-def _has_trees(step: Step) -> bool:
-    return isinstance(step.left.tree, Node) and isinstance(step.right.tree, Node)
+def _of_link(step: Step, unseen: Sequence[Side], diagnosis: Diagnosis) -> Finding:
+    """Its role or its proof and, where those leave room for a slip, each weaker test in turn."""
+    if stray := _unbalanced(unseen):
+        return stray
+    if step.has_trees and not prose.is_denied(step.chain) and (worked := arrays.of_numbers(step)):
+        return worked
+    finding = _of_role(step) or _of_claim(step, diagnosis)
+    if not (finding.help or diagnosis.before_slip):
+        finding = conformity.of_sides(unseen, step) or finding
+    if finding.code == "definition" and step.has_trees:
+        finding = of_estimate(step) or finding
+    if finding.code in _UNTESTED and step.has_trees and not diagnosis.before_slip:
+        finding = arrays.of_entries(step) or of_consequence(step) or finding
+    if finding.is_fault or finding.status == "proved" or prose.is_mistake(step.chain):
+        return finding
+    slips = (of_formula(side, step.chain.sides[0]) for side in unseen)
+    return next(filter(None, slips), finding)
+
+
+def of_expression(chain: RelationChain, scope: Scope) -> Finding | None:
+    """A display with no relation says nothing, but may have a fault in itself."""
+    (side,) = chain.sides
+    if prose.is_mistake(chain):
+        return None
+    return conformity.of_sides([side], Step(chain, scope, side, side)) or of_formula(side, side)
+
+
+def _remember(step: Step) -> None:
+    """That the head of the chain equals this side, unless that is only a case or an example."""
+    chain, scope = step.chain, step.scope
+    head, side = chain.sides[0].tree, step.right.tree
+    so_far = chain.sides[1 : chain.sides.index(step.right) + 1]
+    if isinstance(head, str) or isinstance(side, str) or any(x.operator != "=" for x in so_far):
+        return
+    is_example = is_numeric(side) and not (side.text in ("0", "1") or has_array(side))
+    if not (is_example or prose.is_denied(chain) or prose.is_case(chain)):
+        scope.hypotheses.written.append(scope.hypothesis(Link(head, "=", side)))
 
 
 def _is_readable(side: Side, step: Step) -> bool:
@@ -106,21 +140,6 @@ def _unbalanced(sides: Sequence[Side]) -> Finding | None:
     for stray in filter(None, (side.stray_bracket for side in sides)):
         return Finding("bracket", f"the bracket {stray.text} has no partner", stray.start)
     return None
-
-
-def _of_shapes(step: Step, sides: Sequence[Side], is_unread: bool) -> Finding | None:
-    """A clash in one side, or else between the two, unless the link gives its left a new shape."""
-    if fault := next(filter(None, (conformity.of_side(side, step) for side in sides)), None):
-        return fault
-    mismatch = step.outcomes[0].unreadable if is_unread and _has_trees(step) else None
-    if not isinstance(mismatch, ShapeMismatch):
-        return None
-    if not (_is_readable(step.left, step) and _is_readable(step.right, step)):
-        return conformity.of_unmarked(mismatch, step)
-    fault = conformity.of_link(mismatch, step)
-    if fault and fault.help:
-        return definitions.explicit(step) or fault
-    return definitions.explicit(step) or definitions.redefinition(step) or fault
 
 
 def _of_role(step: Step) -> Finding | None:
@@ -180,9 +199,11 @@ def _of_claim(step: Step, diagnosis: Diagnosis) -> Finding:
         found = definitions.symbol(link.left)
         if found and not _is_readable(step.right, step):
             _define_unread(step)
-        elif found and found.parameters and (defined := definitions.explicit(step)):
+        elif defined := _defined_unread(step):
             return defined
-        return Finding("unreadable", getattr(error, "reason", str(error)))
+        return conformity.of_blocks(step) or Finding(
+            "unreadable", getattr(error, "reason", str(error))
+        )
     if is_numeric(link.left) and is_numeric(link.right) and reading.case.dialect == "scalars":
         return arithmetic.judge(reading.claim, step.proof is not None)
     if _is_range(link):
@@ -193,6 +214,14 @@ def _of_claim(step: Step, diagnosis: Diagnosis) -> Finding:
         doubt = diagnosis.of_coincidence(step.proof) or diagnosis.of_default(step.proof)
         return doubt or diagnosis.of_vanishing(step.proof) or _proved(step, step.proof)
     return _wrong_index(reading.claim) or definitions.explicit(step) or diagnosis.of_failure()
+
+
+def _defined_unread(step: Step) -> Finding | None:
+    """A function of the author's own, or a name with another shape than it has had."""
+    found, error = definitions.symbol(step.link.left), step.outcomes[0].unreadable
+    if isinstance(error, ShapeMismatch) and step.right not in step.scope.misfits:
+        return definitions.explicit(step) or definitions.redefinition(step)
+    return definitions.explicit(step) if found and found.parameters else None
 
 
 def _is_alike(link: Link, other: Link) -> bool:

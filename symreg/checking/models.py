@@ -9,6 +9,7 @@ from symreg.checking.dialects.schemes import scheme_of
 from symreg.checking.equations import (
     Equation,
     MatrixEquation,
+    is_predictor,
     matrix_equation,
     model_equation,
     noisy_equation,
@@ -18,9 +19,9 @@ from symreg.checking.hypotheses import RESPONSE
 from symreg.checking.scope import Scope
 from symreg.checking.variables import STRANGE, variable_equation
 from symreg.names.columns import columns_of
-from symreg.names.definitions import Head
-from symreg.notation.identifiers import Identifier, identifier
-from symreg.notation.syntax import join
+from symreg.names.definitions import Head, head
+from symreg.notation.identifiers import Identifier, identifier, spell
+from symreg.notation.syntax import join, parse
 
 _ROMAN = {"α": "a", "β": "b"}
 
@@ -33,6 +34,9 @@ def follow(link: Link, scope: Scope, in_passing: bool) -> Finding | None:
         return found
     if matrices := matrix_equation(link.left, link.right):
         return _adopt_matrices(matrices, link, scope)
+    if link.left.each("product")[0].text == "ln" and is_predictor(link.right):
+        scope.is_strange = True
+        return STRANGE
     if equation := noisy_equation(link.left, link.right):
         found = adopt(equation, link, scope, in_passing)
         scope.hypotheses.assumptions[RESPONSE] = scope.hypothesis(link)
@@ -113,7 +117,9 @@ def _adopt_general(equation: Equation, scope: Scope) -> Finding:
 
 
 def _adopt_matrices(equation: MatrixEquation, link: Link, scope: Scope) -> Finding:
-    earlier = scope.glossary.matrices
+    earlier, more = scope.glossary.matrices, equation.more_terms
+    if len(more) == 2 and spell(more[1]) in scope.glossary.hatted and not equation.is_foreign:
+        return _adopt_blocks(equation, link, scope)
     scope.glossary.matrices = earlier._replace(
         design=equation.design,
         coefficient=equation.coefficient,
@@ -122,9 +128,25 @@ def _adopt_matrices(equation: MatrixEquation, link: Link, scope: Scope) -> Findi
         is_partitioned=earlier.is_partitioned or equation.is_partitioned,
     )
     scope.hypotheses.withdraw(RESPONSE)
-    if equation.has_more_terms:
+    if more:
         scope.hypotheses.assumptions[RESPONSE] = scope.hypothesis(link)
     scope.is_strange = False
     scope.enter_matrices(equation.error)
     _forget({equation.design, "y", "Y", equation.error}, scope)
     return Finding("model", "the linear model, in matrices")
+
+
+def _adopt_blocks(equation: MatrixEquation, link: Link, scope: Scope) -> Finding:
+    """Where γ is estimated too, y = Xβ + Zγ + ε is one model with two blocks."""
+    blocks = equation._replace(
+        design="X", coefficient=("β", ""), is_partitioned=True, more_terms=()
+    )
+    found = _adopt_matrices(blocks, link, scope)
+    pairs = ((equation.design, equation.coefficient[0]), tuple(map(spell, equation.more_terms)))
+    for number, (data, slope) in enumerate(pairs, 1):
+        meanings = {data: "X", slope: "β", rf"\hat {slope}": r"\hat β"}
+        for symbol, ours in meanings.items():
+            if defined := head(parse(symbol)):
+                body = parse(f"{ours}_{number}")
+                scope.glossary.entries[defined.key] = Entry(defined, body, is_matrix=True)
+    return found

@@ -23,8 +23,11 @@ _CLAUSE_END = re.compile(
 _DENIED = words(
     r"(?:not|never|cannot)(?!:| only| hard| difficult| surprising)(?:\s+\w+){0,3}[^\w.:]*$",
     r"not (?:\w+ )?(?:true|hold|follow|imply|the case)(?: \w+)?:|(?:claims?|thinks?) that",
-    r"(?<!the )wrong|incorrect(?:ly)?|false|mistake|tempt\w+|whether|H_?\{?[01a]\}?|hypothes[ie]s",
+    r"(?<!the )wrong|incorrect(?:ly)?|false",
 )
+_WARNING = words(r"mistake|tempt\w+")  # which governs its whole sentence
+_TESTED = words(r"whether|H_?\{?[01a]\}?|hypothes[ie]s")
+_EMPHASIS = re.compile(r"\\(?:emph|textbf|textit|alert)\{([\w ]+)\}|[*_]+([A-Za-z ]+)[*_]+(?=\s)")
 _DENIED_AFTER = re.compile(
     r"\W*(?:\w+ ){0,3}?(?:not (?:\w+ )?(?:hold|true|correct|valid)|wrong|false|incorrect|fails)\b"
 )
@@ -61,9 +64,16 @@ def _clause(chain: RelationChain) -> str:
     return _CLAUSE_END.split(chain.lead if chain.follows else f"{sentence} {chain.lead}")[-1]
 
 
+def is_mistake(chain: RelationChain) -> bool:
+    """Whether the author says that it is wrong."""
+    clause = _EMPHASIS.sub(r"\1\2", _clause(chain))
+    is_warned = _WARNING.search(clause if chain.follows else f"{_sentence(chain)} {chain.lead}")
+    return bool(is_warned or _DENIED.search(clause) or _DENIED_AFTER.match(chain.trail))
+
+
 def is_denied(chain: RelationChain) -> bool:
     """Whether the author does not assert it: a hypothesis, or an example of a mistake."""
-    return bool(_DENIED.search(_clause(chain)) or _DENIED_AFTER.match(chain.trail))
+    return is_mistake(chain) or bool(_TESTED.search(_clause(chain)))
 
 
 def is_supposed(chain: RelationChain) -> bool:
@@ -108,6 +118,7 @@ _MORE_REGRESSORS = re.compile(
     r"(?i)multi(ple|variate)|quadratic|polynomial|omitted|(two|three|more) (regr|pred|expl)"
     r"|x_\{?i?,?2"
 )
+_OTHER_ESTIMATOR = words(r"F?GLS|WLS|IV|2SLS|ridge")
 _STANDARDISED = words(r"normali[sz]\w+|standardi[sz]\w+|z-scores?")
 _PROPERTIES = {
     "symmetric": words(r"symmetr\w+|idempotent|definite|quadratic forms?"),
@@ -137,6 +148,10 @@ def is_about_more_regressors(chain: RelationChain) -> bool:
     return bool(_MORE_REGRESSORS.search(chain.formula.nearby))
 
 
+def names_other_estimator(chain: RelationChain) -> bool:
+    return bool(_OTHER_ESTIMATOR.search(chain.formula.nearby))
+
+
 def is_standardised(chain: RelationChain, heading: str) -> bool:
     return bool(_STANDARDISED.search(f"{heading} {chain.formula.nearby}"))
 
@@ -158,7 +173,7 @@ def explanations(chain: RelationChain, following: Sequence[object]) -> Iterator[
     ):
         return
     for place, later in enumerate(following):
-        if not isinstance(later, RelationChain):
+        if not isinstance(later, RelationChain) or later.is_expression:
             return
         lead = later.lead if later.follows or later.lead.strip() else later.formula.before
         if not (_AND if place else _WHERE).match(lead.strip()):

@@ -10,7 +10,7 @@ from symreg.checking.dialects.reading import Kind, Reading, Screen
 from symreg.checking.documents.chains import Side
 from symreg.checking.edits import Edit, edits
 from symreg.checking.steps import Step
-from symreg.kernel.matrices.terms import has_matrices
+from symreg.kernel.matrices.terms import Blocks, Identity, has_matrices
 from symreg.kernel.terms import (
     ONE,
     ZERO,
@@ -34,7 +34,7 @@ from symreg.notation.syntax import Node
 MAX_EDITS, MAX_PROOFS = 500, 6  # for each side
 _MAX_UNDECIDED = 2  # of those proofs, since each spends all its work
 # Beside a 0, these could make anything true: ȳ for yᵢ, or Σeᵢ for Σeᵢ².
-_EMPTYING: frozenset[Kind] = frozenset({"bar", "power", "name", "letter", "factor"})
+_EMPTYING: frozenset[Kind] = frozenset({"bar", "power", "name", "letter", "factor", "extra"})
 
 
 class Repair(NamedTuple):
@@ -145,7 +145,9 @@ def _is_substantial(reading: Reading) -> bool:
 def _is_fair(first: Term, second: Term) -> bool:
     """To write the same on both sides is no repair, nor is to give a name in terms of itself."""
     pairs = ((first, second), (second, first))
-    is_circular = any(isinstance(x, Named | Symbol) and x in walk(y, stop=Named) for x, y in pairs)
+    is_circular = any(
+        isinstance(x, Named | Symbol) and x in walk(y, stop=(Named, Identity)) for x, y in pairs
+    )
     return _as_read(first) != _as_read(second) and not is_circular
 
 
@@ -171,6 +173,9 @@ def _offset(side: Side, edit: Edit, terms: Sequence[Term]) -> int:
     """That of the summand, since a long side may run over several lines."""
     tree = side.tree
     assert isinstance(tree, Node)
+    arrays = [node for node in tree.walk() if node.kind == "matrix"]
+    if isinstance(edit.old, Blocks) and len(arrays) == 1:
+        return side.offset(arrays[0].start)
     summands = tree.each("sum")
     is_mirrored = any(isinstance(x, Add) and len(x.terms) == len(summands) for x in terms)
     return side.offset(

@@ -2,17 +2,18 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from symreg.checking import prose
 from symreg.checking.dialects.glossary import Entry, Glossary
-from symreg.checking.dialects.links import Link, has_matrices, written
+from symreg.checking.dialects.links import Link, has_array, has_matrices, unconditioned, written
 from symreg.checking.dialects.reading import Dialect, Reading, Scenario
 from symreg.checking.dialects.schemes import DocumentModel, Letter, scheme_of, usual_schemes
+from symreg.checking.documents.chains import Side
 from symreg.checking.documents.scanning import Comment, MathSpan
 from symreg.checking.hypotheses import Hypotheses, Hypothesis, foreign, letters
+from symreg.checking.shapes.misfits import Misfit
 from symreg.errors import SymregError
 from symreg.model.specification import Model
 from symreg.names.columns import columns_of
@@ -37,7 +38,7 @@ class Scope:
         self.coefficients: set[Letter] = set()  # of every model so far
         self.hatted_links: float = 0  # proved links with hats, until one does without them
         self.properties: set[str] = set()  # that this section says its matrices have
-        self.transposes: Counter[bool] = Counter()  # those with a prime, and the others
+        self.misfits: dict[Side, Misfit] = {}  # of the whole document
         self.has_counts = False  # whether k or p has been written
         self.formulas = 0
         self.slip: tuple[int, Reading] | None = None  # the last fault, with its formula
@@ -72,9 +73,8 @@ class Scope:
         """What the mere typing of a chain shows."""
         for side in sides:
             self.glossary.notice(side)
-            marks = [x.text == "'" for x in side.walk() if x.kind == "transpose"]
-            self.in_matrices |= has_matrices(side) and bool(marks)
-            self.transposes.update(marks)
+            has_transpose = any(x.kind == "transpose" for x in side.walk())
+            self.in_matrices |= has_transpose and has_matrices(side)
             self.has_counts |= any(x.base in self.glossary.counts for x in written(side))
         self.glossary.notice_whitening(sides)
 
@@ -155,6 +155,11 @@ class Scope:
             if scheme != self.scheme:
                 yield Scenario(first, scheme, given, remark=_naming(scheme))
 
+    def setup_of(self, premises: Sequence[Link], link: Link) -> tuple[Link, ...]:
+        """The assumptions that a link has through its premises, as that of Ω through P′P = Ω⁻¹."""
+        used = self.letters(link).union(*map(self.letters, premises))
+        return self.hypotheses.setup(link, used, self.glossary.section) if premises else ()
+
     def last_resorts(self, link: Link) -> Iterator[Scenario]:
         """For a link with names that those do not have."""
         if has_matrices(link.tree) or self._has_capitals(link):
@@ -192,8 +197,10 @@ class Scope:
         is_marked = has_matrices(link.tree)
         is_scalar = any(map(_is_scalars_own, link.tree.walk()))
         is_named = self.scheme.stated and bool(columns_of(self.scheme.regression))
+        if is_named and is_scalar and not has_matrices(unconditioned(link.tree)) and is_marked:
+            return ["scalars", "columns"]  # as E[β̂₁ | X] is, with a bold X
         if is_marked or (any(entry.is_matrix for entry in needed) and not is_scalar):
-            has_blocks = any(node.kind == "matrix" for node in link.tree.walk())
+            has_blocks = has_array(link.tree)
             both: list[Dialect] = ["matrices", "columns"]
             is_foreign = foreign(link.names) - {*"HMPhSsrR"}
             has_sums = any(node.kind == "fold" for node in link.tree.walk())

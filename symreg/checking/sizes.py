@@ -4,7 +4,7 @@ from symreg.checking.dialects.conventions import COEFFICIENTS, REGRESSORS
 from symreg.checking.dialects.glossary import Glossary
 from symreg.checking.documents.shapes import StatedShape
 from symreg.checking.scope import Scope
-from symreg.kernel.terms import ONE, N, Name, Symbol, Term
+from symreg.kernel.terms import ONE, N, Term
 from symreg.model.matrices import K
 from symreg.names.matrix_letters import spelt
 from symreg.notation.identifiers import spell
@@ -24,10 +24,6 @@ def state_shape(stated: StatedShape, scope: Scope) -> None:
         if name.base in (glossary.matrices.design, "y") and name.label in ("", "1", "2"):
             glossary.sizes |= {rows} & {"T"}
         glossary.shapes[spelt(name)] = (_size(rows, glossary), _size(columns, glossary))
-    glossary.exact_shapes.pop(spelt(name), None)
-    is_own = glossary.matrices.is_foreign if is_design else None in glossary.shapes[spelt(name)]
-    if is_own and all(each.isalpha() or each == "1" for each in sizes):
-        glossary.exact_shapes[spelt(name)] = (_exact(rows, glossary), _exact(columns, glossary))
 
 
 def _state_design(rows: str, columns: str, glossary: Glossary) -> None:
@@ -45,7 +41,3 @@ def _size(text: str, glossary: Glossary) -> Term | None:
         return ONE if text == "1" else N
     meanings = glossary.meanings.get(glossary.counts.get(text.removesuffix("+1"), ""))
     return K if meanings == (REGRESSORS if text.endswith("+1") else COEFFICIENTS,) else None
-
-
-def _exact(text: str, glossary: Glossary) -> Term:
-    return _size(text, glossary) or (K if text in glossary.counts else Symbol(Name(text)))

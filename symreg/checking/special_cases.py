@@ -44,7 +44,8 @@ def widest(step: Step) -> Scenario:
         return case
     lasting = tuple(each.link for each in step.premises if each.is_asserted or each.lasts)
     null = _null(case.scheme.regression) if _is_test(step, case) else ()
-    return case._replace(premises=lasting[-_MAX_PREMISES:], facts=null, tacit=True)
+    given = tuple(dict.fromkeys([*case.given, *step.scope.setup_of(lasting, step.link)]))
+    return case._replace(given=given, premises=lasting[-_MAX_PREMISES:], facts=null, tacit=True)
 
 
 def _is_test(step: Step, case: Scenario) -> bool:

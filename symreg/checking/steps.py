@@ -43,6 +43,10 @@ class Step:
     _alone: dict[Node, Reading | SymregError] = field(default_factory=dict, init=False)
     _undecided: int = field(default=0, init=False)
 
+    @property
+    def has_trees(self) -> bool:
+        return isinstance(self.left.tree, Node) and isinstance(self.right.tree, Node)
+
     @cached_property
     def as_written(self) -> Link:
         left, right = cast(Node, self.left.tree), cast(Node, self.right.tree)
@@ -58,7 +62,7 @@ class Step:
         """Beside β or ê, the model's error e is no residual, which would make X′e vanish."""
         letters = {name.base for name in self.as_written.names if not name.accent}
         scope, has_both = self.scope, letters >= {"β", "e"} and "e" not in self.topics
-        is_error = scope.error == "e" and (has_both or scope.glossary.hats_residuals)
+        is_error = scope.error == "e" and (has_both or not scope.glossary.hatted.isdisjoint("ueε"))
         fixed = (("e", "the error"),) if is_error else ()
         return replace(self.as_written, loose=self.topics | self._loose(), fixed=fixed)
 

@@ -7,6 +7,7 @@ from symreg.checking import prose
 from symreg.checking.definitions import is_own
 from symreg.checking.dialects.links import (
     Link,
+    has_array,
     has_matrices,
     is_lone,
     is_numeric,
@@ -21,7 +22,9 @@ from symreg.checking.steps import Step
 from symreg.kernel import terms as t
 from symreg.kernel.matrices import terms as m
 from symreg.names.matrix_letters import spelt
+from symreg.names.standard import MOMENTS
 from symreg.notation.identifiers import identifier
+from symreg.notation.limits import INDICES
 
 _LARGEST_IN_ALGEBRA = 12  # as in n(n² − 1)/12
 _MOST_UNMATCHED = 2  # in a row of a derivation, where one edit can exchange a pair
@@ -84,9 +87,9 @@ def _is_other_topic(step: Step, reading: Reading) -> bool:
 
 def _has_strange_setup(step: Step, reading: Reading) -> bool:
     scope = step.scope
-    return (
-        scope.is_strange or reading.is_partial or prose.is_standardised(step.chain, scope.heading)
-    )
+    is_index = any(x.label in INDICES & scope.glossary.errors for x in step.link.names)  # as in σₘ
+    is_standardised = prose.is_standardised(step.chain, scope.heading)
+    return scope.is_strange or reading.is_partial or is_index or is_standardised
 
 
 # What the link looks like
@@ -99,7 +102,7 @@ def _is_data(step: Step, reading: Reading) -> bool:
         return any(each % 1 for each in numbers)
     if link.operator == "∼" and is_lone(link.left) and len(written(link.right)) == 1:
         return bool(link.names[0].sub)  # in a simulation
-    has_entries = any(node.kind == "matrix" for node in link.tree.walk())
+    has_entries = has_array(link.tree)
     is_own_value = any(reading.unbound) and reading.zero() not in reading.claim.sides
     is_value = has_entries or is_own_value or any(map(is_lone, sides))
     is_value = is_value and any(map(is_numeric, sides))
@@ -109,8 +112,8 @@ def _is_data(step: Step, reading: Reading) -> bool:
 def _is_condition(step: Step, reading: Reading) -> bool:
     link = step.link
     is_bound = link.operator in ("<=", ">=") and (is_numeric(link.left) or is_numeric(link.right))
-    is_stationary = r"\partial" in step.chain.sides[0].text and link.right.text == "0"
-    has_own_objective = is_stationary and foreign(link.names) - {*"abα"}
+    is_gradient = r"\partial" in step.chain.sides[0].text or any(x.base == "λ" for x in link.names)
+    has_own_objective = is_gradient and link.right.text == "0" and foreign(link.names) - {*"abα"}
     return is_bound or bool(has_own_objective) or link.operator in ("<", ">", "!=", "≻", "≺")
 
 
@@ -161,6 +164,16 @@ def _count_names(side: t.Term) -> int:
     """Those that are written, apart from n and the I and 0 of any size."""
     parts = t.walk(side, stop=(t.Named, m.Matrix, m.Identity, m.Zero))
     return sum(isinstance(x, t.Named | m.Matrix | t.Symbol | t.Element) and x != t.N for x in parts)
+
+
+def _is_other_estimate(step: Step, reading: Reading) -> bool:
+    """A standard error may be a robust one, and β̂ that of weighted least squares."""
+    first = step.link.names[0] if step.link.names and not step.is_derivation else None
+    if first is None or all(node.kind != "fold" for node in step.link.right.walk()):
+        return False
+    if is_lone(step.link.left):
+        return bool(first.accent) and prose.names_other_estimator(step.chain)
+    return first.base.upper() == "SE" or bool(first.accent and first.base in MOMENTS)
 
 
 def _averages_fixed(step: Step, reading: Reading) -> bool:
@@ -221,9 +234,12 @@ SUPPRESSIONS = (
     Suppression("premise", "it may be, or rest on, a premise of the text", _has_premise,
                 forgives=True, barred=("variable", "hat")),
     Suppression("special", "it may be a special case", _is_special, forgives=True),
+    Suppression("estimator", "it may be another estimator", _is_other_estimate,
+                forgives=True, barred=("variable", "hat")),
     Suppression("random", "its regressors may be random", _averages_fixed,
                 forgives=True, barred=("variable", "bar", "name")),
     Suppression("off-topic", "it may be about another topic", _is_off_topic, forgives=True),
-    Suppression("stale", "its definitions may be out of date", _is_stale, forgives=True),
+    Suppression("stale", "its definitions may be out of date", _is_stale,
+                forgives=True, barred=("variable", "extra")),
 )
 # fmt: on

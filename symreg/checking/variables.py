@@ -11,7 +11,6 @@ from symreg.checking.scope import Scope
 from symreg.names.columns import columns_of
 from symreg.names.definitions import Head, head
 from symreg.notation.identifiers import Identifier, identifier, spell
-from symreg.notation.limits import INDICES
 from symreg.notation.syntax import Node, parse
 
 STRANGE = Finding("model", "a model that symreg cannot follow")
@@ -50,7 +49,6 @@ def variable_equation(link: Link, scope: Scope) -> Finding | None:
     earlier = filter(None, map(glossary.find, right))
     glossary.forget({entry.head.name.base for entry in earlier if glossary.is_stale(entry)})
     glossary.errors |= noise
-    scope.is_strange |= not INDICES.isdisjoint(noise)  # whose σₘ would be that of row m
     return Finding("model", f"the equation of {spell(link.left)}")
 
 

@@ -10,6 +10,7 @@ from symreg.checking.findings import CODES
 
 MODEL = "$$y_i = \\beta_0 + \\beta_1 x_i + u_i$$\n\n"
 FIXTURES = {
+    "estimator": r"$y_i = \beta x_i + u_i$. GLS gives $$\hat\beta = \frac1n \sum y_i/x_i$$",
     "denied": MODEL + r"It is not true that $\sum u_i = 0$.",
     "supposed": MODEL + r"Suppose that $\sum (y_i - \bar y)^2 = \sum y_i^2 + n \bar y^2$.",
     "data": MODEL + r"For these data, $$\sum (x_i - \bar x)^2 = \sum x_i^2 - 20$$",

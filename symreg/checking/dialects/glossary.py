@@ -1,7 +1,7 @@
 """The symbols that an author defines, and the conventions that the definitions reveal."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -19,11 +19,10 @@ COVARIANCES = frozenset("ΩΣVWΨΦΛ")  # symmetric and positive definite, even
 _DEVIATION = re.compile(r"[yY][it]-\(?([a-dw]\d?)[-+]([a-dmw]\d?)[xX][it]")
 _ROW_TIMES_BETA = re.compile(r"(['⊤T]?)[xX][it]β")  # a transpose is spelt before its operand
 _RESIDUAL = re.compile("[εue]\u0302|(?<![A-Za-z])e[it]|['⊤T]e")
-_HATTED_RESIDUAL = re.compile(r"hat\W*(?:\w+\W+)?(?:[ue]|(?:var)?epsilon)(?![A-Za-z])")
 _RANDOM_ROWS = re.compile(r"E\W*(?:left|bigl?)?\W*X\s*X\s*['^]|Y\s*=\s*1\s*(?:\\mid|\|)")
 _COLUMN_ROWS = re.compile(r"x\}?_\{?i\}?(?:'|\^\S{1,12}?)\s*(?:\(|\\hat|\\beta)")  # xᵢ′(X′X)⁻¹xᵢ
 _BLOCK_INVERSE = re.compile(r"\(['⊤T]X([12])(?:M[12])?X\1\)\^-1")
-_SIZE = re.compile(r"Σ[it]=1\^([nNmT])|Σ\^([nNmT])[it]=1")
+_SIZE = re.compile(r"Σ[ist]=1\^([nNmT])|Σ\^([nNmT])[ist]=1")
 
 
 @dataclass(frozen=True)
@@ -62,12 +61,10 @@ class Glossary:
     counts: dict[str, str] = field(default_factory=lambda: {"p": "p", "k": "k", "K": "k"})
     matrices: MatrixNotation = MatrixNotation()  # noqa: RUF009
     shapes: dict[Name, tuple[Term | None, Term | None]] = field(default_factory=dict)
-    # Those with a size of the author's own, such as Z's n × ℓ. They never age.
-    exact_shapes: dict[Name, tuple[Term | None, Term | None]] = field(default_factory=dict)
     vectors: set[Name] = field(default_factory=set)  # the xᵢ and zᵢ that have been transposed
     projections: set[str] = field(default_factory=set)  # the H, M or P that a proof has used
     has_residuals: bool = False  # whether they have had a letter of their own
-    hats_residuals: bool = False  # whether they have a hat anywhere in the document
+    hatted: frozenset[str] = frozenset()  # the letters with a hat anywhere in the document
     section: int = 0
     _limits: set[str] = field(default_factory=set)
 
@@ -115,9 +112,11 @@ class Glossary:
         bodies = (entry.body for entry in self.needed_by(names) if entry.body)
         return [name for body in bodies for name in written(body)]
 
-    def preview(self, text: str) -> None:
+    def preview(self, text: str, sides: Iterable[Node]) -> None:
         """The habits that any formula of a document shows for all of them."""
-        self.hats_residuals = bool(_HATTED_RESIDUAL.search(text))
+        self.hatted = frozenset(
+            x.base for side in sides for x in written(side) if x.accent == "hat"
+        )
         self.matrices = self.matrices._replace(
             has_random_rows=bool(_RANDOM_ROWS.search(text)),
             has_column_rows=bool(_COLUMN_ROWS.search(text)),

@@ -13,7 +13,7 @@ from symreg.notation.identifiers import Identifier, barred, identifier, spell, s
 from symreg.notation.syntax import Node, join
 
 # A run of letters that is no product. Those of a line, as in 2mcx, are one.
-_WORD = re.compile(r"(?!(?:mc?|ab?|bc?)[xy]+$).*[a-z]{3}|[SM]S|[A-Z]SS|df|.*\d")
+_WORD = re.compile(r"(?!(?:mc?|ab?|bc?)[xy]+$).*[a-z]{3}|[SM]S|[A-Z]{1,3}SS|df|.*\d")
 ANYTHING = Node("number", "0", (), 0, 0)  # the other side of one that is read alone
 TREES = 4096  # that a cache keeps, since a link and its definitions are read again and again
 _POSTFIX = ("sub", "sup", "transpose")
@@ -113,6 +113,18 @@ def is_lone(side: Node) -> bool:
 
 def is_numeric(side: Node) -> bool:
     return all(part.kind not in ("word", "text", "fold") for part in side.walk())
+
+
+def unconditioned(node: Node) -> Node:
+    """Without what its moments are given."""
+    if node.kind == "given":
+        return unconditioned(node.parts[0])
+    return node._replace(parts=tuple(map(unconditioned, node.parts)))
+
+
+def has_array(side: Node) -> bool:
+    """Whether it has a matrix that is written out."""
+    return any(node.kind == "matrix" for node in side.walk())
 
 
 @lru_cache(maxsize=TREES)

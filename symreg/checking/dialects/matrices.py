@@ -8,7 +8,7 @@ from itertools import combinations, islice, pairwise
 
 from symreg.checking.dialects.conventions import AT_ESTIMATES, Choices, of_statistics
 from symreg.checking.dialects.glossary import COVARIANCES, Glossary, MatrixNotation
-from symreg.checking.dialects.links import Link, is_word, written
+from symreg.checking.dialects.links import Link, has_array, is_word, written
 from symreg.checking.dialects.matrix_names import DocumentLetters, Leeway
 from symreg.checking.dialects.moments import NOISE
 from symreg.checking.dialects.reading import SCREENS, Kind, Reading, Scenario, Screen, by_side
@@ -122,6 +122,7 @@ class MatrixReading(Reading):
             ("hat", (model.estimate, model.coefficients)),
             ("hat", () if self.read.letters else (model.response, model.fitted)),
             ("hat", (model.error, model.residual)),
+            ("name", (model.error, model.response)),
             ("number", blocks),
             ("number", model.widths),
         ]
@@ -222,7 +223,7 @@ class _Reader:
     def __init__(self, link: Link, model: Model, glossary: Glossary, choose: Choices) -> None:
         self._link, self._model, self._glossary, self._choose = link, model, glossary, choose
         self._tree = for_matrices(link.tree, glossary)
-        if not model.parsed.dot and any(node.kind == "matrix" for node in link.tree.walk()):
+        if not model.parsed.dot and has_array(link.tree):
             self._tree = with_small_entries(self._tree)
         self._leeway = Leeway()
 

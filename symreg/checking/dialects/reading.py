@@ -23,10 +23,22 @@ _PREMISE_SHARE = 3  # what follows from a premise takes few steps, and what does
 SCREENS = 2  # examples, since one may have a 1 or a 0 that hides a power or a factor
 _LAW_PARTS = 3  # a t or an F law is two laws and their independence
 # The kinds of slip. A "name" has the right letter with other marks.
-Kind = Literal["hat", "mark", "power", "bar", "number", "variable", "name", "letter", "factor"]
+Kind = Literal[
+    "hat",
+    "mark",
+    "inverse",
+    "power",
+    "bar",
+    "number",
+    "variable",
+    "name",
+    "letter",
+    "factor",
+    "extra",
+]
 Screen = Callable[[Relation], bool]
 # In the "algebra" dialect no name has a meaning, and in "columns" X is the scalar model's design.
-Dialect = Literal["scalars", "algebra", "matrices", "columns"]
+Dialect = Literal["scalars", "algebra", "atoms", "matrices", "columns"]
 
 
 class Scenario(NamedTuple):

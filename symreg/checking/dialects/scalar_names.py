@@ -94,6 +94,7 @@ class ConventionLayer:
             "SE se Se s.e.": Function(self._standard_error, calls.is_called),
             "σ": Function(functions.sigma_of, _is_spread),
             "s S": Function(functions.estimated_deviation, _is_spread),
+            "mean": Function(self._mean, calls.is_called, takes_subscript=True),
             "SS MS": Function(_by_source, _has_source),
             "SSE SSR RSS": Function(self._objective, self._is_objective),
             "∂": Function(partial(functions.derivative, once=self._derivative), calls.never),
@@ -192,6 +193,12 @@ class ConventionLayer:
         counts_all = self.choose(topic) == COEFFICIENTS
         return Named(Name(topic), as_term(self.model.p if counts_all else self.model.df_explained))
 
+    def _mean(self, call: Application, names: Resolver) -> Term:
+        """The w of x̄_w is the author's, where the model has no weights."""
+        if call.sub and spell(call.sub) == "w" and not self.model.weighted:
+            return statistics.mean(sampled(call.argument, names), sampled(call.sub, names))
+        return functions.mean(call, names)
+
     # Sums of squares
 
     def _statistic(self, name: Identifier, names: Resolver) -> Term | None:
@@ -214,6 +221,17 @@ class ConventionLayer:
         nodes = [name.node._replace(kind="word", text=letter, parts=()) for letter in letters]
         return statistics.centred_sum(sampled(nodes[0], names), sampled(nodes[-1], names))
 
+    def _numbered_sum(self, label: str) -> Term | None:
+        """S₁₂ and S₁ᵧ, which are centred only if the model has an intercept."""
+        variables: dict[str, Term] = {"y": self.model.y}
+        variables |= {x[1]: term for x, term in self._columns.items() if re.fullmatch(r"x\d", x)}
+        if not (re.fullmatch(r"\d.", label) and variables.keys() >= {*label.lower()}):
+            return None
+        first, second = (variables[each] for each in label.lower())
+        total = statistics.centred_sum(first, second)
+        plain = Named(Name("S", sub=label), statistics.total(first * second))
+        return total if self.model.intercept else plain
+
     def _is_objective(self, name: Identifier, following: Node | None, names: Resolver) -> bool:
         """SSE(a, b)"""
         inside = calls.bracketed(following)
@@ -233,6 +251,8 @@ class ConventionLayer:
             return None
         if deviation := self._statistic(name, names):
             return deviation
+        if name.base == "S" and (total := self._numbered_sum(name.label)):
+            return total
         standard = quantities.sample_deviation(name, names)
         if not isinstance(standard, Named) or standard.form == "call":
             return standard

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import combinations, combinations_with_replacement, islice
 from typing import Any
 
@@ -90,6 +90,11 @@ class ScalarReading(Reading):
     def confusions(self, name: t.Term) -> Iterator[tuple[Kind, t.Term]]:
         fit = self.fit
         if fit is NO_MODEL:
+            given = (self.claim, *self.setup.hypotheses)
+            used = _letters(*(side for each in given for side in each.sides))
+            if isinstance(name, t.Symbol):
+                namesakes = (x for x in sorted(used - {name.name}) if x[:2] == name.name[:2])
+                yield from (("number", t.Symbol(each)) for each in namesakes)
             return
         row = next(iter(name.free)) if len(name.free) == 1 else t.Index("i")
         row = t.Index("i") if row == t.UNIT else row
@@ -261,15 +266,32 @@ def _read_algebra(link: Link, case: Scenario, glossary: Glossary) -> ScalarReadi
     has_sum = any(node.kind == "fold" or node.text == "bar" for node in link.tree.walk())
     if link.has_limit or link.operator not in COMPARISONS or (has_sum and link.is_about_chance):
         raise link.tree.error("it needs a model")
-    trees, layer = [apart(for_scalars(x.tree)) for x in (link, *case.premises)], algebra_layer(link)
+    trees = [apart(for_scalars(x.tree)) for x in (link, *case.premises)]
+    layer = algebra_layer(link, case.premises)
     names = Resolver(NO_MODEL, NO_MODEL, (layer,), frozenset(glossary.sizes), informal=True)
     formulas = zip(trees, names.for_formulas(trees), strict=True)
     claim, *premises = (links(tree, resolver)[0] for tree, resolver in formulas)
     if any(isinstance(part, t.Derivative) for part in t.walk(*claim.sides)):
         raise link.tree.error("its names may depend on the variable of the derivative")
     left, right = (frozenset(_letters(side) - {t.N.name}) for side in claim.sides)
+    if case.tacit:
+        claim, premises = eliminated(claim, premises)
+        premises += moments.uncorrelated_variables(claim)
     assumed, setup = tuple(map(unicode, premises)), build(NO_MODEL, tuple(premises))
     return ScalarReading(case, claim, {}, (left, right), assumed, False, {}, setup, NO_MODEL)
+
+
+def eliminated(
+    claim: t.Relation, premises: list[t.Relation]
+) -> tuple[t.Relation, list[t.Relation]]:
+    """With each letter that a premise gives as an abbreviation, which spares solving for it."""
+    for at, (letter, value) in enumerate(each.sides for each in premises):
+        if isinstance(letter, t.Symbol | t.Element) and letter not in t.walk(value):
+            named: dict[t.Term, t.Term] = {letter: t.Named(letter.name, value)}
+            put = partial(t.rewrite, rule=named.get)
+            others = [each.map(put) for each in (*premises[:at], *premises[at + 1 :])]
+            return eliminated(claim.map(put), others)
+    return claim, premises
 
 
 def _variables(

@@ -115,7 +115,8 @@ def _with_calls(items: list[Node], glossary: Glossary) -> list[Node]:
 def _is_variance(first: Node, second: Node) -> bool:
     """V(β̂) and σ²{β̂}"""
     is_sign = first.text == "V" or (spell(first) == "σ^2" and second.text == r"\{")
-    return is_sign and second.kind == "group" and is_random(second)
+    is_estimate = any(node.text == "tilde" for node in second.walk())
+    return is_sign and second.kind == "group" and (is_estimate or is_random(second))
 
 
 def _may_be_function(name: Identifier, argument: Node) -> bool:

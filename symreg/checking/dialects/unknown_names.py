@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 from symreg.checking.dialects.links import Link
 from symreg.kernel.terms import UNIT, Element, Name, Symbol, Term
+from symreg.model import population
 from symreg.model.regression import regression
 from symreg.model.specification import Model
 from symreg.names import calls, functions
@@ -14,6 +15,7 @@ from symreg.names.resolver import ANY, Function, Layer, Resolver
 from symreg.names.standard import MOMENTS, STANDARD
 from symreg.notation.characters import ACCENTS
 from symreg.notation.identifiers import Identifier, identifier, stem
+from symreg.notation.limits import INDICES
 from symreg.notation.reader import Application
 from symreg.notation.syntax import Node
 
@@ -28,9 +30,10 @@ def unknown_layer(names: Sequence[Identifier]) -> Layer:
     return Layer({_key(name): letter_of for name in unknown if name.base.isalpha()})
 
 
-def algebra_layer(link: Link) -> Layer:
-    meaning = _drawn if link.is_about_chance else letter_of
-    values = {_key(name): meaning for name in link.names if name.base.isalpha()}
+def algebra_layer(link: Link, premises: Sequence[Link]) -> Layer:
+    seen = [name for each in (link, *premises) for name in each.names if name.base.isalpha()]
+    meaning = partial(_drawn, seen) if link.is_about_chance else letter_of
+    values = {_key(name): meaning for name in seen}
     applied = {key: _unconditional(STANDARD.functions[key]) for key in _ALGEBRA}
     applied["E"] = applied["E"]._replace(encloses_power=_is_of_sum)
     factors = _factors(link.tree)
@@ -75,7 +78,12 @@ def letter_of(name: Identifier, names: Resolver) -> Term | None:
     return Symbol(_spelt(name, name.label))
 
 
-def _drawn(name: Identifier, names: Resolver) -> Term:
+def _drawn(seen: Sequence[Identifier], name: Identifier, names: Resolver) -> Term:
+    """σᵥ is the deviation of v."""
+    of = identifier(name.sub) if name.base == "σ" and name.sub and not name.accent else None
+    if of and not of.base[1:] and of.base not in _CONSTANTS | INDICES:
+        rows = (x.label for x in seen if x.base == of.base and x.label in INDICES)
+        return population.deviation(Element(Name(of.base, sub=next(rows, "")), UNIT))
     is_estimate = name.accent or (name.base == "b" and name.sub)
     is_constant = name.base in _CONSTANTS and not is_estimate
     spelt = _spelt(name, name.label)

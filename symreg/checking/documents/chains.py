@@ -32,6 +32,7 @@ _BREAKS = {",", ";", ":", r"\colon", r"\forall", r"\because", r"\land", r"\wedge
 _MARKUP = re.compile(r"\\[A-Za-z]+|<[^<>]*>|\.[\w-]+\[")  # the last is xaringan's
 _ROW_OF_BLOCKS = re.compile(r"\[[^\[\]]*\\q?quad")
 _OLD_FONT = re.compile(r"\{\s*\\(?:rm|it|sf|cal)\b\s*")
+_FONT_IN_WORD = re.compile(r"(?<=\\operatorname\{)\\[a-z]+\s*\{(\w)\}")
 _OBJECTIVE = re.compile(
     r"(?:\\arg\s*)?(?:\\(?:min|max)|\\[a-z*]+\{arg[^{}]*\})\s*"
     r"(?:_\s*(?:\{(?:[^{}]|\{[^{}]*\})*\}|\\?\w+))?"
@@ -40,14 +41,18 @@ _OBJECTIVE = re.compile(
 _ANNOTATION = re.compile(r"(?<!1)(?<!1\})_\s*\{[^{}]*\\times[^{}]*\}|\(\\#eq.*")
 _GRADIENT = re.compile(r"\\nabla\s*_\s*(\\[A-Za-z]+|\w|\{(?:[^{}]|\{[^{}]*\})*\})")
 _OF_ARGUMENT = re.compile(r"\\nabla\s*(?=[^_(\s][^(]{0,20}\(([^(),]+?)(?:\\right)?\))")  # ∇J(w)
+_PRIMED = re.compile(r"([fgQSLJ])'(\((\\?[A-Za-z]+)\))")  # f′(b)
 _DIFFERENTIAL = re.compile(r"frac\{\s*d\s*(\w)\s*\}\{\s*\1\s*\}")  # dy/y
+_EITHER_INDEX = re.compile(r"\\sum\s*_\s*\{\s*i\s*\\neq?\s*j\s*\}")
 _ORDER = re.compile(r"(?<![A-Za-z\\])[oO]_\{?[pP]\b")
-_EXAMPLE = re.compile(r"((?<!_)[xy]|epsilon)\^\{\(([ij])\)\}(?![_^])")  # x⁽ⁱ⁾, in machine learning
+_EXAMPLE = re.compile(r"((?<!_)[xyr]|epsilon)\^\{\(([ij])\)\}(?![_^])")  # x⁽ⁱ⁾, in machine learning
 _EXTREME = re.compile(r"_\{?\\(min|max)\b\}?")
 _GROUP_MEAN = re.compile(r"\\(?:bar|overline)\s*\{?[yY]\}?(?=_\{?[0-9A-MO-Zc])")  # a name to define
 _GIVEN_X = re.compile(
     r"(?:\\mid|\\vert|(?<!\\)\|)\s*(?:\\[a-z]+\s*)?\{?[xX][^|()\]]*(?<!\\})$"
 )  # before a law
+_TRANSPOSE = re.compile(r"'|\^\s*\{?\s*(?:T|\\top|\\prime|\\intercal)")
+_SIGMA = re.compile(r"\\Sigma(?![a-z]|[^=+]*?_\s*\{?[ijt]\b)")  # with no index after it
 _ENOUGH = 5000  # characters of a chain, to tell what kind it is
 _THOUSANDS = re.compile(r"\d,\d{3}(?!\d)")
 
@@ -58,6 +63,7 @@ class Side:
     lexemes: list[Lexeme]
     relation: Lexeme | None = None  # to the side before
     stray: Lexeme | None = None  # a bracket without a partner
+    has_other_prime: bool = False  # one that marks another variable
 
     @cached_property
     def _pieces(self) -> list[str]:
@@ -65,7 +71,7 @@ class Side:
 
     @cached_property
     def text(self) -> str:
-        return _OLD_FONT.sub(r"\\mathrm{", "".join(self._pieces))
+        return _FONT_IN_WORD.sub(r"\1", _OLD_FONT.sub(r"\\mathrm{", "".join(self._pieces)))
 
     @cached_property
     def _parsed(self) -> Node | SymregError:
@@ -74,7 +80,7 @@ class Side:
     @property
     def tree(self) -> Node | str:
         """The syntax, or why there is none."""
-        return _or_reason(self._parsed)
+        return "its prime is no transpose" if self.has_other_prime else _or_reason(self._parsed)
 
     @property
     def objective(self) -> Node | str:
@@ -128,6 +134,11 @@ class RelationChain:
         """Whether it is more than an expression, or the i = 1 of i = 1, ..., n."""
         return len(self.sides) > 1 and self.sides[0].text not in ("i", "j")
 
+    @property
+    def is_expression(self) -> bool:
+        """Whether it is a display with no relation."""
+        return self.formula.display and len(self.sides) == 1 and bool(self.sides[0].lexemes)
+
     @cached_property
     def text(self) -> str:
         return " = ".join(side.text for side in self.sides)[:_ENOUGH]
@@ -141,12 +152,17 @@ def syntax(text: str) -> Node | SymregError:
         return SymregError("blocks are read only in a bmatrix")
     if _DIFFERENTIAL.search(text):
         return SymregError("a differential is not read")
+    if _EITHER_INDEX.search(text):
+        return SymregError("a sum over i ≠ j may run over either index")
     if _ORDER.search(text):
         return SymregError("an order of magnitude is not read")
     if not text:
         return SymregError("one side is words, or is missing")
     text = _GROUP_MEAN.sub(r"\\text{ȳ}", text)
     text = _EXTREME.sub(r"_{\1}", _EXAMPLE.sub(r"\1_{ \2 }", text))
+    if _TRANSPOSE.search(text):
+        text = _SIGMA.sub(r"\\bm Σ ", text)
+    text = _PRIMED.sub(r"\\frac{\\partial \1\2}{\\partial \3}", text)
     for gradient in (_GRADIENT, _OF_ARGUMENT):
         text = gradient.sub(r"\\frac\\partial{\\partial \1}", text)
     try:

@@ -63,8 +63,7 @@ def _fonts_by_side(lexemes: Sequence[Lexeme]) -> Iterator[Lexeme]:
     r"""\mathbf{a = b} as \mathbf{a} = \mathbf{b}, so that the relation is in no brackets."""
     openers: list[Row] = []  # of the braces that only hold a font, or nothing
     printed = depth = 0  # how many of those are open in the result, and how many other groups
-    pending = list(reversed(lexemes))
-    last = "&"
+    pending, last, brackets = list(reversed(lexemes)), "&", 0
     while pending:
         lexeme = pending.pop()
         text, starts = lexeme.text, last in ("&", "{", r"\\") or last.startswith(r"\begin")
@@ -80,7 +79,7 @@ def _fonts_by_side(lexemes: Sequence[Lexeme]) -> Iterator[Lexeme]:
             if printed > len(openers):
                 printed -= 1
                 yield lexeme
-        elif not depth and (text in RELATIONS or text in ("&", r"\\")):
+        elif not depth and ((text in RELATIONS and not brackets) or text in ("&", r"\\")):
             yield from [lexeme._replace(text="}", end=lexeme.start)] * printed
             printed = 0
             yield lexeme
@@ -89,6 +88,7 @@ def _fonts_by_side(lexemes: Sequence[Lexeme]) -> Iterator[Lexeme]:
                 yield from (part for opener in openers[printed:] for part in opener)
                 printed = len(openers)
             depth = max(0, depth + (text == "{") - (text == "}"))
+            brackets = max(0, brackets + (text == "(") - (text == ")"))
             yield lexeme
 
 
@@ -102,7 +102,8 @@ def _continues(row: Row, marks: list[str], depth: int) -> bool:
     earlier = content(row[-200:])
     if marks[0] in RELATIONS:
         return False
-    if depth > 0 or (earlier and (earlier[-1] in OPERATORS or earlier[-1] in RELATIONS)):
+    is_open = earlier and (earlier[-1] in OPERATORS or earlier[-1] in RELATIONS)
+    if depth > 0 or (is_open and earlier[-2:-1] not in (["^"], ["_"])):
         return True
     if marks[0] in ("-", "−"):  # it may start an equation of its own
         return RELATIONS.keys().isdisjoint(marks) or RELATIONS.keys().isdisjoint(content(row))
@@ -131,10 +132,10 @@ def _physical(pending: list[Lexeme]) -> Iterator[Row]:
 
 def _environment(pending: list[Lexeme]) -> Lexeme:
     """A matrix, or a definition by cases, as one lexeme."""
-    opener = pending[-1]
+    opener, last = pending[-1], pending[0]
     closer = opener.text.replace("begin", "end", 1)
     inside = take(pending, opener.text, closer)
-    end = pending[-1].start if pending else (inside or [opener])[-1].end
+    end = pending[-1].start if pending else last.end
     return Lexeme(f"{opener.text}{''.join(typed(inside))}{closer}", opener.start, end)
 
 
@@ -150,6 +151,8 @@ def typed(lexemes: Sequence[Lexeme]) -> list[str]:
 def _extend(row: Row, lexeme: Lexeme, pending: list[Lexeme]) -> None:
     if lexeme.text in (r"\left", r"\right") and pending and pending[-1].text == ".":
         pending.pop()
+    elif lexeme.text == "{" and [each.text for each in pending[-2:]] == ["&", "}"]:
+        pending.pop()  # the {} of ={}& only gives space
     elif _TEXT.fullmatch(lexeme.text):
         row += _text(lexeme, pending)
     elif lexeme.text in _ANNOTATED:

@@ -12,7 +12,8 @@ _PRODUCT = re.compile(r"\(?(?P<rows>[^{}=]+?)(?:\\times|×)(?P<columns>[^{}=]+)"
 _SPACE = re.compile(r".*R\W*\^\s*\{?(?P<rows>[^{}]+?)(?:(?:\\times|×)(?P<columns>[^{}]+))?\}?\s*")
 _SUBSCRIPT = re.compile(r"[^_]*_\s*\{(?P<rows>[^{}]+?)\\times(?P<columns>[^{}]+)\}\s*")
 _IS = re.compile(r"\s*(?:is|be|has|of|denotes?|\(|:)[\w\s-]{0,40}")
-_MATRIX = re.compile(r"[\w\s-]{0,30}(?:matrix|vector|Jacobian)[\w\s-]{0,20}")
+_NOUNS = "matrix|vector|design|Jacobian|derivative|weight"
+_MATRIX = re.compile(rf"[\w\s-]{{0,30}}(?:{_NOUNS})[\w\s-]{{0,20}}")
 
 
 class StatedShape(NamedTuple):

@@ -1,0 +1,101 @@
+"""Matrices that are written out are worked entry by entry, with those that earlier lines gave."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+from symreg.checking import arithmetic, prose
+from symreg.checking.dialects.atoms import as_term
+from symreg.checking.dialects.links import has_array, is_lone, is_numeric, letters_in
+from symreg.checking.dialects.outlines import outline, shown
+from symreg.checking.dialects.unknown_names import NO_MODEL
+from symreg.checking.findings import Finding
+from symreg.checking.steps import Step
+from symreg.errors import SymregError
+from symreg.kernel.matrices.entries import Entries
+from symreg.kernel.matrices.shapes import ShapeError
+from symreg.kernel.ring import Undecided
+from symreg.kernel.terms import Add, Relation
+from symreg.notation.syntax import Node, join
+from symreg.report.terminal import plain_text
+from symreg.verification.counterexamples import describe
+from symreg.verification.setups import build
+
+Factors = tuple[str, ...]
+_WRONG = "an entry is wrong"
+
+
+def of_numbers(step: Step) -> Finding | None:
+    """The finding for a link that has only arrays of numbers."""
+    link = step.as_written
+    if link.operator != "=" or not (has_array(link.tree) and is_numeric(link.tree)):
+        return None
+    findings = map(_arithmetic, _entries(outline(link.left), outline(link.right)))
+    return max(findings, key=lambda x: (x.is_fault, x.status != "proved"), default=None)
+
+
+def of_entries(step: Step) -> Finding | None:
+    """A slip spoils some entries. Where most are wrong, the data are likelier to be other data."""
+    link, chain = step.as_written, step.chain
+    if link.operator != "=" or not has_array(link.right) or prose.is_conditional(chain):
+        return None
+    given = _given(step)
+    given.pop(_factors(outline(link.left)), None)  # which it gives anew
+    left, right = _put(outline(link.left), given), outline(link.right)
+    if not has_array(left) or letters_in(left) != letters_in(right) or not _is_plain(left, right):
+        return None
+    entries = _entries(left, right)
+    faults = [x for x in map(_arithmetic if is_numeric(left) else _algebra, entries) if x.is_fault]
+    return faults[0] if faults and 2 * len(faults) <= len(entries) + 1 else None
+
+
+def _given(step: Step) -> dict[Factors, Node]:
+    """The latest array of this section for each product, such as X′X."""
+    section = step.scope.glossary.section
+    links = (each.link for each in step.scope.hypotheses.written if each.section == section)
+    written_out = (x for x in links if has_array(x.right) and not has_array(x.left))
+    return {_factors(outline(each.left)): outline(each.right) for each in written_out}
+
+
+def _factors(node: Node) -> Factors:
+    return tuple(map(shown, node.each("product")))
+
+
+def _put(node: Node, given: Mapping[Factors, Node]) -> Node:
+    """With the longest products first."""
+    items, names = node.each("product"), _factors(node)
+    for count in range(len(items), 0, -1):
+        for at in range(len(items) - count + 1):
+            if array := given.get(names[at : at + count]):
+                parts = [*items[:at], array, *items[at + count :]]
+                return _put(join("product", parts), given) if parts[1:] else array
+    if node.kind == "matrix" or is_lone(node):
+        return node
+    return node._replace(parts=tuple(_put(part, given) for part in node.parts))
+
+
+def _is_plain(*sides: Node) -> bool:
+    """Whether its letters are unrelated numbers, as x̄ and Σxᵢ, or A₁₂ and A₂₁, are not."""
+    names = letters_in(sides[0])
+    is_scalar = all(x.base.isalpha() and (x.base.islower() or x.base == "S") for x in names)
+    is_distinct = len({(x.base, *sorted(x.sub)) for x in names}) == len(names)
+    kinds = {node.kind for side in sides for node in side.walk()}
+    return is_scalar and is_distinct and kinds.isdisjoint(("call", "accent"))
+
+
+def _entries(left: Node, right: Node) -> Sequence[Relation]:
+    with suppress(ShapeError, Undecided, SymregError):
+        return Entries({}).relations(Relation(as_term(left), "=", as_term(right)))
+    return ()
+
+
+def _arithmetic(entry: Relation) -> Finding:
+    """A lone number on the left is worked out too, by a transpose."""
+    found = arithmetic.judge(Relation(Add((entry.left,)), "=", entry.right), is_exact=False)
+    return found._replace(message=_WRONG) if found.is_fault else found
+
+
+def _algebra(entry: Relation) -> Finding:
+    with suppress(SymregError):
+        if found := build(NO_MODEL, ()).decide(entry, expected=True).counterexample:
+            return Finding("false", _WRONG, None, plain_text(describe(found)))
+    return Finding("undecided", "")
