@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from symreg.checking.documents.chains import RelationChain, Side
 from symreg.checking.equations import matrix_equation, model_equation
@@ -50,6 +51,7 @@ _CONDITION = words(
 _OPTIMUM = words(r"(?:min|max|opt)im\w+|(?:least|smallest|best) (?:at|for|when)|solv\w+|solutions?")
 
 
+@lru_cache(maxsize=8)  # which every question about a link asks for
 def _sentence(chain: RelationChain) -> str:
     return _SENTENCE_END.split(chain.formula.context[-400:].rstrip() + " ")[-1]
 

@@ -31,7 +31,7 @@ from symreg.kernel.terms import (
 from symreg.notation.latex import latex
 from symreg.notation.syntax import Node
 
-MAX_EDITS, MAX_PROOFS = 500, 6  # for each side
+MAX_EDITS, MAX_PROOFS = 200, 6  # for each side
 _MAX_UNDECIDED = 2  # of those proofs, since each spends all its work
 # Beside a 0, these could make anything true: ȳ for yᵢ, or Σeᵢ for Σeᵢ².
 _EMPTYING: frozenset[Kind] = frozenset({"bar", "power", "name", "letter", "factor", "extra"})

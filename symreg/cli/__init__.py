@@ -1,5 +1,6 @@
 """The command line. Each verb is a function in a file of its name, and returns its exit status."""
 
+import atexit
 import gc
 import io
 import os
@@ -16,8 +17,8 @@ if TYPE_CHECKING:
     from cyclopts import App
 
 BAD_INPUT, INTERNAL_ERROR, INTERRUPTED, PIPE_CLOSED = 2, 70, 130, 141
-# Terms are many and hold no cycles: at Python's 700, collecting takes a tenth of a run.
-_YOUNG_OBJECTS = 100_000
+# Terms are many and hold no cycles: even at 100,000, collecting takes a tenth of a run.
+_YOUNG_OBJECTS = 1_000_000
 
 _VERBS = {
     "derive": "Derive a named result, a claim, or the closed form of an expression.",
@@ -30,6 +31,7 @@ _VERBS = {
 def main(arguments: Sequence[str] | None = None) -> int:
     _prepare_streams()
     gc.set_threshold(_YOUNG_OBJECTS)
+    atexit.register(gc.freeze)  # or the exit would spend half a second on the caches
     try:
         status = _run(sys.argv[1:] if arguments is None else arguments)
         sys.stdout.flush()

@@ -78,6 +78,8 @@ class ScalarReading(Reading):
                 failing[example.n] = evaluator
             if len(failing) == SCREENS:
                 break
+        if not failing and (found := self.ruling.counterexample):
+            failing[0] = Evaluator(found.example, problem.setting, _SCREEN_STEPS)
 
         def may_hold(edited: t.Relation) -> bool:
             with suppress(Undefined, SymregError):

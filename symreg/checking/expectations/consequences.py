@@ -19,6 +19,7 @@ from symreg.report.terminal import plain_text
 
 _FEWEST_ATOMS = 3  # with fewer, nearly any link is one edit from any other
 _MAX_EQUATIONS, _MAX_PREMISES, _MAX_CASES = 10, 3, 4  # to choose from, at once, and in all
+_MAX_REPAIRED = 2  # of those cases, the smallest first
 _TOO_EASY: tuple[Kind, ...] = ("letter", "extra")  # which would turn one model into another
 # PP = P and U′U = I may go without saying.
 _OF_PROJECTIONS: tuple[Kind, ...] = ("power", "factor", "name", "inverse")
@@ -39,7 +40,7 @@ def of_consequence(step: Step) -> Finding | None:
         if outcome.proof:
             return None
         refuted += outcome.refuted[:1]
-    for reading in refuted:
+    for reading in refuted[:_MAX_REPAIRED]:
         is_shadow = any(map(_may_have_matrices, (link, *reading.case.premises)))
         letters = {x.base for each in (link, *reading.case.premises) for x in each.names}
         may_project = is_shadow and not letters.isdisjoint("AHMPQUV")
