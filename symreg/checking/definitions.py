@@ -18,7 +18,7 @@ from symreg.checking.steps import Step
 from symreg.names.calls import is_called
 from symreg.names.definitions import Head, head
 from symreg.names.standard import FUNCTIONS, MOMENTS
-from symreg.notation.identifiers import spell
+from symreg.notation.identifiers import Identifier, spell
 from symreg.notation.syntax import Node, join, parse
 
 # Standard names that authors also give to other things.
@@ -179,9 +179,17 @@ def is_borrowable(step: Step) -> bool:
     found = symbol(step.left.tree)
     if found is None or any(x.base == found.name.base for x in written(step.link.right)):
         return False
-    is_estimate = found.name.accent and foreign(written(step.link.right)) - _STATISTICS
+    glossary, right = step.scope.glossary, list(written(step.link.right))
+    undefined = (x for x in (*right, *glossary.defining(right)) if not _is_abbreviation(x, step))
+    is_estimate = found.name.accent and foreign(undefined) - _STATISTICS
     is_other = is_estimate and not is_own(step.link.left, step) and not step.is_derivation
     return bool(is_other) or found.name.base in (_SHARED | {"σ"}) - {*"eubrHMP"}
+
+
+def _is_abbreviation(name: Identifier, step: Step) -> bool:
+    """As a determinant Δ is. Weights wᵢ make another estimator, even if they are defined."""
+    entry = step.scope.glossary.find(name)
+    return bool(entry and entry.body and not entry.head.position)
 
 
 def may_change(found: Head, link: Link, step: Step) -> bool:

@@ -24,7 +24,8 @@ from symreg.checking.repairs import Repair, Repairer
 from symreg.checking.steps import Step
 from symreg.checking.suppressions import Suppression, suppressions, unmatched
 from symreg.errors import SymregError
-from symreg.kernel.terms import PI, Derivative, Moment, N, Number, Relation, walk
+from symreg.kernel.matrices.terms import Matrix
+from symreg.kernel.terms import PI, Derivative, Moment, N, Number, Pow, Relation, walk
 from symreg.notation.identifiers import identifier, spell
 from symreg.notation.limits import INDICES
 from symreg.notation.syntax import Node
@@ -57,7 +58,8 @@ class Diagnosis:
             return self.of_default(widest.proof) or _special(widest.proof)
         outcome = widest if widest.refuted and not widest.undecided else step.outcome
         is_refuted = outcome.refuted and not outcome.undecided
-        is_open = found and step.premises and step.is_spent  # it may still follow from those
+        # It may still follow from its premises, or from the side that is unread.
+        is_open = found and ((step.premises and step.is_spent) or step.is_bridged)
         repair = self._any_repair(outcome, found) if is_refuted and not is_open else None
         if found and not repair:
             may_redefine = is_refuted or definitions.is_own(step.link.left, step)
@@ -103,6 +105,8 @@ class Diagnosis:
             barred |= {*get_args(Kind)} - {"name", "hat"}
         if found and not step.is_derivation:  # a new result may well have other letters
             barred.update(["letter", "factor", "extra"] if before or after else ["letter"])
+        if _has_squared_projection(outcome.refuted[0]):
+            barred.add("power")
         if definitions.is_borrowable(step):  # then other variables are another meaning
             barred |= {*get_args(Kind)} - {"mark", "inverse", "power"}
         others = [x.reading for x in step.outcomes if x.refuted and x is not step.outcome]
@@ -231,6 +235,13 @@ class Diagnosis:
             return False
         step = replace(self.step, left=earlier, right=later)
         return bool(step.proof or step.attempt(special_cases.widest(step)).proof)
+
+
+def _has_squared_projection(reading: Reading) -> bool:
+    """P₀² = P₀ may go without saying."""
+    bases = (x.base for x in walk(*reading.claim.sides) if isinstance(x, Pow))
+    names = {part.name for part in walk(*bases) if isinstance(part, Matrix)}
+    return any(x.base in "HMP" and x in names for side in reading.unbound for x in side)
 
 
 def _covarying(side: Node) -> set[frozenset[str]]:

@@ -60,7 +60,8 @@ def edits(side: Term, reading: Reading) -> Iterator[Edit]:
         yield from _each(places, _transposed, "mark")
         yield from _each(places, _reordered, "mark")
         yield from _each(places, _blocks_exchanged, "mark")
-    yield from _each(places, partial(_counted, reading.counts), "mark")
+    whole = [_Place(side, _same, True, 0)] if isinstance(side, t.Add) else []
+    yield from _each([*whole, *places], partial(_counted, reading.counts), "mark")
     yield from confusions(("mark", "bar", "variable", "number", "name"))
     yield from _each(places, _powers, "power")
     yield from _each(places, partial(_exchanged, True), "mark")
@@ -224,6 +225,8 @@ def _powers(term: Term) -> Iterator[Term]:
                 yield t.Add((*base.terms[:-1], -t.Pow(last.operand, term.exponent)))
         case t.Call("sqrt", operand):
             yield operand
+        case t.Mul((t.Number(2), first, *others)):
+            yield from (t.multiply(first**2, *others), t.Call("sqrt", term))
         case t.Sum(body=t.Pow(base, power)):
             yield from (t.Pow(replace(term, body=base), power), term**2, t.Call("sqrt", term))
         case t.Named(t.Name(sup="2")) | t.Div() | t.Mul():

@@ -29,7 +29,7 @@ from symreg.notation.syntax import Node
 # The codes of a link that nothing has put to the test.
 _UNTESTED = {
     *("definition", "model", "assumption", "unreadable", "unmatched", "plain", "undefined"),
-    *("setup", "premise", "special", "stale", "off-topic", "data"),
+    *("setup", "premise", "special", "stale", "off-topic", "other-topic", "data"),
 }
 _JUDGED = (*COMPARISONS, *"⪰≻⪯≺∼→", "→p", "→d")
 

@@ -28,7 +28,7 @@ _TRUE_SIGMA = re.compile(
     r"(hat|tilde)\W*sigma|(?<![A-Za-z])(E|V|[Vv]ar|[Cc]ov|s|SE|se)(?![A-Za-z])"
 )
 _COUNTS = re.compile(r"SS|MS|R\^|[nN]\s*-\s*\(?\s*(?:1\s*-\s*)?[pkK]")  # where p and k count
-_ESTIMATED_SIGMA = re.compile(r"hat\W*sigma|MS|(?<![A-Za-z\\])s(_\{?[eu]\}?)?\^")
+_ESTIMATED_SIGMA = re.compile(r"hat\W*sigma|MS|SS[ER]|RSS|(?<![A-Za-z\\])s(_\{?[eu]\}?)?\^")
 _CAPITAL_DEVIATION = re.compile(r"S(\^\{?2\}?)?_\{?[xyXY](?![xyXY,])")  # so S_xy is a covariance
 
 
@@ -171,6 +171,11 @@ class Step:
     def is_derivation(self) -> bool:
         """Whether it rewrites what the link before it gave, and so is meant as an identity."""
         return self.left is not self.chain.sides[0]
+
+    @property
+    def is_bridged(self) -> bool:
+        """Whether an unread side stands between its own."""
+        return self.chain.sides[self.chain.sides.index(self.right) - 1] is not self.left
 
     @property
     def has_hats(self) -> bool:

@@ -12,6 +12,7 @@ from symreg.checking.dialects.links import (
     is_lone,
     is_numeric,
     letters_in,
+    moments_in,
     written,
 )
 from symreg.checking.dialects.moments import averages_fixed
@@ -25,6 +26,7 @@ from symreg.names.matrix_letters import spelt
 from symreg.names.standard import MOMENTS
 from symreg.notation.identifiers import identifier
 from symreg.notation.limits import INDICES
+from symreg.notation.syntax import Node
 
 _LARGEST_IN_ALGEBRA = 12  # as in n(n² − 1)/12
 _MOST_UNMATCHED = 2  # in a row of a derivation, where one edit can exchange a pair
@@ -62,7 +64,8 @@ def _is_supposed(step: Step, reading: Reading) -> bool:
         return False
     if is_own(step.link.left, step):  # one case of several
         return prose.is_conditional(step.chain)
-    return prose.is_supposed(step.chain) and not is_lone(step.link.left)
+    is_value = is_lone(step.link.left) and not step.link.names[0].power
+    return prose.is_supposed(step.chain) and not is_value
 
 
 def _is_evaluated(step: Step, reading: Reading) -> bool:
@@ -89,7 +92,9 @@ def _has_strange_setup(step: Step, reading: Reading) -> bool:
     scope = step.scope
     is_index = any(x.label in INDICES & scope.glossary.errors for x in step.link.names)  # as in σₘ
     is_standardised = prose.is_standardised(step.chain, scope.heading)
-    return scope.is_strange or reading.is_partial or is_index or is_standardised
+    errors = {x.base for x in step.link.names if x.base in ("ε", "u") and not x.accent}
+    has_other_error = scope.error in ("ε", "u") and bool(errors - {scope.error})
+    return scope.is_strange or reading.is_partial or is_index or is_standardised or has_other_error
 
 
 # What the link looks like
@@ -102,11 +107,20 @@ def _is_data(step: Step, reading: Reading) -> bool:
         return any(each % 1 for each in numbers)
     if link.operator == "∼" and is_lone(link.left) and len(written(link.right)) == 1:
         return bool(link.names[0].sub)  # in a simulation
+    last = step.chain.sides[-1]
+    if last.text.isdecimal() and last.text != "0" and all(map(_is_plain_moment, sides)):
+        return True  # as in E[X] = E[Y] = 5
     has_entries = has_array(link.tree)
     is_own_value = any(reading.unbound) and reading.zero() not in reading.claim.sides
     is_value = has_entries or is_own_value or any(map(is_lone, sides))
     is_value = is_value and any(map(is_numeric, sides))
     return is_value or any(each > _LARGEST_IN_ALGEBRA or each % 1 for each in numbers)
+
+
+def _is_plain_moment(side: Node) -> bool:
+    operands = [x for moment in moments_in(side) for x in moment.parts[1].parts[:1]]
+    is_whole = len(side.each("product")) == 2 and len(operands) == 1
+    return is_numeric(side) or (is_whole and all(map(is_lone, operands[0].each("list"))))
 
 
 def _is_condition(step: Step, reading: Reading) -> bool:
@@ -237,7 +251,7 @@ SUPPRESSIONS = (
     Suppression("estimator", "it may be another estimator", _is_other_estimate,
                 forgives=True, barred=("variable", "hat")),
     Suppression("random", "its regressors may be random", _averages_fixed,
-                forgives=True, barred=("variable", "bar", "name")),
+                is_final=True, forgives=True),
     Suppression("off-topic", "it may be about another topic", _is_off_topic, forgives=True),
     Suppression("stale", "its definitions may be out of date", _is_stale,
                 forgives=True, barred=("variable", "extra")),

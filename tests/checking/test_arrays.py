@@ -40,7 +40,7 @@ def test_a_worked_fit_agrees_with_numpy_and_a_wrong_entry_is_found(check):
     ],
 )
 def test_each_entry_is_held_to_the_rule_for_worked_numbers(check, left, right, code):
-    (statement,) = check(f"$${left} = {right}$$").statements
+    (statement,) = check(f"$${left} = {right}.$$").statements
     assert statement.code == code and statement.source == f"{left} = {right}"
 
 

@@ -34,6 +34,7 @@ def test_a_slip_in_a_consequence_is_found(check, before, line, right, wrong):
     "text",
     [
         r"$$q = a + c p$$ $$q = a - c p$$",
+        r"$y = X\beta + u$. As $PP_0 = P_0P = P_0$, $$(P - P_0)^2 = P - 2P_0 + P_0 = P - P_0$$",
         r"$$q = a + c p$$ $$p = g + d q$$",
         r"$$q = a + c p$$ It is false that $$p = \frac{q + a}{c}$$",
         r"$$q = a + c p$$ Suppose instead that $p = \frac{q + a}{c}$.",

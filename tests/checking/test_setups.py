@@ -119,6 +119,13 @@ def test_shapes_are_checked_where_the_line_cannot_be_judged(check, line):
         MATRIX + r"$$\frac{1}{n} \sum u_i^2 + o_p(1) \xrightarrow{p} E[u_i^2]$$",
         r"$y = \beta x^* + u$, $x = x^* + m$. $$Cov(x, u - \beta m) = -\beta \sigma_m^2$$",
         r"$y = \beta x^* + u$, $x = x^* + v$, $y = b x$. $$plim\ b = Cov(x, y) / Var(x)$$",
+        r"Ranks obey $r(\mathbf{B}) = r(\mathbf{B}^T) = r(\mathbf{B}^T \mathbf{B})$.",
+        r"We call it a rotation if $\mathbf{Q}^{-1} = \mathbf{Q}'$.",
+        LINE + r"The simulation has $$Var(X) = Var(Y) = 9$$ $$Cov(X, Y) = 3$$",
+        LINE + r"$$Var(\hat\beta_1 | x) = \frac{RSS}{(n - 2) \sum (x_i - \bar x)^2}$$",
+        r"$y_i = \beta_0 + \beta_1 x_i + \beta_2 z_i + \epsilon_i$. "
+        r"$$y_i = b_0 + b_1 x_i + (b_2 z_i + e_i) = b_0 + b_1 x_i + u_i$$",
+        LINE + r"After standardising, $$\hat\beta_1 = \breve S = S_{xy} / (s_x s_y (n - 1))$$",
         MATRIX + r"We draw $b_i \sim N(1, 0.5^2)$.",
     ],
 )

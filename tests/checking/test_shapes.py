@@ -44,6 +44,7 @@ def test_a_line_that_cannot_be_judged_must_still_conform(check, text, right, wro
     "text",
     [
         r"$$y_i = x_i \beta + u_i$$ $$g = \sum x_i'(y_i - x_i \beta)$$ $$G = \sum x_i'x_i \beta$$",
+        r"For an $n \times p$ design and a weight matrix $W$, $X'WX\hat\beta = X'Wy$.",
         MODEL + r"$$q = u'u \, X'y$$",
         MODEL + r"$$p = F(X\beta)' X$$",
         MODEL + r"It is a mistake to write $$g = X y$$",

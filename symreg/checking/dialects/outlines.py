@@ -8,7 +8,7 @@ from collections import deque
 from contextlib import suppress
 from functools import lru_cache
 
-from symreg.checking.dialects.links import TREES, is_lone, is_word, letters_of
+from symreg.checking.dialects.links import TREES, has_matrices, is_lone, is_word, letters_of
 from symreg.errors import SymregError
 from symreg.kernel.terms import Symbol
 from symreg.names.calls import bracketed
@@ -112,6 +112,7 @@ def _factor(items: deque[Node]) -> Node:
 def _takes(word: str, inside: Node) -> bool:
     """A product would not put one name, or a list, in brackets."""
     is_argument = is_lone(inside) or inside.kind in ("list", "given", "chain")
+    is_argument |= word == "r" and has_matrices(inside)  # a rank
     is_named = word[1:].islower() and is_word(word)
     is_function = word in _FUNCTIONS or word in _FUNCTION_LETTERS or word == "plim" or is_named
     return word[:1].isalpha() and (is_function or is_argument)

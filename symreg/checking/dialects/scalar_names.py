@@ -278,9 +278,10 @@ class ConventionLayer:
 
     def _variance_of(self, call: Application, names: Resolver) -> Term:
         """Some write Var(β̂₁) for its estimate."""
-        of_estimate = identifier(call.argument) and calls.is_random(call.argument)
+        operand = call.argument.each("given")[0]
+        of_estimate = identifier(operand) and calls.is_random(operand)
         if of_estimate and not call.function.accent and self.choose("Var") == "its estimate":
-            call = call._replace(function=call.function._replace(accent="hat"))
+            call = call._replace(function=call.function._replace(accent="hat"), argument=operand)
         return functions.variance(call, names)
 
     def _encloses_power(self, call: Application, names: Resolver) -> bool:

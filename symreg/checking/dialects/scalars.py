@@ -82,7 +82,7 @@ class ScalarReading(Reading):
             failing[0] = Evaluator(found.example, problem.setting, _SCREEN_STEPS)
 
         def may_hold(edited: t.Relation) -> bool:
-            with suppress(Undefined, SymregError):
+            with suppress(Undefined, SymregError, LookupError):
                 claim = edited.map(self.setup.interpret)
                 return all(_may_hold(claim, evaluator) for evaluator in failing.values())
             return False
@@ -107,6 +107,7 @@ class ScalarReading(Reading):
             ("hat", (error[row], fit.residual[row])),
             *(("bar", (each[row], statistics.mean(each))) for each in (*xs, y, fit.residual)),
             ("bar", (fit.fitted[row], statistics.mean(y))),
+            *(("bar", (each, statistics.mean(each))) for each in (*xs, y) if each == name),
             ("variable", [each[row] for each in (*xs, y)]),
             ("variable", [statistics.mean(each) for each in (*xs, y)]),
             ("number", fit.estimates),

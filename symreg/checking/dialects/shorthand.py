@@ -12,7 +12,7 @@ from symreg.names.standard import MOMENTS
 from symreg.notation.identifiers import Identifier, identifier, spell, stem
 from symreg.notation.syntax import Node, join, parse
 
-_FUNCTION_LETTERS = frozenset("fghlℓφψFGΦ")
+_FUNCTION_LETTERS = frozenset("fghlrℓφψFGΦ")
 
 
 @lru_cache(maxsize=TREES)

@@ -242,7 +242,7 @@ def _breaks(row: Row, at: int, unbalanced: bool) -> bool:
         around = "".join(lexeme.text for lexeme in row[max(0, at - 1) : at + 5])
         return not unbalanced and not _THOUSANDS.match(around)
     if text == ".":  # a full stop, unless it is in 0.5 or in ...
-        around = "".join(lexeme.text for lexeme in row[max(0, at - 1) : at + 2])
+        around = "".join(lexeme.text[0] for lexeme in row[max(0, at - 1) : at + 2])
         return not re.search(r"\.[\d.]", around)
     return text in _BREAKS or bool(_ARROW.fullmatch(text)) or text.startswith(PROSE)
 

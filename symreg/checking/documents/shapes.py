@@ -13,7 +13,7 @@ _SPACE = re.compile(r".*R\W*\^\s*\{?(?P<rows>[^{}]+?)(?:(?:\\times|×)(?P<column
 _SUBSCRIPT = re.compile(r"[^_]*_\s*\{(?P<rows>[^{}]+?)\\times(?P<columns>[^{}]+)\}\s*")
 _IS = re.compile(r"\s*(?:is|be|has|of|denotes?|\(|:)[\w\s-]{0,40}")
 _NOUNS = "matrix|vector|design|Jacobian|derivative|weight"
-_MATRIX = re.compile(rf"[\w\s-]{{0,30}}(?:{_NOUNS})[\w\s-]{{0,20}}")
+_MATRIX = re.compile(rf"(?!.*\band\b)[\w\s-]{{0,30}}(?:{_NOUNS})[\w\s-]{{0,20}}")
 
 
 class StatedShape(NamedTuple):
