@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 
 from symreg.checking import prose
+from symreg.checking.dialects.links import written
 from symreg.checking.documents.chains import RelationChain, Side, chains
 from symreg.checking.documents.pages import Page, documents
 from symreg.checking.documents.primes import mark_other_primes
@@ -96,9 +97,9 @@ def _statements(events: Iterable[Event], scope: Scope) -> Iterator[Statement]:
     items = list(_items(events))
     found = [each for each in items if isinstance(each, RelationChain)]
     mark_other_primes([side for x in found if x.sides[1:] or x.is_expression for side in x.sides])
-    sides = [side for chain in found for side in chain.sides]
-    trees = (side.tree for side in sides if isinstance(side.tree, Node))
-    scope.glossary.preview(" ".join(side.text for side in sides), trees)
+    trees = (side.tree for x in found for side in x.sides if isinstance(side.tree, Node))
+    names = (name for tree in trees for name in written(tree))
+    scope.glossary.hatted = frozenset(name.base for name in names if name.accent == "hat")
     items = list(_with_shapes(items))
     scope.misfits = misfits(items)
     skipped = {

@@ -66,14 +66,16 @@ def judge(chain: RelationChain, scope: Scope) -> Iterator[Finding]:
 
 
 def _of_link(step: Step, unseen: Sequence[Side], diagnosis: Diagnosis) -> Finding:
-    """Its role or its proof and, where those leave room for a slip, each weaker test in turn."""
+    """Its shapes, then its role or its proof. Where those leave room for a slip, weaker tests."""
     if stray := _unbalanced(unseen):
         return stray
     if step.has_trees and not prose.is_denied(step.chain) and (worked := arrays.of_numbers(step)):
         return worked
+    misfit = None if diagnosis.before_slip else conformity.of_sides(unseen, step)
+    if misfit and misfit.help:
+        return misfit
     finding = _of_role(step) or _of_claim(step, diagnosis)
-    if not (finding.help or diagnosis.before_slip):
-        finding = conformity.of_sides(unseen, step) or finding
+    finding = misfit if misfit and not finding.help else finding
     if finding.code == "definition" and step.has_trees:
         finding = of_estimate(step) or finding
     if finding.code in _UNTESTED and step.has_trees and not diagnosis.before_slip:
@@ -241,7 +243,6 @@ def _proved(step: Step, proof: Reading) -> Finding:
     has_coefficient = not {*proof.estimates.values()}.isdisjoint(walk(*proof.claim.sides))
     if (proof.is_about_fit and not prose.has_general_names(step.chain)) or has_coefficient:
         scope.keep_topic()
-    scope.glossary.projections |= {name.base for name in step.link.names} & {*"HMP"}
     scope.prefer(proof.case.scheme)
     is_unhatted = proof.choices.get("coefficients") == AT_ESTIMATES
     scope.hatted_links += float("-inf") if is_unhatted else step.has_hats

@@ -13,11 +13,8 @@ from symreg.notation.identifiers import spell
 def state_shape(stated: StatedShape, scope: Scope) -> None:
     """That of X gives its letters their meanings. A size that is not n, k or 1 stays open."""
     name, glossary = stated.name, scope.glossary
-    rows, columns = sizes = spell(stated.rows), spell(stated.columns)
-    is_design = name.is_bare and name.base == glossary.matrices.design
-    capitals = glossary.matrices.size_letters | ({*sizes} & {*"JM"})
-    glossary.matrices = glossary.matrices._replace(size_letters=capitals)
-    if is_design:
+    rows, columns = spell(stated.rows), spell(stated.columns)
+    if name.is_bare and name.base == glossary.matrices.design:
         _state_design(rows, columns, glossary)
         scope.in_matrices = True
     else:

@@ -1,7 +1,7 @@
 """The symbols that an author defines, and the conventions that the definitions reveal."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -17,10 +17,7 @@ from symreg.notation.syntax import Node
 
 COVARIANCES = frozenset("ΩΣVWΨΦΛ")  # symmetric and positive definite, even if nobody says so
 _DEVIATION = re.compile(r"[yY][it]-\(?([a-dw]\d?)[-+]([a-dmw]\d?)[xX][it]")
-_ROW_TIMES_BETA = re.compile(r"(['⊤T]?)[xX][it]β")  # a transpose is spelt before its operand
 _RESIDUAL = re.compile("[εue]\u0302|(?<![A-Za-z])e[it]|['⊤T]e")
-_RANDOM_ROWS = re.compile(r"E\W*(?:left|bigl?)?\W*X\s*X\s*['^]|Y\s*=\s*1\s*(?:\\mid|\|)")
-_COLUMN_ROWS = re.compile(r"x\}?_\{?i\}?(?:'|\^\S{1,12}?)\s*(?:\(|\\hat|\\beta)")  # xᵢ′(X′X)⁻¹xᵢ
 _BLOCK_INVERSE = re.compile(r"\(['⊤T]X([12])(?:M[12])?X\1\)\^-1")
 _SIZE = re.compile(r"Σ[ist]=1\^([nNmT])|Σ\^([nNmT])[ist]=1")
 
@@ -42,9 +39,6 @@ class MatrixNotation(NamedTuple):
     is_stated: bool = False
     is_foreign: bool = False  # whether they have other shapes than n × k and k × 1
     is_partitioned: bool = False  # whether X₁ and β₁ are blocks
-    has_random_rows: bool = False  # whether X is also one row of the population, as in E[XX′]
-    size_letters: frozenset[str] = frozenset()  # the J or M that a stated shape has
-    has_column_rows: bool = False  # whether the author last wrote xᵢ′β, and not xᵢβ
 
 
 @dataclass
@@ -62,7 +56,6 @@ class Glossary:
     matrices: MatrixNotation = MatrixNotation()  # noqa: RUF009
     shapes: dict[Name, tuple[Term | None, Term | None]] = field(default_factory=dict)
     vectors: set[Name] = field(default_factory=set)  # the xᵢ and zᵢ that have been transposed
-    projections: set[str] = field(default_factory=set)  # the H, M or P that a proof has used
     has_residuals: bool = False  # whether they have had a letter of their own
     hatted: frozenset[str] = frozenset()  # the letters with a hat anywhere in the document
     section: int = 0
@@ -112,23 +105,11 @@ class Glossary:
         bodies = (entry.body for entry in self.needed_by(names) if entry.body)
         return [name for body in bodies for name in written(body)]
 
-    def preview(self, text: str, sides: Iterable[Node]) -> None:
-        """The habits that any formula of a document shows for all of them."""
-        self.hatted = frozenset(
-            x.base for side in sides for x in written(side) if x.accent == "hat"
-        )
-        self.matrices = self.matrices._replace(
-            has_random_rows=bool(_RANDOM_ROWS.search(text)),
-            has_column_rows=bool(_COLUMN_ROWS.search(text)),
-        )
-
     def notice(self, side: Node) -> None:
         """Take the letters of a trial line from yᵢ − a − bxᵢ, and the sample size from Σₜ₌₁ᵀ."""
         text = spell(side)
         if found := _DEVIATION.search(text):
             self.trial |= {(letter[0], letter[1:]): at for at, letter in enumerate(found.groups())}
-        if found := _ROW_TIMES_BETA.search(text):
-            self.matrices = self.matrices._replace(has_column_rows=bool(found[1]))
         if _BLOCK_INVERSE.search(text):
             self.matrices = self.matrices._replace(is_partitioned=True)
         primed = (identifier(node.parts[0]) for node in side.walk() if node.kind == "transpose")

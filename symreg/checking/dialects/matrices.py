@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import combinations, islice, pairwise
 
 from symreg.checking.dialects.conventions import AT_ESTIMATES, Choices, of_statistics
-from symreg.checking.dialects.glossary import COVARIANCES, Glossary, MatrixNotation
+from symreg.checking.dialects.glossary import COVARIANCES, Glossary
 from symreg.checking.dialects.links import Link, has_array, is_word, written
 from symreg.checking.dialects.matrix_names import DocumentLetters, Leeway
 from symreg.checking.dialects.moments import NOISE
@@ -32,7 +32,6 @@ from symreg.names.matrices import ClaimReader, MatrixClaim, ShapeMismatch, settl
 from symreg.names.matrix_claims import Formula
 from symreg.names.matrix_letters import Usage
 from symreg.names.standard import MOMENTS
-from symreg.notation.identifiers import Identifier, spell
 from symreg.notation.syntax import Node
 from symreg.notation.unicode import unicode
 from symreg.report.blocks import Text
@@ -47,9 +46,8 @@ _EXAMPLES = 30  # a slip fails on nearly any, unlike a claim that fails only at 
 _SCREEN_TRIES, _SCREEN_STEPS = 4, 300_000  # for all the edits of one link
 _MAX_SHAPINGS = 24  # choices of vector or scalar, of which a clash points to the likeliest
 Unknown = m.Matrix | t.Symbol
-MODEL_LETTERS = frozenset("XxyYβbεueHhMP")
-_COMMON = frozenset("IιJnNkKpσsijt∂π")
-_SHARED = frozenset("HMPKJeu")  # which stand for other things too, beside other letters
+_SHARED = frozenset("HMPKJeu")  # which stand for other things too, beside the model's X
+_MODEL_LETTERS = _SHARED | frozenset("XxyYβbεh")
 
 
 @dataclass(frozen=True, eq=False)
@@ -299,63 +297,16 @@ def _is_drawn(node: Node) -> bool:
 
 def _leeways(link: Link, glossary: Glossary) -> Iterator[Leeway]:
     """The usual shapes first. Then those of other authors, as far as the link has their letters."""
-    notation = glossary.matrices
     bases = {name.base for name in link.names}
-    others = {base for base in bases - MODEL_LETTERS - _COMMON if not is_word(base)} - MOMENTS
-    has_rows = any(name.base in "xXzZ" and name.sub for name in link.names)
-    if not notation.is_foreign:
+    if not glossary.matrices.is_foreign:
         yield Leeway()
-        if has_rows and not notation.has_column_rows:
+        if any(name.base in "xXzZ" and name.sub for name in link.names):
             yield Leeway(rows=True)
-    freed = _SHARED if others else frozenset("HMPKJ") - glossary.projections
-    if has_rows and not notation.has_column_rows:
-        freed |= {"x", "z"}
-    if not rests_on_model(link, glossary):
-        freed = MODEL_LETTERS | {"K", "J"}
-    has_others = others or bases & freed or glossary.needed_by(link.names)
-    if has_others or notation.is_foreign or any(x.sub for x in link.names):
-        yield Leeway(freed=freed)
-    if any(base.islower() for base in others | (bases & freed)):
-        yield Leeway(row_vectors=True, freed=freed)
-
-
-def rests_on_model(link: Link, glossary: Glossary) -> bool:
-    """Whether it is about the model, itself or through a definition of its section."""
-    bodies = (x.body for x in glossary.needed_by(link.names) if not glossary.is_stale(x))
-    links = (link, *(Link(body, "=", body) for body in bodies if body))
-    return any(_is_about_model(each, glossary.matrices) for each in links)
-
-
-def _is_about_model(link: Link, notation: MatrixNotation) -> bool:
-    """Whether it has the letters that only the linear model has together."""
-    letters = {name.base.replace("Y", "y") for name in link.names if _is_ours(name)}
-    letters -= notation.size_letters
-    numbers = "12" if notation.is_partitioned else ""
-    operands = (spell(node.parts[0]) for node in link.tree.walk() if node.kind == "transpose")
-    primed = {each.rstrip(numbers)[-1:] for each in operands}
-    has_hat = any(name.accent == "hat" and _is_ours(name) for name in link.names)
-    bases = {name.base for name in link.names}
-    has_design = "X" in primed or (notation.is_stated and "X" in bases and "Y" not in bases)
-    is_sampled = ("μ" in bases or link.is_about_chance) and letters <= {*"Xy"}  # as any X may be
-    is_sampled = is_sampled and "^-1" not in spell(link.tree)
-    if notation.has_random_rows and not (has_hat or _has_gram(link.tree)):
-        return False
-    has_pair = len(letters) > 1 and not letters.isdisjoint("βεHhMP")
-    return not notation.is_foreign and (has_hat or has_pair or (has_design and not is_sampled))
-
-
-def _has_gram(tree: Node) -> bool:
-    """Whether it has X′X or X′y, and not only the XX′ and X′β of one row."""
-    products = (node.parts for node in tree.walk() if node.kind == "product")
-    return any(
-        first.kind == "transpose" and spell(first.parts[0]) == "X" and spell(second)[0] in "XyY"
-        for items in products
-        for first, second in pairwise(items)
-    )
-
-
-def _is_ours(name: Identifier) -> bool:
-    return name.base in MODEL_LETTERS
+        if bases & _SHARED:
+            yield Leeway(freed=_SHARED)
+    yield Leeway(freed=_MODEL_LETTERS)
+    if any(base.islower() for base in bases):
+        yield Leeway(row_vectors=True, freed=_MODEL_LETTERS)
 
 
 def _has_variance(side: t.Term) -> bool:

@@ -69,9 +69,6 @@ class DocumentLetters(Letters):
     def look_up(self, name: Identifier) -> Term | None:
         if found := self._authors(name):
             return found
-        is_size = name.is_bare and name.base in self._glossary.matrices.size_letters
-        if is_size and spelt(name) not in self.usage.vectors:
-            return self.free.setdefault(spelt(name), Symbol(spelt(name)))
         if name.base in (self._leeway.freed or ()) or name.tag or spelt(name) in self.free:
             return self.free.get(spelt(name))
         if (ours := self._in_our_letters(name)) is None:
