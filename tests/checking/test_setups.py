@@ -26,6 +26,11 @@ def test_a_line_is_proved_in_its_setup_and_its_slip_is_found(check, row):
     assert [each.line for each in check(f"Setup: {row['setup']}\n\n$${slipped}$$").faults] == [3]
 
 
+@pytest.mark.parametrize("row", rows(HERE / "codes.tsv"), ids=lambda row: row["text"])
+def test_a_way_of_writing_is_read_as_its_author_means_it(check, row):
+    assert check(row["text"]).statements[-1].code == row["code"]
+
+
 @pytest.mark.parametrize("row", rows(FAULTS / "expected.tsv"), ids=lambda row: row["file"])
 def test_known_faults_are_reported_and_false_lines_never_proved(row):
     report = symreg.check(FAULTS / row["file"])

@@ -63,7 +63,7 @@ def written(tree: Node) -> tuple[Identifier, ...]:
     """Every name, also those in scripts and in runs of letters such as Xb."""
     names: list[Identifier] = []
     for item in (piece for part in tree.each("product") for piece in letters_of(part)):
-        name = identifier(item)
+        name = identifier(item) if is_lone(item) else None
         names += [name] if name else ()
         if item.kind == "formula":  # as in β̂₁[y ~ w]
             names += (Identifier(item, word) for word in re.findall(r"[A-Za-z]\w*", item.text))
@@ -108,7 +108,7 @@ def is_word(run: str) -> bool:
 
 def is_lone(side: Node) -> bool:
     """Whether a side is one name."""
-    return bool(identifier(side) or barred(side)) and not letters_of(side)[1:]
+    return bool(identifier(side) or barred(side)) and not letters_of(side.unbraced())[1:]
 
 
 def is_numeric(side: Node) -> bool:

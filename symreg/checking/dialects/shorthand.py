@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from symreg.checking.dialects.glossary import Glossary
-from symreg.checking.dialects.links import TREES, letters_of
+from symreg.checking.dialects.links import TREES, is_lone, letters_of
 from symreg.names.calls import bracketed, is_random
 from symreg.names.definitions import Key, key_of
 from symreg.names.matrix_syntax import core
@@ -78,7 +78,7 @@ def _expanded(node: Node, glossary: Glossary, arguments: Mapping[Key, Node]) -> 
     if items[1:]:
         items = [_expanded(item, glossary, arguments) for item in items]
         return _with_parts(join("product", items), _with_squares(_with_calls(items, glossary)))
-    if (name := identifier(node)) and not name.power:
+    if is_lone(node) and (name := identifier(node)) and not name.power:
         return arguments.get(key_of(name, "value"), node)
     if node.text == "bar" and spell(node.parts[0]) in ("y", "Y") and node.parts[0].unbraced().bold:
         return _grouped(parse(r"\bar y \iota"))

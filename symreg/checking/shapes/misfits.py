@@ -55,7 +55,7 @@ class Misfit(NamedTuple):
         if self.clash.operation == "a product":
             sizes = {before.columns, after.rows}
             return ("n" in sizes and "1" not in sizes) or sizes == {"k1", "k2"}
-        return has_matrices(left) and has_matrices(right)  # which y − ȳ has not
+        return all(has_matrices(x) or letters_in([x])[1:] for x in (left, right))  # unlike y − ȳ
 
     def mended(self) -> Iterator[tuple[Side, Node]]:
         """Each edit of a side that ends the clash, other than by making two terms the same."""
