@@ -1,8 +1,9 @@
 """Worked numbers. Whole numbers are exact, and a decimal may have been rounded."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from decimal import Context, Decimal
+from functools import cache
 
 from flint import arb, fmpq
 
@@ -94,14 +95,26 @@ def _half_unit(number: Number) -> fmpq:
 
 def _value(term: Term, read: Callable[[Number], Value]) -> Value:
     """A rational number or, where that is not possible, an interval that holds the value."""
-    if isinstance(term, Number):
-        return read(term)
-    if isinstance(term, Pow):  # an exponent such as 0.5 is no measurement
-        value = power(_value(term.base, read), _value(term.exponent, _as_typed))
-        if isinstance(value, arb) and not 1 / _LARGEST < value.abs_upper() < _LARGEST:
-            raise Undefined
-        return value
-    operands = [_value(child, read) for child in term.children]
+
+    @cache  # as the entries of a product of matrices share their parts
+    def of(part: Term) -> Value:
+        if isinstance(part, Number):
+            return read(part)
+        if isinstance(part, Pow):  # an exponent such as 0.5 is no measurement
+            return _power(of(part.base), _value(part.exponent, _as_typed))
+        return _combined(part, list(map(of, part.children)))
+
+    return of(term)
+
+
+def _power(base: Value, exponent: Value) -> Value:
+    value = power(base, exponent)
+    if isinstance(value, arb) and not 1 / _LARGEST < value.abs_upper() < _LARGEST:
+        raise Undefined
+    return value
+
+
+def _combined(term: Term, operands: Sequence[Value]) -> Value:
     match term:
         case Add():
             return sum(operands)
@@ -111,8 +124,9 @@ def _value(term: Term, read: Callable[[Number], Value]) -> Value:
             return -operands[0]
         case Div():
             return operands[0] * apply("inverse", operands[1])
-    assert isinstance(term, Call)
-    return apply(term.function, operands[0])
+        case Call(function):
+            return apply(function, operands[0])
+    raise Undefined  # such as a letter, which a matrix of numbers may have
 
 
 def _sides(left: Value, right: Value) -> str:

@@ -53,3 +53,14 @@ def test_an_inverse_in_letters_is_checked_against_the_matrix_before_it(check):
 def test_the_matrices_of_another_example_are_no_slip(check):
     first, other = array([[5, 15], [15, 55]]), array([[2, -1], [-1, 1]])
     assert not check(f"$$X'X = {first}$$ Other data have $$(X'X)^{{-1}} = {other}$$").faults
+
+
+def test_a_matrix_that_is_given_in_terms_of_itself_is_put_in_once(check):
+    square = array([[1, 2], [3, 4]])
+    assert not check(f"$$A = A {square}$$ $$2 A = {square}$$").faults
+
+
+def test_a_long_product_is_worked_without_repeating_its_parts(check):
+    factor = np.arange(16).reshape(4, 4) % 3
+    report = check(f"$${array(factor) * 14} = {array(np.linalg.matrix_power(factor, 14))}$$")
+    assert [each.code for each in report.statements] == ["arithmetic"]

@@ -21,6 +21,7 @@ from symreg.verification.counterexamples import describe
 from symreg.verification.setups import build
 
 Factors = tuple[str, ...]
+MAX_ENTRIES = 1000  # of one link, which then takes about a second
 _WRONG = "an entry is wrong"
 
 
@@ -61,16 +62,18 @@ def _factors(node: Node) -> Factors:
 
 
 def _put(node: Node, given: Mapping[Factors, Node]) -> Node:
-    """With the longest products first."""
+    """From the left, with the longest product that is given."""
     items, names = node.each("product"), _factors(node)
-    for count in range(len(items), 0, -1):
-        for at in range(len(items) - count + 1):
-            if array := given.get(names[at : at + count]):
-                parts = [*items[:at], array, *items[at + count :]]
-                return _put(join("product", parts), given) if parts[1:] else array
-    if node.kind == "matrix" or is_lone(node):
-        return node
-    return node._replace(parts=tuple(_put(part, given) for part in node.parts))
+    parts: list[Node] = []
+    while items:
+        starts = [key for key in given if names[: len(key)] == key]
+        key = max(starts, key=len, default=names[:1])
+        if starts or items[0].kind == "matrix" or is_lone(items[0]):
+            parts.append(given.get(key, items[0]))
+        else:
+            parts.append(items[0]._replace(parts=tuple(_put(x, given) for x in items[0].parts)))
+        items, names = items[len(key) :], names[len(key) :]
+    return join("product", parts) if parts[1:] else parts[0]
 
 
 def _is_plain(*sides: Node) -> bool:
@@ -83,8 +86,10 @@ def _is_plain(*sides: Node) -> bool:
 
 
 def _entries(left: Node, right: Node) -> Sequence[Relation]:
-    with suppress(ShapeError, Undecided, SymregError):
-        return Entries({}).relations(Relation(as_term(left), "=", as_term(right)))
+    rows = (node for side in (left, right) for node in side.walk() if node.kind == "row")
+    if sum(len(row.parts) for row in rows) <= MAX_ENTRIES:
+        with suppress(ShapeError, Undecided, SymregError):
+            return Entries({}).relations(Relation(as_term(left), "=", as_term(right)))
     return ()
 
 
