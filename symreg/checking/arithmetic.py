@@ -40,21 +40,31 @@ def judge(claim: Relation, is_exact: bool) -> Finding:
             return Finding("arithmetic", "the arithmetic is right, to the digits shown")
         if not _surely_differ(left, right):
             return Finding("undecided", "the sides are too close to tell apart")
+        if _has_standard_error(claim):
+            return Finding("data", "its last number may be a standard error")
         values = _sides(left, right)
         if _may_agree(claim):
             return Finding("rounded", f"it holds only roughly: {values}")
         return Finding("wrong-arithmetic", "the arithmetic is wrong", counterexample=values)
 
 
-def _rounding_error(side: Term) -> Value:
+def _has_standard_error(claim: Relation) -> bool:
+    """As in 1.04/2 = 0.52 (0.11)."""
+    match claim.right:
+        case Mul((Number() as result, Number())) | Neg(Mul((Number() as result, Number()))):
+            return _may_agree(Relation(Call("abs", claim.left), "=", result))
+    return False
+
+
+def _rounding_error(side: Term, error: Callable[[Number], fmpq] | None = None) -> Value:
     """How far off a side may be, if it is a result such as −0.67 or 6.7 × 10⁻³."""
     match side:
         case Number():
-            return _half_unit(side)
+            return (error or _half_unit)(side)
         case Neg(result):
-            return _rounding_error(result)
+            return _rounding_error(result, error)
         case Mul((result, Pow(Number(base)) as scale)) if base == 10:
-            return _rounding_error(result) * _value(scale, _as_typed)
+            return _rounding_error(result, error) * _value(scale, _as_typed)
     return fmpq(0)
 
 
@@ -64,15 +74,14 @@ def _may_agree(claim: Relation) -> bool:
         left, right = (_value(side, _as_rounded) for side in claim.sides)
     except Undefined:  # a denominator may be 0, so a side may be anything
         return True
-    if any(map(_is_whole_result, claim.sides)):
-        return not abs(left - right) > fmpq(1, 2)
+    if slack := max(map(_whole_error, claim.sides)):
+        return not abs(left - right) > slack
     return not _surely_differ(left, right)
 
 
-def _is_whole_result(side: Term) -> bool:
-    """67968/22 = 3089 proves nothing, as 1/3 = 0 does not, but it is no slip."""
-    result = side.operand if isinstance(side, Neg) else side
-    return isinstance(result, Number) and not _half_unit(result)
+def _whole_error(side: Term) -> Value:
+    """67968/22 = 3089 proves nothing, as 1/3 = 0 does not, but it is no slip. Nor is 3 × 10³."""
+    return fmpq(0) if _rounding_error(side) else _rounding_error(side, lambda _: fmpq(1, 2))
 
 
 def _surely_differ(left: Value, right: Value) -> bool:

@@ -15,7 +15,7 @@ from symreg.checking.dialects.links import (
     moments_in,
     written,
 )
-from symreg.checking.dialects.reading import Scenario
+from symreg.checking.dialects.reading import Reading, Scenario
 from symreg.checking.findings import Finding
 from symreg.checking.hypotheses import VARIANCE, Subject, foreign
 from symreg.checking.outcomes import attempt
@@ -28,6 +28,16 @@ from symreg.notation.limits import INDICES
 from symreg.notation.syntax import Node, parse
 
 _NEVER_ASSUMED = frozenset("βαbyYHMPAσsSrRtFh")  # a moment with one of these follows from others
+_SPHERICAL = frozenset([*"σINnTεue0", "NID", "IID", "iid", "MVN", "Normal"])  # as in N(0, σᵤ²Iₙ)
+_OF_SCALARS = {
+    "mean": ("E[ε_i]", "ξ_i"),
+    "square": ("Var(ε_i)", "σ_i^2"),
+    "lag": ("Cov(ε_i, ε_j)", "σ^2 ξ^{|i - j|}"),
+}
+_OF_MATRICES = {
+    **dict.fromkeys(("mean", "product"), ("E[ε]", "ξ")),
+    **dict.fromkeys(("square", "lag"), ("Var(ε)", "Ψ")),
+}
 
 
 def assumption(step: Step) -> Finding | None:
@@ -38,6 +48,8 @@ def assumption(step: Step) -> Finding | None:
         scope.hypotheses.withdraw(subject, any(x.kind == "given" for x in link.left.walk()))
         scope.glossary.forget(subject.letters - {*"εxy"} if subject.kind != "kind" else ())
         is_of_errors = subject.letters <= {"ε", "y"}
+        if _is_departure(subject, link):
+            scope.hypotheses.departures[subject] = scope.hypothesis(link)
         is_normal = link.operator == "∼" and any(name.base == "N" for name in link.names)
         if is_normal and is_of_errors:
             scope.restate(errors="normal")
@@ -53,6 +65,31 @@ def assumption(step: Step) -> Finding | None:
             scope.hypotheses.assumptions[subject] = scope.hypothesis(link)
             scope.glossary.constants |= {name.base for name in link.names} & {"ρ"}
     return Finding("assumption", "it is part of the setup")
+
+
+def _is_departure(subject: Subject, link: Link) -> bool:
+    """Whether it says that the errors are not as usual, even if in a way that cannot be read."""
+    if subject.kind == "kind" or not {"ε"} <= subject.letters <= {"ε", "x"}:
+        return False
+    if link.operator == "!=":
+        return True
+    if subject.kind != "square":
+        return link.operator == "=" and spell(link.right) != "0"
+    names = written(link.right)
+    has_index = any(name.label in INDICES for name in names)
+    return has_index or not _SPHERICAL.issuperset(name.base for name in names)
+
+
+def departures(step: Step, proof: Reading) -> list[Link]:
+    """The most general hypothesis for each departure that a proof has left out of account."""
+    given = () if proof.is_partial else proof.case.given
+    left_out = {s: x.link for s, x in step.scope.departures().items() if x.link not in given}
+    general = _OF_SCALARS if proof.case.dialect == "scalars" else _OF_MATRICES
+    found = []
+    for subject, link in left_out.items() if step.link.is_about_chance else ():
+        sides = general.get(subject.kind)
+        found.append(Link(parse(sides[0]), "=", parse(sides[1])) if sides else link)
+    return list(dict.fromkeys(found))
 
 
 def _is_default(step: Step) -> bool:

@@ -157,6 +157,9 @@ def redefinition(step: Step) -> Finding | None:
     is_estimate = found.name.accent or found.name.base == "b"
     if is_estimate and any(x.base in ("β", "ε", "u") and not x.accent for x in right):
         return None  # no estimate is defined by what cannot be observed
+    is_error = found.name.base == step.scope.error != "e" and found.name.is_bare
+    if is_error and any(x.base in "yY" for x in right):
+        return None  # a residual, which has lost its hat
     if found.name.sub and not found.name.accent and any(x.base == found.name.base for x in right):
         return None
     glossary = step.scope.glossary

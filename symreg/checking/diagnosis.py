@@ -6,7 +6,7 @@ from itertools import islice
 from typing import get_args
 
 from symreg.checking import definitions, models, prose, special_cases
-from symreg.checking.assumptions import without_defaults
+from symreg.checking.assumptions import departures, without_defaults
 from symreg.checking.dialects.links import (
     has_matrices,
     is_lone,
@@ -166,6 +166,17 @@ class Diagnosis:
         if repair or is_dropped:
             return _refuted("only-by-default", message, outcome.refuted[0], repair)
         return Finding("special-case", message)
+
+    def of_departure(self, proof: Reading) -> Finding | None:
+        """A default proves nothing once the text has assumed otherwise."""
+        if not (general := departures(self.step, proof)):
+            return None
+        stated = [each.link for each in self.step.scope.departures().values()]
+        others = (each for each in proof.case.given if each not in stated)
+        wider = self.step.attempt(proof.case._replace(given=(*general, *others))).proof
+        if wider and not wider.is_partial:
+            return None
+        return Finding("special-case", "it may need the usual errors, but the text assumes others")
 
     def of_vanishing(self, proof: Reading) -> Finding | None:
         """A moment on the right that is assumed to be zero hides a slip beside it."""

@@ -24,7 +24,7 @@ class Subject(NamedTuple):
 
 
 RESPONSE = Subject("equation", frozenset("y"))
-VARIANCE = Subject("square", frozenset("ε"))
+MEAN, VARIANCE, LAG = (Subject(kind, frozenset("ε")) for kind in ("mean", "square", "lag"))
 
 
 class Hypothesis(NamedTuple):
@@ -56,15 +56,17 @@ class Hypotheses:
 
     def __init__(self) -> None:
         self.assumptions: dict[Subject, Hypothesis] = {}
+        self.departures: dict[Subject, Hypothesis] = {}  # from the usual assumptions on the errors
         self._premises: deque[Hypothesis] = deque(maxlen=_MAX_PREMISES)
         self.written: deque[Hypothesis] = deque(maxlen=_DERIVED)  # each equation with no fault
 
     def withdraw(self, subject: Subject, is_conditional: bool = False) -> None:
         """A conditional mean also settles each covariance of its variable."""
-        self.assumptions.pop(subject, None)
-        for other in list(self.assumptions) if is_conditional and subject.kind == "mean" else ():
-            if other.kind == "product" and other.letters > subject.letters:
-                del self.assumptions[other]
+        for stated in (self.assumptions, self.departures):
+            stated.pop(subject, None)
+            for other in list(stated) if is_conditional and subject.kind == "mean" else ():
+                if other.kind == "product" and other.letters > subject.letters:
+                    del stated[other]
 
     def suppose(self, premise: Hypothesis) -> None:
         left = spell(premise.link.left)

@@ -207,14 +207,17 @@ def _of_claim(step: Step, diagnosis: Diagnosis) -> Finding:
             "unreadable", getattr(error, "reason", str(error))
         )
     if is_numeric(link.left) and is_numeric(link.right) and reading.case.dialect == "scalars":
-        return arithmetic.judge(reading.claim, step.proof is not None)
+        worked = arithmetic.judge(reading.claim, step.proof is not None)
+        is_meant = worked.is_fault and prose.is_mistake(step.chain)
+        return Finding("denied", "the text does not assert it") if is_meant else worked
     if _is_range(link):
         return Finding("condition", "it is a condition")
     if step.proof and any(_is_alike(link, each) for each in step.proof.case.premises):
         return Finding("supposed", "it repeats a premise")
     if step.proof and not (step.proof.case.remark and prose.is_denied(step.chain)):
         doubt = diagnosis.of_coincidence(step.proof) or diagnosis.of_default(step.proof)
-        return doubt or diagnosis.of_vanishing(step.proof) or _proved(step, step.proof)
+        doubt = doubt or diagnosis.of_vanishing(step.proof) or diagnosis.of_departure(step.proof)
+        return doubt or _proved(step, step.proof)
     return _wrong_index(reading.claim) or definitions.explicit(step) or diagnosis.of_failure()
 
 

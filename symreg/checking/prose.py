@@ -82,6 +82,12 @@ def is_supposed(chain: RelationChain) -> bool:
     return bool(_SUPPOSED.search(_clause(chain)))
 
 
+def is_alternative(chain: RelationChain) -> bool:
+    """Whether it follows "instead", or a like formula and "or"."""
+    is_listed = not chain.formula.display and chain.formula.before.strip(" ,") in ("and", "or")
+    return is_listed or "instead" in _sentence(chain)
+
+
 def is_case(chain: RelationChain) -> bool:
     """Whether it holds only for the rest of its sentence, as in "if Ω = I"."""
     return not chain.formula.display and bool(_CASE.search(_clause(chain)))
@@ -121,6 +127,8 @@ _MORE_REGRESSORS = re.compile(
     r"|x_\{?i?,?2"
 )
 _OTHER_ESTIMATOR = words(r"F?GLS|WLS|IV|2SLS|ridge")
+_OTHER_ERRORS = words(r"(?<!if the )errors are (?:now )?(?:heteros[ck]edastic|autocorrelated)")
+_SQUARE = re.compile(r"X\W* is square")
 _STANDARDISED = words(r"normali[sz]\w+|standardi[sz]\w+|z-scores?")
 _PROPERTIES = {
     "symmetric": words(r"symmetr\w+|idempotent|definite|quadratic forms?"),
@@ -128,6 +136,14 @@ _PROPERTIES = {
         r"(?i)ortho(?:gonal|normal) (?:matri|\$)|\$ orthogonal|SVD|singular value|spectral|eigendec"
     ),
 }
+
+
+def has_other_errors(text: str) -> bool:
+    return bool(_OTHER_ERRORS.search(text))
+
+
+def has_square_design(chain: RelationChain) -> bool:
+    return bool(_SQUARE.search(chain.formula.nearby))
 
 
 def properties(text: str) -> set[str]:

@@ -7,12 +7,19 @@ from dataclasses import replace
 
 from symreg.checking import prose
 from symreg.checking.dialects.glossary import Entry, Glossary
-from symreg.checking.dialects.links import Link, has_array, has_matrices, unconditioned, written
+from symreg.checking.dialects.links import (
+    ANYTHING,
+    Link,
+    has_array,
+    has_matrices,
+    unconditioned,
+    written,
+)
 from symreg.checking.dialects.reading import Dialect, Reading, Scenario
 from symreg.checking.dialects.schemes import DocumentModel, Letter, scheme_of, usual_schemes
 from symreg.checking.documents.chains import Side
 from symreg.checking.documents.scanning import Comment, MathSpan
-from symreg.checking.hypotheses import Hypotheses, Hypothesis, foreign, letters
+from symreg.checking.hypotheses import VARIANCE, Hypotheses, Hypothesis, Subject, foreign, letters
 from symreg.checking.shapes.misfits import Misfit
 from symreg.errors import SymregError
 from symreg.model.specification import Model
@@ -46,6 +53,7 @@ class Scope:
         is_named = model and not self.in_matrices
         self._schemes = [scheme_of(model)] if model and is_named else usual_schemes()
         self._since = self.glossary.section  # in which the present model was stated
+        self._model_section = self._since  # the same, but also for one in matrices
         self._is_declared = model is not None  # by a comment or an option
         self._is_certain = self._is_declared  # whether the text cannot have gone back to another
         self._formula: MathSpan | None = None
@@ -56,6 +64,8 @@ class Scope:
 
     def next_chain(self, formula: MathSpan) -> None:
         self.formulas += formula is not self._formula
+        if formula is not self._formula and prose.has_other_errors(formula.before):
+            self.hypotheses.departures[VARIANCE] = self.hypothesis(Link(ANYTHING, "!=", ANYTHING))
         self._formula = formula
         self.properties |= prose.properties(formula.nearby)
 
@@ -113,12 +123,12 @@ class Scope:
             False,
         )
         self.in_matrices = self.is_strange = False
-        self.error = scheme.error
+        self.error, self._model_section = scheme.error, self.glossary.section
         self.keep_topic()
 
     def enter_matrices(self, error: str) -> None:
         self.in_matrices = self._is_certain = True
-        self.error = error or self.error
+        self.error, self._model_section = error or self.error, self.glossary.section
         self.keep_topic()
 
     def prefer(self, scheme: DocumentModel) -> None:
@@ -159,6 +169,15 @@ class Scope:
         """The assumptions that a link has through its premises, as that of Ω through P′P = Ω⁻¹."""
         used = self.letters(link).union(*map(self.letters, premises))
         return self.hypotheses.setup(link, used, self.glossary.section) if premises else ()
+
+    def departures(self) -> dict[Subject, Hypothesis]:
+        """Those that came with the present model, or lately after it."""
+        now, start = self.glossary.section, self._model_section
+        return {
+            subject: each
+            for subject, each in self.hypotheses.departures.items()
+            if each.section == start or each.section >= max(start, now - _LOOK_BACK)
+        }
 
     def last_resorts(self, link: Link) -> Iterator[Scenario]:
         """For a link with names that those do not have."""

@@ -72,9 +72,9 @@ class Step:
         if self.as_written.operator != "=" or not is_lone(self.as_written.left):
             return frozenset()
         alone = self.alone(self.as_written.left)
-        return frozenset(
-            alone.choices.keys() & CONVENTIONS.keys() - UNHATTED.keys() if alone else ()
-        )
+        topics = alone.choices.keys() & CONVENTIONS.keys() - UNHATTED.keys() if alone else set()
+        is_error = self.scope.is_strict and self.as_written.names[0].base == self.scope.error
+        return frozenset(topics - {"ε"} if is_error else topics)
 
     def alone(self, side: Node) -> Reading | None:
         """One side without the other, and without any hypothesis."""

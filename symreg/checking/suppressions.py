@@ -60,6 +60,8 @@ def _is_denied(step: Step, reading: Reading) -> bool:
 
 def _is_supposed(step: Step, reading: Reading) -> bool:
     """But "the sum is least when ..." asserts the display or the value that follows it."""
+    if is_own(step.link.left, step) and not step.is_derivation and prose.is_alternative(step.chain):
+        return True
     if step.chain.formula.display or step.is_derivation:
         return False
     if is_own(step.link.left, step):  # one case of several

@@ -6,7 +6,7 @@ from symreg.checking.dialects.glossary import Entry
 from symreg.checking.dialects.links import Link, written
 from symreg.checking.dialects.moments import NOISE
 from symreg.checking.findings import Finding
-from symreg.checking.hypotheses import Subject, foreign
+from symreg.checking.hypotheses import LAG, MEAN, Subject, foreign
 from symreg.checking.scope import Scope
 from symreg.names.columns import columns_of
 from symreg.names.definitions import Head, head
@@ -35,6 +35,7 @@ def variable_equation(link: Link, scope: Scope) -> Finding | None:
     regressors = columns_of(scheme.regression).keys() - {"y"} if scheme.stated else set()
     if is_error and not any(each.accent or each.base in "yY" for each in right):
         glossary.errors |= noise
+        scope.hypotheses.departures[LAG if name.label == "t" else MEAN] = scope.hypothesis(link)
         scope.is_strange = True
         return STRANGE
     if letter.lower() in regressors:
@@ -74,6 +75,7 @@ def _autoregression(link: Link, scope: Scope) -> Finding | None:
     moment, covariance = f"Cov({u}_i, {u}_j)", f"σ^2 {rho}^{{|i - j|}} / (1 - {rho}^2)"
     stated = Link(parse(moment), "=", parse(covariance))
     scope.hypotheses.assumptions[SERIES] = scope.hypothesis(stated)
+    scope.hypotheses.departures[LAG] = scope.hypothesis(stated)
     scope.glossary.constants.add(rho)
     scope.glossary.errors.add(shock)
     scope.is_strange = True

@@ -131,6 +131,13 @@ def test_shapes_are_checked_where_the_line_cannot_be_judged(check, line):
         r"$y_i = \beta_0 + \beta_1 x_i + \beta_2 z_i + \epsilon_i$. "
         r"$$y_i = b_0 + b_1 x_i + (b_2 z_i + e_i) = b_0 + b_1 x_i + u_i$$",
         LINE + r"After standardising, $$\hat\beta_1 = \breve S = S_{xy} / (s_x s_y (n - 1))$$",
+        r"We get $2/3 = 0.\overline{6}$, and $1.250,5 \times 2 = 2.501$.",
+        r"$$1.04/2 = 0.52 \; (0.11)$$ $$1/7000 = 1 \times 10^{-4}$$",
+        r"It is not true that $(1 + 2)^2 = 1^2 + 2^2$.",
+        LINE + r"$$\tilde\beta_1 = \hat\beta_1 / c$$ If instead y is scaled, "
+        r"$$\tilde\beta_1 = c \hat\beta_1$$",
+        r"The roots are $m = \sqrt d$ and $m = -\sqrt d$.",
+        MATRIX + r"Here $X$ is square, so $$(X'X)^{-1} = X^{-1} (X')^{-1}$$",
         MATRIX + r"We draw $b_i \sim N(1, 0.5^2)$.",
     ],
 )
@@ -199,3 +206,44 @@ def test_a_slip_is_found_among_letters_that_nothing_defines(check, setup, line, 
 )
 def test_a_condition_is_not_proved(check, text):
     assert check(text).statements[-1].status != "proved"
+
+
+SLOPE_VARIANCE = r"Var(\hat\beta_1) = \sigma^2 / S_{xx}"
+COVARIANCE = r"Var(\hat\beta) = \sigma^2 (X'X)^{-1}"
+
+
+@pytest.mark.parametrize("between", ["", "# Least squares", "# A\n# B\n# C\n# D\n# E"])
+@pytest.mark.parametrize(
+    ("model", "errors", "usual", "general"),
+    [
+        (LINE, r"Var(u_i) = \sigma^2 x_i^2", SLOPE_VARIANCE, r"E[\hat\beta_1] = \beta_1"),
+        (LINE, r"Var(u_i) = \sigma^2 h(x_i)", SLOPE_VARIANCE, r"E[\hat\beta_1] = \beta_1"),
+        (LINE, r"u_i \sim N(0, \sigma^2 x_i)", SLOPE_VARIANCE, r"E[\hat\beta_1] = \beta_1"),
+        (LINE, r"u_t = \rho u_{t-1} + v_t", SLOPE_VARIANCE, r"E[\hat\beta_1] = \beta_1"),
+        (LINE, r"u_t = v_t + \theta v_{t-1}", SLOPE_VARIANCE, r"E[\hat\beta_1] = \beta_1"),
+        (LINE, r"E[u_i | x_i] \neq 0", r"E[\hat\beta_1] = \beta_1", SLOPE_VARIANCE),
+        (LINE, r"Cov(x_i, u_i) \neq 0", r"plim \hat\beta_1 = \beta_1", r"\sum e_i = 0"),
+        (MATRIX, r"Var(u) = \sigma^2 \Omega", COVARIANCE, r"E[\hat\beta] = \beta"),
+        (MATRIX, r"Var(u) = diag(a_1, \dots, a_n)", COVARIANCE, r"E[\hat\beta] = \beta"),
+        (MATRIX, r"E[uu'] \neq \sigma^2 I", COVARIANCE, r"E[\hat\beta] = \beta"),
+    ],
+)
+def test_a_default_that_the_text_has_changed_proves_nothing(
+    check, model, errors, usual, general, between
+):
+    def status(line, again=""):
+        return check(f"{model}${errors}$\n\n{between}\n\n{again}$${line}$$").statements[-1].status
+
+    assert status(usual) != "proved"
+    assert status(general) == "proved"
+    assert status(usual, f"# Anew\n\n{model}") == "proved"
+
+
+def test_errors_that_only_words_call_heteroskedastic_are_not_the_usual_ones(check):
+    report = check(f"{LINE}The errors are heteroskedastic. $${SLOPE_VARIANCE}$$")
+    assert report.statements[-1].code == "special-case"
+
+
+def test_in_marking_the_error_is_never_redefined_as_the_residual(check):
+    report = check(f"{MATRIX}\n$$u = My$$\n$$X'u = 0$$", strict=True)
+    assert report.faults[0].line == 2 and report.statements[-1].status != "proved"

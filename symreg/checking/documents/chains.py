@@ -54,7 +54,7 @@ _GIVEN_X = re.compile(
 _TRANSPOSE = re.compile(r"'|\^\s*\{?\s*(?:T|\\top|\\prime|\\intercal)")
 _SIGMA = re.compile(r"\\Sigma(?![a-z]|[^=+]*?_\s*\{?[ijt]\b)")  # with no index after it
 _ENOUGH = 5000  # characters of a chain, to tell what kind it is
-_THOUSANDS = re.compile(r"\d,\d{3}(?!\d)")
+_IN_NUMBER = re.compile(r"\d(?:,\d|\.\\(?:overline|bar|dot))")
 
 
 @dataclass(eq=False)
@@ -238,12 +238,11 @@ def _pieces(formula: MathSpan, row: Row) -> Iterator[list[Side] | str]:
 
 def _breaks(row: Row, at: int, unbalanced: bool) -> bool:
     text = row[at].text
+    around = "".join(each.text[:9] for each in row[max(0, at - 1) : at + 2]) if text in ",." else ""
     if text == ",":
-        around = "".join(lexeme.text for lexeme in row[max(0, at - 1) : at + 5])
-        return not unbalanced and not _THOUSANDS.match(around)
-    if text == ".":  # a full stop, unless it is in 0.5 or in ...
-        around = "".join(lexeme.text[0] for lexeme in row[max(0, at - 1) : at + 2])
-        return not re.search(r"\.[\d.]", around)
+        return not (unbalanced or _IN_NUMBER.match(around))
+    if text == ".":  # a full stop, unless it is in a number or in ...
+        return not (_IN_NUMBER.match(around) or re.search(r"\.[\d.]", around))
     return text in _BREAKS or bool(_ARROW.fullmatch(text)) or text.startswith(PROSE)
 
 

@@ -1,6 +1,6 @@
 """Matrices that are written out are worked entry by entry, with those that earlier lines gave."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from symreg.checking import arithmetic, prose
@@ -22,7 +22,6 @@ from symreg.verification.setups import build
 
 Factors = tuple[str, ...]
 MAX_ENTRIES = 1000  # of one link, which then takes about a second
-_WRONG = "an entry is wrong"
 
 
 def of_numbers(step: Step) -> Finding | None:
@@ -30,7 +29,7 @@ def of_numbers(step: Step) -> Finding | None:
     link = step.as_written
     if link.operator != "=" or not (has_array(link.tree) and is_numeric(link.tree)):
         return None
-    findings = map(_arithmetic, _entries(outline(link.left), outline(link.right)))
+    findings = _placed(map(_arithmetic, _entries(outline(link.left), outline(link.right))))
     return max(findings, key=lambda x: (x.is_fault, x.status != "proved"), default=None)
 
 
@@ -45,7 +44,8 @@ def of_entries(step: Step) -> Finding | None:
     if not has_array(left) or letters_in(left) != letters_in(right) or not _is_plain(left, right):
         return None
     entries = _entries(left, right)
-    faults = [x for x in map(_arithmetic if is_numeric(left) else _algebra, entries) if x.is_fault]
+    findings = _placed(map(_arithmetic if is_numeric(left) else _algebra, entries))
+    faults = [each for each in findings if each.is_fault]
     return faults[0] if faults and 2 * len(faults) <= len(entries) + 1 else None
 
 
@@ -95,12 +95,17 @@ def _entries(left: Node, right: Node) -> Sequence[Relation]:
 
 def _arithmetic(entry: Relation) -> Finding:
     """A lone number on the left is worked out too, by a transpose."""
-    found = arithmetic.judge(Relation(Add((entry.left,)), "=", entry.right), is_exact=False)
-    return found._replace(message=_WRONG) if found.is_fault else found
+    return arithmetic.judge(Relation(Add((entry.left,)), "=", entry.right), is_exact=False)
+
+
+def _placed(findings: Iterable[Finding]) -> Iterator[Finding]:
+    for place, each in enumerate(findings, 1):
+        message = f"entry {place}, counting along the rows, is wrong"
+        yield each._replace(message=message) if each.is_fault else each
 
 
 def _algebra(entry: Relation) -> Finding:
     with suppress(SymregError):
         if found := build(NO_MODEL, ()).decide(entry, expected=True).counterexample:
-            return Finding("false", _WRONG, None, plain_text(describe(found)))
+            return Finding("false", "", None, plain_text(describe(found)))
     return Finding("undecided", "")

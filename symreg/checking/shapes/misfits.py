@@ -106,7 +106,7 @@ def _followed(items: Sequence[object], typing: Typing) -> Iterator[Misfit]:
 def _is_exempt(chain: RelationChain) -> bool:
     """Beside an index t, the t of dᵗ is no transpose."""
     has_power = _POWER_OF_T.search(chain.text) and _INDEX_T.search(chain.text)
-    return bool(has_power) or prose.is_mistake(chain)
+    return bool(has_power) or prose.is_mistake(chain) or prose.has_square_design(chain)
 
 
 def _of_chain(chain: RelationChain, ledger: Ledger) -> Iterator[Misfit]:
