@@ -82,7 +82,7 @@ def _is_departure(subject: Subject, link: Link) -> bool:
 
 def departures(step: Step, proof: Reading) -> list[Link]:
     """The most general hypothesis for each departure that a proof has left out of account."""
-    given = () if proof.is_partial else proof.case.given
+    given = [each for each in proof.case.given if each not in proof.unread]
     left_out = {s: x.link for s, x in step.scope.departures().items() if x.link not in given}
     general = _OF_SCALARS if proof.case.dialect == "scalars" else _OF_MATRICES
     found = []

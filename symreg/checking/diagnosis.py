@@ -174,7 +174,7 @@ class Diagnosis:
         stated = [each.link for each in self.step.scope.departures().values()]
         others = (each for each in proof.case.given if each not in stated)
         wider = self.step.attempt(proof.case._replace(given=(*general, *others))).proof
-        if wider and not wider.is_partial:
+        if wider and not any(each in wider.unread for each in general):
             return None
         return Finding("special-case", "it may need the usual errors, but the text assumes others")
 

@@ -96,7 +96,7 @@ def _has_strange_setup(step: Step, reading: Reading) -> bool:
     is_standardised = prose.is_standardised(step.chain, scope.heading)
     errors = {x.base for x in step.link.names if x.base in ("ε", "u") and not x.accent}
     has_other_error = scope.error in ("ε", "u") and bool(errors - {scope.error})
-    return scope.is_strange or reading.is_partial or is_index or is_standardised or has_other_error
+    return any((scope.is_strange, reading.unread, is_index, is_standardised, has_other_error))
 
 
 # What the link looks like

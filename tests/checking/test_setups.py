@@ -247,3 +247,9 @@ def test_errors_that_only_words_call_heteroskedastic_are_not_the_usual_ones(chec
 def test_in_marking_the_error_is_never_redefined_as_the_residual(check):
     report = check(f"{MATRIX}\n$$u = My$$\n$$X'u = 0$$", strict=True)
     assert report.faults[0].line == 2 and report.statements[-1].status != "proved"
+
+
+def test_a_hypothesis_that_cannot_be_read_leaves_the_others_in_force(check):
+    text = rf"{MATRIX}$E(x) = x P(x)$ and $Var(u) = \sigma^2 \Omega$."
+    report = check(text + r"$$Var(Pu) = \sigma^2 P \Omega P'$$")
+    assert report.statements[-1].status == "proved"

@@ -23,7 +23,7 @@ def read_atoms(link: Link, case: Scenario) -> ScalarReading:
     claim, premises = eliminated(equation(link), [*map(equation, case.premises)])
     bound = (frozenset[t.Name](), frozenset[t.Name]())
     setup = build(NO_MODEL, tuple(premises))
-    return ScalarReading(case, claim, {}, bound, (), False, {}, setup, NO_MODEL)
+    return ScalarReading(case, claim, {}, bound, (), (), {}, setup, NO_MODEL)
 
 
 def equation(link: Link) -> t.Relation:

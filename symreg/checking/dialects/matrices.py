@@ -210,7 +210,7 @@ def read_matrices(link: Link, case: Scenario, glossary: Glossary, choose: Choice
         choose.made,
         by_side(left, right, (x for x in glossary.defining(link.names) if not glossary.find(x))),
         tuple(assumed),
-        len(kept) < len(stated),
+        tuple(each for each in stated if each not in kept),
         {claim.model.estimate: claim.model.coefficients},
         replace(claim, given=(*claim.given, *facts, *case.facts)),
         glossary.matrices.coefficient,

@@ -74,7 +74,7 @@ class Reading(ABC):
     choices: Mapping[str, str]
     unbound: tuple[frozenset[Name], frozenset[Name]]  # the letters of each side that mean nothing
     assumed: tuple[str, ...]  # in words or in symbols, beyond the model
-    is_partial: bool  # whether some of the setup could not be read
+    unread: tuple[Link, ...]  # the part of the setup that had to be left out
     estimates: Mapping[Term, Term]  # each with its coefficient
 
     @abstractmethod

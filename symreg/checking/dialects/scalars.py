@@ -215,13 +215,13 @@ def read_scalars(link: Link, case: Scenario, glossary: Glossary, choose: Choices
     claim = moments.with_moments(links(trees[0], own)[0], model.setting, choose)
 
     hypotheses: list[t.Relation] = []
-    is_partial, bound = False, {*columns_of(model), *glossary.constants, *glossary.errors}
+    unread, bound = [], {*columns_of(model), *glossary.constants, *glossary.errors}
     for place, (tree, resolver) in enumerate(zip(trees[1:], others, strict=True)):
         try:
             read = _hypotheses(links(tree, resolver)[0], model.setting.random)
             build(model, for_every_observation([*hypotheses, *read]))
         except SymregError:
-            is_partial = True
+            unread.append(stated[place])
             continue
         hypotheses += read
         if place < len(case.given):
@@ -247,7 +247,7 @@ def read_scalars(link: Link, case: Scenario, glossary: Glossary, choose: Choices
         choose.made,
         by_side(left, right, defining),
         tuple(assumed),
-        is_partial,
+        tuple(unread),
         estimates,
         setup,
         names.fit,
@@ -281,7 +281,7 @@ def _read_algebra(link: Link, case: Scenario, glossary: Glossary) -> ScalarReadi
         claim, premises = eliminated(claim, premises)
         premises += moments.uncorrelated_variables(claim)
     assumed, setup = tuple(map(unicode, premises)), build(NO_MODEL, tuple(premises))
-    return ScalarReading(case, claim, {}, (left, right), assumed, False, {}, setup, NO_MODEL)
+    return ScalarReading(case, claim, {}, (left, right), assumed, (), {}, setup, NO_MODEL)
 
 
 def eliminated(
