@@ -111,7 +111,14 @@ def _is_function_anyway(name: Identifier, inside: Node) -> bool:
         return any(item and item.is_bare and item.base[-1] in "yY" for item in items)
     if name.base == "t":  # a quantile, such as t(n − 2), and not t²(n − 2)
         return not name.power
-    return name.base in ("E", "χ") or (name.base in ("f", "g") and not name.sub)
+    is_function = name.base in ("E", "χ") or (name.base in ("f", "g") and not name.sub)
+    return is_function or is_at_number(name, inside)
+
+
+def is_at_number(name: Identifier, inside: Node) -> bool:
+    """The autocovariance γ(0). But the coefficient in β(2) has a value of its regressor put in."""
+    is_greek = not name.base.isascii() and name.base not in "αβ"
+    return is_greek and not (name.sub or name.power) and inside.text.isdecimal()
 
 
 def _needs_brackets(node: Node) -> bool:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
-from symreg.kernel.terms import UNIT, Call, Index, Name, Named, Pow, Term, substitute
+from symreg.kernel.terms import UNIT, Call, Index, Name, Named, Pow, Term, substitute, walk
 from symreg.model.estimators import Estimator
 from symreg.model.statistics import sqrt
 from symreg.names.quantities import root_of
@@ -135,6 +135,10 @@ class Definitions(Generic[Defined]):
             raise call.argument.error(f"{call.function.base} was defined with other arguments")
         changes = dict(zip(parameters, map(names.read, arguments), strict=True))
         for old, new in list(changes.items()):
+            if old != new and not _is_written_in(value, old):
+                raise call.argument.error(
+                    f"{call.function.base} is not defined for other arguments"
+                )
             if isinstance(old, Pow) and old != new:  # a function of σ² may be written with σ
                 changes[old.base] = sqrt(new)
         return substitute(value, changes)
@@ -153,6 +157,12 @@ class Definitions(Generic[Defined]):
         if (key, names.fit) not in self._values:
             raise name.node.error(f"the definition of {name.base} could not be read")
         return self._values[key, names.fit]
+
+
+def _is_written_in(function: Term, parameter: Term) -> bool:
+    """The x of T(x) = Σxᵢ is not, and so nothing can be put in its place."""
+    letter = parameter.base if isinstance(parameter, Pow) else parameter
+    return letter in walk(*function.children, stop=Named if letter.free else ())
 
 
 def _read(head: Head, body: Node, outer: Resolver) -> tuple[Term, list[Term]]:
