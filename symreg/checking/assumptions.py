@@ -153,7 +153,7 @@ def _of_moment(function: str, inside: Node | None, step: Step) -> Subject | None
     factors = _factors(inside) if inside else []
     names = [identifier(each.parts[0] if each.kind == "transpose" else each) for each in factors]
     letters = frozenset(_variable(name, step) if name else "" for name in names)
-    if "" in letters or not 0 < len(factors) <= (1 if function in ("Var", "V") else 2):
+    if "" in letters or not 0 < len(factors) <= (1 if function[:1] in ("V", "v") else 2):
         return None
     if letters - {"ε"} and len(letters) > 1:
         return Subject("product", letters) if function != "plim" or "ε" in letters else None

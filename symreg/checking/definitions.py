@@ -1,5 +1,7 @@
 """The links that give a symbol its meaning, which always beats ours."""
 
+from collections.abc import Sequence
+
 from symreg.checking import prose
 from symreg.checking.dialects.glossary import Entry
 from symreg.checking.dialects.links import (
@@ -114,6 +116,8 @@ def define(found: Head, body: Node | None, step: Step, borrowed: bool = False) -
     is_recursive = found.parameters and any(each.base == found.name.base for each in names)
     if is_recursive or any(Head(each).key == found.key for each in names):
         return None
+    if not all(_has_parameter(names, each) for each in found.parameters):
+        body = None  # P(heads) = θ says nothing of P(tails)
     reading = body and step.alone(body)
     if isinstance(reading, ScalarReading) and averages_fixed(
         reading.setup.setting, reading.claim.left
@@ -127,6 +131,12 @@ def define(found: Head, body: Node | None, step: Step, borrowed: bool = False) -
     borrowed = earlier.is_borrowed if earlier else borrowed
     glossary.entries[found.key] = Entry(found, body, glossary.section, is_matrix, borrowed)
     return Finding("definition", f"of {name}" if body else f"of {name}, which cannot be read")
+
+
+def _has_parameter(names: Sequence[Identifier], parameter: Node) -> bool:
+    """In S(β) = u′u, the errors have it."""
+    base = written(parameter)[0].base
+    return any(each.base == base or (base in "βb" and each.base in "εue") for each in names)
 
 
 def is_own(side: Node | str, step: Step) -> bool:

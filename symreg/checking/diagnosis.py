@@ -8,7 +8,6 @@ from typing import get_args
 from symreg.checking import definitions, models, prose, special_cases
 from symreg.checking.assumptions import departures, without_defaults
 from symreg.checking.dialects.links import (
-    has_matrices,
     is_lone,
     is_numeric,
     letters_in,
@@ -22,7 +21,7 @@ from symreg.checking.findings import Finding
 from symreg.checking.outcomes import Outcome, readings
 from symreg.checking.repairs import Repair, Repairer
 from symreg.checking.steps import Step
-from symreg.checking.suppressions import Suppression, suppressions, unmatched
+from symreg.checking.suppressions import Suppression, may_cancel, suppressions, unmatched
 from symreg.errors import SymregError
 from symreg.kernel.matrices.terms import Matrix
 from symreg.kernel.terms import PI, Derivative, Moment, N, Number, Pow, Relation, walk
@@ -58,13 +57,13 @@ class Diagnosis:
             return self.of_default(widest.proof) or _special(widest.proof)
         outcome = widest if widest.refuted and not widest.undecided else step.outcome
         is_refuted = outcome.refuted and not outcome.undecided
-        # It may still follow from its premises, or from the side that is unread.
-        is_open = found and ((step.premises and step.is_spent) or step.is_bridged)
+        is_open = found and step.is_bridged  # it may still follow from the side that is unread
         repair = self._any_repair(outcome, found) if is_refuted and not is_open else None
         if found and not repair:
             may_redefine = is_refuted or definitions.is_own(step.link.left, step)
             return (may_redefine and self._other_role()) or self._suppressed(found[0])
-        if held := special_cases.proof(step, reading, only_said=repair is not None):
+        renewed = replace(step) if repair else step  # no report rests on having run out of work
+        if held := special_cases.proof(renewed, reading, only_said=repair is not None):
             return self.of_default(held) or _special(held)
         doubts = [doubt for each in (*step.outcomes, widest) for doubt in each.undecided]
         if doubts and not repair:
@@ -100,13 +99,14 @@ class Diagnosis:
         step = self.step
         barred = {kind for suppression in found for kind in suppression.barred}
         before, after = outcome.refuted[0].unbound
-        is_cancelled = step.is_derivation and after <= before and not has_matrices(step.link.tree)
-        if unmatched(step, outcome.refuted[0]) and not is_cancelled:  # only a mistaken name counts
-            barred |= {*get_args(Kind)} - {"name", "hat"}
+        if unmatched(step, outcome.refuted[0]) and not may_cancel(step, outcome.refuted[0]):
+            barred |= {*get_args(Kind)} - {"name", "hat"}  # only a mistaken name counts
         if found and not step.is_derivation:  # a new result may well have other letters
             barred.update(["letter", "factor", "extra"] if before or after else ["letter"])
         if _has_squared_projection(outcome.refuted[0]):
             barred.add("power")
+        if (before or after) and {name.base for name in step.link.names} <= {*"HMP"}:
+            barred |= {*get_args(Kind)}  # PP₀ = P₀P, as words say that one space holds the other
         if definitions.is_borrowable(step):  # then other variables are another meaning
             barred |= {*get_args(Kind)} - {"mark", "inverse", "power"}
         others = [x.reading for x in step.outcomes if x.refuted and x is not step.outcome]

@@ -183,6 +183,8 @@ def _inverted(term: Term) -> Iterator[Term]:
             yield base if exponent == t.ONE else t.Pow(base, exponent)
         case t.Pow(base, t.Div() as exponent):
             yield t.Pow(base, -exponent)
+        case t.Mul((scale, *factors)) if has_matrices(*factors[1:]) and not has_matrices(scale):
+            yield from (inverse(term), scale * inverse(t.Mul(tuple(factors))))
         case t.Add() | t.Mul() | t.Named() | Matrix() if has_matrices(term):
             yield inverse(term)
 
@@ -231,6 +233,8 @@ def _powers(term: Term) -> Iterator[Term]:
             yield from (t.Pow(replace(term, body=base), power), term**2, t.Call("sqrt", term))
         case t.Named(t.Name(sup="2")) | t.Div() | t.Mul():
             yield t.Call("sqrt", term)
+        case t.Add((first, t.Neg(t.Pow(base, t.Number(2))))) if first == t.ONE:
+            yield from (term**2, t.Call("sqrt", term), (first - base) ** 2)
         case t.Named() | t.Symbol() | t.Element() | t.Add() | t.Fold() | t.Moment():
             yield term**2
             yield from [t.Call("sqrt", term)] if not term.free else ()

@@ -127,7 +127,9 @@ def matrix_equation(left: Node, right: Node) -> MatrixEquation | None:
     data, coefficient = terms[0][0], _coefficient(terms[0][1])
     is_primed = data.kind == "transpose"
     design = identifier(data.parts[0] if is_primed else data)
-    if not (design and coefficient) or response.base not in "yY" or response.label not in _INDICES:
+    if not (design and coefficient) or response.label not in _INDICES:
+        return None
+    if response.base not in ("yYt" if design.base == "Φ" else "yY"):  # t is for targets
         return None
     is_data = design.base.isupper() or (design.base in "xzw" and (response.sub or is_primed))
     is_marked = any(name.accent or name.tag for name in (response, error, design, coefficient))

@@ -15,7 +15,7 @@ CODES: dict[str, Status] = table(
     {
         "proved arithmetic": "proved",
         "false formula only-at-estimates only-by-default wrong-arithmetic": "refuted",
-        "bracket coefficient index no-value shape": "malformed",
+        "bracket coefficient index no-value shape units": "malformed",
         "definition": "definition",
         "model assumption denied supposed": "assumption",
         "undecided": "undecided",

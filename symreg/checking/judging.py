@@ -8,17 +8,19 @@ from symreg.checking.assumptions import assumption
 from symreg.checking.diagnosis import Diagnosis
 from symreg.checking.dialects.conventions import AT_ESTIMATES
 from symreg.checking.dialects.glossary import Entry
-from symreg.checking.dialects.links import Link, has_array, is_numeric
-from symreg.checking.dialects.reading import Reading
+from symreg.checking.dialects.links import Link, has_array, is_lone, is_numeric, unconditioned
+from symreg.checking.dialects.reading import Reading, Scenario
 from symreg.checking.documents.chains import RelationChain, Side
 from symreg.checking.equations import model_equation, normal_mean
 from symreg.checking.expectations import arrays
 from symreg.checking.expectations.consequences import of_consequence
 from symreg.checking.expectations.estimates import of_estimate
 from symreg.checking.expectations.formulas import of_formula
+from symreg.checking.expectations.intervals import of_interval
 from symreg.checking.findings import Finding
 from symreg.checking.scope import Scope
 from symreg.checking.steps import Step
+from symreg.checking.units.clashes import of_units
 from symreg.kernel.terms import UNIT, Fold, Relation, walk
 from symreg.names.matrices import ShapeMismatch
 from symreg.notation.errors import CoefficientError
@@ -43,6 +45,8 @@ def judge(chain: RelationChain, scope: Scope) -> Iterator[Finding]:
         step, earlier = Step(chain, scope, anchor, side), _entry(chain, scope)
         unseen = (previous, side) if previous is chain.sides[0] else (side,)
         finding = _of_link(step, unseen, Diagnosis(step, anchor in vouched, before_slip))
+        if step.has_trees and not before_slip:
+            finding = of_units(step, finding) or finding
         if finding.status == "proved" and anchor is not previous:
             finding = Finding("bridged", "it agrees with an earlier side, but the last is unread")
         yield finding
@@ -69,7 +73,8 @@ def _of_link(step: Step, unseen: Sequence[Side], diagnosis: Diagnosis) -> Findin
     """Its shapes, then its role or its proof. Where those leave room for a slip, weaker tests."""
     if stray := _unbalanced(unseen):
         return stray
-    if step.has_trees and not prose.is_denied(step.chain) and (worked := arrays.of_numbers(step)):
+    worked = arrays.of_numbers(step) if step.has_trees else of_interval(step)
+    if worked and not prose.is_denied(step.chain):
         return worked
     misfit = None if diagnosis.before_slip else conformity.of_sides(unseen, step)
     if misfit and misfit.help:
@@ -212,8 +217,8 @@ def _of_claim(step: Step, diagnosis: Diagnosis) -> Finding:
         return Finding("denied", "the text does not assert it") if is_meant else worked
     if _is_range(link):
         return Finding("condition", "it is a condition")
-    if step.proof and any(_is_alike(link, each) for each in step.proof.case.premises):
-        return Finding("supposed", "it repeats a premise")
+    if step.proof and (restated := _restatement(step, step.proof.case)):
+        return restated
     if step.proof and not (step.proof.case.remark and prose.is_denied(step.chain)):
         doubt = diagnosis.of_coincidence(step.proof) or diagnosis.of_default(step.proof)
         doubt = doubt or diagnosis.of_vanishing(step.proof) or diagnosis.of_departure(step.proof)
@@ -227,6 +232,19 @@ def _defined_unread(step: Step) -> Finding | None:
     if isinstance(error, ShapeMismatch) and step.right not in step.scope.misfits:
         return definitions.explicit(step) or definitions.redefinition(step)
     return definitions.explicit(step) if found and found.parameters else None
+
+
+def _restatement(step: Step, case: Scenario) -> Finding | None:
+    """The finding for a link that holds only because the text or a default has said so."""
+    link, sides = step.link, (step.link.left, step.link.right)
+    if any(_is_alike(link, each) for each in (*case.premises, *case.given)):
+        return Finding("supposed", "it repeats a premise")
+    entries = filter(None, map(step.scope.glossary.find, link.names))
+    if all(map(is_lone, sides)) and any(each.body and is_lone(each.body) for each in entries):
+        return Finding("definition", "it repeats a definition")
+    if len({*map(spell, sides)}) > len({spell(unconditioned(each)) for each in sides}):
+        return Finding("assumption", "it says that a condition does not matter")
+    return None
 
 
 def _is_alike(link: Link, other: Link) -> bool:

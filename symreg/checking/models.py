@@ -133,6 +133,8 @@ def _adopt_matrices(equation: MatrixEquation, link: Link, scope: Scope) -> Findi
     scope.is_strange = False
     scope.enter_matrices(equation.error)
     _forget({equation.design, "y", "Y", equation.error}, scope)
+    if (response := head(link.left)) and response.name.base not in "yY":
+        scope.glossary.entries[response.key] = Entry(response, parse("y"), is_matrix=True)
     return Finding("model", "the linear model, in matrices")
 
 

@@ -37,7 +37,7 @@ _SUPPOSED = words(
     r"constraints?|subject to|s\.t\.|such that|consider|alternative|another|instead",
     r"needs?|must|satisf\w+|moment conditions?|assumptions?",
 )
-_CASE = words(r"if|iff|when(?:ever)?|unless|case")
+_CASE = words(r"if|iff|when(?:ever)?|unless|(?<!er )case")
 _LISTING = re.compile(r"\W*(?:and|or)?\W*")
 _DEFINING = re.compile(r"(?i)(?:\b(?:let|define|denote)\b[^.]{0,60}|^\W*write\W*)$")
 _DEFINING_SIGNS = (":=", r"\coloneqq", r"\triangleq")
@@ -131,9 +131,10 @@ _OTHER_ERRORS = words(r"(?<!if the )errors are (?:now )?(?:heteros[ck]edastic|au
 _SQUARE = re.compile(r"X\W* is square")
 _STANDARDISED = words(r"normali[sz]\w+|standardi[sz]\w+|z-scores?")
 _PROPERTIES = {
-    "symmetric": words(r"symmetr\w+|idempotent|definite|quadratic forms?"),
+    "symmetric": words(r"symmetr\w+|idempotent|definite|quadratic forms?|precision matrix"),
     "orthogonal": re.compile(
-        r"(?i)ortho(?:gonal|normal) (?:matri|\$)|\$ orthogonal|SVD|singular value|spectral|eigendec"
+        r"(?i)ortho(?:gonal|normal) (?:matri|col|\$)|\$ orthogonal"
+        r"|SVD|singular value|spectral|eigendec"
     ),
 }
 

@@ -10,7 +10,7 @@ from symreg.checking.dialects.reading import Kind, Reading, Screen
 from symreg.checking.documents.chains import Side
 from symreg.checking.edits import Edit, edits
 from symreg.checking.steps import Step
-from symreg.kernel.matrices.terms import Blocks, Identity, has_matrices
+from symreg.kernel.matrices.terms import Blocks, Identity, Matrix, has_matrices
 from symreg.kernel.terms import (
     ONE,
     ZERO,
@@ -35,6 +35,7 @@ MAX_EDITS, MAX_PROOFS = 200, 6  # for each side
 _MAX_UNDECIDED = 2  # of those proofs, since each spends all its work
 # Beside a 0, these could make anything true: ȳ for yᵢ, or Σeᵢ for Σeᵢ².
 _EMPTYING: frozenset[Kind] = frozenset({"bar", "power", "name", "letter", "factor", "extra"})
+_CLOSED = (Named, Identity, Matrix)  # whose values and sizes are not written
 
 
 class Repair(NamedTuple):
@@ -146,7 +147,7 @@ def _is_fair(first: Term, second: Term) -> bool:
     """To write the same on both sides is no repair, nor is to give a name in terms of itself."""
     pairs = ((first, second), (second, first))
     is_circular = any(
-        isinstance(x, Named | Symbol) and x in walk(y, stop=(Named, Identity)) for x, y in pairs
+        isinstance(x, Named | Symbol) and x in walk(y, stop=_CLOSED) for x, y in pairs
     )
     return _as_read(first) != _as_read(second) and not is_circular
 
@@ -160,6 +161,8 @@ def _as_read(term: Term) -> list[Term]:
             return 2 * _as_read(base)
         case Sum(index, body):
             return [index, *_as_read(body)]
+        case Limit():
+            return _as_read(term.children[0])
     return [term]
 
 

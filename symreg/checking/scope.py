@@ -21,6 +21,7 @@ from symreg.checking.documents.chains import Side
 from symreg.checking.documents.scanning import Comment, MathSpan
 from symreg.checking.hypotheses import VARIANCE, Hypotheses, Hypothesis, Subject, foreign, letters
 from symreg.checking.shapes.misfits import Misfit
+from symreg.checking.units.ledger import Ledger
 from symreg.errors import SymregError
 from symreg.model.specification import Model
 from symreg.names.columns import columns_of
@@ -46,6 +47,7 @@ class Scope:
         self.hatted_links: float = 0  # proved links with hats, until one does without them
         self.properties: set[str] = set()  # that this section says its matrices have
         self.misfits: dict[Side, Misfit] = {}  # of the whole document
+        self.units = Ledger()
         self.has_counts = False  # whether k or p has been written
         self.formulas = 0
         self.slip: tuple[int, Reading] | None = None  # the last fault, with its formula
@@ -216,7 +218,8 @@ class Scope:
         is_marked = has_matrices(link.tree)
         is_scalar = any(map(_is_scalars_own, link.tree.walk()))
         is_named = self.scheme.stated and bool(columns_of(self.scheme.regression))
-        if is_named and is_scalar and not has_matrices(unconditioned(link.tree)) and is_marked:
+        is_given = is_marked and not has_matrices(unconditioned(link.tree))
+        if is_given and is_scalar and (is_named or not self.glossary.matrices.is_partitioned):
             return ["scalars", "columns"]  # as E[β̂₁ | X] is, with a bold X
         if is_marked or (any(entry.is_matrix for entry in needed) and not is_scalar):
             has_blocks = has_array(link.tree)

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import chain
 
 from symreg.checking import prose
-from symreg.checking.dialects.links import written
+from symreg.checking.dialects.links import Link, is_lone, letters_in, written
 from symreg.checking.dialects.matrices import MatrixReading
 from symreg.checking.dialects.reading import Reading, Scenario
 from symreg.checking.dialects.shorthand import run_on
@@ -20,6 +20,7 @@ from symreg.kernel.matrices.terms import Identity, Transpose
 from symreg.kernel.terms import ONE, ZERO, Collection, Fold, Index, Named, Relation, walk
 from symreg.model.regression import Regression
 from symreg.model.statistics import mean
+from symreg.notation.identifiers import spell
 
 _ORIGIN = words(r"the origin|(?:no|without(?: an| the| a)?|zero)[ -](?:intercept|constant)")
 _CONSTANT = words(
@@ -27,7 +28,7 @@ _CONSTANT = words(
     r"null model|reduced model",
 )
 _NULL = re.compile(
-    r"H_\{?0|null|(?:[$:(\[]|\\[ ,;]|^)\s*\\beta(_\{?[12]\}?)?\s*=\s*0", re.MULTILINE
+    r"H_\{?0|null|(?:[$:(\[]|\\[ ,;]|^)\s*\\beta(_\{?[12]\}?)?\s*=\s*0(?!\.\d)", re.MULTILINE
 )
 _CENTRED = words(r"(?:re)?cent(?:er|r)\w*|(?:de-?)?means?\w*|deviations?")
 _WEIGHTED = words(r"weighted (?:least|regression|resid\w+|sum of)|WLS|weights")
@@ -90,7 +91,8 @@ def proof(step: Step, reading: Reading, only_said: bool) -> Reading | None:
     )
     cases = [each for each, is_said in found if is_said or not only_said]
     if prose.is_conditional(step.chain) or not only_said:
-        recent = tuple(each.link for each in step.premises[-_MAX_PREMISES:])
+        premises = (each.link for each in step.premises[-_MAX_PREMISES:])
+        recent = tuple(x for x in premises if not (only_said and _would_vanish(x, link)))
         groups = dict.fromkeys([*((each,) for each in recent), recent])
         cases += [case._replace(premises=group) for group in groups if group]
     if case.scheme != scope.scheme:  # a letter of an earlier model may have a new use
@@ -106,6 +108,12 @@ def proof(step: Step, reading: Reading, only_said: bool) -> Reading | None:
     proofs = filter(None, (outcome.proof for outcome in outcomes))
     is_zero = reading.zero() in reading.claim.sides
     return next((each for each in proofs if is_zero or not (only_said and each.vanishes)), None)
+
+
+def _would_vanish(premise: Link, link: Link) -> bool:
+    """Under β₂ = 0, nobody would write a result in β₂."""
+    is_zero = is_lone(premise.left) and spell(premise.right) == "0"
+    return is_zero and letters_in(premise.left) <= letters_in(link.right)
 
 
 def _of_scalars(case: Scenario, text: str) -> Iterator[tuple[Scenario, bool]]:

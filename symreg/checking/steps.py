@@ -195,7 +195,8 @@ class Step:
         is_objective = "SS" in text and is_fixed and not self.scope.glossary.has_residuals
         own = (*self.scope.scheme.letters, self.scope.glossary.matrices.coefficient, ("α", ""))
         has_letter = not self.scope.letters(self.as_written).isdisjoint(base for base, _ in own)
-        is_unhatted = is_fixed and has_letter and not self.has_hats
+        written = {name.base for name in self.as_written.names}
+        is_unhatted = is_fixed and has_letter and not (self.has_hats or written >= {"b", "β"})
         forgiven = {
             "Var": _ESTIMATED_SIGMA.search(text),
             "coefficients": is_unhatted and not self._one_hat_short(),

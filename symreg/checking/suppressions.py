@@ -1,5 +1,6 @@
 """Reasons not to report a false link. A false alarm costs more than a missed slip."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -96,7 +97,9 @@ def _has_strange_setup(step: Step, reading: Reading) -> bool:
     is_standardised = prose.is_standardised(step.chain, scope.heading)
     errors = {x.base for x in step.link.names if x.base in ("ε", "u") and not x.accent}
     has_other_error = scope.error in ("ε", "u") and bool(errors - {scope.error})
-    return any((scope.is_strange, reading.unread, is_index, is_standardised, has_other_error))
+    is_unstated = scope.scheme.stated and not reading.case.scheme.stated
+    signs = (is_index, is_standardised, has_other_error, is_unstated)
+    return scope.is_strange or bool(reading.unread) or any(signs)
 
 
 # What the link looks like
@@ -110,7 +113,8 @@ def _is_data(step: Step, reading: Reading) -> bool:
     if link.operator == "∼" and is_lone(link.left) and len(written(link.right)) == 1:
         return bool(link.names[0].sub)  # in a simulation
     last = step.chain.sides[-1]
-    if last.text.isdecimal() and last.text != "0" and all(map(_is_plain_moment, sides)):
+    is_number = isinstance(last.tree, Node) and is_numeric(last.tree) and last.text != "0"
+    if is_number and all(map(_is_plain_moment, sides)):
         return True  # as in E[X] = E[Y] = 5
     has_entries = has_array(link.tree)
     is_own_value = any(reading.unbound) and reading.zero() not in reading.claim.sides
@@ -213,7 +217,16 @@ def _is_unmatched(step: Step, reading: Reading) -> bool:
     name = identifier(step.link.left)
     is_labelled = name is not None and name.power is not None and name.power.text.isalpha()  # ρˢ
     most = _MOST_UNMATCHED if step.is_derivation else 0
-    return has_meaning or is_labelled or len(letters) > most
+    return has_meaning or is_labelled or (len(letters) > most and not may_cancel(step, reading))
+
+
+def may_cancel(step: Step, reading: Reading) -> bool:
+    """Whether the letters of one side only may drop out, as d does from ad + a(x − d)."""
+    link, (before, after) = step.link, reading.unbound
+    counts = Counter(map(spelt, link.names))
+    is_repeated = all(counts[each] > 1 for each in before ^ after) and not reading.choices
+    is_plain = link.operator == "=" and is_repeated and not is_lone(link.left)
+    return not has_matrices(link.tree) and (after <= before if step.is_derivation else is_plain)
 
 
 def _is_undefined(step: Step, reading: Reading) -> bool:

@@ -138,6 +138,13 @@ def test_shapes_are_checked_where_the_line_cannot_be_judged(check, line):
         r"$$\tilde\beta_1 = c \hat\beta_1$$",
         r"The roots are $m = \sqrt d$ and $m = -\sqrt d$.",
         MATRIX + r"Here $X$ is square, so $$(X'X)^{-1} = X^{-1} (X')^{-1}$$",
+        r"$y = X\beta + u$, $P = X(X'X)^{-1}X'$, $P_0 = X_0(X_0'X_0)^{-1}X_0'$. $$PP_0 = P_0P$$",
+        r"$Y = A\theta + u$, $\tilde\theta = CY$, $D = C - (A'A)^{-1}A'$. "
+        r"$$Cov(\tilde\theta) = \sigma^2 CC'$$",
+        r"Let $b$ be the estimate from an $n \times p$ design $X$. $$\hat y'\hat y = b'X'Xb$$",
+        r"$q_i = \beta_1 + \beta_2 l_i + \beta_3 k_i + u_i$. We write them as $R\beta = r$.",
+        LINE + r"$$Cov(x, y) = \frac14 - \frac12 \cdot \frac13 = \frac1{12}$$",
+        MATRIX + r"We predict $E[y_i | x_i, \hat\theta] = \hat y_i$.",
         MATRIX + r"We draw $b_i \sim N(1, 0.5^2)$.",
     ],
 )
@@ -253,3 +260,60 @@ def test_a_hypothesis_that_cannot_be_read_leaves_the_others_in_force(check):
     text = rf"{MATRIX}$E(x) = x P(x)$ and $Var(u) = \sigma^2 \Omega$."
     report = check(text + r"$$Var(Pu) = \sigma^2 P \Omega P'$$")
     assert report.statements[-1].status == "proved"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$T(x) = \sum x_i$ $$T(x) = T(y)$$",
+        r"$h(y) = \bar y$ $$h(x) = h(y)$$",
+        r"$m(x) = a + c x_i$ $$m(1) = m(0)$$",
+        r"$P(A) = \theta$ $$P(B) = P(C)$$",
+        r"$T(\mathbf x) = \sum x_i$ $$T(\mathbf x) = T(\mathbf y)$$",
+        r"$$\gamma(0) (1 + a) = \gamma(0) (1 - a)$$",
+        MATRIX + r"$S(\beta) = u'u$ $$S(\hat\beta) = S(\beta)$$",
+        MATRIX + r"$S(b) = y'y + b'b$ $$\frac{\partial S(\hat\beta)}{\partial b} = 0$$",
+        MATRIX + r"$L(\sigma^2) = y'y/\sigma^2$ $$L(\sigma^2) = y'y/\sigma^4$$",
+        MATRIX + r"$b = (X'X)^{-1}X'y$ $$X\beta - Xb = X(b - \beta)$$",
+        LINE + r"$$E[y | x] = E[y]$$",
+        r"$Z = W$. $$W = Z$$",
+    ],
+)
+def test_a_line_is_not_proved_by_losing_what_it_says(check, text):
+    assert check(text).statements[-1].status != "proved"
+
+
+@pytest.mark.parametrize(
+    ("before", "line", "right", "wrong"),
+    [
+        (
+            MATRIX,
+            r"Var(\hat\beta_2) = \sigma^2 (X_2'M_1X_2)^{-1}",
+            "(X_2'M_1X_2)^{-1}",
+            "X_2'M_1X_2",
+        ),
+        (MATRIX, r"tr[(X'X)^{-1} X'X] = k", "= k", "= n"),
+        (MATRIX, r"\hat\beta = (X'WX)^{-1} X'Wy", "X'Wy", "X'y"),
+        (LINE, r"\hat\beta_1 x = d \hat\beta_1 + \hat\beta_1 (x - d)", "= d", "= -d"),
+        (r"$y = (a + u)/(1 - c)$", r"Var(y) = \frac{\sigma_u^2}{(1 - c)^2}", "(1 - c)", "1 - c"),
+        (
+            r"$J(w) = \|y - Xw\|^2 + \lambda \|w\|^2$",
+            r"w^* = (X'X + \lambda I)^{-1} X'y",
+            "+",
+            "-",
+        ),
+        (r"$J(w) = \|y - Xw\|^2$", r"\nabla^2 J(w) = 2 X'X", "2 X'X", "X'X"),
+        (
+            r"$y = X_1\beta_1 + X_2\beta_2 + u$, $X_1$ is $n \times p$ and $X_2$ is $n \times q$.",
+            r"tr(M_1) = n - p",
+            "- p",
+            "- q",
+        ),
+        ("So", r"0.54 \pm 2.021 \times 0.12 = (0.30, 0.78)", "0.78", "0.87"),
+        ("So", r"50 \pm 2 \times 3 = 50 \pm 6", r"\pm 6", r"\pm 9"),
+    ],
+)
+def test_a_slip_is_found_in_a_line_that_is_otherwise_passed(check, before, line, right, wrong):
+    assert not check(f"{before}\n\n$${line}$$").faults
+    slipped = check(f"{before}\n\n$${line.replace(right, wrong)}$$")
+    assert [each.line for each in slipped.faults] == [3]

@@ -11,7 +11,7 @@ from functools import lru_cache
 from symreg.checking.dialects.links import TREES, has_matrices, is_lone, is_word, letters_of
 from symreg.errors import SymregError
 from symreg.kernel.terms import Symbol
-from symreg.names.calls import bracketed
+from symreg.names.calls import bracketed, is_at_number
 from symreg.names.matrix_letters import spelt
 from symreg.names.matrix_syntax import core
 from symreg.names.standard import MOMENTS
@@ -102,7 +102,8 @@ def _factor(items: deque[Node]) -> Node:
     if word in ("σ", "s") and core(items[0]).text == r"\{":  # σ²{Y} is a variance
         return _called(item, items.popleft(), "Var")
     has_brackets = core(items[0]).kind == "group" and core(items[0]).text != "{"
-    if has_brackets and _takes(word, core(items[0]).parts[0]):
+    inside = core(items[0]).parts[0] if has_brackets else None
+    if inside and (_takes(word, inside) or (name and is_at_number(name, inside))):
         return _called(item, items.popleft(), word)
     if word in _FUNCTIONS and item.kind != "transpose" and not (word == "E" and sign.bold):
         return join("call", [item, _factor(items)], word)

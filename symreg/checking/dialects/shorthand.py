@@ -1,11 +1,11 @@
 """The ways of typing that notes have and `verify` has not, rewritten as those that it has."""
 
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from symreg.checking.dialects.glossary import Glossary
-from symreg.checking.dialects.links import TREES, is_lone, letters_of
-from symreg.names.calls import bracketed, is_random
+from symreg.checking.dialects.links import TREES, is_lone, letters_of, written
+from symreg.names.calls import bracketed, is_at_number, is_random
 from symreg.names.definitions import Key, key_of
 from symreg.names.matrix_syntax import core
 from symreg.names.standard import MOMENTS
@@ -20,6 +20,8 @@ def for_scalars(node: Node) -> Node:
     """Without the OLS of an estimate, and with Eₙ[a] as a mean."""
     if node.kind in ("sub", "sup") and spell(node.parts[1]) in ("OLS", "ols", "LS"):
         return for_scalars(node.parts[0])
+    if node.kind == "given" and any(x.accent for x in written(node.parts[1])):
+        raise node.error("a moment given an estimate is not read")
     if not node.parts:
         return node._replace(bold=False) if node.text in MOMENTS else node
     parts = list(map(for_scalars, node.parts))
@@ -97,8 +99,7 @@ def _with_calls(items: list[Node], glossary: Glossary) -> list[Node]:
         if done and _is_variance(done[-1], item):
             done[-1:] = [done[-1]._replace(kind="text", text="Var", parts=()), item]
         elif entry and entry.body and len(given) == len(entry.head.parameters):
-            names = filter(None, map(identifier, entry.head.parameters))
-            values = {key_of(x, "value"): _grouped(v) for x, v in zip(names, given, strict=True)}
+            values = dict(map(partial(_argument, entry.body), entry.head.parameters, given))
             body = _expanded(for_scalars(entry.body), glossary.without(entry), values)
             if entry.head.logged and [each.text for each in done[-2:-1]] != ["ln"]:
                 raise item.error("only the logarithm of this function is defined")
@@ -112,6 +113,16 @@ def _with_calls(items: list[Node], glossary: Glossary) -> list[Node]:
     return done
 
 
+def _argument(body: Node, parameter: Node, value: Node) -> tuple[Key, Node]:
+    """No other value can be put in for σ², nor for the β of S(β) = u′u or the x of T(x) = Σxᵢ."""
+    name = identifier(parameter)
+    assert name
+    is_written = {x.label for x in written(body) if x.base == name.base} == {name.label}
+    if (name.power or not is_written) and spell(value) != spell(parameter):
+        raise value.error(f"only {spell(parameter)} itself is read in this place")
+    return key_of(name, "value"), stem(value) if name.power else _grouped(value)
+
+
 def _is_variance(first: Node, second: Node) -> bool:
     """V(β̂) and σ²{β̂}"""
     is_sign = first.text == "V" or (spell(first) == "σ^2" and second.text == r"\{")
@@ -123,7 +134,10 @@ def _may_be_function(name: Identifier, argument: Node) -> bool:
     """Such as g(β) and β̂(λI). But σ̂²(X′X)⁻¹, X̂(X̂′X̂)⁻¹ and φₖ(y − a) are products."""
     if name.sub and core(argument).parts[0].kind == "sum":
         return False
-    return name.base in _FUNCTION_LETTERS or bool(name.accent and name.base in "βδθγ")
+    is_estimate = bool(name.accent and name.base in "βδθγ")
+    return (
+        name.base in _FUNCTION_LETTERS or is_estimate or is_at_number(name, core(argument).parts[0])
+    )
 
 
 def _with_squares(items: list[Node]) -> list[Node]:

@@ -106,6 +106,8 @@ def _looks_called(name: Identifier, following: Node | None, names: Resolver) -> 
     if group is None or group.text not in ("(", "[") or name.accent == "bar" or name.power:
         return False
     is_argument = group.parts[0].kind in ("list", "given") or bool(identifier(group.parts[0]))
+    if calls.is_at_number(name, group.parts[0]):
+        return True
     if name.base[1:] and not STANDARD.has_word(name.base):
         return True
     if name.sub:

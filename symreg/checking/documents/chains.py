@@ -41,6 +41,7 @@ _OBJECTIVE = re.compile(
 _ANNOTATION = re.compile(r"(?<!1)(?<!1\})_\s*\{[^{}]*\\times[^{}]*\}|\(\\#eq.*")
 _GRADIENT = re.compile(r"\\nabla\s*_\s*(\\[A-Za-z]+|\w|\{(?:[^{}]|\{[^{}]*\})*\})")
 _OF_ARGUMENT = re.compile(r"\\nabla\s*(?=[^_(\s][^(]{0,20}\(([^(),]+?)(?:\\right)?\))")  # ∇J(w)
+_HESSIAN = re.compile(r"\\nabla\^\{?2\}?\s*(?=[^_(\s][^(]{0,20}\(([^(),]+?)(?:\\right)?\))")
 _PRIMED = re.compile(r"([fgQSLJ])'(\((\\?[A-Za-z]+)\))")  # f′(b)
 _DIFFERENTIAL = re.compile(r"frac\{\s*d\s*(\w)\s*\}\{\s*\1\s*\}")  # dy/y
 _EITHER_INDEX = re.compile(r"\\sum\s*_\s*\{\s*i\s*\\neq?\s*j\s*\}")
@@ -162,6 +163,7 @@ def syntax(text: str) -> Node | SymregError:
     text = _EXTREME.sub(r"_{\1}", _EXAMPLE.sub(r"\1_{ \2 }", text))
     if _TRANSPOSE.search(text):
         text = _SIGMA.sub(r"\\bm Σ ", text)
+    text = _HESSIAN.sub(r"\\frac{\\partial^2}{\\partial \1 \\partial \1'}", text)
     text = _PRIMED.sub(r"\\frac{\\partial \1\2}{\\partial \3}", text)
     for gradient in (_GRADIENT, _OF_ARGUMENT):
         text = gradient.sub(r"\\frac\\partial{\\partial \1}", text)

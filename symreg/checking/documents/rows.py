@@ -10,7 +10,8 @@ from symreg.notation.symbols import SYMBOLS, Meaning
 
 Row = list[Lexeme]
 
-RELATIONS = {**symbols.RELATIONS, "→p": "→p", "→d": "→d"}  # each limit is made one lexeme
+_LIMITS = {"→p": "→p", "→d": "→d", r"\rightsquigarrow": "→d", r"\leadsto": "→d"}
+RELATIONS = {**symbols.RELATIONS, **_LIMITS}  # an arrow and its remark are made one lexeme
 PROSE = "\\prose "  # followed by the words
 OPERATORS = {r"\pm"} | {
     typed for typed, (kind, _) in SYMBOLS.items() if kind in ("SIGN", "OPERATOR")

@@ -14,6 +14,7 @@ _SUBSCRIPT = re.compile(r"[^_]*_\s*\{(?P<rows>[^{}]+?)\\times(?P<columns>[^{}]+)
 _IS = re.compile(r"\s*(?:is|be|has|of|denotes?|\(|:)[\w\s-]{0,40}")
 _NOUNS = "matrix|vector|design|Jacobian|derivative|weight"
 _MATRIX = re.compile(rf"(?!.*\band\b)[\w\s-]{{0,30}}(?:{_NOUNS})[\w\s-]{{0,20}}")
+_NAMED = re.compile(rf" (?:\w+ )?(?:{_NOUNS}) ")  # in "b comes from an n × k design X"
 
 
 class StatedShape(NamedTuple):
@@ -30,7 +31,9 @@ def stated_shapes(chains: Sequence[RelationChain | None]) -> Iterator[StatedShap
     if last.operator == "∈":
         yield from _shape(first, _SPACE.fullmatch(last.text))
     elif first is last and (size := _PRODUCT.fullmatch(first.text)):
-        if before and not before.sides[2:] and _IS.fullmatch(chain.formula.before):
+        if after and _NAMED.fullmatch(after.formula.before):
+            yield from _shape(after.sides[0], size)
+        elif before and not before.sides[2:] and _IS.fullmatch(chain.formula.before):
             yield from _shape(before.sides[0], size)
         elif after and _MATRIX.fullmatch(after.formula.before):
             yield from _shape(after.sides[0], size)

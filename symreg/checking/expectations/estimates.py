@@ -1,17 +1,18 @@
-"""A link that would be taken as given, but is one edit from what the text leads one to expect."""
+"""The definition of an estimate that is one edit from what the text leads one to expect."""
 
-from symreg.checking.dialects.links import Link, written
-from symreg.checking.dialects.reading import Kind, Reading, Scenario
+from symreg.checking.dialects.links import Link, has_matrices, written
+from symreg.checking.dialects.reading import Kind, Scenario
+from symreg.checking.documents.chains import syntax
 from symreg.checking.findings import Finding
 from symreg.checking.repairs import Repairer
 from symreg.checking.steps import Step
-from symreg.notation.identifiers import identifier, spell
+from symreg.notation.identifiers import Identifier, identifier, spell
 from symreg.notation.limits import INDICES
 from symreg.notation.syntax import Node, join, parse
 from symreg.report.terminal import plain_text
 
 # Each of these could turn a biased estimator, which the author means, into another.
-_TOO_EASY: tuple[Kind, ...] = ("hat", "variable", "name", "factor", "extra")
+_TOO_EASY: tuple[Kind, ...] = ("hat", "variable", "name", "extra")
 
 
 def of_estimate(step: Step) -> Finding | None:
@@ -19,14 +20,51 @@ def of_estimate(step: Step) -> Finding | None:
     name = identifier(step.link.left)
     if name is None or step.is_derivation or name.label in INDICES:
         return None
-    coefficient = _coefficient(step)
+    return _of_optimum(name, step) or _of_bias(name, step)
+
+
+def _of_optimum(name: Identifier, step: Step) -> Finding | None:
+    """One step of Newton's method, from any w, goes to the least of a quadratic J(w)."""
+    glossary = step.scope.glossary
+    heads = (each.head for each in glossary.entries.values() if each.body)
+    objectives = [x for x in heads if [*map(spell, x.parameters)] == [name.base]]
+    if not objectives or name.is_bare:
+        return None
+    prime = "'" if has_matrices(step.link.right) else ""
+    objective, point = objectives[-1].name.base, name.base
+    function = f"{objective}({point})"
+    gradient = rf"\frac{{∂ {function}}}{{∂ {point}}}"
+    hessian = rf"\frac{{∂^2 {function}}}{{∂ {point} ∂ {point}{prime}}}"
+    least = syntax(f"{point} - ({hessian})^{{-1}} {gradient}")
+    if not isinstance(least, Node):
+        return None
+    message = f"this is not where {objective} is least"
+    return _fault(message, Link(least, "=", step.link.right), step, tacit=True)
+
+
+def _of_bias(name: Identifier, step: Step) -> Finding | None:
+    """With every other variable fixed, each of the usual estimators has the coefficient as mean."""
+    coefficient, body = _coefficient(step), step.link.right
     if not (name.accent if name.base == coefficient else name.base == "b" and not name.is_bare):
         return None
+    if not any(each.base in "yY" and each.accent != "hat" for each in written(body)):
+        return None
+    if any(each.is_bare and each.base in "acd" for each in written(body)):  # new units, perhaps
+        return None
     number = name.label.partition(",")[0]
-    return _bias(parse(f"{coefficient}_{number}" if number.isdecimal() else coefficient), step)
+    target = parse(f"{coefficient}_{number}" if number.isdecimal() else coefficient)
+    mean = join(
+        "product", [Node("word", "E", (), body.start, body.end), join("group", [body], "[")]
+    )
+    return _fault(f"the mean of this is not {spell(target)}", Link(target, "=", mean), step)
 
 
-def _fault(message: str, reading: Reading, step: Step) -> Finding | None:
+def _fault(message: str, link: Link, step: Step, tacit: bool = False) -> Finding | None:
+    case = next(step.scope.scenarios(link))
+    outcome = step.attempt(Scenario(case.dialect, case.scheme, tacit=tacit), link)
+    if outcome.proof or outcome.undecided or not outcome.refuted:
+        return None
+    reading = outcome.refuted[0]
     repair = Repairer(step, reading, _TOO_EASY).mend(step.right)
     example = plain_text(reading.counterexample())
     return repair and Finding("false", message, repair.offset, example, str(repair))
@@ -36,22 +74,3 @@ def _coefficient(step: Step) -> str:
     scope = step.scope
     letter = scope.glossary.matrices.coefficient if scope.in_matrices else scope.scheme.letters[-1]
     return letter[0]
-
-
-def _word(text: str, place: Node) -> Node:
-    return Node("word", text, (), place.start, place.end)
-
-
-def _bias(target: Node, step: Step) -> Finding | None:
-    """With every other variable fixed, each of the usual estimators has the coefficient as mean."""
-    body = step.link.right
-    if not any(name.base in "yY" and name.accent != "hat" for name in written(body)):
-        return None
-    if any(each.is_bare and each.base in "acd" for each in written(body)):  # new units, perhaps
-        return None
-    link = Link(target, "=", join("product", [_word("E", body), join("group", [body], "[")]))
-    case = next(step.scope.scenarios(link))
-    outcome = step.attempt(Scenario(case.dialect, case.scheme), link)
-    if outcome.proof or outcome.undecided or not outcome.refuted:
-        return None
-    return _fault(f"the mean of this is not {spell(target)}", outcome.refuted[0], step)

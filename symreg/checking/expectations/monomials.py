@@ -49,12 +49,12 @@ def _factors(node: Node, power: Fraction) -> Iterator[Factor]:
     if degrees := _degrees(node):
         yield Factor("F", power)
         yield from (*_factors(degrees[0], power), *_factors(degrees[1], -power))
-    elif name and name.power and (exponent := _exponent(name.power)):
-        yield from _factors(_unpowered(node), power * exponent)
+    elif name and name.power and (raised := exponent(name.power)):
+        yield from _factors(_unpowered(node), power * raised)
     elif node.kind == "sup" and node.parts[0].kind == "norm":
         yield Factor("Σ" + plain(node), power)  # a sum of squares
-    elif node.kind == "sup" and (exponent := _exponent(node.parts[1])):
-        yield from _operand(node.parts[0], power * exponent)
+    elif node.kind == "sup" and (raised := exponent(node.parts[1])):
+        yield from _operand(node.parts[0], power * raised)
     elif node.kind == "product":
         yield from (each for part in _paired(node.parts) for each in _operand(part, power))
     elif node.kind == "frac":
@@ -95,13 +95,13 @@ def _degrees(node: Node) -> Sequence[Node]:
     return listed if len(listed) == 2 else ()
 
 
-def _exponent(node: Node) -> Fraction | None:
+def exponent(node: Node) -> Fraction | None:
     with suppress(ValueError, ZeroDivisionError):
         return Fraction(spell(node))
     return None
 
 
 def _unpowered(name: Node) -> Node:
-    if name.kind == "sup" and _exponent(name.parts[1]):
+    if name.kind == "sup" and exponent(name.parts[1]):
         return name.parts[0]
     return name._replace(parts=(_unpowered(name.parts[0]), *name.parts[1:]))

@@ -43,7 +43,7 @@ class Ledger:
         """xⱼ is a row of X in one line and a column in the next, and (AB)′ is about any A and B."""
         self._used.update(keys := letters_in(sides))
         self.forget([key for key in self.letters if key.marks == "j" and key not in self.stated])
-        if all(key.base in _GENERIC for key in keys):
+        if all(key.base in _GENERIC and key[:2] not in self._usual for key in keys):
             self.forget(keys)
         if self.carried.intersection(keys):
             self.carried.update(key for key in keys if key not in self.letters)

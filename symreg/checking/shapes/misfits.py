@@ -18,6 +18,7 @@ from symreg.checking.shapes.inference import ClashError
 from symreg.checking.shapes.ledger import Ledger, letters_in
 from symreg.checking.shapes.letters import Letter, Typing, letter
 from symreg.checking.shapes.rearrangements import rearranged
+from symreg.notation.identifiers import spell
 from symreg.notation.syntax import Node
 
 _POWER_OF_T, _INDEX_T = re.compile(r"\^\{?t\b"), re.compile(r"_(\{[^\\{}]*)?t\b")
@@ -120,7 +121,7 @@ def _of_chain(chain: RelationChain, ledger: Ledger) -> Iterator[Misfit]:
         ledger.forget([key for key in ledger.letters if key.base in "XY"])
     ledger.notice(trees.values())
     key = first and letter(first)
-    if first and key and key not in ledger.stated and not _is_estimate(first):
+    if first and key and key not in ledger.stated and _may_be_defined(first):
         ledger.forget([key])  # it may be defined anew
     previous = None
     for side, tree in trees.items():
@@ -136,8 +137,9 @@ def _of_chain(chain: RelationChain, ledger: Ledger) -> Iterator[Misfit]:
             previous = side if tree is side.tree else None
 
 
-def _is_estimate(name: Node) -> bool:
-    return any(node.kind == "accent" for node in name.walk())
+def _may_be_defined(name: Node) -> bool:
+    """Unlike an estimate, or the P² of P² = P."""
+    return not any(node.kind == "accent" for node in name.walk()) and "^2" not in spell(name)
 
 
 def _is_marked(tree: Node, ledger: Ledger) -> bool:

@@ -1,0 +1,1 @@
+"""Dimensional analysis: a true line holds in whatever units x and y are measured."""

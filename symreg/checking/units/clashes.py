@@ -1,0 +1,50 @@
+"""Each link teaches the units of its letters, or is a fault if one power would mend its own."""
+
+from collections.abc import Iterator
+
+from symreg.checking.dialects.links import Link, is_lone
+from symreg.checking.dialects.outlines import outline
+from symreg.checking.equations import matrix_equation, model_equation
+from symreg.checking.findings import Finding
+from symreg.checking.steps import Step
+from symreg.checking.units.inference import ClashError, name_of
+from symreg.checking.units.ledger import Ledger
+from symreg.notation.identifiers import Identifier
+
+_RELATIONS = ("=", "≈", "∼", "→d", "→p")
+_UNDOUBTED = ("proved", "model", "assumption", "supposed", "data", "special-case")
+
+
+def of_units(step: Step, finding: Finding) -> Finding | None:
+    """A clash that is no slip shows that its letters are not what they were."""
+    link, scope = step.as_written, step.scope
+    if finding.is_fault or finding.code == "denied" or link.operator not in _RELATIONS:
+        return None
+    is_model = model_equation(link.left, link.right) or matrix_equation(link.left, link.right)
+    if is_model and finding.code == "model":
+        scope.units = Ledger(name_of(outline(link.left)), _regressors(link))
+    if finding.code == "definition" and is_lone(link.left) and not link.names[0].accent:
+        scope.units.forget(link.names[:1])
+    if (clash := scope.units.learn(link)) is None:
+        return None
+    is_doubted = finding.code not in _UNDOUBTED and not _may_rename(link, clash)
+    if is_doubted and scope.units.is_mendable(link):
+        return Finding("units", str(clash), help="look for a lost square, root or inverse")
+    scope.units.forget(link.names)
+    return None
+
+
+def _may_rename(link: Link, clash: ClashError) -> bool:
+    """Whether it may give a letter a new meaning, as a model's equation or Σd² = Σd does."""
+    has_intercept = any(x.base in "αβγδπ" and x.label == "0" for x in link.names)
+    is_naming = is_lone(link.left) and clash.other is outline(link.left)
+    return has_intercept or is_naming or len({x.base for x in link.names} - {*"ijt"}) == 1
+
+
+def _regressors(model: Link) -> Iterator[Identifier]:
+    place = 0 if matrix_equation(model.left, model.right) else -1
+    for term in outline(model.right).each("sum"):
+        factors = (term.parts[0] if term.kind == "signed" else term).each("product")
+        data = factors[place].parts[0] if factors[place].kind == "transpose" else factors[place]
+        if factors[1:] and (name := name_of(data)):
+            yield name
