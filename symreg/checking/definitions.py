@@ -133,6 +133,14 @@ def define(found: Head, body: Node | None, step: Step, borrowed: bool = False) -
     return Finding("definition", f"of {name}" if body else f"of {name}, which cannot be read")
 
 
+def define_unread(step: Step) -> None:
+    """What the author defines by what we cannot read has none of its earlier meanings."""
+    side, found = step.left.tree, symbol(step.left.tree)
+    may_define = found and step.right.operator == "=" and not prose.is_denied(step.chain)
+    if found and may_define and (is_own(side, step) or is_new(side, step)):
+        define(found, None, step)
+
+
 def _has_parameter(names: Sequence[Identifier], parameter: Node) -> bool:
     """In S(β) = u′u, the errors have it."""
     base = written(parameter)[0].base

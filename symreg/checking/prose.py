@@ -129,7 +129,7 @@ _MORE_REGRESSORS = re.compile(
 _OTHER_ESTIMATOR = words(r"F?GLS|WLS|IV|2SLS|ridge")
 _OTHER_ERRORS = words(r"(?<!if the )errors are (?:now )?(?:heteros[ck]edastic|autocorrelated)")
 _SQUARE = re.compile(r"X\W* is square")
-_STANDARDISED = words(r"normali[sz]\w+|standardi[sz]\w+|z-scores?")
+_RECODED = words(r"normali[sz]\w+|standardi[sz]\w+|z-scores?|dummy")
 _PROPERTIES = {
     "symmetric": words(r"symmetr\w+|idempotent|definite|quadratic forms?|precision matrix"),
     "orthogonal": re.compile(
@@ -171,8 +171,9 @@ def names_other_estimator(chain: RelationChain) -> bool:
     return bool(_OTHER_ESTIMATOR.search(chain.formula.nearby))
 
 
-def is_standardised(chain: RelationChain, heading: str) -> bool:
-    return bool(_STANDARDISED.search(f"{heading} {chain.formula.nearby}"))
+def is_recoded(chain: RelationChain, heading: str) -> bool:
+    """Whether the variables may be standardised, or dummies."""
+    return bool(_RECODED.search(f"{heading} {chain.formula.nearby}"))
 
 
 # Does it need a later definition?

@@ -16,7 +16,7 @@ def state_shape(stated: StatedShape, scope: Scope) -> None:
     """That of X gives its letters their meanings. A size that is not n, k or 1 stays open."""
     name, glossary = stated.name, scope.glossary
     rows, columns = spell(stated.rows), spell(stated.columns)
-    if name.is_bare and name.base == glossary.matrices.design:
+    if name.is_bare and name.base in (glossary.matrices.design, "Φ"):
         _state_design(rows, columns, glossary)
         scope.in_matrices = True
     else:

@@ -82,6 +82,9 @@ class Step:
             return self.read_alone(side)
         return None
 
+    def is_readable(self, side: Side) -> bool:
+        return isinstance(side.tree, Node) and self.alone(side.tree) is not None
+
     def read_alone(self, side: Node) -> Reading:
         """In the dialects of the whole link, whose other side may show that it has matrices."""
         if side not in self._alone:

@@ -94,11 +94,11 @@ def _is_other_topic(step: Step, reading: Reading) -> bool:
 def _has_strange_setup(step: Step, reading: Reading) -> bool:
     scope = step.scope
     is_index = any(x.label in INDICES & scope.glossary.errors for x in step.link.names)  # as in σₘ
-    is_standardised = prose.is_standardised(step.chain, scope.heading)
+    is_recoded = prose.is_recoded(step.chain, scope.heading)
     errors = {x.base for x in step.link.names if x.base in ("ε", "u") and not x.accent}
     has_other_error = scope.error in ("ε", "u") and bool(errors - {scope.error})
     is_unstated = scope.scheme.stated and not reading.case.scheme.stated
-    signs = (is_index, is_standardised, has_other_error, is_unstated)
+    signs = (is_index, is_recoded, has_other_error, is_unstated)
     return scope.is_strange or bool(reading.unread) or any(signs)
 
 

@@ -145,6 +145,8 @@ def test_shapes_are_checked_where_the_line_cannot_be_judged(check, line):
         r"$q_i = \beta_1 + \beta_2 l_i + \beta_3 k_i + u_i$. We write them as $R\beta = r$.",
         LINE + r"$$Cov(x, y) = \frac14 - \frac12 \cdot \frac13 = \frac1{12}$$",
         MATRIX + r"We predict $E[y_i | x_i, \hat\theta] = \hat y_i$.",
+        r"$y_i = \mu + \delta d_i + u_i$. For a dummy, $\sum d_i^2 = \sum d_i = n_1$ and "
+        r"$$X'X = \begin{pmatrix} n & n_1 \\ n_1 & n_1 \end{pmatrix}$$",
         MATRIX + r"We draw $b_i \sim N(1, 0.5^2)$.",
     ],
 )
@@ -308,6 +310,26 @@ def test_a_line_is_not_proved_by_losing_what_it_says(check, text):
             r"tr(M_1) = n - p",
             "- p",
             "- q",
+        ),
+        (
+            r"$s^2 = RSS/(n - p)$",
+            r"\frac{\hat\theta - \theta}{s_{pred}} \sim t_{n - p}",
+            "- p",
+            "- 1",
+        ),
+        (r"$s^2 = Q/(n - 2)$", r"\frac{e_i}{s_{(i)} \sqrt{1 - h_i}} \sim t_{n - 3}", "- 3", "- 2"),
+        (
+            MATRIX + r"$\hat\beta(k) = (X'X + kI)^{-1} X'y$",
+            r"E[\hat\beta(k)] = (X'X + kI)^{-1} X'X \beta",
+            "^{-1}",
+            "",
+        ),
+        (
+            r"$\Phi$ is $N \times D$, $t = \Phi w + \epsilon$, "
+            r"$m = (\Phi'\Phi + a I_D)^{-1} \Phi't$",
+            r"E[m] - w = -a (\Phi'\Phi + a I_D)^{-1} w",
+            "-a",
+            "a",
         ),
         ("So", r"0.54 \pm 2.021 \times 0.12 = (0.30, 0.78)", "0.78", "0.87"),
         ("So", r"50 \pm 2 \times 3 = 50 \pm 6", r"\pm 6", r"\pm 9"),

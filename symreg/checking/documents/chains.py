@@ -47,6 +47,7 @@ _DIFFERENTIAL = re.compile(r"frac\{\s*d\s*(\w)\s*\}\{\s*\1\s*\}")  # dy/y
 _EITHER_INDEX = re.compile(r"\\sum\s*_\s*\{\s*i\s*\\neq?\s*j\s*\}")
 _ORDER = re.compile(r"(?<![A-Za-z\\])[oO]_\{?[pP]\b")
 _EXAMPLE = re.compile(r"((?<!_)[xyr]|epsilon)\^\{\(([ij])\)\}(?![_^])")  # x⁽ⁱ⁾, in machine learning
+_PENALISED = re.compile(r"(hat\s*(?:\\beta|\{\\beta\}))\((?:k|\\lambda)\)")  # a name to define
 _EXTREME = re.compile(r"_\{?\\(min|max)\b\}?")
 _GROUP_MEAN = re.compile(r"\\(?:bar|overline)\s*\{?[yY]\}?(?=_\{?[0-9A-MO-Zc])")  # a name to define
 _GIVEN_X = re.compile(
@@ -159,6 +160,7 @@ def syntax(text: str) -> Node | SymregError:
         return SymregError("an order of magnitude is not read")
     if not text:
         return SymregError("one side is words, or is missing")
+    text = _PENALISED.sub(r"\1_{ridge}", text)
     text = _GROUP_MEAN.sub(r"\\text{ȳ}", text)
     text = _EXTREME.sub(r"_{\1}", _EXAMPLE.sub(r"\1_{ \2 }", text))
     if _TRANSPOSE.search(text):

@@ -44,9 +44,10 @@ def key(name: Identifier) -> str:
     number, index = name.numbered()
     label = number if index and _ROW.fullmatch(shown(index)) else name.label
     is_method = name.accent and label[1:] and label.isalpha()
+    is_new_row = name.base in "xyYeuε" and label in ("0", "f", "h", "new")
     base = name.base.lower() if name.base in "XYZ" else name.base
     tilde = "\u0303" if name.accent == "tilde" and base.isascii() else ""
-    return base + tilde + ("" if is_method else label + name.tag)
+    return base + tilde + ("" if is_method or is_new_row else label + name.tag)
 
 
 def name_of(node: Node) -> Identifier | None:

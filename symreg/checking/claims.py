@@ -1,0 +1,119 @@
+"""A link that claims something: its proof, unless that would say nothing, or why there is none."""
+
+from symreg.checking import arithmetic, conformity, definitions, prose
+from symreg.checking.diagnosis import Diagnosis
+from symreg.checking.dialects.conventions import AT_ESTIMATES
+from symreg.checking.dialects.links import Link, is_lone, is_numeric, unconditioned
+from symreg.checking.dialects.reading import Reading, Scenario
+from symreg.checking.findings import Finding
+from symreg.checking.steps import Step
+from symreg.kernel.terms import UNIT, Fold, Relation, walk
+from symreg.names.matrices import ShapeMismatch
+from symreg.notation.errors import CoefficientError
+from symreg.notation.identifiers import identifier, spell
+
+
+def of_claim(step: Step, diagnosis: Diagnosis) -> Finding:
+    link, reading, error = step.link, step.outcome.reading, step.outcomes[0].unreadable
+    if lacking := _lacking_coefficient(step):
+        return lacking
+    if reading is None:
+        found = definitions.symbol(link.left)
+        if found and not step.is_readable(step.right):
+            definitions.define_unread(step)
+        elif defined := _defined_unread(step):
+            return defined
+        return conformity.of_blocks(step) or Finding(
+            "unreadable", getattr(error, "reason", str(error))
+        )
+    if is_numeric(link.left) and is_numeric(link.right) and reading.case.dialect == "scalars":
+        worked = arithmetic.judge(reading.claim, step.proof is not None)
+        is_meant = worked.is_fault and prose.is_mistake(step.chain)
+        return Finding("denied", "the text does not assert it") if is_meant else worked
+    if _is_range(link):
+        return Finding("condition", "it is a condition")
+    if step.proof and (restated := _restatement(step, step.proof.case)):
+        return restated
+    if step.proof and not (step.proof.case.remark and prose.is_denied(step.chain)):
+        doubt = diagnosis.of_coincidence(step.proof) or diagnosis.of_default(step.proof)
+        doubt = doubt or diagnosis.of_vanishing(step.proof) or diagnosis.of_departure(step.proof)
+        return doubt or _proved(step, step.proof)
+    return _wrong_index(reading.claim) or definitions.explicit(step) or diagnosis.of_failure()
+
+
+def _defined_unread(step: Step) -> Finding | None:
+    """A function of the author's own, or a name with another shape than it has had."""
+    found, error = definitions.symbol(step.link.left), step.outcomes[0].unreadable
+    if isinstance(error, ShapeMismatch) and step.right not in step.scope.misfits:
+        return definitions.explicit(step) or definitions.redefinition(step)
+    return definitions.explicit(step) if found and found.parameters else None
+
+
+def _restatement(step: Step, case: Scenario) -> Finding | None:
+    """The finding for a link that holds only because the text or a default has said so."""
+    link, sides = step.link, (step.link.left, step.link.right)
+    if any(_is_alike(link, each) for each in (*case.premises, *case.given)):
+        return Finding("supposed", "it repeats a premise")
+    entries = filter(None, map(step.scope.glossary.find, link.names))
+    if all(map(is_lone, sides)) and any(each.body and is_lone(each.body) for each in entries):
+        return Finding("definition", "it repeats a definition")
+    if len({*map(spell, sides)}) > len({spell(unconditioned(each)) for each in sides}):
+        return Finding("assumption", "it says that a condition does not matter")
+    return None
+
+
+def _is_alike(link: Link, other: Link) -> bool:
+    first, second = ({spell(each.left), spell(each.right)} for each in (link, other))
+    return link.operator == other.operator and first == second
+
+
+def _is_range(link: Link) -> bool:
+    """|ρ| < 1 and s ≥ 0 are not about our correlation and our deviation."""
+    is_letter = [x.base for x in link.names if x.is_bare and not x.power] in (["ρ"], ["s"])
+    return is_letter and not link.names[1:] and link.operator != "="
+
+
+def _proved(step: Step, proof: Reading) -> Finding:
+    """Record a proof. A standard name alone on its side settles which meaning it has."""
+    scope = step.scope
+    has_coefficient = not {*proof.estimates.values()}.isdisjoint(walk(*proof.claim.sides))
+    if (proof.is_about_fit and not prose.has_general_names(step.chain)) or has_coefficient:
+        scope.keep_topic()
+    scope.prefer(proof.case.scheme)
+    is_unhatted = proof.choices.get("coefficients") == AT_ESTIMATES
+    scope.hatted_links += float("-inf") if is_unhatted else step.has_hats
+    topics = step.topics & proof.choices.keys()
+    other = step.alone(step.link.right) if topics else None
+    for topic in topics - {*other.choices} if other else ():
+        if scope.glossary.settle(topic, proof.choices[topic], not step.chain.formula.display):
+            return Finding("definition", f"{topic} is {proof.choices[topic]}")
+    return Finding("proved", str(proof))
+
+
+def _lacking_coefficient(step: Step) -> Finding | None:
+    """A coefficient that no model so far has. Each is reported only once."""
+    error, chain, scope = step.outcomes[0].unreadable, step.chain, step.scope
+    if not isinstance(error, CoefficientError) or prose.is_about_more_regressors(chain):
+        return None
+    letters = scope.scheme.letters
+    is_numbered = scope.scheme.stated and letters[0][0] == "β" and letters[-1][1].isdecimal()
+    if not is_numbered or scope.is_strange or scope.in_matrices or prose.is_denied(chain):
+        return None
+    for side, tree in ((step.left, step.link.left), (step.right, step.link.right)):
+        names = (identifier(x) for x in tree.walk() if (x.start, x.end) == (error.start, error.end))
+        for letter in {
+            (x.base, x.label) for x in names if x and x.base == "β"
+        } - scope.coefficients:
+            scope.coefficients.add(letter)
+            return Finding("coefficient", error.reason, side.offset(error.start))
+    return None
+
+
+def _wrong_index(claim: Relation) -> Finding | None:
+    """A sum that ignores its index, and leaves another one loose on just one side."""
+    loose = (claim.left.free ^ claim.right.free) - {UNIT}
+    for part in walk(*claim.sides):
+        if isinstance(part, Fold) and part.index not in part.body.free and loose & part.body.free:
+            letter = min(index.letter for index in loose & part.body.free)
+            return Finding("index", f"it runs over {part.index.letter}, with terms in {letter}")
+    return None
