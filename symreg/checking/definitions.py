@@ -24,7 +24,7 @@ from symreg.notation.identifiers import Identifier, spell
 from symreg.notation.syntax import Node, join, parse
 
 # Standard names that authors also give to other things.
-_SHARED = {*"tFrRspkhdeuρμwbHMPJ", "DW", "MSE", "df", "S"}
+_SHARED = {*"tFrRspkKhdeuρμwbHMPJ", "DW", "MSE", "df", "S"}
 _STATISTICS = frozenset("SsrHMPh")  # the letters that least squares has of its own
 _ALWAYS_CALLED = (key for key, function in FUNCTIONS.items() if function.is_called is is_called)
 _NEVER_FUNCTIONS = {*_ALWAYS_CALLED, *"nNσβxXV", "SS", "MS"}
@@ -139,6 +139,8 @@ def define_unread(step: Step) -> None:
     may_define = found and step.right.operator == "=" and not prose.is_denied(step.chain)
     if found and may_define and (is_own(side, step) or is_new(side, step)):
         define(found, None, step)
+    elif found and may_define and found.name.base in ("H", "M", "P"):
+        define(found, None, step, borrowed=True)
 
 
 def _has_parameter(names: Sequence[Identifier], parameter: Node) -> bool:

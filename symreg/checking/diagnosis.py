@@ -58,7 +58,7 @@ class Diagnosis:
         outcome = widest if widest.refuted and not widest.undecided else step.outcome
         is_refuted = outcome.refuted and not outcome.undecided
         is_open = found and step.is_bridged  # it may still follow from the side that is unread
-        repair = self._any_repair(outcome, found) if is_refuted and not is_open else None
+        repair = self._any_repair(outcome, found) if outcome.refuted and not is_open else None
         if found and not repair:
             may_redefine = is_refuted or definitions.is_own(step.link.left, step)
             return (may_redefine and self._other_role()) or self._suppressed(found[0])
@@ -68,7 +68,7 @@ class Diagnosis:
         doubts = [doubt for each in (*step.outcomes, widest) for doubt in each.undecided]
         if doubts and not repair:
             return Finding("undecided", "{}: {}".format(*doubts[0]))
-        if not is_refuted:
+        if not outcome.refuted:
             carried = Finding("after-slip", "it carries the slip of the row before")
             return carried if self.before_slip else Finding("no-value", outcome.meaningless[0][1])
         if not repair and (other := self._other_role()):

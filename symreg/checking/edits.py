@@ -220,7 +220,7 @@ def _powers(term: Term) -> Iterator[Term]:
     match term:
         case t.Pow(base, t.Number(power)):
             yield base if power == 2 else base**2
-            yield from [base**4] if power == 2 else ()
+            yield from [base**4, base**3] if power == 2 else ()
             if isinstance(base, t.Sum):
                 yield replace(base, body=t.Pow(base.body, term.exponent))
             if isinstance(base, t.Add) and isinstance(last := base.terms[-1], t.Neg):

@@ -100,13 +100,11 @@ def model_equation(left: Node, right: Node) -> Equation | None:
     )
 
 
-def noisy_equation(left: Node, right: Node) -> Equation | None:
+def without_noise(right: Node) -> Node | None:
     """The model within yᵢ = β₀ + β₁xᵢ + εᵢ + vᵢ, whose last term is a second error."""
     *summands, last = right.each("sum")
-    if not (summands[1:] and (noise := _error(_factors(last))) and not noise.accent):
-        return None
-    found = model_equation(left, join("sum", summands))
-    return found if found and found.is_model and found.error else None
+    noise = _error(_factors(last))
+    return join("sum", summands) if summands[1:] and noise and not noise.accent else None
 
 
 class MatrixEquation(NamedTuple):

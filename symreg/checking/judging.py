@@ -69,7 +69,9 @@ def _of_link(step: Step, unseen: Sequence[Side], diagnosis: Diagnosis) -> Findin
     if finding.code == "definition" and step.has_trees:
         finding = of_estimate(step) or finding
     if finding.code in _UNTESTED and step.has_trees and not diagnosis.before_slip:
-        finding = arrays.of_entries(step) or of_consequence(step) or finding
+        finding = (
+            arrays.of_entries(step) or of_consequence(step, diagnosis.left_is_sound) or finding
+        )
     if finding.is_fault or finding.status == "proved" or prose.is_mistake(step.chain):
         return finding
     slips = [of_formula(side, step.chain.sides[0]) for side in unseen]

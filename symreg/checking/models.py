@@ -12,10 +12,10 @@ from symreg.checking.equations import (
     is_predictor,
     matrix_equation,
     model_equation,
-    noisy_equation,
+    without_noise,
 )
 from symreg.checking.findings import Finding
-from symreg.checking.hypotheses import RESPONSE
+from symreg.checking.hypotheses import RESPONSE, VARIANCE
 from symreg.checking.scope import Scope
 from symreg.checking.variables import STRANGE, variable_equation
 from symreg.names.columns import columns_of
@@ -37,14 +37,26 @@ def follow(link: Link, scope: Scope, in_passing: bool) -> Finding | None:
     if link.left.each("product")[0].text == "ln" and is_predictor(link.right):
         scope.is_strange = True
         return STRANGE
-    if equation := noisy_equation(link.left, link.right):
-        found = adopt(equation, link, scope, in_passing)
+    if found := _adopt_noisy(link, scope, in_passing):
         scope.hypotheses.assumptions[RESPONSE] = scope.hypothesis(link)
         return found
     equation = model_equation(link.left, link.right)
     if equation and (equation.is_model or _is_news(equation, scope)):
         return adopt(equation, link, scope, in_passing)
     return None
+
+
+def _adopt_noisy(link: Link, scope: Scope, in_passing: bool) -> Finding | None:
+    """A model with a second error."""
+    if (right := without_noise(link.right)) is None:
+        return None
+    if matrices := matrix_equation(link.left, right):
+        found = _adopt_matrices(matrices, link, scope)
+        scope.hypotheses.departures[VARIANCE] = scope.hypothesis(link)
+        return found
+    equation = model_equation(link.left, right)
+    is_model = equation and equation.is_model and equation.error
+    return adopt(equation, link, scope, in_passing) if equation and is_model else None
 
 
 def _is_news(equation: Equation, scope: Scope) -> bool:

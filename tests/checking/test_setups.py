@@ -147,6 +147,10 @@ def test_shapes_are_checked_where_the_line_cannot_be_judged(check, line):
         MATRIX + r"We predict $E[y_i | x_i, \hat\theta] = \hat y_i$.",
         r"$y_i = \mu + \delta d_i + u_i$. For a dummy, $\sum d_i^2 = \sum d_i = n_1$ and "
         r"$$X'X = \begin{pmatrix} n & n_1 \\ n_1 & n_1 \end{pmatrix}$$",
+        r"$$y = X\beta + u + e$$",
+        MATRIX + r"$$P = W - \oplus W X (X'WX)^{-1} X'W$$ $$PX = 0$$",
+        MATRIX + r"$b_1 = (X_1'X_1)^{-1} X_1'y$" + "\n\n# Its variance\n\n"
+        r"$$Var(b_1) = \sigma^2 (X_1'X_1)^{-1}$$",
         MATRIX + r"We draw $b_i \sim N(1, 0.5^2)$.",
     ],
 )
@@ -279,6 +283,8 @@ def test_a_hypothesis_that_cannot_be_read_leaves_the_others_in_force(check):
         MATRIX + r"$b = (X'X)^{-1}X'y$ $$X\beta - Xb = X(b - \beta)$$",
         LINE + r"$$E[y | x] = E[y]$$",
         r"$Z = W$. $$W = Z$$",
+        r"$y = X\beta + u + e$ $$Var(\hat\beta) = \sigma^2 (X'X)^{-1}$$",
+        MATRIX + r"$K = A (X'X)^{-1} A'$ $$tr(H) = K$$",
     ],
 )
 def test_a_line_is_not_proved_by_losing_what_it_says(check, text):
@@ -330,6 +336,16 @@ def test_a_line_is_not_proved_by_losing_what_it_says(check, text):
             r"E[m] - w = -a (\Phi'\Phi + a I_D)^{-1} w",
             "-a",
             "a",
+        ),
+        (r"$J(w) = \|y - Xw\|^2$", r"\nabla J = 2 X'(Xw - y)", "Xw - y", "y - Xw"),
+        (r"$Q(v) = y'y/v$", r"\partial_v Q = -y'y/v^2", "-", ""),
+        (r"$n = n_0 + n_1$", r"\det Q = n n_1 - n_1^2 = n_0 n_1", "^2", ""),
+        (MATRIX + r"$a = (X'X)^{-1} X'y$", r"V = (X'X)^{-1} + aa'/m", "aa'", "a'a"),
+        (
+            r"$\rho = z_1'z_2$",
+            r"V = \frac{\sigma^2 (2 + 2\rho)}{1 - \rho^2} = \frac{2 \sigma^2}{1 - \rho}",
+            r"2 \sigma",
+            r"\sigma",
         ),
         ("So", r"0.54 \pm 2.021 \times 0.12 = (0.30, 0.78)", "0.78", "0.87"),
         ("So", r"50 \pm 2 \times 3 = 50 \pm 6", r"\pm 6", r"\pm 9"),

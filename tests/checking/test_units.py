@@ -29,7 +29,7 @@ SLIPS = [
     ),
     (
         r"$\Gamma = E[XX']$, $\alpha = E[XY]$, $\beta = \Gamma^{-1} \alpha$, $e = Y - X'\beta$, "
-        r"$E[Xe] = \alpha - \Gamma\beta$",
+        r"$E[Xe] = \alpha - \Gamma\beta$. The regression has",
         r"R(\beta) = E[Y^2] - \alpha' \Gamma^{-1} \alpha",
         "^{-1}",
         "",

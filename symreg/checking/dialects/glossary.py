@@ -24,7 +24,7 @@ _SIZE = re.compile(r"Σ[ist]=1\^([nNmT])|Σ\^([nNmT])[ist]=1")
 
 @dataclass(frozen=True)
 class Entry(Definition):
-    """A definition. One that is `borrowed` gives a standard name its meaning for one section."""
+    """A definition. One that is `borrowed` gives a standard scalar its meaning for one section."""
 
     section: int | None = None  # none for one that a comment declares, which never ages
     is_matrix: bool = False
@@ -63,7 +63,7 @@ class Glossary:
 
     def next_section(self) -> None:
         self.section += 1
-        self.entries = {key: entry for key, entry in self.entries.items() if not entry.is_borrowed}
+        self.entries = {k: x for k, x in self.entries.items() if x.is_matrix or not x.is_borrowed}
         self.shapes, self.vectors = {}, set()
 
     def forget(self, letters: Collection[str]) -> None:

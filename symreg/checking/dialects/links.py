@@ -15,6 +15,7 @@ from symreg.notation.syntax import Node, join
 # A run of letters that is no product. Those of a line, as in 2mcx, are one.
 _WORD = re.compile(r"(?!(?:mc?|ab?|bc?)[xy]+$).*[a-z]{3}|[SM]S|[A-Z]{1,3}SS|df|.*\d")
 ANYTHING = Node("number", "0", (), 0, 0)  # the other side of one that is read alone
+ARGUMENT = "argument"  # stands for the w that ∇J leaves out
 TREES = 4096  # that a cache keeps, since a link and its definitions are read again and again
 _POSTFIX = ("sub", "sup", "transpose")
 

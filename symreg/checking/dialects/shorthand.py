@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import lru_cache, partial
 
 from symreg.checking.dialects.glossary import Glossary
-from symreg.checking.dialects.links import TREES, is_lone, letters_of, written
+from symreg.checking.dialects.links import ARGUMENT, TREES, is_lone, letters_of, written
 from symreg.names.calls import bracketed, is_at_number, is_random
 from symreg.names.definitions import Key, key_of
 from symreg.names.matrix_syntax import core
@@ -58,7 +58,11 @@ def run_on(node: Node) -> Node:
 
 
 def for_matrices(side: Node, glossary: Glossary) -> Node:
-    return _expanded(for_scalars(side), glossary, {})
+    functions = filter(None, map(glossary.find, written(side)))
+    parameters = [each.head.parameters[0] for each in functions if each.head.parameters]
+    left_out = [x for x in written(side) if x.base == ARGUMENT]
+    arguments = {key_of(x, "value"): parameters[0] for x in left_out if parameters}
+    return _expanded(for_scalars(side), glossary, arguments)
 
 
 def with_small_entries(node: Node) -> Node:

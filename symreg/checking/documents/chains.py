@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from symreg.checking.dialects.links import ARGUMENT
 from symreg.checking.documents.macros import Lexeme
 from symreg.checking.documents.masking import CODE, blank
 from symreg.checking.documents.rows import (
@@ -41,6 +42,8 @@ _OBJECTIVE = re.compile(
 _ANNOTATION = re.compile(r"(?<!1)(?<!1\})_\s*\{[^{}]*\\times[^{}]*\}|\(\\#eq.*")
 _GRADIENT = re.compile(r"\\nabla\s*_\s*(\\[A-Za-z]+|\w|\{(?:[^{}]|\{[^{}]*\})*\})")
 _OF_ARGUMENT = re.compile(r"\\nabla\s*(?=[^_(\s][^(]{0,20}\(([^(),]+?)(?:\\right)?\))")  # ∇J(w)
+_BARE_GRADIENT = re.compile(r"^\\nabla(\^\{?2\}?)?\s*\\?[A-Za-z]+$")  # ∇J, for ∇J(w)
+_PARTIAL = re.compile(r"\\partial_")
 _HESSIAN = re.compile(r"\\nabla\^\{?2\}?\s*(?=[^_(\s][^(]{0,20}\(([^(),]+?)(?:\\right)?\))")
 _PRIMED = re.compile(r"([fgQSLJ])'(\((\\?[A-Za-z]+)\))")  # f′(b)
 _DIFFERENTIAL = re.compile(r"frac\{\s*d\s*(\w)\s*\}\{\s*\1\s*\}")  # dy/y
@@ -165,6 +168,7 @@ def syntax(text: str) -> Node | SymregError:
     text = _EXTREME.sub(r"_{\1}", _EXAMPLE.sub(r"\1_{ \2 }", text))
     if _TRANSPOSE.search(text):
         text = _SIGMA.sub(r"\\bm Σ ", text)
+    text = _PARTIAL.sub(r"\\nabla_", _BARE_GRADIENT.sub(rf"\g<0>(\\text{{{ARGUMENT}}})", text))
     text = _HESSIAN.sub(r"\\frac{\\partial^2}{\\partial \1 \\partial \1'}", text)
     text = _PRIMED.sub(r"\\frac{\\partial \1\2}{\\partial \3}", text)
     for gradient in (_GRADIENT, _OF_ARGUMENT):

@@ -25,7 +25,7 @@ _TOO_EASY: tuple[Kind, ...] = ("letter", "extra")  # which would turn one model 
 _OF_PROJECTIONS: tuple[Kind, ...] = ("power", "factor", "name", "inverse")
 
 
-def of_consequence(step: Step) -> Finding | None:
+def of_consequence(step: Step, left_is_sound: bool) -> Finding | None:
     link, scope = step.as_written, step.scope
     if link.operator != "=" or _has_data(link) or len(_atoms(link)) < _FEWEST_ATOMS:
         return None
@@ -34,7 +34,7 @@ def of_consequence(step: Step) -> Finding | None:
     head = step.chain.sides[0].tree if step.is_derivation else None  # whose rows repeat this one
     recent = scope.hypotheses.equations(scope.formulas)
     earlier = [each for each in recent if each.left != head and not _has_data(each)]
-    refuted = []
+    refuted, is_unproved = [], step.is_derivation and not left_is_sound
     for case in _cases(link, earlier, step):
         outcome = attempt(link, case, scope.glossary)
         if outcome.proof:
@@ -45,7 +45,8 @@ def of_consequence(step: Step) -> Finding | None:
         letters = {x.base for each in (link, *reading.case.premises) for x in each.names}
         may_project = is_shadow and not letters.isdisjoint("AHMPQUV")
         barred = [*_TOO_EASY, *(_OF_PROJECTIONS if may_project else ())]
-        if repair := Repairer(step, reading, barred).mend(step.right):
+        repairer = Repairer(step, reading, barred)
+        if repair := repairer.mend(step.right) or (is_unproved and repairer.mend(step.left)):
             message = "this does not follow from the equations before it"
             example = plain_text(reading.counterexample())
             return Finding(

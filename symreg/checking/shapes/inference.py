@@ -126,7 +126,7 @@ class Inference:
                 return self._product(factors)
             case "frac", parts:
                 top, bottom = map(self._of, parts)
-                return top if self._solved(bottom) == SCALAR else unknown()
+                return unknown() if self._solved(bottom).is_matrix else top
             case "sup", (base, power):
                 return self._power(base, power)
             case "call", (_, operand):

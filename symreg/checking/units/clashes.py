@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from symreg.checking import prose
 from symreg.checking.dialects.links import Link, is_lone
 from symreg.checking.dialects.outlines import outline
 from symreg.checking.equations import matrix_equation, model_equation
@@ -12,13 +13,13 @@ from symreg.checking.units.ledger import Ledger
 from symreg.notation.identifiers import Identifier
 
 _RELATIONS = ("=", "≈", "∼", "→d", "→p")
-_UNDOUBTED = ("proved", "model", "assumption", "supposed", "data", "special-case")
+_UNDOUBTED = ("proved", "model", "assumption", "supposed", "special-case")
 
 
 def of_units(step: Step, finding: Finding) -> Finding | None:
     """A clash that is no slip shows that its letters are not what they were."""
     link, scope = step.as_written, step.scope
-    if finding.is_fault or finding.code == "denied" or link.operator not in _RELATIONS:
+    if finding.is_fault or finding.code in ("denied", "data") or link.operator not in _RELATIONS:
         return None
     is_model = model_equation(link.left, link.right) or matrix_equation(link.left, link.right)
     if is_model and finding.code == "model":
@@ -28,7 +29,8 @@ def of_units(step: Step, finding: Finding) -> Finding | None:
     if (clash := scope.units.learn(link)) is None:
         return None
     is_doubted = finding.code not in _UNDOUBTED and not _may_rename(link, clash)
-    if is_doubted and scope.units.is_mendable(link):
+    is_on_topic = scope.is_on_topic or prose.is_about_regression(step.chain, scope.heading)
+    if is_doubted and is_on_topic and scope.units.is_mendable(link):
         return Finding("units", str(clash), help="look for a lost square, root or inverse")
     scope.units.forget(link.names)
     return None

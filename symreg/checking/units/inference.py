@@ -18,7 +18,7 @@ from symreg.notation.limits import INDICES
 from symreg.notation.syntax import Node, join, parse
 
 Part = tuple[Node, Unit]
-_ROW = re.compile(r"[it]( [−+] \w)?")
+_ROW = re.compile(r"[git]( [−+] \w)?")
 _LINEAR = ("E", "Σ", "plim", "tr", "Δ", "SE", "se", "sd")
 _QUADRATIC = ("var", "cov", "v", "avar")
 

@@ -34,6 +34,9 @@ class Ledger:
             self._entries |= dict.fromkeys(
                 (key(response), *_ERRORS), _Entry(Unit.of(key(response)))
             )
+        else:
+            self._entries = {"x": _Entry(Unit.of("x")), "y": _Entry(Unit.of("y"))}
+        self._lasting = frozenset(self._entries)
         self._inverted: set[str] = set()
         self._line = 0
 
@@ -57,7 +60,7 @@ class Ledger:
         self._entries = {
             letter: entry._replace(unit=found.equations.solved(entry.unit))
             for letter, entry in self._entries.items()
-            if self._line - entry.last_use < _REMEMBERED
+            if letter in self._lasting or self._line - entry.last_use < _REMEMBERED
         }
         return None
 
