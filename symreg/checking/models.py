@@ -97,7 +97,8 @@ def adopt(equation: Equation, link: Link, scope: Scope, in_passing: bool) -> Fin
         scheme.fitting("x") if "x*" in columns_of(scheme.regression) else scheme, in_passing
     )
     scope.hypotheses.withdraw(RESPONSE)
-    _forget({*columns_of(scheme.regression), scheme.error}, scope)
+    coefficients = {base for base, _ in scheme.letters if not base.isascii()}
+    _forget({*columns_of(scheme.regression), *coefficients, scheme.error}, scope)
     return Finding("model", f"the model {scheme.model.formula}")
 
 
