@@ -1,5 +1,6 @@
 """The statements that set up the errors and the variables. They are taken as given, not proved."""
 
+import re
 from collections.abc import Collection
 
 from symreg.checking import prose
@@ -17,7 +18,7 @@ from symreg.checking.dialects.links import (
 )
 from symreg.checking.dialects.reading import Reading, Scenario
 from symreg.checking.findings import Finding
-from symreg.checking.hypotheses import VARIANCE, Subject, foreign
+from symreg.checking.hypotheses import MEAN, VARIANCE, Subject, foreign
 from symreg.checking.outcomes import attempt
 from symreg.checking.steps import Step
 from symreg.checking.variables import SERIES
@@ -47,10 +48,13 @@ def assumption(step: Step) -> Finding | None:
     if not prose.is_denied(step.chain):
         scope.hypotheses.withdraw(subject, any(x.kind == "given" for x in link.left.walk()))
         scope.glossary.forget(subject.letters - {*"εxy"} if subject.kind != "kind" else ())
+        scope.has_random_x |= subject.letters == {"x"}
         is_of_errors = subject.letters <= {"ε", "y"}
         if _is_departure(subject, link):
             scope.hypotheses.departures[subject] = scope.hypothesis(link)
         is_normal = link.operator == "∼" and any(name.base == "N" for name in link.names)
+        if link.operator == "∼" and subject == VARIANCE and not _is_centred(link.right):
+            scope.hypotheses.departures[MEAN] = scope.hypothesis(Link(ANYTHING, "!=", ANYTHING))
         if is_normal and is_of_errors:
             scope.restate(errors="normal")
         is_bound = (
@@ -78,6 +82,11 @@ def _is_departure(subject: Subject, link: Link) -> bool:
     names = written(link.right)
     has_index = any(name.label in INDICES for name in names)
     return has_index or not _SPHERICAL.issuperset(name.base for name in names)
+
+
+def _is_centred(law: Node) -> bool:
+    """As N(0, σ²), t₅ and U(−a, a) are, and Exp(1) is not."""
+    return bool(re.search(r"^t|\((0,|-)|[xX]", spell(law).replace("Exp", "")))
 
 
 def departures(step: Step, proof: Reading) -> list[Link]:

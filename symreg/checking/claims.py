@@ -1,6 +1,7 @@
 """A link that claims something: its proof, unless that would say nothing, or why there is none."""
 
 from symreg.checking import arithmetic, conformity, definitions, prose
+from symreg.checking.caveats import of_caveat
 from symreg.checking.diagnosis import Diagnosis
 from symreg.checking.dialects.conventions import AT_ESTIMATES
 from symreg.checking.dialects.links import Link, is_lone, is_numeric, unconditioned
@@ -37,7 +38,7 @@ def of_claim(step: Step, diagnosis: Diagnosis) -> Finding:
     if step.proof and not (step.proof.case.remark and prose.is_denied(step.chain)):
         doubt = diagnosis.of_coincidence(step.proof) or diagnosis.of_default(step.proof)
         doubt = doubt or diagnosis.of_vanishing(step.proof) or diagnosis.of_departure(step.proof)
-        return doubt or _proved(step, step.proof)
+        return doubt or of_caveat(step, step.proof) or _proved(step, step.proof)
     return _wrong_index(reading.claim) or definitions.explicit(step) or diagnosis.of_failure()
 
 

@@ -185,7 +185,7 @@ def _response(left: Node) -> str | None:
     match left.each("product"):
         case Node(text="E"), Node("group", _, (inside,)):
             return _response(inside.each("given")[0])
-        case Node(text="ln"), _:
+        case (Node(text="ln"), _) | (Node("root"),):
             return OTHER
     name = identifier(left)
     if (

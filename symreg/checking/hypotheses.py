@@ -24,6 +24,7 @@ class Subject(NamedTuple):
 
 
 RESPONSE = Subject("equation", frozenset("y"))
+ENDOGENEITY = Subject("product", frozenset("xε"))
 MEAN, VARIANCE, LAG = (Subject(kind, frozenset("ε")) for kind in ("mean", "square", "lag"))
 
 

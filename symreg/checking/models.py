@@ -1,5 +1,6 @@
 """Following the author's models: what is true, and what is fitted."""
 
+import re
 from dataclasses import replace
 
 from symreg.checking.dialects.conventions import COEFFICIENTS, REGRESSORS
@@ -23,6 +24,7 @@ from symreg.names.definitions import Head, head
 from symreg.notation.identifiers import Identifier, identifier, spell
 from symreg.notation.syntax import join, parse
 
+_RANDOM_WALK = re.compile(r"([yY])t=\1t-1\+")
 _ROMAN = {"α": "a", "β": "b"}
 
 
@@ -34,8 +36,9 @@ def follow(link: Link, scope: Scope, in_passing: bool) -> Finding | None:
         return found
     if matrices := matrix_equation(link.left, link.right):
         return _adopt_matrices(matrices, link, scope)
-    if link.left.each("product")[0].text == "ln" and is_predictor(link.right):
-        scope.is_strange = True
+    is_logged = link.left.each("product")[0].text == "ln" and is_predictor(link.right)
+    if is_logged or _RANDOM_WALK.match(spell(link.tree)):
+        scope.enter_unread()
         return STRANGE
     if found := _adopt_noisy(link, scope, in_passing):
         scope.hypotheses.assumptions[RESPONSE] = scope.hypothesis(link)
@@ -118,6 +121,7 @@ def _adopt_general(equation: Equation, scope: Scope) -> Finding:
     """With dots it is the linear model, and its last coefficient says what k or p counts."""
     scope.is_strange, scope.error = True, equation.error or scope.error
     if not equation.has_dots:
+        scope.enter_unread()
         return STRANGE
     first, last = (label for _, label in (equation.letters[0], equation.letters[-1]))
     if last[:1] in scope.glossary.counts:

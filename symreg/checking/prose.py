@@ -126,11 +126,24 @@ _MORE_REGRESSORS = re.compile(
     r"(?i)multi(ple|variate)|quadratic|polynomial|omitted|(two|three|more) (regr|pred|expl)"
     r"|x_\{?i?,?2"
 )
-_OTHER_ESTIMATOR = words(r"F?GLS|WLS|IV|2SLS|ridge")
-_OTHER_ERRORS = words(r"(?<!if the )errors are (?:now )?(?:heteros[ck]edastic|autocorrelated)")
+_OTHER_ESTIMATOR = words(
+    r"F?GLS|WLS|IV|2SLS|LAD|ridge|lasso|instrumental|least absolute",
+    r"(?:weighted|generali[sz]ed) least",
+)
+_LEAST_SQUARES = words(r"OLS|(?<!ed )(?<!stage )least[ -]squares")
+_LIKELIHOOD = words(r"MLEs?|maximum[ -]likelihood")
+_OTHER_ERRORS = words(
+    r"(?<!if the )errors (?:are|have) (?:now |serially )?"
+    r"(?:heteros[ck]edastic|(?:auto)?correlated|clustered|unequal)"
+)
+_ENDOGENOUS = words(r"(?<!not )endogenous", r"is correlated with (?:the error|\$u|\$\\\w*epsilon)")
+ORIGIN = words(r"the origin|(?:no|without(?: an| the| a)?|zero|drop the)[ -](?:intercept|constant)")
+_SLOPES = re.compile(r"\$([kKp])\$ [\w ]{6,21},? (?:plus|and) (?:an?|the) (?:intercept|constant)")
+_IN_WORDS = re.compile(r"(?i:let|write) \$\W*(?:hat\W*)?([sS]|sigma)[^$=]*\$ (?:be|for|denote)")
 _SQUARE = re.compile(r"X\W* is square")
 _RECODED = words(r"normali[sz]\w+|standardi[sz]\w+|z-scores?|dummy")
 _PROPERTIES = {
+    "matrices": words(r"matrices"),
     "symmetric": words(r"symmetr\w+|idempotent|definite|quadratic forms?|precision matrix"),
     "orthogonal": re.compile(
         r"(?i)ortho(?:gonal|normal) (?:matri|col|\$)|\$ orthogonal"
@@ -141,6 +154,24 @@ _PROPERTIES = {
 
 def has_other_errors(text: str) -> bool:
     return bool(_OTHER_ERRORS.search(text))
+
+
+def has_endogeneity(text: str) -> bool:
+    return bool(_ENDOGENOUS.search(text))
+
+
+def counts_of_slopes(text: str) -> list[str]:
+    """The k of "k predictors and an intercept"."""
+    return _SLOPES.findall(text)
+
+
+def has_no_intercept(chain: RelationChain) -> bool:
+    return bool(ORIGIN.search(chain.formula.nearby))
+
+
+def has_worded_spread(chain: RelationChain) -> bool:
+    """Whether it has an s or a σ̂ that words have just defined, perhaps as something else."""
+    return any(found in chain.text for found in _IN_WORDS.findall(chain.formula.context))
 
 
 def has_square_design(chain: RelationChain) -> bool:
@@ -169,6 +200,14 @@ def is_about_more_regressors(chain: RelationChain) -> bool:
 
 def names_other_estimator(chain: RelationChain) -> bool:
     return bool(_OTHER_ESTIMATOR.search(chain.formula.nearby))
+
+
+def names_least_squares(chain: RelationChain) -> bool:
+    return bool(_LEAST_SQUARES.search(chain.formula.nearby))
+
+
+def names_likelihood(chain: RelationChain) -> bool:
+    return bool(_LIKELIHOOD.search(chain.formula.nearby))
 
 
 def is_recoded(chain: RelationChain, heading: str) -> bool:

@@ -2,11 +2,12 @@
 
 from symreg.checking import definitions, models, prose
 from symreg.checking.assumptions import assumption
-from symreg.checking.dialects.links import Link
+from symreg.checking.dialects.links import Link, is_lone
 from symreg.checking.equations import model_equation, normal_mean
 from symreg.checking.findings import Finding
 from symreg.checking.steps import Step
-from symreg.notation.identifiers import identifier
+from symreg.checking.variables import STRANGE
+from symreg.notation.identifiers import identifier, spell
 from symreg.notation.symbols import COMPARISONS
 from symreg.notation.syntax import Node
 
@@ -26,6 +27,9 @@ def of_role(step: Step) -> Finding | None:
     if mean and (equation := model_equation(left, mean)):
         found = models.adopt(equation, Link(left, "=", mean), step.scope, in_passing=True)
         return assumption(step) and found
+    if operator == "∼" and is_lone(left) and spell(left).rstrip("0123456789") == "β":
+        step.scope.enter_unread()  # a prior
+        return STRANGE
     in_passing = not step.chain.formula.display
     may_model = may_define and not _rewrites_model(step)
     stated = models.follow(step.as_written, step.scope, in_passing) if may_model else None

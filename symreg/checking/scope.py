@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from symreg.checking import prose
+from symreg.checking.dialects.conventions import REGRESSORS
 from symreg.checking.dialects.glossary import Entry, Glossary
 from symreg.checking.dialects.links import (
     ANYTHING,
@@ -19,18 +20,28 @@ from symreg.checking.dialects.reading import Dialect, Reading, Scenario
 from symreg.checking.dialects.schemes import DocumentModel, Letter, scheme_of, usual_schemes
 from symreg.checking.documents.chains import Side
 from symreg.checking.documents.scanning import Comment, MathSpan
-from symreg.checking.hypotheses import VARIANCE, Hypotheses, Hypothesis, Subject, foreign, letters
+from symreg.checking.hypotheses import (
+    ENDOGENEITY,
+    VARIANCE,
+    Hypotheses,
+    Hypothesis,
+    Subject,
+    foreign,
+    letters,
+)
 from symreg.checking.shapes.misfits import Misfit
 from symreg.checking.units.ledger import Ledger
 from symreg.errors import SymregError
 from symreg.model.specification import Model
 from symreg.names.columns import columns_of
 from symreg.names.definitions import head
+from symreg.names.matrix_letters import spelt
 from symreg.notation.identifiers import barred, identifier
 from symreg.notation.limits import INDICES
 from symreg.notation.syntax import EXTENSIONS, Node, parse
 
 _TOPIC_REACH = 25  # formulas
+_SENTENCE = 200  # characters
 _EARLIER_MODELS = 2
 _LOOK_BACK = 3  # sections, over which an assumption on the errors may still be meant
 _USAGE = "write skip, off, on, model FORMULA, let NAME = EXPRESSION, or free LETTERS"
@@ -48,6 +59,7 @@ class Scope:
         self.properties: set[str] = set()  # that this section says its matrices have
         self.misfits: dict[Side, Misfit] = {}  # of the whole document
         self.units = Ledger()
+        self.has_random_x = False  # whether it has had a moment or a law
         self.has_counts = False  # whether k or p has been written
         self.formulas = 0
         self.slip: tuple[int, Reading] | None = None  # the last fault, with its formula
@@ -56,6 +68,7 @@ class Scope:
         self._schemes = [scheme_of(model)] if model and is_named else usual_schemes()
         self._since = self.glossary.section  # in which the present model was stated
         self._model_section = self._since  # the same, but also for one in matrices
+        self._unread_in: int | None = None  # the section of a later model that is not followed
         self._is_declared = model is not None  # by a comment or an option
         self._is_certain = self._is_declared  # whether the text cannot have gone back to another
         self._formula: MathSpan | None = None
@@ -65,11 +78,19 @@ class Scope:
     # Moving on
 
     def next_chain(self, formula: MathSpan) -> None:
-        self.formulas += formula is not self._formula
-        if formula is not self._formula and prose.has_other_errors(formula.before):
-            self.hypotheses.departures[VARIANCE] = self.hypothesis(Link(ANYTHING, "!=", ANYTHING))
-        self._formula = formula
+        if formula is not self._formula:
+            self._formula, self.formulas = formula, self.formulas + 1
+            self._read_prose(formula)
+
+    def _read_prose(self, formula: MathSpan) -> None:
         self.properties |= prose.properties(formula.nearby)
+        departures, lead = self.hypotheses.departures, formula.context[-_SENTENCE:]
+        if prose.has_other_errors(formula.before):
+            departures[VARIANCE] = self.hypothesis(Link(ANYTHING, "!=", ANYTHING))
+        if prose.has_endogeneity(lead) and ENDOGENEITY not in departures:
+            departures[ENDOGENEITY] = self.hypothesis(Link(parse("Cov(x, ε)"), "!=", ANYTHING))
+        for letter in prose.counts_of_slopes(lead):
+            self.glossary.settle(self.glossary.counts[letter], REGRESSORS)
 
     def next_section(self, heading: str) -> None:
         self.heading, self.is_strange, self._is_certain = heading, False, self._is_declared
@@ -114,6 +135,14 @@ class Scope:
     def has_fresh_model(self) -> bool:
         return self.scheme.stated and self._since == self.glossary.section
 
+    @property
+    def has_unread_model(self) -> bool:
+        return self._unread_in is not None and self.glossary.section - self._unread_in <= _LOOK_BACK
+
+    def enter_unread(self) -> None:
+        """A model that symreg cannot follow."""
+        self.is_strange, self._unread_in = True, self.glossary.section
+
     def enter(self, scheme: DocumentModel, in_passing: bool = False) -> None:
         """The first model of a document is never forgotten."""
         stated = [each for each in self._schemes if each.stated and each != scheme]
@@ -125,11 +154,12 @@ class Scope:
             False,
         )
         self.in_matrices = self.is_strange = False
-        self.error, self._model_section = scheme.error, self.glossary.section
+        self.error, self._model_section, self._unread_in = scheme.error, self.glossary.section, None
         self.keep_topic()
 
     def enter_matrices(self, error: str) -> None:
         self.in_matrices = self._is_certain = True
+        self._unread_in = None
         self.error, self._model_section = error or self.error, self.glossary.section
         self.keep_topic()
 
@@ -200,7 +230,9 @@ class Scope:
             if x.base.isupper() and not x.base[1:] and x.label not in INDICES
         }
         is_random = link.is_about_chance and capitals.isdisjoint("HMPI")
-        return self.in_matrices and bool(capitals - {*"EVNRFS"}) and not is_random
+        is_declared = not self.glossary.shapes.keys().isdisjoint(map(spelt, link.names))
+        is_meant = self.in_matrices or is_declared or "matrices" in self.properties
+        return is_meant and bool(capitals - {*"EVNRFS"}) and not is_random
 
     def _other_schemes(self) -> Iterator[DocumentModel]:
         scheme = replace(self.scheme, fitted=None)
@@ -230,7 +262,7 @@ class Scope:
             if (is_named and is_scalar) or is_written_out:
                 return both[::-1]
             return both if is_named and not is_foreign else both[:1]
-        if is_scalar or not (self.in_matrices and link.names):
+        if is_scalar or not ((self.in_matrices and link.names) or self._has_capitals(link)):
             return ["scalars"]
         may_go_back = is_named and not (self._is_certain or self._has_capitals(link))
         return ["matrices", "scalars"] if may_go_back else ["matrices"]

@@ -22,7 +22,6 @@ from symreg.model.regression import Regression
 from symreg.model.statistics import mean
 from symreg.notation.identifiers import spell
 
-_ORIGIN = words(r"the origin|(?:no|without(?: an| the| a)?|zero)[ -](?:intercept|constant)")
 _CONSTANT = words(
     r"(?:intercept|mean|constant)[ -]only|only (?:on )?(?:an?|the) (?:intercept|constant)",
     r"null model|reduced model",
@@ -127,7 +126,7 @@ def _of_scalars(case: Scenario, text: str) -> Iterator[tuple[Scenario, bool]]:
     if _WEIGHTED.search(text) and "w" not in scheme.model.formula.split():
         yield other("for weighted least squares", scheme=scheme.but(weights="w")), True
     if origin := scheme.through_origin():
-        yield other("without an intercept", scheme=origin), bool(_ORIGIN.search(text))
+        yield other("without an intercept", scheme=origin), bool(prose.ORIGIN.search(text))
     elif model.regressors and "tilde" in text:  # then the hats may be the usual model's
         sloped = scheme.but(formula=scheme.model.formula.replace("0 +", ""))
         yield (

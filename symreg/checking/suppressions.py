@@ -100,7 +100,8 @@ def _has_strange_setup(step: Step, reading: Reading) -> bool:
     errors = {x.base for x in step.link.names if x.base in ("ε", "u") and not x.accent}
     has_other_error = scope.error in ("ε", "u") and bool(errors - {scope.error})
     is_unstated = scope.scheme.stated and not reading.case.scheme.stated
-    signs = (is_index, is_recoded, has_other_error, is_unstated)
+    is_worded = prose.has_worded_spread(step.chain)
+    signs = (is_worded, is_index, is_recoded, has_other_error, is_unstated)
     return scope.is_strange or bool(reading.unread) or any(signs)
 
 

@@ -344,5 +344,6 @@ def _refuse_unknown_chance(claim: t.Relation, free: Sequence[Unknown], link: Lin
     inside = letters(*(x for x in t.walk(*claim.sides) if isinstance(x, t.Moment | t.Limit)))
     for letter in (each for each in free if each in inside):
         name = letter.name
-        if name.base.islower() and (name.accent or name.base in NOISE | {"y"}):
+        is_variable = name.base.islower() and (name.accent or name.base in NOISE | {"y"})
+        if is_variable or name.accent == "hat":
             raise link.tree.error(f"{unicode(letter)} may be random")

@@ -16,7 +16,7 @@ from symreg.names.matrix_letters import spelt
 from symreg.names.matrix_syntax import core
 from symreg.names.standard import MOMENTS
 from symreg.notation.calculus import Rate, rate
-from symreg.notation.identifiers import identifier, spell
+from symreg.notation.identifiers import Identifier, identifier, spell
 from symreg.notation.syntax import Node, join
 from symreg.notation.unicode import unicode
 
@@ -103,16 +103,22 @@ def _factor(items: deque[Node]) -> Node:
         return _called(item, items.popleft(), "Var")
     has_brackets = core(items[0]).kind == "group" and core(items[0]).text != "{"
     inside = core(items[0]).parts[0] if has_brackets else None
-    if inside and (_takes(word, inside) or (name and is_at_number(name, inside))):
+    if inside and (_takes(word, inside) or (name and _is_at_value(name, inside))):
         return _called(item, items.popleft(), word)
     if word in _FUNCTIONS and item.kind != "transpose" and not (word == "E" and sign.bold):
         return join("call", [item, _factor(items)], word)
     return outline(item)
 
 
+def _is_at_value(name: Identifier, inside: Node) -> bool:
+    """γ(0), or ridge's β̂(0)."""
+    return is_at_number(name, inside) or bool(name.accent and not name.sub and inside.text == "0")
+
+
 def _takes(word: str, inside: Node) -> bool:
     """A product would not put one name, or a list, in brackets."""
     is_argument = is_lone(inside) or inside.kind in ("list", "given", "chain")
+    is_argument |= word in ("γ", "ρ", "σ") and inside.kind == "signed" and is_lone(inside.parts[0])
     is_argument |= word == "r" and has_matrices(inside)  # a rank
     is_named = word[1:].islower() and is_word(word)
     is_function = word in _FUNCTIONS or word in _FUNCTION_LETTERS or word == "plim" or is_named

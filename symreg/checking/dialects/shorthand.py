@@ -81,6 +81,8 @@ def _expanded(node: Node, glossary: Glossary, arguments: Mapping[Key, Node]) -> 
     if node.kind == "sub" and node.parts[0].text == "1":  # the ones, as 1ₙ
         return node._replace(parts=(node.parts[0]._replace(bold=True), node.parts[1]))
     items = [piece for item in node.each("product") for piece in letters_of(item)]
+    if any(map(_is_dot_product, items, items[1:], items[2:])):
+        raise node.error("a dot product is read only as a′b")
     if items[1:]:
         items = [_expanded(item, glossary, arguments) for item in items]
         return _with_parts(join("product", items), _with_squares(_with_calls(items, glossary)))
@@ -91,6 +93,11 @@ def _expanded(node: Node, glossary: Glossary, arguments: Mapping[Key, Node]) -> 
     count = 1 if node.kind == "sub" or stem(node).kind == "fold" else len(node.parts)
     inner = (_expanded(part, glossary, arguments) for part in node.parts[:count])
     return node._replace(parts=(*inner, *node.parts[count:]))
+
+
+def _is_dot_product(first: Node, sign: Node, second: Node) -> bool:
+    vectors = (x for each in (first, second) for x in each.walk() if x.bold and x.text.islower())
+    return sign.text == "*" and is_lone(first) and is_lone(second) and len([*vectors]) == 2
 
 
 def _with_calls(items: list[Node], glossary: Glossary) -> list[Node]:

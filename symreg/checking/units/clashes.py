@@ -29,6 +29,7 @@ def of_units(step: Step, finding: Finding) -> Finding | None:
     if (clash := scope.units.learn(link)) is None:
         return None
     is_doubted = finding.code not in _UNDOUBTED and not _may_rename(link, clash)
+    is_doubted &= not prose.has_worded_spread(step.chain)
     is_on_topic = scope.is_on_topic or prose.is_about_regression(step.chain, scope.heading)
     if is_doubted and is_on_topic and scope.units.is_mendable(link):
         return Finding("units", str(clash), help="look for a lost square, root or inverse")

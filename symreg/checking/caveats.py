@@ -1,0 +1,124 @@
+"""Reasons not to call a link proved, though one reading of it is. That may not be the author's."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from symreg.checking import prose
+from symreg.checking.dialects.matrices import MatrixReading
+from symreg.checking.dialects.moments import averages_fixed
+from symreg.checking.dialects.outlines import outline
+from symreg.checking.dialects.reading import Reading
+from symreg.checking.dialects.scalars import ScalarReading
+from symreg.checking.findings import Finding
+from symreg.checking.steps import Step
+from symreg.kernel import terms as t
+from symreg.kernel.matrices.problem import letters
+from symreg.kernel.matrices.terms import Ones
+from symreg.names.calls import is_random
+from symreg.names.matrix_letters import spelt
+from symreg.names.standard import MOMENTS
+from symreg.notation.identifiers import identifier, spell
+from symreg.notation.syntax import Node
+
+
+class Caveat(NamedTuple):
+    case: str  # in which the link was proved
+    applies: Callable[[Step, Reading], bool]
+
+
+def of_caveat(step: Step, proof: Reading) -> Finding | None:
+    for caveat in (each for each in CAVEATS if each.applies(step, proof)):
+        return Finding("special-case", f"it holds {caveat.case}, which may not be meant")
+    return None
+
+
+def _has_other_model(step: Step, proof: Reading) -> bool:
+    has_response = any(name.base in "yYβ" for name in step.link.names)
+    is_general = isinstance(proof, MatrixReading)  # as X and y may be anything
+    needs_model = (proof.is_about_fit and not is_general) or (
+        step.link.is_about_chance and has_response
+    )
+    return needs_model and step.scope.has_unread_model
+
+
+def _has_other_estimator(step: Step, proof: Reading) -> bool:
+    glossary = step.scope.glossary
+    hatted = (name for name in step.link.names if name.accent == "hat" and not name.label[1:])
+    unstated = {name.base for name in hatted if not glossary.find(name)}
+    if "σ" in unstated and "σ̂²" not in glossary.meanings and prose.names_likelihood(step.chain):
+        return proof.choices.get("σ̂²", "SSres/n") != "SSres/n"
+    is_other = prose.names_other_estimator(step.chain) and not prose.names_least_squares(step.chain)
+    return bool(unstated) and proof.is_about_fit and is_other
+
+
+def _needs_intercept(step: Step, proof: Reading) -> bool:
+    if not (proof.is_about_fit and prose.has_no_intercept(step.chain)):
+        return False
+    if isinstance(proof, MatrixReading):
+        return any(isinstance(part, t.Fold | Ones) for part in t.walk(*proof.claim.sides))
+    origin = proof.case.scheme.through_origin()
+    return bool(origin and step.attempt(proof.case._replace(scheme=origin)).refuted)
+
+
+def _has_fixed_regressors(step: Step, proof: Reading) -> bool:
+    """Var(x̄) is 0 for them, and Var(yᵢ) leaves out what they add."""
+    moments = [x for x in t.walk(*proof.claim.sides) if isinstance(x, t.Moment)]
+    if isinstance(proof, MatrixReading):
+        model = proof.read.model
+        is_drawn = proof.read.setting.population is not None
+        inside = ({*t.walk(each)} for each in moments)
+        random = {model.error, model.response}
+        return not is_drawn and any(model.design in x and not x & random for x in inside)
+    assert isinstance(proof, ScalarReading)
+    spreads = (x for x in moments if x.kind != "E" and x.free and not x.conditional)
+    of_response = any(proof.fit.y[next(iter(x.free))] in x.operands for x in spreads)
+    is_fixed = proof.case.dialect == "scalars" and averages_fixed(proof.setup.setting, *moments)
+    return is_fixed or (step.scope.has_random_x and of_response)
+
+
+def _has_two_sizes(step: Step, proof: Reading) -> bool:
+    """Σᵢ₌₁ᵐ runs over the sample only where the text has no n."""
+    sizes = {x.base for x in step.link.names if x.is_bare} & step.scope.glossary.sizes
+    has_n = re.search(r"(?<![A-Za-z\\])n(?![A-Za-z])", step.chain.formula.nearby)
+    return len({*map(str.lower, sizes)}) > 1 or ("m" in sizes and bool(has_n))
+
+
+def _has_call(step: Step, proof: Reading) -> bool:
+    """Such as σ(−z), x(t) and Δy. Each function that is read has its own term in the claim."""
+    calls = (x for side in step.link.tree.parts for x in outline(side).walk() if x.kind == "call")
+    signs = (identifier(call.parts[0]) for call in calls if not _is_known(call))
+    names = (name for name in signs if name and not name.sub)
+    factors = {x.name.base for x in letters(*proof.claim.sides) if isinstance(x, t.Symbol)} - {"n"}
+    factors |= {name.base for name in t.sequences(*proof.claim.sides)}
+    is_estimate = "β" if proof.is_about_fit else ""
+    return any(name.base in (*factors, is_estimate) for name in names)
+
+
+def _is_known(call: Node) -> bool:
+    """ŷ(x), σ²(ε) and σ²{b}."""
+    is_spread = call.text == "σ" and is_random(call.parts[1])
+    return is_spread or call.text == "Var" or spell(call.parts[0]) in ("y\u0302", "Y\u0302")
+
+
+def _has_vectors(step: Step, proof: Reading) -> bool:
+    stated = (step.scope.glossary.shapes.get(spelt(name)) for name in step.link.names)
+    return isinstance(proof, ScalarReading) and any(stated)
+
+
+def _has_estimated_variance(step: Step, proof: Reading) -> bool:
+    """Some write SE for the true deviation, but nobody puts a hat on the true variance."""
+    has_hat = any(name.accent and name.base in MOMENTS for name in step.link.names)
+    return has_hat and proof.choices.get("SE²") == "σ²"
+
+
+CAVEATS = (
+    Caveat("in the usual model", _has_other_model),
+    Caveat("for the usual estimates", _has_other_estimator),
+    Caveat("with an intercept", _needs_intercept),
+    Caveat("for regressors that are not random", _has_fixed_regressors),
+    Caveat("if each size is that of the sample", _has_two_sizes),
+    Caveat("if a function is a factor", _has_call),
+    Caveat("if its vectors are numbers", _has_vectors),
+    Caveat("if the estimated variance is the true one", _has_estimated_variance),
+)
