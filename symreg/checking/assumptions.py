@@ -30,6 +30,7 @@ from symreg.notation.syntax import Node, parse
 
 _NEVER_ASSUMED = frozenset("βαbyYHMPAσsSrRtFh")  # a moment with one of these follows from others
 _SPHERICAL = frozenset([*"σINnTεue0", "NID", "IID", "iid", "MVN", "Normal"])  # as in N(0, σᵤ²Iₙ)
+_CENTRED = re.compile(r"(?i)t|.*\(-|(iid)?(n.?|nid|mvn|wn|normal)?\(0,")
 _OF_SCALARS = {
     "mean": ("E[ε_i]", "ξ_i"),
     "square": ("Var(ε_i)", "σ_i^2"),
@@ -55,6 +56,8 @@ def assumption(step: Step) -> Finding | None:
         is_normal = link.operator == "∼" and any(name.base == "N" for name in link.names)
         if link.operator == "∼" and subject == VARIANCE and not _is_centred(link.right):
             scope.hypotheses.departures[MEAN] = scope.hypothesis(Link(ANYTHING, "!=", ANYTHING))
+        if link.operator == "∼" and subject.letters == {"y"} and not is_normal:
+            scope.enter_unread()
         if is_normal and is_of_errors:
             scope.restate(errors="normal")
         is_bound = (
@@ -86,7 +89,7 @@ def _is_departure(subject: Subject, link: Link) -> bool:
 
 def _is_centred(law: Node) -> bool:
     """As N(0, σ²), t₅ and U(−a, a) are, and Exp(1) is not."""
-    return bool(re.search(r"^t|\((0,|-)|[xX]", spell(law).replace("Exp", "")))
+    return bool(_CENTRED.match(spell(law)))
 
 
 def departures(step: Step, proof: Reading) -> list[Link]:
@@ -149,12 +152,16 @@ def _subject(step: Step) -> Subject | None:
 
 
 def _is_variance_of_response(link: Link, step: Step) -> bool:
-    """Var(y) = σ²V says as much as Var(ε) = σ²V, if nothing defines V."""
+    """Var(y) = σ²V says as much as Var(ε) = σ²V, if nothing defines V. So does Var(yᵢ) = σ²xᵢ."""
     function, inside = _moment(link.left)
     name = identifier(inside) if inside and function not in ("E", "plim") else None
     letters = {each.base for each in written(link.right) if not step.scope.glossary.find(each)}
-    is_response = name and name.base in "yY" and not (name.accent or name.tag or name.sub)
-    return bool(is_response and letters & COVARIANCES)
+    if not (name and name.base in "yY") or name.accent or name.tag:
+        return False
+    if not name.sub:
+        return bool(letters & COVARIANCES)
+    has_row = any(each.label == name.label for each in written(link.right))
+    return has_row and "β" not in letters and VARIANCE not in step.scope.hypotheses.assumptions
 
 
 def _of_moment(function: str, inside: Node | None, step: Step) -> Subject | None:

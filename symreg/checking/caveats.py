@@ -14,8 +14,9 @@ from symreg.checking.findings import Finding
 from symreg.checking.steps import Step
 from symreg.kernel import terms as t
 from symreg.kernel.matrices.problem import letters
-from symreg.kernel.matrices.terms import Ones
+from symreg.kernel.matrices.terms import Ones, Transpose
 from symreg.names.calls import is_random
+from symreg.names.columns import columns_of
 from symreg.names.matrix_letters import spelt
 from symreg.names.standard import MOMENTS
 from symreg.notation.identifiers import identifier, spell
@@ -34,12 +35,10 @@ def of_caveat(step: Step, proof: Reading) -> Finding | None:
 
 
 def _has_other_model(step: Step, proof: Reading) -> bool:
-    has_response = any(name.base in "yYβ" for name in step.link.names)
-    is_general = isinstance(proof, MatrixReading)  # as X and y may be anything
-    needs_model = (proof.is_about_fit and not is_general) or (
-        step.link.is_about_chance and has_response
-    )
-    return needs_model and step.scope.has_unread_model
+    """The algebra of a fit in matrices holds whatever X and y are."""
+    has_fit = proof.is_about_fit and isinstance(proof, ScalarReading)
+    has_chance = step.link.is_about_chance and any(x.base in "yYβ" for x in step.link.names)
+    return step.scope.has_unread_model and (has_fit or has_chance)
 
 
 def _has_other_estimator(step: Step, proof: Reading) -> bool:
@@ -71,8 +70,9 @@ def _has_fixed_regressors(step: Step, proof: Reading) -> bool:
         random = {model.error, model.response}
         return not is_drawn and any(model.design in x and not x & random for x in inside)
     assert isinstance(proof, ScalarReading)
-    spreads = (x for x in moments if x.kind != "E" and x.free and not x.conditional)
-    of_response = any(proof.fit.y[next(iter(x.free))] in x.operands for x in spreads)
+    is_of_y = not proof.is_about_fit and any(x.base in "yY" for x in step.link.names)
+    is_given = any((x.is_of_sample or x.free) and not x.conditional for x in moments)
+    of_response = is_of_y and (is_given or proof.choices.get("moments") == "given x")
     is_fixed = proof.case.dialect == "scalars" and averages_fixed(proof.setup.setting, *moments)
     return is_fixed or (step.scope.has_random_x and of_response)
 
@@ -101,6 +101,40 @@ def _is_known(call: Node) -> bool:
     return is_spread or call.text == "Var" or spell(call.parts[0]) in ("y\u0302", "Y\u0302")
 
 
+def _has_other_error(step: Step, proof: Reading) -> bool:
+    """The u of an earlier model is not the v of this one, and an error called e is no residual."""
+    own = proof.case.scheme.error if isinstance(proof, ScalarReading) else step.scope.error
+    others = step.scope.errors - {own, "e"} if own else set()
+    is_error = own == "e" or "the error" in step.scope.glossary.meanings.get("e", ())
+    is_residual = is_error and proof.choices.get("e") == "the residual"
+    return is_residual or any(name.base in others for name in step.link.names)
+
+
+def _has_alias(step: Step, proof: Reading) -> bool:
+    """x stands for the one regressor, and y for the response, unless they have another use."""
+    if not isinstance(proof, ScalarReading) or proof.case.dialect != "scalars":
+        return False
+    scope, columns = step.scope, columns_of(proof.case.scheme.regression).keys()
+    aliases = {x.base for x in step.link.names if not scope.glossary.find(x)} & {"x", "y"}
+    aliases -= {each[0] for each in columns}
+    aliases -= {name.base for name in t.sequences(*proof.claim.sides)}
+    equations = scope.hypotheses.equations(scope.formulas)
+    return any(name.base in aliases for each in equations for name in each.names)
+
+
+def _is_redefined(step: Step, proof: Reading) -> bool:
+    return not step.scope.redefined.isdisjoint(map(spell, step.link.tree.walk()))
+
+
+def _has_constant_rate(step: Step, proof: Reading) -> bool:
+    """∂μ/∂β, where nothing that is read says how μ depends on β."""
+    for rate in (x for x in t.walk(*proof.claim.sides) if isinstance(x, t.Derivative)):
+        variable = rate.varied.operand if isinstance(rate.varied, Transpose) else rate.varied
+        if variable not in t.walk(rate.body):
+            return True
+    return False
+
+
 def _has_vectors(step: Step, proof: Reading) -> bool:
     stated = (step.scope.glossary.shapes.get(spelt(name)) for name in step.link.names)
     return isinstance(proof, ScalarReading) and any(stated)
@@ -119,6 +153,10 @@ CAVEATS = (
     Caveat("for regressors that are not random", _has_fixed_regressors),
     Caveat("if each size is that of the sample", _has_two_sizes),
     Caveat("if a function is a factor", _has_call),
+    Caveat("if its errors are those of the last model", _has_other_error),
+    Caveat("if x and y are the variables of the last model", _has_alias),
+    Caveat("for the usual means", _is_redefined),
+    Caveat("if what is differentiated is constant", _has_constant_rate),
     Caveat("if its vectors are numbers", _has_vectors),
     Caveat("if the estimated variance is the true one", _has_estimated_variance),
 )

@@ -38,7 +38,10 @@ def of_claim(step: Step, diagnosis: Diagnosis) -> Finding:
     if step.proof and not (step.proof.case.remark and prose.is_denied(step.chain)):
         doubt = diagnosis.of_coincidence(step.proof) or diagnosis.of_default(step.proof)
         doubt = doubt or diagnosis.of_vanishing(step.proof) or diagnosis.of_departure(step.proof)
-        return doubt or of_caveat(step, step.proof) or _proved(step, step.proof)
+        if doubt:
+            return doubt
+        caveat, proved = of_caveat(step, step.proof), _proved(step, step.proof)
+        return caveat or proved
     return _wrong_index(reading.claim) or definitions.explicit(step) or diagnosis.of_failure()
 
 

@@ -139,17 +139,8 @@ def define_unread(step: Step) -> None:
     may_define = found and step.right.operator == "=" and not prose.is_denied(step.chain)
     if found and may_define and (is_own(side, step) or is_new(side, step)):
         define(found, None, step)
-    elif found and may_define and (found.name.base in ("H", "M", "P") or _is_penalised(step)):
+    elif found and may_define and found.name.base in ("H", "M", "P"):
         define(found, None, step, borrowed=True)
-
-
-def _is_penalised(step: Step) -> bool:
-    """Whether the right side is the least of something other than a plain sum of squares."""
-    objective = step.right.objective
-    if not isinstance(objective, Node) or objective is step.right.tree:
-        return False
-    has_bars = any(node.text == "|" for node in objective.walk())
-    return has_bars or any(name.base in "λwWΩ" for name in written(objective))
 
 
 def _has_parameter(names: Sequence[Identifier], parameter: Node) -> bool:

@@ -11,6 +11,7 @@ from symreg.checking.dialects.reading import Kind, Reading
 from symreg.kernel import terms as t
 from symreg.kernel.matrices.terms import (
     Blocks,
+    Entry,
     Identity,
     Matrix,
     Trace,
@@ -105,7 +106,7 @@ def _places(
 def _written_children(term: Term) -> int | None:
     if isinstance(term, t.Fold):
         return 2  # its index and its body
-    if isinstance(term, t.Pow | t.Derivative):
+    if isinstance(term, t.Pow | t.Derivative | Entry):
         return 1
     return None if isinstance(term, Transpose) or not _is_closed(term) else 0
 

@@ -16,6 +16,7 @@ from symreg.checking.expectations.formulas import of_formula
 from symreg.checking.expectations.intervals import of_interval
 from symreg.checking.findings import Finding
 from symreg.checking.heads import ChainHead
+from symreg.checking.lapses import notice_lapse
 from symreg.checking.roles import of_role
 from symreg.checking.scope import Scope
 from symreg.checking.steps import Step
@@ -50,6 +51,7 @@ def judge(chain: RelationChain, scope: Scope) -> Iterator[Finding]:
         elif finding.is_fault and side.operator == "=":
             before_slip = before_slip or anchor
         head.follow(step, finding)
+        notice_lapse(step, finding)
         if not _is_passed_over(step, finding):
             anchor = side
 

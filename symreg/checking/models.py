@@ -38,6 +38,7 @@ def follow(link: Link, scope: Scope, in_passing: bool) -> Finding | None:
         return _adopt_matrices(matrices, link, scope)
     is_logged = link.left.each("product")[0].text == "ln" and is_predictor(link.right)
     if is_logged or _RANDOM_WALK.match(spell(link.tree)):
+        scope.is_strange = True
         scope.enter_unread()
         return STRANGE
     if found := _adopt_noisy(link, scope, in_passing):

@@ -138,6 +138,7 @@ _OTHER_ERRORS = words(
 )
 _ENDOGENOUS = words(r"(?<!not )endogenous", r"is correlated with (?:the error|\$u|\$\\\w*epsilon)")
 ORIGIN = words(r"the origin|(?:no|without(?: an| the| a)?|zero|drop the)[ -](?:intercept|constant)")
+_POPULATION = re.compile(r"\bn\s*(?:<|/|\\leq?|\\ll|\}\{)\s*N\b|\bN\s*(?:>|-|\\geq?|\\gg)\s*n\b")
 _SLOPES = re.compile(r"\$([kKp])\$ [\w ]{6,21},? (?:plus|and) (?:an?|the) (?:intercept|constant)")
 _IN_WORDS = re.compile(r"(?i:let|write) \$\W*(?:hat\W*)?([sS]|sigma)[^$=]*\$ (?:be|for|denote)")
 _SQUARE = re.compile(r"X\W* is square")
@@ -158,6 +159,11 @@ def has_other_errors(text: str) -> bool:
 
 def has_endogeneity(text: str) -> bool:
     return bool(_ENDOGENOUS.search(text))
+
+
+def has_population(text: str) -> bool:
+    """Whether it has an N beside the sample's n."""
+    return bool(_POPULATION.search(text))
 
 
 def counts_of_slopes(text: str) -> list[str]:

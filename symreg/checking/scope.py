@@ -59,6 +59,8 @@ class Scope:
         self.properties: set[str] = set()  # that this section says its matrices have
         self.misfits: dict[Side, Misfit] = {}  # of the whole document
         self.units = Ledger()
+        self.errors: set[str] = set()  # the letters of every model's
+        self.redefined: set[str] = set()  # the means that this section may have of its own
         self.has_random_x = False  # whether it has had a moment or a law
         self.has_counts = False  # whether k or p has been written
         self.formulas = 0
@@ -89,12 +91,14 @@ class Scope:
             departures[VARIANCE] = self.hypothesis(Link(ANYTHING, "!=", ANYTHING))
         if prose.has_endogeneity(lead) and ENDOGENEITY not in departures:
             departures[ENDOGENEITY] = self.hypothesis(Link(parse("Cov(x, ε)"), "!=", ANYTHING))
+        if prose.has_population(formula.nearby):
+            self.glossary.sizes.discard("N")
         for letter in prose.counts_of_slopes(lead):
             self.glossary.settle(self.glossary.counts[letter], REGRESSORS)
 
     def next_section(self, heading: str) -> None:
         self.heading, self.is_strange, self._is_certain = heading, False, self._is_declared
-        self.properties = prose.properties(heading)
+        self.properties, self.redefined = prose.properties(heading), set()
         self.in_matrices &= self.is_on_topic or self.glossary.matrices.is_stated
         short = self.scheme.fitted
         if short and short.accent == "hat" and self.scheme.nests(short):  # hats may go back
@@ -141,7 +145,7 @@ class Scope:
 
     def enter_unread(self) -> None:
         """A model that symreg cannot follow."""
-        self.is_strange, self._unread_in = True, self.glossary.section
+        self._unread_in = self.glossary.section
 
     def enter(self, scheme: DocumentModel, in_passing: bool = False) -> None:
         """The first model of a document is never forgotten."""
@@ -155,6 +159,7 @@ class Scope:
         )
         self.in_matrices = self.is_strange = False
         self.error, self._model_section, self._unread_in = scheme.error, self.glossary.section, None
+        self.errors.add(self.error)
         self.keep_topic()
 
     def enter_matrices(self, error: str) -> None:

@@ -13,6 +13,11 @@ FIXTURES = {
         r"$y_t = \beta_0 + \beta_1 y_{t-1} + u_t$ $$E[\hat\beta_1] = \beta_1$$",
         r"$y_t = y_{t-1} + u_t$ $$Var(y_t) = \sigma^2$$",
         r"$\sqrt{y_i} = \beta_0 + \beta_1 x_i + u_i$ $$Var(y_i) = \sigma^2$$",
+        LINE + r"$y_i \sim Poisson(\mu_i)$ $$Var(\hat\beta_1) = \sigma^2/S_{xx}$$",
+        LINE + r"$Var(y_i | x_i) = \sigma^2/w$ $$Var(\hat\beta_1) = \sigma^2/S_{xx}$$",
+        LINE + r"$y_i = \exp(a x_i) + u_i$ $$E[y_i] = \beta_0 + \beta_1 x_i$$",
+        LINE + r"$(\hat\beta_0, \hat\beta_1) = \arg\min \sum |y_i - b_0 - b_1 x_i|$ "
+        r"$$\hat\beta_1 = S_{xy}/S_{xx}$$",
         MATRIX + r"$\beta \sim N(0, \tau^2 I)$ $$Var(y) = \sigma^2 I$$",
     ],
     "for the usual estimates": [
@@ -36,6 +41,19 @@ FIXTURES = {
     "if a function is a factor": [
         r"$$\sigma(-z) = -\sigma(z)$$",
         r"$\gamma(h) = Cov(y_t, y_{t+h})$ $$\gamma(-h) = -\gamma(h)$$",
+    ],
+    "if its errors are those of the last model": [
+        LINE + r"$y_i = \gamma_0 + \gamma_1 x_i + \gamma_2 z_i + v_i$ $$\hat u_i = \hat v_i$$",
+        r"$y = X\beta + e$ $$X'e = 0$$",
+        MATRIX + r"$e = u$ $$X'e = 0$$",
+    ],
+    "if x and y are the variables of the last model": [
+        r"$z_i = x_i^2$, $y_i = \beta_0 + \beta_1 z_i + u_i$ "
+        r"$$\hat\beta_0 = \bar y - \hat\beta_1 \bar x$$"
+    ],
+    "for the usual means": [r"$\bar x = \sum w_i x_i / \sum w_i$ $$\sum (x_i - \bar x) = 0$$"],
+    "if what is differentiated is constant": [
+        r"$\mu = \beta_0 + \beta_1 x$ $$\frac{\partial \mu}{\partial \beta_1} = 0$$"
     ],
     "if its vectors are numbers": [
         r"$v \in \mathbb{R}^n$ $$(w \cdot v)^2 = (w \cdot w)(v \cdot v)$$"
@@ -63,6 +81,10 @@ def test_a_caveat_is_needed(check, monkeypatch, row, text):
         MATRIX + r"$$\hat\beta = \arg\min_b \|y - Xb\|^2 + \lambda b'b$$ $$E[\hat\beta] = \beta$$",
         MATRIX + r"$b = (X'\hat\Omega X)^{-1} X'\hat\Omega y$ $$E[b] = \beta$$",
         MATRIX + r"With $k$ predictors plus an intercept, $$E[e'e] = (n - k) \sigma^2$$",
+        MATRIX + r"$X'WX \hat\beta = X'Wy$ $$\hat\beta = (X'X)^{-1} X'y$$",
+        r"A sample of $n < N$ has $\mu = \frac1N \sum_{i=1}^N y_i$. $$\bar y = \mu$$",
+        LINE + r"$Var(y_i) = \sigma^2 x_i$ $$Var(\hat\beta_1) = \sigma^2/S_{xx}$$",
+        LINE + r"$u_i \sim U(0, 1)$ $$E[\hat\beta_0] = \beta_0$$",
         LINE + r"$u_i \sim Exp(1)$ $$E[\hat\beta_0] = \beta_0$$",
         LINE + r"The errors have unequal variances. $$Var(\hat\beta_1) = \sigma^2/S_{xx}$$",
         LINE + r"Now $x_i$ is correlated with $u_i$. $$E[\hat\beta_1] = \beta_1$$",

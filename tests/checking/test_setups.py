@@ -283,6 +283,7 @@ def test_a_hypothesis_that_cannot_be_read_leaves_the_others_in_force(check):
         MATRIX + r"$b = (X'X)^{-1}X'y$ $$X\beta - Xb = X(b - \beta)$$",
         LINE + r"$$E[y | x] = E[y]$$",
         r"$Z = W$. $$W = Z$$",
+        r"$$Y_i = X_i'\beta + (0)_i$$",
         r"Define $\beta_1 = 0 v$." + "\n\n# Anew\n\n" + LINE + r"$$2 \beta_1 = 0$$",
         r"$y = X\beta + u + e$ $$Var(\hat\beta) = \sigma^2 (X'X)^{-1}$$",
         MATRIX + r"$K = A (X'X)^{-1} A'$ $$tr(H) = K$$",

@@ -52,6 +52,7 @@ def test_a_lost_power_is_seen_in_the_units_alone(check, monkeypatch, before, lin
         LINE + r"x is a dummy. Then $$\sum x_i^2 = \sum x_i$$",
         LINE + r"$$\beta_1 = E[y | x = 1] - E[y | x = 0]$$",
         LINE + r"$$\hat\gamma = r s_y / s_x$$ The other way, $$\hat\gamma = r s_x / s_y$$",
+        LINE + r"$$\partial Q / \partial \beta_1 = (\partial Q / \partial a) x$$",
         LINE + r"$$\sqrt n (\bar x - \mu) \sim N(0, 1)$$",
         LINE + r"$$\hat y_0 \sim N(y_0, \sigma)$$",
         MATRIX + r"$$\beta_{s+1} = \beta - \left[\frac{\partial^2 Q}{\partial\beta \partial\beta'}"

@@ -200,7 +200,6 @@ def read_matrices(link: Link, case: Scenario, glossary: Glossary, choose: Choice
     unbound = [x for x in free if (x.name.sub or x.name.base not in bound) and x.name not in blocks]
     left, right = ({x.name for x in unbound if x in letters(side)} for side in relation.sides)
     _refuse_unknown_chance(relation, free, link)
-    _refuse_rate_at_estimate(relation, link)
     facts = list(_facts(relation, claim, case.tacit, choose))
     assumed = [unicode(each) for each in (*claim.stated, *facts)]
     if model.errors != case.scheme.model.errors:
@@ -329,14 +328,6 @@ def _facts(
             case m.Matrix(t.Name("S"), rows, columns) if rows == columns:
                 if m.Transpose(letter) not in t.walk(*claim.sides):  # as a factor of SS′ would be
                     yield t.Relation(m.Transpose(letter), "=", letter)
-
-
-def _refuse_rate_at_estimate(claim: t.Relation, link: Link) -> None:
-    """∂ℓ(β̂)/∂β is the slope there, but would be read as that of a constant."""
-    for rate in (x for x in t.walk(*claim.sides) if isinstance(x, t.Derivative)):
-        is_constant = letters(rate.body).isdisjoint(letters(rate.variable))
-        if is_constant and any(name.accent for name in link.names):
-            raise link.tree.error("what is differentiated is not written in this variable")
 
 
 def _refuse_unknown_chance(claim: t.Relation, free: Sequence[Unknown], link: Link) -> None:

@@ -50,6 +50,9 @@ def outline(node: Node) -> Node:
 
 
 def derivative(node: Node) -> Rate | None:
+    """Of a syntax tree, or of the outline of one, which has kept only its parts."""
+    if node.kind == "derivative":
+        node = node._replace(kind={1: "group", 2: "frac"}.get(len(node.parts), "product"))
     with suppress(SymregError):
         return rate(node)
     return None

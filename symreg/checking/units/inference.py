@@ -113,7 +113,7 @@ class Inference:
                 return self._of(operand)
             case "call", (sign, operand):
                 return self._call(node.text, sign, operand.each("given")[0].each("list"))
-            case "derivative", _ if (rate := derivative(node._replace(kind="frac"))) and rate.body:
+            case "derivative", _ if (rate := derivative(node)) and rate.body:
                 return self._of(outline(join("product", rate.body))) / self._variables(rate)
         return Unit.unknown()
 
