@@ -254,6 +254,8 @@ class Scope:
         needed = self.glossary.needed_by(link.names)
         is_marked = has_matrices(link.tree)
         is_scalar = any(map(_is_scalars_own, link.tree.walk()))
+        if self.glossary.matrices.is_partitioned and any(x.base in "MP" for x in link.names):
+            is_scalar = False  # its β₁ is a block
         is_named = self.scheme.stated and bool(columns_of(self.scheme.regression))
         is_given = is_marked and not has_matrices(unconditioned(link.tree))
         if is_given and is_scalar and (is_named or not self.glossary.matrices.is_partitioned):

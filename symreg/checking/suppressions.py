@@ -190,7 +190,11 @@ def _count_names(side: t.Term) -> int:
 
 
 def _is_other_estimate(step: Step, reading: Reading) -> bool:
-    """A standard error may be a robust one, and β̂ that of weighted least squares."""
+    """A standard error may be a robust one, β̂ that of weighted least squares, and b₁ short."""
+    glossary = step.scope.glossary
+    blocks = (x for x in step.link.names if x.base == "b" and x.label in ("1", "2"))
+    if glossary.matrices.is_partitioned and not all(map(glossary.find, blocks)):
+        return True
     first = step.link.names[0] if step.link.names and not step.is_derivation else None
     if first is None or all(node.kind != "fold" for node in step.link.right.walk()):
         return False

@@ -148,6 +148,9 @@ def test_shapes_are_checked_where_the_line_cannot_be_judged(check, line):
         r"$y_i = \mu + \delta d_i + u_i$. For a dummy, $\sum d_i^2 = \sum d_i = n_1$ and "
         r"$$X'X = \begin{pmatrix} n & n_1 \\ n_1 & n_1 \end{pmatrix}$$",
         r"$$y = X\beta + u + e$$",
+        r"$y = X_1\beta_1 + X_2\beta_2 + u$. In short, $$E[b_1] = (X_1'X_1)^{-1} X_1'E[y]$$",
+        r"$M_2 = I - X_2(X_2'X_2)^{-1}X_2'$, $M_2 X_2 = 0$, "
+        r"$y = X_1\hat\beta_1 + X_2\hat\beta_2 + \hat u$ $$M_2 y = M_2 X_1\hat\beta_1 + \hat u$$",
         MATRIX + r"$$P = W - \oplus W X (X'WX)^{-1} X'W$$ $$PX = 0$$",
         MATRIX + r"$b_1 = (X_1'X_1)^{-1} X_1'y$" + "\n\n# Its variance\n\n"
         r"$$Var(b_1) = \sigma^2 (X_1'X_1)^{-1}$$",
