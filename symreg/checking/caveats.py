@@ -43,8 +43,8 @@ def _has_other_model(step: Step, proof: Reading) -> bool:
 
 def _has_other_estimator(step: Step, proof: Reading) -> bool:
     glossary = step.scope.glossary
-    hatted = (name for name in step.link.names if name.accent == "hat" and not name.label[1:])
-    unstated = {name.base for name in hatted if not glossary.find(name)}
+    fitted = (x for x in step.link.names if x.accent == "hat" or x.base == "e")
+    unstated = {name.base for name in fitted if not (name.label[1:] or glossary.find(name))}
     if "σ" in unstated and "σ̂²" not in glossary.meanings and prose.names_likelihood(step.chain):
         return proof.choices.get("σ̂²", "SSres/n") != "SSres/n"
     is_other = prose.names_other_estimator(step.chain) and not prose.names_least_squares(step.chain)

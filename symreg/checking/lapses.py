@@ -19,10 +19,16 @@ def notice_lapse(step: Step, finding: Finding) -> None:
     if finding.status not in ("skipped", "undecided") or prose.is_denied(step.chain):
         return
     if step.right.operator == "=" and re.search(r"arg\W*min", step.right.text):
-        if "beta" in step.left.text and _NOT_LEAST_SQUARES.search(step.right.text):
+        if _has_usual_estimate(step.left.tree) and _NOT_LEAST_SQUARES.search(step.right.text):
             _lose_estimates(step)
     elif step.has_trees and not step.is_derivation and step.right.operator == "=":
         _of_equation(step, finding)
+
+
+def _has_usual_estimate(side: Node | str) -> bool:
+    """β̂ or β̂₁, where β̂_ridge would leave them alone."""
+    names = written(side) if isinstance(side, Node) else ()
+    return any(x.base == "β" and not (x.label.isalpha() or x.tag or x.power) for x in names)
 
 
 def _of_equation(step: Step, finding: Finding) -> None:

@@ -37,6 +37,7 @@ _SUPPOSED = words(
     r"constraints?|subject to|s\.t\.|such that|consider|alternative|another|instead",
     r"needs?|must|satisf\w+|moment conditions?|assumptions?",
 )
+_ASSUMED = words(r"(?:suppose|assume)(?: now)?(?: that)?\W*$")
 _CASE = words(r"if|iff|when(?:ever)?|unless|(?<!er )case")
 _LISTING = re.compile(r"\W*(?:and|or)?\W*")
 _DEFINING = re.compile(r"(?i)(?:\b(?:let|define|denote)\b[^.]{0,60}|^\W*write\W*)$")
@@ -80,6 +81,11 @@ def is_denied(chain: RelationChain) -> bool:
 
 def is_supposed(chain: RelationChain) -> bool:
     return bool(_SUPPOSED.search(_clause(chain)))
+
+
+def is_assumed(chain: RelationChain) -> bool:
+    """Whether "suppose" or "assume" leads straight to it."""
+    return bool(_ASSUMED.search(_clause(chain)))
 
 
 def is_alternative(chain: RelationChain) -> bool:

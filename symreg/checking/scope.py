@@ -30,7 +30,7 @@ from symreg.checking.hypotheses import (
     letters,
 )
 from symreg.checking.shapes.misfits import Misfit
-from symreg.checking.units.ledger import Ledger
+from symreg.checking.units.ledger import UnitLedger
 from symreg.errors import SymregError
 from symreg.model.specification import Model
 from symreg.names.columns import columns_of
@@ -58,9 +58,10 @@ class Scope:
         self.hatted_links: float = 0  # proved links with hats, until one does without them
         self.properties: set[str] = set()  # that this section says its matrices have
         self.misfits: dict[Side, Misfit] = {}  # of the whole document
-        self.units = Ledger()
+        self.units = UnitLedger()
         self.errors: set[str] = set()  # the letters of every model's
         self.redefined: set[str] = set()  # the means that this section may have of its own
+        self.free: set[str] = set()  # the letters that a comment says are arbitrary
         self.has_random_x = False  # whether it has had a moment or a law
         self.has_counts = False  # whether k or p has been written
         self.formulas = 0
@@ -289,7 +290,8 @@ class Scope:
                 case "let":
                     self._let(rest)
                 case "free":
-                    self.glossary.constants.update(part.text for part in parse(rest).walk())
+                    self.free.update(part.text for part in parse(rest).walk())
+                    self.glossary.constants |= self.free
                 case _:
                     raise SymregError(f"this comment is not understood: {_USAGE}")
         except SymregError as error:

@@ -49,6 +49,8 @@ class Suppression(NamedTuple):
 
 def suppressions(step: Step, reading: Reading) -> list[Suppression]:
     rows = (row for row in SUPPRESSIONS if not (row.forgives and step.scope.is_strict))
+    is_free = not step.scope.free.isdisjoint(name.base for name in step.link.names)
+    rows = (row for row in rows if not (is_free and row.code in ("plain", "special")))
     return [row for row in rows if row.applies(step, reading)]
 
 
@@ -64,11 +66,11 @@ def _is_supposed(step: Step, reading: Reading) -> bool:
     if is_own(step.link.left, step) and not step.is_derivation and prose.is_alternative(step.chain):
         return True
     if step.chain.formula.display or step.is_derivation:
-        return False
+        return prose.is_assumed(step.chain) and not step.is_derivation
     if is_own(step.link.left, step):  # one case of several
         return prose.is_conditional(step.chain)
     is_value = is_lone(step.link.left) and not step.link.names[0].power
-    return prose.is_supposed(step.chain) and not is_value
+    return prose.is_assumed(step.chain) or (prose.is_supposed(step.chain) and not is_value)
 
 
 def _is_evaluated(step: Step, reading: Reading) -> bool:

@@ -23,6 +23,7 @@ FIXTURES = {
     "for the usual estimates": [
         LINE + r"We fit by weighted least squares. $$\sum \hat u_i = 0$$",
         MATRIX + r"Let $\hat\beta$ be the ridge estimator. $$E[\hat\beta] = \beta$$",
+        LINE + r"In ridge regression, $$\sum e_i x_i = 0$$",
         LINE + r"By maximum likelihood, $$E[\hat\sigma^2] = \sigma^2$$",
     ],
     "with an intercept": [
@@ -101,6 +102,7 @@ def test_what_the_text_has_said_is_not_lost(check, text):
         LINE + r"$$\sigma^2(u_i) = Var(y_i)$$",
         LINE + r"$$\frac1N \sum_{i=1}^n \hat y_i = \bar y$$",
         LINE + r"$u_i \sim t_5$ $$E[\hat\beta_0] = \beta_0$$",
+        MATRIX + r"$\hat\beta_R = \arg\min_b \|y - Xb\|^2 + \lambda b'b$ $$E[\hat\beta] = \beta$$",
         LINE + r"Unlike ridge, OLS has $$E[\hat\beta_1] = \beta_1$$",
         r"$y_t = y_{t-1} + u_t$ " + LINE + r"$$Var(y_i) = \sigma^2$$",
     ],

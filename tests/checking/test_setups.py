@@ -148,6 +148,7 @@ def test_shapes_are_checked_where_the_line_cannot_be_judged(check, line):
         r"$y_i = \mu + \delta d_i + u_i$. For a dummy, $\sum d_i^2 = \sum d_i = n_1$ and "
         r"$$X'X = \begin{pmatrix} n & n_1 \\ n_1 & n_1 \end{pmatrix}$$",
         r"$$y = X\beta + u + e$$",
+        r"$s^2 = Q/(n - k)$ $$\frac{\hat a}{w} \sim t_{(n + k)^{900}}$$",
         r"$y = X_1\beta_1 + X_2\beta_2 + u$. In short, $$E[b_1] = (X_1'X_1)^{-1} X_1'E[y]$$",
         r"$M_2 = I - X_2(X_2'X_2)^{-1}X_2'$, $M_2 X_2 = 0$, "
         r"$y = X_1\hat\beta_1 + X_2\hat\beta_2 + \hat u$ $$M_2 y = M_2 X_1\hat\beta_1 + \hat u$$",
@@ -360,3 +361,23 @@ def test_a_slip_is_found_in_a_line_that_is_otherwise_passed(check, before, line,
     assert not check(f"{before}\n\n$${line}$$").faults
     slipped = check(f"{before}\n\n$${line.replace(right, wrong)}$$")
     assert [each.line for each in slipped.faults] == [3]
+
+
+@pytest.mark.parametrize("line", [r"(a + b)^2 = a^2 + b^2", r"\sum (y_i - a - b x_i) = 0"])
+def test_a_line_in_free_letters_must_hold_for_every_value(check, line):
+    assert not check(f"{LINE}\n\n$${line}$$").faults
+    assert check(f"{LINE}\n\n<!-- symreg: free a, b -->\n\n$${line}$$").faults
+
+
+@pytest.mark.parametrize(
+    "premise", [r"Suppose $\bar x = \bar y$.", r"Assume that $$\bar x = \bar y$$"]
+)
+def test_in_marking_a_supposition_is_no_fault(check, premise):
+    report = check(rf"{LINE}{premise} Then $$\sum (y_i - x_i) = 0$$", strict=True)
+    assert [each.code for each in report.statements[1:]] == ["supposed", "proved"]
+
+
+def test_a_repair_never_offers_a_name_in_its_own_place(check):
+    text = LINE + r"$$SSE = \sum e_i^2$$ $$E[SSE] = \sigma^2 + \beta_1^2 S_{xx}$$"
+    (fault,) = check(text).faults
+    assert fault.help == r"it holds with \mathrm{SS}_{\mathrm{reg}} in place of \mathrm{SSE}"

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from symreg.checking import judging
-from symreg.checking.units.algebra import PURE, Equations, Unit
+from symreg.checking.units.algebra import PURE, Unit, UnitEquations
 
 LINE = r"$y_i = \beta_0 + \beta_1 x_i + u_i$. "
 MATRIX = r"$y = X\beta + u$. "
@@ -70,7 +70,7 @@ def test_elimination_refuses_what_sympy_finds_inconsistent():
     @settings(max_examples=150, derandomize=True, deadline=None)
     @given(st.lists(st.tuples(*[st.integers(-2, 2)] * 4), min_size=1, max_size=5))
     def compare(rows):
-        bases, equations = [*(Unit.unknown() for _ in range(3)), Unit.of("x")], Equations()
+        bases, equations = [*(Unit.unknown() for _ in range(3)), Unit.of("x")], UnitEquations()
         is_met = True
         for row in rows:
             a, b, c, x = (base ** Fraction(power) for base, power in zip(bases, row, strict=True))

@@ -125,12 +125,18 @@ def statistic(name: Identifier, fit: Fit, choose: Choices) -> Term | None:
 
 
 def of_statistics(name: Term, fit: Fit) -> Iterator[tuple[Literal["mark"], Term]]:
-    """The sums and mean squares that are mistaken for one another."""
+    """The sums and mean squares that are mistaken for one another, by names with one meaning."""
+    plain: dict[Term, Name] = {
+        fit.ss_explained: Name("SS", sub="reg"),
+        fit.ss_residual: Name("SS", sub="res"),
+        fit.ms_explained: Name("MS", sub="reg"),
+    }
     sums = (fit.ss_total, fit.ss_explained, fit.ss_residual)
     meant = (name, *name.children) if isinstance(name, Named) else ()
     for group in (sums, (fit.ms_explained, fit.error_variance)):
         if any(each in group for each in meant):
-            yield from (("mark", other) for other in group if other not in meant)
+            for other in (each for each in group if each not in meant):
+                yield "mark", Named(plain[other], other) if other in plain else other
 
 
 def variance(topic: str, fit: Fit, choose: Choices) -> Term:

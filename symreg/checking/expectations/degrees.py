@@ -1,6 +1,7 @@
 """The t law of an estimate has the degrees of freedom of the s² in its denominator."""
 
 import re
+from contextlib import suppress
 
 from symreg.checking.dialects.atoms import as_term, atoms
 from symreg.checking.dialects.links import Link, is_lone, written
@@ -8,6 +9,7 @@ from symreg.checking.dialects.outlines import outline, shown
 from symreg.checking.dialects.unknown_names import NO_MODEL
 from symreg.checking.findings import Finding
 from symreg.checking.steps import Step
+from symreg.errors import SymregError
 from symreg.kernel.terms import Relation, Term
 from symreg.notation.identifiers import identifier, spell
 from symreg.notation.limits import INDICES
@@ -41,9 +43,10 @@ def of_degrees(step: Step) -> Finding | None:
 
 
 def _differ(first: Term, second: Term) -> bool:
-    return (
-        build(NO_MODEL, ()).decide(Relation(first, "=", second), expected=True).status == "refuted"
-    )
+    claim = Relation(first, "=", second)
+    with suppress(SymregError):
+        return build(NO_MODEL, ()).decide(claim, expected=True).status == "refuted"
+    return False
 
 
 def _divisor(equation: Link) -> Node | None:

@@ -53,9 +53,8 @@ def _of_bias(name: Identifier, step: Step) -> Finding | None:
         return None
     number = name.label.partition(",")[0]
     target = parse(f"{coefficient}_{number}" if number.isdecimal() else coefficient)
-    mean = join(
-        "product", [Node("word", "E", (), body.start, body.end), join("group", [body], "[")]
-    )
+    sign = Node("word", "E", (), body.start, body.end)
+    mean = join("product", [sign, join("group", [body], "[")])
     return _fault(f"the mean of this is not {spell(target)}", Link(target, "=", mean), step)
 
 

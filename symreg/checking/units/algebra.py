@@ -53,7 +53,7 @@ PURE = Unit()
 
 
 @dataclass
-class Equations:
+class UnitEquations:
     """Solved for their unknowns, by elimination."""
 
     solutions: dict[int, Unit] = field(default_factory=dict)

@@ -8,8 +8,8 @@ from symreg.checking.dialects.outlines import outline
 from symreg.checking.equations import matrix_equation, model_equation
 from symreg.checking.findings import Finding
 from symreg.checking.steps import Step
-from symreg.checking.units.inference import ClashError, name_of
-from symreg.checking.units.ledger import Ledger
+from symreg.checking.units.inference import UnitClashError, name_of
+from symreg.checking.units.ledger import UnitLedger
 from symreg.notation.identifiers import Identifier
 
 _RELATIONS = ("=", "≈", "∼", "→d", "→p")
@@ -23,7 +23,7 @@ def of_units(step: Step, finding: Finding) -> Finding | None:
         return None
     is_model = model_equation(link.left, link.right) or matrix_equation(link.left, link.right)
     if is_model and finding.code == "model":
-        scope.units = Ledger(name_of(outline(link.left)), _regressors(link))
+        scope.units = UnitLedger(name_of(outline(link.left)), _regressors(link))
     if finding.code == "definition" and is_lone(link.left) and not link.names[0].accent:
         scope.units.forget(link.names[:1])
     if (clash := scope.units.learn(link)) is None:
@@ -37,7 +37,7 @@ def of_units(step: Step, finding: Finding) -> Finding | None:
     return None
 
 
-def _may_rename(link: Link, clash: ClashError) -> bool:
+def _may_rename(link: Link, clash: UnitClashError) -> bool:
     """Whether it may give a letter a new meaning, as a model's equation or Σd² = Σd does."""
     has_intercept = any(x.base in "αβγδπ" and x.label == "0" for x in link.names)
     is_naming = is_lone(link.left) and clash.other is outline(link.left)

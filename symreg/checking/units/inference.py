@@ -11,7 +11,7 @@ from typing import NamedTuple
 from symreg.checking.dialects.links import is_lone
 from symreg.checking.dialects.outlines import derivative, normal_law, outline, shown
 from symreg.checking.expectations.monomials import exponent
-from symreg.checking.units.algebra import PURE, Equations, Unit
+from symreg.checking.units.algebra import PURE, Unit, UnitEquations
 from symreg.notation.calculus import Rate
 from symreg.notation.identifiers import Identifier, barred, identifier, listed, stem
 from symreg.notation.limits import INDICES
@@ -23,7 +23,7 @@ _LINEAR = ("E", "Σ", "plim", "tr", "Δ", "SE", "se", "sd")
 _QUADRATIC = ("var", "cov", "v", "avar")
 
 
-class ClashError(Exception):
+class UnitClashError(Exception):
     def __init__(self, part: Node, other: Node, ratio: Unit) -> None:
         self.part, self.other, self.ratio = part, other, ratio
 
@@ -32,7 +32,7 @@ class ClashError(Exception):
         return f"{part} has the units of {other} times those of {self.ratio}"
 
 
-class Edit(NamedTuple):
+class LostPower(NamedTuple):
     """The square, the root or the inverse that a part may have lost."""
 
     parts: Sequence[Node]  # one, or the last factors of a product
@@ -58,10 +58,10 @@ def name_of(node: Node) -> Identifier | None:
 
 
 @dataclass
-class Inference:
+class UnitInference:
     letters: dict[str, Unit]
-    edit: Edit | None = None
-    equations: Equations = field(default_factory=Equations)
+    edit: LostPower | None = None
+    equations: UnitEquations = field(default_factory=UnitEquations)
     used: list[str] = field(default_factory=list)  # the letters of this line
 
     def relate(self, left: Node, operator: str, right: Node) -> None:
@@ -77,7 +77,7 @@ class Inference:
     def _need(self, part: Node, other: Part) -> None:
         unit = self._of(part)
         if not self.equations.equate(unit, other[1]):
-            raise ClashError(part, other[0], self.equations.solved(unit / other[1]))
+            raise UnitClashError(part, other[0], self.equations.solved(unit / other[1]))
 
     def _common(self, nodes: Sequence[Node]) -> Unit:
         unit = self._of(nodes[0])

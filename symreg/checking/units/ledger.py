@@ -7,7 +7,7 @@ from typing import NamedTuple
 from symreg.checking.dialects.links import Link, has_matrices, is_lone, written
 from symreg.checking.dialects.outlines import outline
 from symreg.checking.units.algebra import Unit
-from symreg.checking.units.inference import ClashError, Edit, Inference, key, name_of
+from symreg.checking.units.inference import LostPower, UnitClashError, UnitInference, key, name_of
 from symreg.notation.identifiers import Identifier, spell
 from symreg.notation.syntax import Node
 
@@ -23,7 +23,7 @@ class _Entry(NamedTuple):
     last_use: int = 0
 
 
-class Ledger:
+class UnitLedger:
     """The variables of a model have units of their own, and its errors have the response's."""
 
     def __init__(
@@ -44,12 +44,12 @@ class Ledger:
         for name in names:
             self._entries.pop(key(name), None)
 
-    def learn(self, link: Link) -> ClashError | None:
+    def learn(self, link: Link) -> UnitClashError | None:
         """A line that clashes teaches nothing."""
         self._line += 1
         self._inverted |= {key(x) for x in link.names if x.power and spell(x.power) == "-1"}
         found = self._infer(link)
-        if isinstance(found, ClashError):
+        if isinstance(found, UnitClashError):
             return found
         for letter in dict.fromkeys(found.used):
             unit = found.equations.solved(found.letters[letter])
@@ -68,12 +68,12 @@ class Ledger:
         """Whether a square, a root or an inverse would make it follow from the known units."""
         sides = [link.right] if is_lone(link.left) else [link.left, link.right]
         parts = [part for side in sides for part in outline(side).walk()]
-        edits = [Edit([part], power) for part in parts for power in self._powers(part, link)]
-        edits += (Edit(x.parts[1:], Fraction(-1)) for x in parts if x.each("product")[2:])
+        edits = [LostPower([part], power) for part in parts for power in self._powers(part, link)]
+        edits += (LostPower(x.parts[1:], Fraction(-1)) for x in parts if x.each("product")[2:])
         known = {base for entry in self._entries.values() for base in entry.unit.unknowns}
         results = (self._infer(link, each) for each in edits[:_MAX_EDITS])
         return any(
-            isinstance(each, Inference) and known.isdisjoint(each.equations.solutions)
+            isinstance(each, UnitInference) and known.isdisjoint(each.equations.solutions)
             for each in results
         )
 
@@ -88,10 +88,10 @@ class Ledger:
         if name is None or name.power or key(name) in self._inverted:
             yield Fraction(-1)
 
-    def _infer(self, link: Link, edit: Edit | None = None) -> Inference | ClashError:
-        found = Inference({letter: entry.unit for letter, entry in self._entries.items()}, edit)
+    def _infer(self, link: Link, edit: LostPower | None = None) -> UnitInference | UnitClashError:
+        found = UnitInference({letter: entry.unit for letter, entry in self._entries.items()}, edit)
         try:
             found.relate(outline(link.left), link.operator, outline(link.right))
-        except ClashError as clash:
+        except UnitClashError as clash:
             return clash
         return found
