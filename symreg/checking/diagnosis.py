@@ -150,7 +150,7 @@ class Diagnosis:
         slip, scope.slip = scope.slip, (scope.formulas, false)
         if slip is None or slip[0] < scope.formulas or type(slip[1]) is not type(false):
             return False
-        return false.supposing(slip[1].claim).is_proved
+        return slip[1].claim.operator == "=" and false.supposing(slip[1].claim).is_proved
 
     def of_default(self, proof: Reading) -> Finding | None:
         """A term that is zero only by default, such as Cov(x, u), would hide a slip beside it."""

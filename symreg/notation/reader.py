@@ -205,6 +205,8 @@ def _factor(items: Items, outer: Names) -> Term:
     if stem(item).kind == "fold":
         return _fold(item, items, names)
     if item.kind == "function":
+        if not items:  # as under a power
+            raise item.error(f"{item.text} needs something to act on")
         return _limit(items, names)
     if derivative := rate(item):
         return _derivative(item, derivative, items, names)

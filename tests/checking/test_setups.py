@@ -381,3 +381,8 @@ def test_a_repair_never_offers_a_name_in_its_own_place(check):
     text = LINE + r"$$SSE = \sum e_i^2$$ $$E[SSE] = \sigma^2 + \beta_1^2 S_{xx}$$"
     (fault,) = check(text).faults
     assert fault.help == r"it holds with \mathrm{SS}_{\mathrm{reg}} in place of \mathrm{SSE}"
+
+
+def test_a_false_law_is_no_premise_of_the_next_slip(check):
+    rows = r"Var(\hat\beta_1) \sim t_{n-1}, \quad Var(\hat\beta_1) = \sigma^2/S_{xx}^2"
+    assert check(f"{LINE}$${rows}$$", strict=True).statements[-1].code == "false"

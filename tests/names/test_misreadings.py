@@ -95,6 +95,7 @@ def test_a_claim_is_read_as_its_author_meant(claim):
         (r"\mu(x) = 0", r"\cdot"),
         (r"f(a + b) = f a + f b", r"\cdot"),
         (r"\gamma(0) = 0", r"\cdot"),
+        (r"plim^2 a = 1", "something to act on"),
         (r"E_x[x + y] = 0", r"\cdot"),
         (r"sum(x[i]) = n \bar x", "x_i"),
         (r"\sum e(i) = 0", "e_i"),
