@@ -52,10 +52,10 @@ def assumption(step: Step) -> Finding | None:
         scope.has_random_x |= subject.letters == {"x"}
         is_of_errors = subject.letters <= {"ε", "y"}
         if _is_departure(subject, link):
-            scope.hypotheses.departures[subject] = scope.hypothesis(link)
+            scope.depart(subject, link)
         is_normal = link.operator == "∼" and any(name.base == "N" for name in link.names)
         if link.operator == "∼" and subject == VARIANCE and not _is_centred(link.right):
-            scope.hypotheses.departures[MEAN] = scope.hypothesis(Link(ANYTHING, "!=", ANYTHING))
+            scope.depart(MEAN)
         if link.operator == "∼" and subject.letters == {"y"} and not is_normal:
             scope.enter_unread()
         if is_normal and is_of_errors:

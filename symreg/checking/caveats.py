@@ -29,8 +29,9 @@ class Caveat(NamedTuple):
 
 
 def of_caveat(step: Step, proof: Reading) -> Finding | None:
-    for caveat in (each for each in CAVEATS if each.applies(step, proof)):
-        return Finding("special-case", f"it holds {caveat.case}, which may not be meant")
+    for caveat in CAVEATS:
+        if caveat.applies(step, proof):
+            return Finding("special-case", f"it holds {caveat.case}, which may not be meant")
     return None
 
 

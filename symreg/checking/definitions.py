@@ -136,10 +136,11 @@ def define(found: Head, body: Node | None, step: Step, borrowed: bool = False) -
 def define_unread(step: Step) -> None:
     """What the author defines by what we cannot read has none of its earlier meanings."""
     side, found = step.left.tree, symbol(step.left.tree)
-    may_define = found and step.right.operator == "=" and not prose.is_denied(step.chain)
-    if found and may_define and (is_own(side, step) or is_new(side, step)):
+    if found is None or step.right.operator != "=" or prose.is_denied(step.chain):
+        return
+    if is_own(side, step) or is_new(side, step):
         define(found, None, step)
-    elif found and may_define and found.name.base in ("H", "M", "P"):
+    elif found.name.base in ("H", "M", "P"):
         define(found, None, step, borrowed=True)
 
 

@@ -1,6 +1,7 @@
 """What check found, and its forms: text, JSON and GitHub's annotations."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -47,6 +48,11 @@ class Finding(NamedTuple):
     @property
     def is_fault(self) -> bool:
         return _COUNTED_AS.get(self.status) == "faulty"
+
+
+def worst(findings: Iterable[Finding]) -> Finding | None:
+    """The finding for a link that is judged in parts."""
+    return max(findings, key=lambda each: (each.is_fault, each.status != "proved"), default=None)
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,7 @@ def _adopt_noisy(link: Link, scope: Scope, in_passing: bool) -> Finding | None:
         return None
     if matrices := matrix_equation(link.left, right):
         found = _adopt_matrices(matrices, link, scope)
-        scope.hypotheses.departures[VARIANCE] = scope.hypothesis(link)
+        scope.depart(VARIANCE, link)
         return found
     equation = model_equation(link.left, right)
     is_model = equation and equation.is_model and equation.error

@@ -87,11 +87,11 @@ class Scope:
 
     def _read_prose(self, formula: MathSpan) -> None:
         self.properties |= prose.properties(formula.nearby)
-        departures, lead = self.hypotheses.departures, formula.context[-_SENTENCE:]
+        lead = formula.context[-_SENTENCE:]
         if prose.has_other_errors(formula.before):
-            departures[VARIANCE] = self.hypothesis(Link(ANYTHING, "!=", ANYTHING))
-        if prose.has_endogeneity(lead) and ENDOGENEITY not in departures:
-            departures[ENDOGENEITY] = self.hypothesis(Link(parse("Cov(x, ε)"), "!=", ANYTHING))
+            self.depart(VARIANCE)
+        if prose.has_endogeneity(lead) and ENDOGENEITY not in self.hypotheses.departures:
+            self.depart(ENDOGENEITY, Link(parse("Cov(x, ε)"), "!=", ANYTHING))
         if prose.has_population(formula.nearby):
             self.glossary.sizes.discard("N")
         for letter in prose.counts_of_slopes(lead):
@@ -129,6 +129,12 @@ class Scope:
     ) -> Hypothesis:
         plain = replace(link, loose=frozenset())
         return Hypothesis(plain, self.glossary.section, self.formulas, is_asserted, is_brief)
+
+    def depart(self, subject: Subject, link: Link | None = None) -> None:
+        """From a usual assumption on the errors. With no link, it is not known how."""
+        self.hypotheses.departures[subject] = self.hypothesis(
+            link or Link(ANYTHING, "!=", ANYTHING)
+        )
 
     # Models
 

@@ -47,6 +47,10 @@ class Step:
     def has_trees(self) -> bool:
         return isinstance(self.left.tree, Node) and isinstance(self.right.tree, Node)
 
+    @property
+    def is_about_regression(self) -> bool:
+        return self.scope.is_on_topic or prose.is_about_regression(self.chain, self.scope.heading)
+
     @cached_property
     def as_written(self) -> Link:
         left, right = cast(Node, self.left.tree), cast(Node, self.right.tree)

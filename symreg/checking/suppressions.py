@@ -83,15 +83,15 @@ def _has_premise(step: Step, reading: Reading) -> bool:
 
 
 def _is_off_topic(step: Step, reading: Reading) -> bool:
-    return not (step.scope.is_on_topic or prose.is_about_regression(step.chain, step.scope.heading))
+    return not step.is_about_regression
 
 
 def _is_other_topic(step: Step, reading: Reading) -> bool:
     """Off the topic, σ̂² and E[X̄] are those of one sample, which is one edit from ours."""
-    has_data = any(isinstance(part, t.Fold | t.Moment) for part in t.walk(*reading.claim.sides))
-    has_our_names = isinstance(reading, ScalarReading) and has_data and not any(reading.unbound)
     if letters_in(step.link.left) == letters_in(step.link.right):
         return False  # it is algebra, whatever they mean
+    has_data = any(isinstance(part, t.Fold | t.Moment) for part in t.walk(*reading.claim.sides))
+    has_our_names = isinstance(reading, ScalarReading) and has_data and not any(reading.unbound)
     return has_our_names and prose.has_general_names(step.chain) and _is_off_topic(step, reading)
 
 

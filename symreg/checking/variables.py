@@ -35,7 +35,7 @@ def variable_equation(link: Link, scope: Scope) -> Finding | None:
     regressors = columns_of(scheme.regression).keys() - {"y"} if scheme.stated else set()
     if is_error and not any(each.accent or each.base in "yY" for each in right):
         glossary.errors |= noise
-        scope.hypotheses.departures[LAG if name.label == "t" else MEAN] = scope.hypothesis(link)
+        scope.depart(LAG if name.label == "t" else MEAN, link)
         scope.is_strange = True
         return STRANGE
     if letter.lower() in regressors:
@@ -75,7 +75,7 @@ def _autoregression(link: Link, scope: Scope) -> Finding | None:
     moment, covariance = f"Cov({u}_i, {u}_j)", f"σ^2 {rho}^{{|i - j|}} / (1 - {rho}^2)"
     stated = Link(parse(moment), "=", parse(covariance))
     scope.hypotheses.assumptions[SERIES] = scope.hypothesis(stated)
-    scope.hypotheses.departures[LAG] = scope.hypothesis(stated)
+    scope.depart(LAG, stated)
     scope.glossary.constants.add(rho)
     scope.glossary.errors.add(shock)
     scope.is_strange = True

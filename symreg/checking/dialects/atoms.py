@@ -3,6 +3,7 @@
 What follows from some equations does so here too. The converse fails, so this proves no link.
 """
 
+from contextlib import suppress
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
@@ -12,8 +13,10 @@ from symreg.checking.dialects.outlines import outline, shown
 from symreg.checking.dialects.reading import Scenario
 from symreg.checking.dialects.scalars import ScalarReading, eliminated
 from symreg.checking.dialects.unknown_names import NO_MODEL
+from symreg.errors import SymregError
 from symreg.kernel import terms as t
 from symreg.kernel.matrices.terms import Blocks, Transpose
+from symreg.kernel.ruling import Ruling
 from symreg.notation.identifiers import identifier, spell
 from symreg.notation.syntax import Node
 from symreg.verification.setups import build
@@ -24,6 +27,13 @@ def read_atoms(link: Link, case: Scenario) -> ScalarReading:
     bound = (frozenset[t.Name](), frozenset[t.Name]())
     setup = build(NO_MODEL, tuple(premises))
     return ScalarReading(case, claim, {}, bound, (), (), {}, setup, NO_MODEL)
+
+
+def decide_as_algebra(claim: t.Relation) -> Ruling | None:
+    """With no model and no premise. None if the claim is refused."""
+    with suppress(SymregError):
+        return build(NO_MODEL, ()).decide(claim, expected=True)
+    return None
 
 
 def equation(link: Link) -> t.Relation:

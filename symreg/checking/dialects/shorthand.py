@@ -58,11 +58,17 @@ def run_on(node: Node) -> Node:
 
 
 def for_matrices(side: Node, glossary: Glossary) -> Node:
+    return _expanded(for_scalars(side), glossary, _left_out(side, glossary))
+
+
+def _left_out(side: Node, glossary: Glossary) -> dict[Key, Node]:
+    """The w of ∇J is the parameter that J was defined with."""
+    places = [key_of(name, "value") for name in written(side) if name.base == ARGUMENT]
+    if not places:
+        return {}
     functions = filter(None, map(glossary.find, written(side)))
     parameters = [each.head.parameters[0] for each in functions if each.head.parameters]
-    left_out = [x for x in written(side) if x.base == ARGUMENT]
-    arguments = {key_of(x, "value"): parameters[0] for x in left_out if parameters}
-    return _expanded(for_scalars(side), glossary, arguments)
+    return dict.fromkeys(places, parameters[0]) if parameters else {}
 
 
 def with_small_entries(node: Node) -> Node:

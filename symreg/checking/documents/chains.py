@@ -41,10 +41,10 @@ _OBJECTIVE = re.compile(
 # The size in X_{n \times k}, or a label of bookdown.
 _ANNOTATION = re.compile(r"(?<!1)(?<!1\})_\s*\{[^{}]*\\times[^{}]*\}|\(\\#eq.*")
 _GRADIENT = re.compile(r"\\nabla\s*_\s*(\\[A-Za-z]+|\w|\{(?:[^{}]|\{[^{}]*\})*\})")
-_OF_ARGUMENT = re.compile(r"\\nabla\s*(?=[^_(\s][^(]{0,20}\(([^(),]+?)(?:\\right)?\))")  # ∇J(w)
+_CALL = r"\s*(?=[^_(\s][^(]{0,20}\(([^(),]+?)(?:\\right)?\))"  # J(w), with w as its group
+_OF_ARGUMENT = re.compile(r"\\nabla" + _CALL)
 _BARE_GRADIENT = re.compile(r"^\\nabla(\^\{?2\}?)?\s*\\?[A-Za-z]+$")  # ∇J, for ∇J(w)
-_PARTIAL = re.compile(r"\\partial_")
-_HESSIAN = re.compile(r"\\nabla\^\{?2\}?\s*(?=[^_(\s][^(]{0,20}\(([^(),]+?)(?:\\right)?\))")
+_HESSIAN = re.compile(r"\\nabla\^\{?2\}?" + _CALL)
 _PRIMED = re.compile(r"([fgQSLJ])'(\((\\?[A-Za-z]+)\))")  # f′(b)
 _DIFFERENTIAL = re.compile(r"frac\{\s*d\s*(\w)\s*\}\{\s*\1\s*\}")  # dy/y
 _EITHER_INDEX = re.compile(r"\\sum\s*_\s*\{\s*i\s*\\neq?\s*j\s*\}")
@@ -168,7 +168,8 @@ def syntax(text: str) -> Node | SymregError:
     text = _EXTREME.sub(r"_{\1}", _EXAMPLE.sub(r"\1_{ \2 }", text))
     if _TRANSPOSE.search(text):
         text = _SIGMA.sub(r"\\bm Σ ", text)
-    text = _PARTIAL.sub(r"\\nabla_", _BARE_GRADIENT.sub(rf"\g<0>(\\text{{{ARGUMENT}}})", text))
+    text = _BARE_GRADIENT.sub(rf"\g<0>(\\text{{{ARGUMENT}}})", text)
+    text = text.replace(r"\partial_", r"\nabla_")
     text = _HESSIAN.sub(r"\\frac{\\partial^2}{\\partial \1 \\partial \1'}", text)
     text = _PRIMED.sub(r"\\frac{\\partial \1\2}{\\partial \3}", text)
     for gradient in (_GRADIENT, _OF_ARGUMENT):

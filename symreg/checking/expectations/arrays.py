@@ -4,11 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from symreg.checking import arithmetic, prose
-from symreg.checking.dialects.atoms import as_term
+from symreg.checking.dialects.atoms import as_term, decide_as_algebra
 from symreg.checking.dialects.links import has_array, is_lone, is_numeric, letters_in
 from symreg.checking.dialects.outlines import outline, shown
-from symreg.checking.dialects.unknown_names import NO_MODEL
-from symreg.checking.findings import Finding
+from symreg.checking.findings import Finding, worst
 from symreg.checking.steps import Step
 from symreg.errors import SymregError
 from symreg.kernel.matrices.entries import Entries
@@ -18,7 +17,6 @@ from symreg.kernel.terms import Add, Relation
 from symreg.notation.syntax import Node, join
 from symreg.report.terminal import plain_text
 from symreg.verification.counterexamples import describe
-from symreg.verification.setups import build
 
 Factors = tuple[str, ...]
 MAX_ENTRIES = 1000  # of one link, which then takes about a second
@@ -29,8 +27,7 @@ def of_numbers(step: Step) -> Finding | None:
     link = step.as_written
     if link.operator != "=" or not (has_array(link.tree) and is_numeric(link.tree)):
         return None
-    findings = _placed(map(_arithmetic, _entries(outline(link.left), outline(link.right))))
-    return max(findings, key=lambda x: (x.is_fault, x.status != "proved"), default=None)
+    return worst(_placed(map(_arithmetic, _entries(outline(link.left), outline(link.right)))))
 
 
 def of_entries(step: Step) -> Finding | None:
@@ -105,7 +102,7 @@ def _placed(findings: Iterable[Finding]) -> Iterator[Finding]:
 
 
 def _algebra(entry: Relation) -> Finding:
-    with suppress(SymregError):
-        if found := build(NO_MODEL, ()).decide(entry, expected=True).counterexample:
-            return Finding("false", "", None, plain_text(describe(found)))
+    if (ruling := decide_as_algebra(entry)) and ruling.counterexample:
+        with suppress(SymregError):
+            return Finding("false", "", None, plain_text(describe(ruling.counterexample)))
     return Finding("undecided", "")

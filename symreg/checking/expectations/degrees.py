@@ -1,31 +1,27 @@
 """The t law of an estimate has the degrees of freedom of the s² in its denominator."""
 
 import re
-from contextlib import suppress
 
-from symreg.checking.dialects.atoms import as_term, atoms
+from symreg.checking.dialects.atoms import as_term, atoms, decide_as_algebra
 from symreg.checking.dialects.links import Link, is_lone, written
 from symreg.checking.dialects.outlines import outline, shown
-from symreg.checking.dialects.unknown_names import NO_MODEL
 from symreg.checking.findings import Finding
 from symreg.checking.steps import Step
-from symreg.errors import SymregError
 from symreg.kernel.terms import Relation, Term
 from symreg.notation.identifiers import identifier, spell
 from symreg.notation.limits import INDICES
 from symreg.notation.syntax import Node
-from symreg.verification.setups import build
 
 _VARIANCE = re.compile("[sS]e?\\^2|σ\u0302\\^2|MSE")
 
 
 def of_degrees(step: Step) -> Finding | None:
     """Without observation i, it has one fewer."""
-    if not step.has_trees:
+    if not step.has_trees or step.right.operator != "∼":
         return None
     link, law = step.as_written, identifier(step.as_written.right)
     ratio = outline(link.left)
-    if link.operator != "∼" or not (law and law.base == "t" and law.sub and ratio.kind == "frac"):
+    if not (law and law.base == "t" and law.sub and ratio.kind == "frac"):
         return None
     is_of_fit = any(x.accent == "hat" or x.base in "beE" for x in written(ratio.parts[0]))
     equations = step.scope.hypotheses.equations(step.scope.formulas)
@@ -43,10 +39,8 @@ def of_degrees(step: Step) -> Finding | None:
 
 
 def _differ(first: Term, second: Term) -> bool:
-    claim = Relation(first, "=", second)
-    with suppress(SymregError):
-        return build(NO_MODEL, ()).decide(claim, expected=True).status == "refuted"
-    return False
+    ruling = decide_as_algebra(Relation(first, "=", second))
+    return ruling is not None and ruling.status == "refuted"
 
 
 def _divisor(equation: Link) -> Node | None:

@@ -5,7 +5,7 @@ from symreg.checking.dialects.atoms import as_term
 from symreg.checking.dialects.links import is_numeric
 from symreg.checking.dialects.outlines import outline
 from symreg.checking.documents.chains import Side, syntax
-from symreg.checking.findings import Finding
+from symreg.checking.findings import Finding, worst
 from symreg.checking.steps import Step
 from symreg.kernel.terms import Relation, Term
 from symreg.notation.syntax import Node
@@ -13,12 +13,13 @@ from symreg.notation.syntax import Node
 
 def of_interval(step: Step) -> Finding | None:
     """As in 5 ± 2 × 1.5 = (2, 8)."""
+    if step.right.operator != "=" or r"\pm" not in step.left.text:
+        return None
     left, right = _ends(step.left), _ends(step.right)
-    if not (left and right and step.right.operator == "=" and r"\pm" in step.left.text):
+    if not (left and right):
         return None
     pairs = zip(left, right, strict=True)
-    findings = [arithmetic.judge(Relation(a, "=", b), is_exact=False) for a, b in pairs]
-    return max(findings, key=lambda each: (each.is_fault, each.status != "proved"))
+    return worst(arithmetic.judge(Relation(a, "=", b), is_exact=False) for a, b in pairs)
 
 
 def _ends(side: Side) -> list[Term]:

@@ -21,8 +21,7 @@ def of_units(step: Step, finding: Finding) -> Finding | None:
     link, scope = step.as_written, step.scope
     if finding.is_fault or finding.code in ("denied", "data") or link.operator not in _RELATIONS:
         return None
-    is_model = model_equation(link.left, link.right) or matrix_equation(link.left, link.right)
-    if is_model and finding.code == "model":
+    if finding.code == "model" and _is_model(link):
         scope.units = UnitLedger(name_of(outline(link.left)), _regressors(link))
     if finding.code == "definition" and is_lone(link.left) and not link.names[0].accent:
         scope.units.forget(link.names[:1])
@@ -30,11 +29,14 @@ def of_units(step: Step, finding: Finding) -> Finding | None:
         return None
     is_doubted = finding.code not in _UNDOUBTED and not _may_rename(link, clash)
     is_doubted &= not prose.has_worded_spread(step.chain)
-    is_on_topic = scope.is_on_topic or prose.is_about_regression(step.chain, scope.heading)
-    if is_doubted and is_on_topic and scope.units.is_mendable(link):
+    if is_doubted and step.is_about_regression and scope.units.is_mendable(link):
         return Finding("units", str(clash), help="look for a lost square, root or inverse")
     scope.units.forget(link.names)
     return None
+
+
+def _is_model(link: Link) -> bool:
+    return bool(model_equation(link.left, link.right) or matrix_equation(link.left, link.right))
 
 
 def _may_rename(link: Link, clash: UnitClashError) -> bool:

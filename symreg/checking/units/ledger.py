@@ -29,13 +29,10 @@ class UnitLedger:
     def __init__(
         self, response: Identifier | None = None, regressors: Iterable[Identifier] = ()
     ) -> None:
-        self._entries = {key(each): _Entry(Unit.of(key(each))) for each in regressors}
+        variables = [*map(key, regressors), key(response)] if response else ["x", "y"]
+        self._entries = {letter: _Entry(Unit.of(letter)) for letter in variables}
         if response:
-            self._entries |= dict.fromkeys(
-                (key(response), *_ERRORS), _Entry(Unit.of(key(response)))
-            )
-        else:
-            self._entries = {"x": _Entry(Unit.of("x")), "y": _Entry(Unit.of("y"))}
+            self._entries |= dict.fromkeys(_ERRORS, self._entries[key(response)])
         self._lasting = frozenset(self._entries)
         self._inverted: set[str] = set()
         self._line = 0
