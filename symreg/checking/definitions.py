@@ -14,6 +14,7 @@ from symreg.checking.dialects.links import (
 )
 from symreg.checking.dialects.moments import averages_fixed
 from symreg.checking.dialects.scalars import ScalarReading
+from symreg.checking.equations import gives_response
 from symreg.checking.findings import Finding
 from symreg.checking.hypotheses import VARIANCE, foreign
 from symreg.checking.steps import Step
@@ -77,6 +78,7 @@ def definition(step: Step) -> Finding | None:
         return define(found, right, step)
     is_parting = found and (_is_deviation(found, right) or _is_error(found, right, step))
     if found and (is_parting or is_new(left, step)):
+        _define_noise(link, step)
         return define(found, right, step)
     last = symbol(right) if step.right is step.chain.sides[-1] else None
     has_beta = any(name.base == "β" and not name.accent for name in written(left))
@@ -84,6 +86,13 @@ def definition(step: Step) -> Finding | None:
     if last and not (last.parameters or is_restriction) and is_new(right, step):
         return define(last, left, step)
     return None
+
+
+def _define_noise(link: Link, step: Step) -> None:
+    """The e of z = Gx + e is no residual."""
+    noise = gives_response(link.left, link.right) and symbol(link.right.parts[-1].parts[0])
+    if noise and noise.name.base == "e" and not noise.name.accent:
+        define(noise, None, step)
 
 
 def _is_variance_function(found: Head, step: Step) -> bool:

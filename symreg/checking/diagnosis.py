@@ -10,7 +10,6 @@ from symreg.checking.assumptions import departures, without_defaults
 from symreg.checking.dialects.links import (
     is_lone,
     is_numeric,
-    letters_in,
     moments_in,
     written,
 )
@@ -47,7 +46,6 @@ class Diagnosis:
         if self.before_slip and self._agree(self.before_slip, step.right):
             return Finding("after-slip", "it agrees with the rows before the slip")
         found = suppressions(step, reading)
-        found = [] if found and self._is_detour(reading) else found
         if final := next((each for each in found if each.is_final), None):
             return self._other_role() or self._suppressed(final)
         if special_cases.runs_on(step, reading):
@@ -74,15 +72,6 @@ class Diagnosis:
         if not repair and (other := self._other_role()):
             return other
         return self._fault(outcome, repair)
-
-    def _is_detour(self, reading: Reading) -> bool:
-        """Whether the chain comes back to what it had before this side, with no premise's help."""
-        step = self.step
-        left, right = letters_in(step.link.left), letters_in(step.link.right)
-        is_rewritten = right <= left and not is_lone(step.link.right)
-        rests = step.premises or reading.case.given or step.link.is_about_chance
-        is_plain = is_rewritten and step.link.operator == "=" and not rests
-        return is_plain and not prose.is_denied(step.chain) and self._agrees_with_next(step.left)
 
     def _fault(self, outcome: Outcome, repair: Repair | None) -> Finding:
         reading = outcome.reading

@@ -5,15 +5,16 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import combinations, pairwise
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from symreg.checking.dialects.reading import Kind, Reading
+from symreg.checking.dialects.reading import Kind
 from symreg.kernel import terms as t
 from symreg.kernel.matrices.terms import (
     Blocks,
     Entry,
     Identity,
     Matrix,
+    Norm,
     Trace,
     Transpose,
     has_matrices,
@@ -36,6 +37,21 @@ class Edit(NamedTuple):
     summand: int | None
 
 
+class Vocabulary(Protocol):
+    """A claim, with what its parts may have been meant to be. A Reading is one."""
+
+    @property
+    def claim(self) -> t.Relation: ...
+
+    @property
+    def counts(self) -> Sequence[Term]: ...
+
+    @property
+    def factors(self) -> Sequence[Term]: ...
+
+    def confusions(self, name: Term) -> Iterator[tuple[Kind, Term]]: ...
+
+
 class _Place(NamedTuple):
     term: Term
     put: Callable[[Term], Term]  # the side, with another term here
@@ -43,7 +59,7 @@ class _Place(NamedTuple):
     summand: int
 
 
-def edits(side: Term, reading: Reading) -> Iterator[Edit]:
+def edits(side: Term, reading: Vocabulary) -> Iterator[Edit]:
     """The likeliest first."""
     places = list(_places(side, lambda new: new, True, None))
     summands = [place for place in places if place.is_summand]
@@ -58,6 +74,7 @@ def edits(side: Term, reading: Reading) -> Iterator[Edit]:
         yield Edit("mark", side, turned, turned, 0)
     yield from _each(places, _inverted, "inverse")
     if has_matrices(side):
+        yield from _each(places, _gram_inverted, "inverse")
         yield from _each(places, _transposed, "mark")
         yield from _each(places, _reordered, "mark")
         yield from _each(places, _blocks_exchanged, "mark")
@@ -134,7 +151,7 @@ def _each(places: Sequence[_Place], rule: Rule, kind: Kind) -> Iterator[Edit]:
 
 
 def _confusions(
-    side: Term, places: Sequence[_Place], reading: Reading, kinds: Sequence[Kind]
+    side: Term, places: Sequence[_Place], reading: Vocabulary, kinds: Sequence[Kind]
 ) -> Iterator[Edit]:
     """A name for one that is often mistaken for it, at one place and then at each."""
     counts = Counter(place.term for place in places)
@@ -190,6 +207,14 @@ def _inverted(term: Term) -> Iterator[Term]:
             yield inverse(term)
 
 
+def _gram_inverted(term: Term) -> Iterator[Term]:
+    """With an X′X inverted that has no brackets of its own."""
+    factors = term.factors if isinstance(term, t.Mul) else ()
+    for at, (first, second) in enumerate(pairwise(factors) if factors[2:] else ()):
+        if first == Transpose(second):
+            yield t.Mul((*factors[:at], inverse(first * second), *factors[at + 2 :]))
+
+
 def _divided(term: Term) -> Iterator[Term]:
     """With one factor on the other side of the bar."""
     factors = term.factors if isinstance(term, t.Mul) and not has_matrices(term) else ()
@@ -234,9 +259,19 @@ def _powers(term: Term) -> Iterator[Term]:
             yield from (t.Pow(replace(term, body=base), power), term**2, t.Call("sqrt", term))
         case t.Named(t.Name(sup="2")) | t.Div() | t.Mul():
             yield t.Call("sqrt", term)
+            yield from [term**2] if isinstance(term, t.Mul) else ()
         case t.Add((first, t.Neg(t.Pow(base, t.Number(2))))) if first == t.ONE:
             yield from (term**2, t.Call("sqrt", term), (first - base) ** 2)
-        case t.Named() | t.Symbol() | t.Element() | t.Add() | t.Fold() | t.Moment():
+        case (
+            t.Named()
+            | t.Symbol()
+            | t.Element()
+            | t.Add()
+            | t.Fold()
+            | t.Moment()
+            | Norm()
+            | Matrix()
+        ):
             yield term**2
             yield from [t.Call("sqrt", term)] if not term.free else ()
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from symreg.checking.dialects.links import letters_of
+from symreg.checking.dialects.links import is_lone, letters_of
 from symreg.checking.dialects.schemes import DocumentModel, Letter
 from symreg.errors import SymregError
 from symreg.model.estimators import MAX_CLOSED_FORM_REGRESSORS
@@ -105,6 +105,13 @@ def without_noise(right: Node) -> Node | None:
     *summands, last = right.each("sum")
     noise = _error(_factors(last))
     return join("sum", summands) if summands[1:] and noise and not noise.accent else None
+
+
+def gives_response(left: Node, right: Node) -> bool:
+    """As z = Hx + e does, in any letters. Such a z is data, and stays as it is when x varies."""
+    name, terms = identifier(left), right.each("sum")
+    is_response = name is not None and name.base in "yYtz" and not name.accent
+    return is_response and bool(terms[1:]) and is_lone(terms[-1].parts[0])
 
 
 class MatrixEquation(NamedTuple):

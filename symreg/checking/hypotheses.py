@@ -11,6 +11,7 @@ from symreg.notation.limits import INDICES
 _USUAL = frozenset("xXyYβεueσnNkKpIιijtE∂")
 _OF_DESIGN = frozenset("XxβbeHhPM")
 _MAX_PREMISES = 12
+_MAX_WRITTEN = 200  # equations, which is more than a chapter has
 _REMEMBERED = 40  # formulas, after which the letters of a premise are likely to have a new use
 _DERIVED = 20  # equations, or formulas, that a derivation reaches back
 _CLOSE, _RECENT = 2, 6  # how many formulas a condition reaches, if the text uses it or not
@@ -59,7 +60,7 @@ class Hypotheses:
         self.assumptions: dict[Subject, Hypothesis] = {}
         self.departures: dict[Subject, Hypothesis] = {}  # from the usual assumptions on the errors
         self._premises: deque[Hypothesis] = deque(maxlen=_MAX_PREMISES)
-        self.written: deque[Hypothesis] = deque(maxlen=_DERIVED)  # each equation with no fault
+        self.written: deque[Hypothesis] = deque(maxlen=_MAX_WRITTEN)  # the equations with no fault
 
     def withdraw(self, subject: Subject, is_conditional: bool = False) -> None:
         """A conditional mean also settles each covariance of its variable."""
@@ -82,7 +83,8 @@ class Hypotheses:
 
     def equations(self, formula: int) -> list[Link]:
         """The recent ones, which a line may be derived from."""
-        return [each.link for each in self.written if formula - each.formula <= _DERIVED]
+        latest = list(self.written)[-_DERIVED:]
+        return [each.link for each in latest if formula - each.formula <= _DERIVED]
 
     def setup(self, link: Link, used: set[str], now: int, look_back: int = 0) -> tuple[Link, ...]:
         """One of an earlier section counts if the link has its letters, which it has `used`.

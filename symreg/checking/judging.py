@@ -9,7 +9,6 @@ from symreg.checking.diagnosis import Diagnosis
 from symreg.checking.dialects.links import Link, has_array, is_numeric
 from symreg.checking.documents.chains import RelationChain, Side
 from symreg.checking.expectations import arrays
-from symreg.checking.expectations.consequences import of_consequence
 from symreg.checking.expectations.degrees import of_degrees
 from symreg.checking.expectations.estimates import of_estimate
 from symreg.checking.expectations.formulas import of_formula
@@ -19,14 +18,16 @@ from symreg.checking.heads import ChainHead
 from symreg.checking.lapses import notice_lapse
 from symreg.checking.roles import of_role
 from symreg.checking.scope import Scope
+from symreg.checking.simulation.consequences import of_consequence
 from symreg.checking.steps import Step
 from symreg.checking.units.clashes import of_units
 from symreg.notation.syntax import Node
 
 # The codes of a link that nothing has put to the test.
 _UNTESTED = {
-    *("definition", "model", "assumption", "unreadable", "unmatched", "plain", "undefined"),
+    *("definition", "assumption", "unreadable", "unmatched", "plain", "undefined"),
     *("setup", "premise", "special", "stale", "off-topic", "other-topic", "data"),
+    *("undecided", "random", "estimator"),
 }
 
 
@@ -70,7 +71,8 @@ def _of_link(step: Step, unseen: Sequence[Side], diagnosis: Diagnosis) -> Findin
     finding = misfit if misfit and not finding.help else finding
     if finding.code == "definition" and step.has_trees:
         finding = of_estimate(step) or finding
-    if finding.code in _UNTESTED and step.has_trees and not diagnosis.before_slip:
+    is_law = finding.code == "assumption" and step.right.operator == "∼"
+    if finding.code in _UNTESTED and step.has_trees and not (diagnosis.before_slip or is_law):
         finding = (
             arrays.of_entries(step) or of_consequence(step, diagnosis.left_is_sound) or finding
         )

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
-from symreg.checking.dialects.atoms import read_atoms
 from symreg.checking.dialects.conventions import CONVENTIONS, UNHATTED, Choices
 from symreg.checking.dialects.glossary import Glossary
 from symreg.checking.dialects.links import Link
@@ -71,8 +70,6 @@ def readings(link: Link, case: Scenario, glossary: Glossary) -> Iterator[Reading
 
 
 def _read(link: Link, case: Scenario, glossary: Glossary, choose: Choices) -> Reading:
-    if case.dialect == "atoms":
-        return read_atoms(link, case)
     if case.dialect in ("scalars", "algebra"):
         return read_scalars(link, case, glossary, choose)
     return read_matrices(link, case, glossary, choose)

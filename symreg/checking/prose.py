@@ -49,6 +49,7 @@ _CONDITION = words(
     r"if|when|suppos\w+|(?-i:Then|With|For an?(?! new)|For(?= \$))",
     r"special case|(?:this|that|which) (?:case|condition)",
 )
+_UNBIASED = words(r"(?<!not )(?<!ally )unbiased")
 _OPTIMUM = words(r"(?:min|max|opt)im\w+|(?:least|smallest|best) (?:at|for|when)|solv\w+|solutions?")
 
 
@@ -108,6 +109,10 @@ def is_evaluated(chain: RelationChain) -> bool:
     return bool(re.search(r"(?i)plug|substitut|evaluat", _sentence(chain)))
 
 
+def is_unbiased(chain: RelationChain) -> bool:
+    return bool(_UNBIASED.search(_sentence(chain)))
+
+
 def is_optimum(chain: RelationChain) -> bool:
     """Whether it may give the value at which a sum of squares is least."""
     return bool(_OPTIMUM.search(_sentence(chain)))
@@ -145,6 +150,9 @@ _OTHER_ERRORS = words(
 _ENDOGENOUS = words(r"(?<!not )endogenous", r"is correlated with (?:the error|\$u|\$\\\w*epsilon)")
 ORIGIN = words(r"the origin|(?:no|without(?: an| the| a)?|zero|drop the)[ -](?:intercept|constant)")
 _POPULATION = re.compile(r"\bn\s*(?:<|/|\\leq?|\\ll|\}\{)\s*N\b|\bN\s*(?:>|-|\\geq?|\\gg)\s*n\b")
+_WITH_INTERCEPT = re.compile(
+    r"\$([kKp])\$ (?:\w+ ){0,2}(?:coefficients|parameters|columns)(?! (?:plus|and|besides))"
+)
 _SLOPES = re.compile(r"\$([kKp])\$ [\w ]{6,21},? (?:plus|and) (?:an?|the) (?:intercept|constant)")
 _IN_WORDS = re.compile(r"(?i:let|write) \$\W*(?:hat\W*)?([sS]|sigma)[^$=]*\$ (?:be|for|denote)")
 _SQUARE = re.compile(r"X\W* is square")
@@ -175,6 +183,10 @@ def has_population(text: str) -> bool:
 def counts_of_slopes(text: str) -> list[str]:
     """The k of "k predictors and an intercept"."""
     return _SLOPES.findall(text)
+
+
+def counts_of_coefficients(text: str) -> list[str]:
+    return _WITH_INTERCEPT.findall(text)
 
 
 def has_no_intercept(chain: RelationChain) -> bool:

@@ -1,6 +1,6 @@
 """The one small edit that makes a false link provable, if there is one."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from symreg.checking.dialects.reading import Kind, Reading, Screen
 from symreg.checking.documents.chains import Side
-from symreg.checking.edits import Edit, edits
+from symreg.checking.edits import Edit, Vocabulary, edits
 from symreg.checking.steps import Step
-from symreg.kernel.matrices.terms import Blocks, Identity, Matrix, has_matrices
+from symreg.kernel.matrices.terms import Blocks, Identity, Matrix, Zero, has_matrices
 from symreg.kernel.terms import (
     ONE,
     ZERO,
@@ -31,10 +31,11 @@ from symreg.kernel.terms import (
 from symreg.notation.latex import latex
 from symreg.notation.syntax import Node
 
-MAX_EDITS, MAX_PROOFS = 200, 6  # for each side
+_MAX_EDITS, _MAX_PROOFS = 200, 6  # for each side
 _MAX_UNDECIDED = 2  # of those proofs, since each spends all its work
 # Beside a 0, these could make anything true: ȳ for yᵢ, or Σeᵢ for Σeᵢ².
 _EMPTYING: frozenset[Kind] = frozenset({"bar", "power", "name", "letter", "factor", "extra"})
+_UNBIASING: tuple[Kind, ...] = ("hat", "variable")  # and in a moment, these could too
 _CLOSED = (Named, Identity, Matrix)  # whose values and sizes are not written
 
 
@@ -79,12 +80,10 @@ class Repairer:
         if flipped := self._flip(side):
             return flipped
         undecided = 0
-        for edit, claim in islice(self._plausible(side is self.step.right), MAX_PROOFS):
+        for edit, claim in islice(self._plausible(side is self.step.right), _MAX_PROOFS):
             reading = self.like.edited(claim)
-            if reading.is_proved and (self._is_against_zero or _is_substantial(reading)):
-                old, new = (latex(self.like.as_typed(term)) for term in (edit.old, edit.new))
-                each = "each " if edit.summand is None else ""
-                return Repair(each + old, new, _offset(side, edit, self.like.claim.sides))
+            if reading.is_proved and (is_against_zero(self.like.claim) or _is_substantial(reading)):
+                return repair(edit, side, self.like.claim, self.like.as_typed)
             if (undecided := undecided + (reading.status == "undecided")) == _MAX_UNDECIDED:
                 break
         return None
@@ -107,32 +106,43 @@ class Repairer:
             return Repair(latex(old), latex(new), self.step.right.offset())
         return None
 
-    @property
-    def _is_against_zero(self) -> bool:
-        return self.like.zero() in self.like.claim.sides
-
     def _plausible(self, is_right: bool) -> Iterator[tuple[Edit, Relation]]:
-        (left, right), operator = self.like.claim.sides, self.like.claim.operator
-        side, other = (right, left) if is_right else (left, right)
-        barred = {*self.barred, *(_EMPTYING if self._is_against_zero else ())}
+        like, truths = self.like, self.like.estimates.values()
+        side = like.claim.right if is_right else like.claim.left
         is_random = any(isinstance(part, Moment | Limit) for part in walk(side, stop=Named))
-        barred |= {"hat", "variable"} if is_random and self._is_against_zero else set()
-        truths = self.like.estimates.values()
-        for edit in islice(edits(side, self.like), 0 if side == self.like.zero() else MAX_EDITS):
-            claim = (
-                Relation(other, operator, edit.side)
-                if is_right
-                else Relation(edit.side, operator, other)
-            )
+        barred = [*self.barred, *(_UNBIASING if is_random and is_against_zero(like.claim) else ())]
+        for edit, claim in candidates(like, is_right, barred):
             is_idle = is_random and edit.new in truths and edit.old not in truths  # E[β] = β
-            if (
-                not is_idle
-                and edit.kind not in barred
-                and _is_fair(edit.side, other)
-                and self._screen(claim)
-                and _cancels(side) >= _cancels(edit.side)
-            ):
+            if not is_idle and self._screen(claim):
                 yield edit, claim
+
+
+def candidates(
+    like: Vocabulary, is_right: bool, barred: Collection[Kind]
+) -> Iterator[tuple[Edit, Relation]]:
+    """The edits of one side that would make sense as repairs, each with the claim that it gives."""
+    claim = like.claim
+    side, other = claim.sides[::-1] if is_right else claim.sides
+    barred = {*barred, *(_EMPTYING if is_against_zero(claim) else ())}
+    for edit in islice(edits(side, like), 0 if _is_zero(side) else _MAX_EDITS):
+        is_fair = edit.kind not in barred and _is_fair(edit.side, other)
+        if is_fair and _cancels(side) >= _cancels(edit.side):
+            left, right = (other, edit.side) if is_right else (edit.side, other)
+            yield edit, Relation(left, claim.operator, right)
+
+
+def repair(edit: Edit, side: Side, claim: Relation, as_typed: Callable[[Term], Term]) -> Repair:
+    old, new = (latex(as_typed(term)) for term in (edit.old, edit.new))
+    each = "each " if edit.summand is None else ""
+    return Repair(each + old, new, _offset(side, edit, claim.sides))
+
+
+def is_against_zero(claim: Relation) -> bool:
+    return any(map(_is_zero, claim.sides))
+
+
+def _is_zero(side: Term) -> bool:
+    return side == ZERO or isinstance(side, Zero)
 
 
 def _is_substantial(reading: Reading) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from symreg.checking import prose
-from symreg.checking.dialects.conventions import REGRESSORS
+from symreg.checking.dialects.conventions import COEFFICIENTS, REGRESSORS
 from symreg.checking.dialects.glossary import Entry, Glossary
 from symreg.checking.dialects.links import (
     ANYTHING,
@@ -32,6 +32,7 @@ from symreg.checking.hypotheses import (
 from symreg.checking.shapes.misfits import Misfit
 from symreg.checking.units.ledger import UnitLedger
 from symreg.errors import SymregError
+from symreg.kernel.terms import Name
 from symreg.model.specification import Model
 from symreg.names.columns import columns_of
 from symreg.names.definitions import head
@@ -59,6 +60,7 @@ class Scope:
         self.properties: set[str] = set()  # that this section says its matrices have
         self.misfits: dict[Side, Misfit] = {}  # of the whole document
         self.units = UnitLedger()
+        self.stated_shapes: dict[Name, tuple[Node, Node]] = {}
         self.errors: set[str] = set()  # the letters of every model's
         self.redefined: set[str] = set()  # the means that this section may have of its own
         self.free: set[str] = set()  # the letters that a comment says are arbitrary
@@ -96,6 +98,8 @@ class Scope:
             self.glossary.sizes.discard("N")
         for letter in prose.counts_of_slopes(lead):
             self.glossary.settle(self.glossary.counts[letter], REGRESSORS)
+        for letter in prose.counts_of_coefficients(lead):
+            self.glossary.settle(self.glossary.counts[letter], COEFFICIENTS)
 
     def next_section(self, heading: str) -> None:
         self.heading, self.is_strange, self._is_certain = heading, False, self._is_declared
@@ -225,7 +229,7 @@ class Scope:
 
     def last_resorts(self, link: Link) -> Iterator[Scenario]:
         """For a link with names that those do not have."""
-        if has_matrices(link.tree) or self._has_capitals(link):
+        if has_matrices(link.tree) or self.has_capitals(link):
             return
         if self._dialects(link)[0] != "scalars":
             yield Scenario("scalars", self.scheme, remark=_naming(self.scheme))
@@ -234,7 +238,7 @@ class Scope:
                 yield Scenario("scalars", scheme, remark=_naming(scheme))
         yield Scenario("algebra", self.scheme)
 
-    def _has_capitals(self, link: Link) -> bool:
+    def has_capitals(self, link: Link) -> bool:
         """Only the context marks the matrices in PX = X, whose letters do not commute."""
         capitals = {
             x.base
@@ -276,9 +280,9 @@ class Scope:
             if (is_named and is_scalar) or is_written_out:
                 return both[::-1]
             return both if is_named and not is_foreign else both[:1]
-        if is_scalar or not ((self.in_matrices and link.names) or self._has_capitals(link)):
+        if is_scalar or not ((self.in_matrices and link.names) or self.has_capitals(link)):
             return ["scalars"]
-        may_go_back = is_named and not (self._is_certain or self._has_capitals(link))
+        may_go_back = is_named and not (self._is_certain or self.has_capitals(link))
         return ["matrices", "scalars"] if may_go_back else ["matrices"]
 
     # Comments

@@ -15,6 +15,7 @@ from symreg.notation.syntax import parse
 def state_shape(stated: StatedShape, scope: Scope) -> None:
     """That of X gives its letters their meanings. A size that is not n, k or 1 stays open."""
     name, glossary = stated.name, scope.glossary
+    scope.stated_shapes[spelt(name)] = (stated.rows, stated.columns)
     rows, columns = spell(stated.rows), spell(stated.columns)
     if name.is_bare and name.base in (glossary.matrices.design, "Φ"):
         _state_design(rows, columns, glossary)

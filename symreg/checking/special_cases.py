@@ -16,7 +16,7 @@ from symreg.checking.outcomes import Outcome
 from symreg.checking.prose import words
 from symreg.checking.scope import Scope
 from symreg.checking.steps import Step
-from symreg.kernel.matrices.terms import Identity, Transpose
+from symreg.kernel.matrices.terms import Identity, Transpose, Zero
 from symreg.kernel.terms import ONE, ZERO, Collection, Fold, Index, Named, Relation, walk
 from symreg.model.regression import Regression
 from symreg.model.statistics import mean
@@ -161,6 +161,10 @@ def _of_matrices(reading: MatrixReading, scope: Scope) -> Iterator[tuple[Scenari
     yield reading.case._replace(facts=centred, remark="for centred data"), False
     line = (Relation(reading.read.model.k, "=", ONE + ONE),)  # which notes with no k may mean
     yield reading.case._replace(facts=line, remark="for one regressor"), not scope.has_counts
+    if scope.glossary.matrices.is_partitioned:  # then β̂₁ may be that of X₁ alone
+        first, second = map(reading.read.model.design_part, (1, 2))
+        apart = Relation(Transpose(first) * second, "=", Zero(*reading.read.model.widths))
+        yield reading.case._replace(facts=(apart,), remark="for orthogonal blocks"), False
     if "orthogonal" in scope.properties:
         for each in reading.squares:
             unit = Relation(Transpose(each) * each, "=", Identity(each.rows))

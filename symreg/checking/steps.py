@@ -9,9 +9,11 @@ from typing import cast
 
 from symreg.checking import prose
 from symreg.checking.dialects.conventions import CONVENTIONS, UNHATTED
+from symreg.checking.dialects.glossary import Glossary
 from symreg.checking.dialects.links import ANYTHING, Link, is_lone, is_numeric
 from symreg.checking.dialects.reading import Reading, Scenario
 from symreg.checking.documents.chains import RelationChain, Side
+from symreg.checking.equations import gives_response
 from symreg.checking.hypotheses import Hypothesis
 from symreg.checking.outcomes import Outcome, attempt, readings
 from symreg.checking.scope import Scope
@@ -127,11 +129,20 @@ class Step:
         """Once a few have spent all their work, no more are made."""
         if self.is_spent and case.dialect != "algebra":  # which is always cheap
             return Outcome(case)
-        glossary = self.scope.glossary.usual() if usual else self.scope.glossary
+        glossary = self._glossary.usual() if usual else self._glossary
         outcome = attempt(link or self.link, case, glossary)
         # With undefined letters, one is enough.
         self._undecided += len(outcome.undecided) * (1 if outcome.is_closed else _MAX_UNDECIDED)
         return outcome
+
+    @cached_property
+    def _glossary(self) -> Glossary:
+        glossary, entries = self.scope.glossary, self.scope.glossary.entries.values()
+        if all(node.text != "∂" for node in self.link.tree.walk()):
+            return glossary
+        return glossary.without(
+            *(x for x in entries if x.body and gives_response(x.head.name.node, x.body))
+        )
 
     @property
     def is_spent(self) -> bool:

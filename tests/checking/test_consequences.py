@@ -1,33 +1,111 @@
-"""A line about undefined letters is held to the equations before it, and never proved by them."""
+"""A line that the kernel cannot judge is held to the equations before it, and never proved."""
 
+import numpy as np
 import pytest
+from hypothesis import given, seed, settings
+from hypothesis import strategies as st
 
-# The equations before, a line that follows from them, and a slip in it.
-SLIPS = [
-    (r"$$q = a + c p$$", r"p = \frac{q - a}{c}", "q - a", "q + a"),
-    (
+import symreg
+
+FIT = r"$z = Gx + e$, $\hat x = (G^T G)^{-1} G^T z$."
+# What comes before, a line that follows from it, and a slip in that line.
+SLIPS = {
+    "solved": (r"$$q = a + c p$$", r"p = \frac{q - a}{c}", "q - a", "q + a"),
+    "simultaneous": (
         r"$$q = a - c p + u$$ $$q = g + d p + v$$",
         r"p = \frac{a - g + u - v}{c + d}",
         "c + d",
         "c - d",
     ),
-    (
+    "ratio": (
         r"$$\pi_y = \theta \pi_x$$",
         r"\theta = \frac{\pi_y}{\pi_x}",
         r"{\pi_y}{\pi_x}",
         r"{\pi_x}{\pi_y}",
     ),
-    (r"$$\lambda = \frac{A}{A + B}$$", r"1 - \lambda = \frac{B}{A + B}", "A + B", "A - B"),
-    (r"$$T = W + B$$ $$\eta = B / T$$", r"\eta = 1 - \frac{W}{T}", "{W}{T}", "{T}{W}"),
-    (r"$$p = a + c v + d w$$", r"Var(p) = c^2 Var(v) + d^2 Var(w)", "d^2", "d"),
-]
+    "share": (r"$$\lambda = \frac{A}{A + B}$$", r"1 - \lambda = \frac{B}{A + B}", "A + B", "A - B"),
+    "chained": (r"$$T = W + B$$ $$\eta = B / T$$", r"\eta = 1 - \frac{W}{T}", "{W}{T}", "{T}{W}"),
+    "variance": (r"$$p = a + c v + d w$$", r"Var(p) = c^2 Var(v) + d^2 Var(w)", "d^2", "d"),
+    "lost constant": (
+        r"$$c_t = \alpha + \beta y_t + u_t$$ $$y_t = c_t + z_t$$",
+        r"c_t = \frac{\alpha + \beta z_t + u_t}{1 - \beta}",
+        r"\beta z_t",
+        "z_t",
+    ),
+    "deviations": (
+        r"$m_1 = \xi + \nu_1$, $m_2 = \xi + \nu_2$. Let $\bar m = (m_1 + m_2)/2$.",
+        r"Var(\bar m) = \sigma_\xi^2 + \frac{\sigma_\nu^2}{2}",
+        "{2}",
+        "{4}",
+    ),
+    "derivative": (
+        r"$$v(h) = a^2 - 2 h r a b + h^2 b^2$$",
+        "v'(h) = -2 r a b + 2 h b^2",
+        "2 h",
+        "h",
+    ),
+    "value at a point": (
+        r"$$v(h) = a^2 - 2 h r a b + h^2 b^2$$ $$h^* = r \frac{a}{b}$$",
+        "v(h^*) = a^2 (1 - r^2)",
+        "1 - r^2",
+        "1 + r^2",
+    ),
+    "data held fixed": (
+        r"$z = Hx + e$. $$J(x) = (z - Hx)^T R^{-1} (z - Hx)$$",
+        r"\nabla J = -2 H^T R^{-1} (z - Hx)",
+        "-2",
+        "2",
+    ),
+    "series": (
+        r"Let $M > 0$.",
+        r"S = \sum_{k=-M}^{M} k^2 = \frac{M(M + 1)(2M + 1)}{3}",
+        "{3}",
+        "{6}",
+    ),
+    "recursion": (
+        r"$$R_t = \sum_{s=1}^t \phi_s \phi_s^T$$ $$P_t = R_t^{-1}$$",
+        r"P_t = P_{t-1} - \frac{P_{t-1} \phi_t \phi_t^T P_{t-1}}{1 + \phi_t^T P_{t-1} \phi_t}",
+        "1 + ",
+        "1 - ",
+    ),
+    "a later choice": (
+        r"$$V = (G'WG)^{-1} G'W \Lambda W G (G'WG)^{-1}$$ The best is $W = \Lambda^{-1}$.",
+        r"V = (G' \Lambda^{-1} G)^{-1}",
+        r"\Lambda^{-1}",
+        r"\Lambda",
+    ),
+    "sizes": (
+        r"$$\Sigma = a I_m + c \mathbf{1} \mathbf{1}^T$$",
+        r"\Sigma^{-1} = \frac{1}{a} (I_m - \frac{c}{a + m c} \mathbf{1} \mathbf{1}^T)",
+        "I_m -",
+        "I_m +",
+    ),
+    "orthonormal": (
+        r"Factor $A = QR$, where $Q$ has orthonormal columns.",
+        "A^T A = R^T R",
+        "R^T R",
+        "R R^T",
+    ),
+    "other letters": (FIT, r"Cov(\hat x) = \sigma^2 (G^T G)^{-1}", "^{-1}", ""),
+    "events": (
+        r"$$E[w | d = 0] = a$$ $$E[w | d = 1] = a + c$$",
+        "c = E[w | d = 1] - E[w | d = 0]",
+        "] -",
+        "] +",
+    ),
+}
 
 
-@pytest.mark.parametrize(("before", "line", "right", "wrong"), SLIPS)
+@pytest.mark.parametrize(("before", "line", "right", "wrong"), SLIPS.values(), ids=SLIPS)
 def test_a_slip_in_a_consequence_is_found(check, before, line, right, wrong):
     assert not check(f"{before}\n\n$${line}$$").faults
     (fault,) = check(f"{before}\n\n$${line.replace(right, wrong)}$$").faults
-    assert fault.line == 3 and fault.help
+    assert fault.line == 3
+
+
+def test_a_repair_says_that_it_rests_on_examples(check):
+    (fault,) = check(r"$$q = a + c p$$ $$p = \frac{q + a}{c}$$").faults
+    assert fault.help == "on examples, it holds with -a in place of a"
 
 
 @pytest.mark.parametrize(
@@ -38,15 +116,56 @@ def test_a_slip_in_a_consequence_is_found(check, before, line, right, wrong):
         r"$$q = a + c p$$ $$p = g + d q$$",
         r"$$q = a + c p$$ It is false that $$p = \frac{q + a}{c}$$",
         r"$$q = a + c p$$ Suppose instead that $p = \frac{q + a}{c}$.",
+        r"$$\mathbf{B} = \lambda \mathbf{x} = A \mathbf{x} = A^2 \mathbf{x}$$",
+        r"$$s^2 = \frac{\sum (Y_i - \hat Y)^2}{n - 1}$$ $$\sum (Y_i - \hat Y)^2 = \sum e_i^2$$ "
+        r"$$s^2 = \frac{\sum e_i^2}{n - 2}$$",
+        r"$$U = x c + e$$ $$U = x c / k + e$$",
+        r"$$w_1 + w_2 = 0$$",
+        r"$y_i = a + c x_i + u_i$. $$Var(u_i) = \sigma^2 / w_i$$",
+        r"$y = X\beta + u$, $\mathbf{V} = X'X$. $$\mathbf{V} = \mathbf{I}$$",
+        r"$$\sum (y_i - \bar y)^2 = \sum (y_i - \hat y_i(a))^2 + \sum (\hat y_i(a) - \bar y)^2$$",
+        FIT + r" $Var(e) = \sigma^2 V$. $$(G^T V^{-1}) Var(z) V^{-1} G = \sigma^2 G^T V^{-1} G$$",
     ],
 )
 def test_another_equation_is_no_slip(check, text):
     assert not check(text).faults
 
 
-def test_atoms_that_commute_prove_nothing_of_matrices(check):
-    report = check(r"$$\mathbf{C} = \mathbf{A}\mathbf{B}$$ $$\mathbf{C} = \mathbf{B}\mathbf{A}$$")
-    assert "proved" not in [each.status for each in report.statements]
+def test_examples_prove_nothing(check):
+    before, line, *_ = SLIPS["recursion"]
+    assert check(f"{before}\n\n$${line}$$").statements[-1].status == "skipped"
+
+
+def test_a_long_chain_of_definitions_is_cut_short(check):
+    chain = " ".join(rf"$$q_{{{k + 1}}} = f(q_{{{k}}}) + q_{{{k}}}$$" for k in range(150))
+    assert not check(chain).faults
+
+
+WORDS = st.lists(st.sampled_from(["A", "B", "A^T", "B^T", "A^{-1}"]), min_size=2, max_size=4)
+
+
+def test_a_product_is_reported_only_if_numpy_finds_it_false(tmp_path):
+    first, second = np.random.default_rng(1).normal(size=(2, 4, 4))
+    values = {"A": first, "B": second, "A^T": first.T, "B^T": second.T}
+    values["A^{-1}"] = np.linalg.inv(first)
+    turned = {"A": "A^T", "A^T": "A", "B": "B^T", "B^T": "B", "A^{-1}": "(A^T)^{-1}"}
+    values["(A^T)^{-1}"] = np.linalg.inv(first.T)
+    seen = {True: 0, False: 0}
+
+    @seed(0)
+    @settings(max_examples=60, deadline=None, database=None)
+    @given(WORDS, st.booleans())
+    def compare(word, is_reversed):
+        other = [turned[each] for each in (word[::-1] if is_reversed else word)]
+        left, right = (np.linalg.multi_dot([values[x] for x in each]) for each in (word, other))
+        text = f"$$C(t) = {' '.join(word)}$$\n\n$$C^T(t) = {' '.join(other)}$$"
+        (tmp_path / "notes.md").write_text(text, encoding="utf-8")
+        is_reported = bool(symreg.check(tmp_path / "notes.md").faults)
+        assert not (is_reported and np.allclose(left.T, right))
+        seen[is_reported] += 1
+
+    compare()
+    assert min(seen.values()) >= 5
 
 
 @pytest.mark.parametrize("exogenous", ["Cov(z_i, u_i) = 0", "E[z_i u_i] = 0", "E[u_i | z_i] = 0"])

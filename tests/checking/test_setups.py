@@ -155,6 +155,13 @@ def test_shapes_are_checked_where_the_line_cannot_be_judged(check, line):
         MATRIX + r"$$P = W - \oplus W X (X'WX)^{-1} X'W$$ $$PX = 0$$",
         MATRIX + r"$b_1 = (X_1'X_1)^{-1} X_1'y$" + "\n\n# Its variance\n\n"
         r"$$Var(b_1) = \sigma^2 (X_1'X_1)^{-1}$$",
+        MATRIX + r"$$y \mid X, \beta, \sigma^2 \sim N(X\beta, \sigma^2 I)$$",
+        MATRIX + r"$$\underset{Z}{P} Z = Z$$ $$\underset{X^\perp}{P} X = 0$$",
+        MATRIX + r"$P = X(X'X)^-X'$. $$PX = X$$",
+        MATRIX + r"$$E[\hat u'\hat u] = (N - P) \sigma^2$$",
+        r"$y = X_1\beta_1 + X_2\beta_2 + u$. $$E[\hat\beta_1] = E[(X_1'X_1)^{-1} X_1'y]$$",
+        r"$$(Y_i - \mathbf{X}_i'\mathbf{b}) \frac{\partial}{\partial \mathbf{b}} c"
+        r" = (Y_i - \mathbf{X}_i'\mathbf{b}) \mathbf{X}_i$$",
         MATRIX + r"We draw $b_i \sim N(1, 0.5^2)$.",
     ],
 )
@@ -386,3 +393,10 @@ def test_a_repair_never_offers_a_name_in_its_own_place(check):
 def test_a_false_law_is_no_premise_of_the_next_slip(check):
     rows = r"Var(\hat\beta_1) \sim t_{n-1}, \quad Var(\hat\beta_1) = \sigma^2/S_{xx}^2"
     assert check(f"{LINE}$${rows}$$", strict=True).statements[-1].code == "false"
+
+
+def test_an_estimate_that_is_called_unbiased_is_held_to_that(check):
+    line = r"$$s^2 = \frac{SSE}{n - 1}$$"
+    (fault,) = check(LINE + f"The unbiased estimate is {line}").faults
+    assert fault.help == "it holds with n - 2 in place of n - 1"
+    assert not check(LINE + f"Another estimate is {line}").faults

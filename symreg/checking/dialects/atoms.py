@@ -8,10 +8,8 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
-from symreg.checking.dialects.links import TREES, Link, has_array
+from symreg.checking.dialects.links import TREES, has_array
 from symreg.checking.dialects.outlines import outline, shown
-from symreg.checking.dialects.reading import Scenario
-from symreg.checking.dialects.scalars import ScalarReading, eliminated
 from symreg.checking.dialects.unknown_names import NO_MODEL
 from symreg.errors import SymregError
 from symreg.kernel import terms as t
@@ -22,22 +20,11 @@ from symreg.notation.syntax import Node
 from symreg.verification.setups import build
 
 
-def read_atoms(link: Link, case: Scenario) -> ScalarReading:
-    claim, premises = eliminated(equation(link), [*map(equation, case.premises)])
-    bound = (frozenset[t.Name](), frozenset[t.Name]())
-    setup = build(NO_MODEL, tuple(premises))
-    return ScalarReading(case, claim, {}, bound, (), (), {}, setup, NO_MODEL)
-
-
 def decide_as_algebra(claim: t.Relation) -> Ruling | None:
     """With no model and no premise. None if the claim is refused."""
     with suppress(SymregError):
         return build(NO_MODEL, ()).decide(claim, expected=True)
     return None
-
-
-def equation(link: Link) -> t.Relation:
-    return t.Relation(as_term(outline(link.left)), "=", as_term(outline(link.right)))
 
 
 @lru_cache(maxsize=TREES)

@@ -19,6 +19,7 @@ COVARIANCES = frozenset("ΩΣVWΨΦΛ")  # symmetric and positive definite, even
 _DEVIATION = re.compile(r"[yY][it]-\(?([a-dw]\d?)[-+]([a-dmw]\d?)[xX][it]")
 _RESIDUAL = re.compile("[εue]\u0302|(?<![A-Za-z])e[it]|['⊤T]e")
 _BLOCK_INVERSE = re.compile(r"\(['⊤T]X([12])(?:M[12])?X\1\)\^-1")
+_DEGREES = re.compile(r"(?<!I)[nN]-P")  # whose P is no projection
 _SIZE = re.compile(r"Σ[ist]=1\^([nNmT])|Σ\^([nNmT])[ist]=1")
 
 
@@ -110,6 +111,8 @@ class Glossary:
         text = spell(side)
         if found := _DEVIATION.search(text):
             self.trial |= {(letter[0], letter[1:]): at for at, letter in enumerate(found.groups())}
+        if _DEGREES.search(text):
+            self.counts.setdefault("P", "p")
         if _BLOCK_INVERSE.search(text):
             self.matrices = self.matrices._replace(is_partitioned=True)
         primed = (identifier(node.parts[0]) for node in side.walk() if node.kind == "transpose")

@@ -14,6 +14,7 @@ from symreg.notation.syntax import Node, join
 
 # A run of letters that is no product. Those of a line, as in 2mcx, are one.
 _WORD = re.compile(r"(?!(?:mc?|ab?|bc?)[xy]+$).*[a-z]{3}|[SM]S|[A-Z]{1,3}SS|df|.*\d")
+_PIECE = re.compile("Var|Cov|.")  # of a run of letters
 ANYTHING = Node("number", "0", (), 0, 0)  # the other side of one that is read alone
 ARGUMENT = "argument"  # stands for the w that ∇J leaves out
 TREES = 4096  # that a cache keeps, since a link and its definitions are read again and again
@@ -94,7 +95,7 @@ def letters_of(item: Node) -> list[Node]:
         run = run.parts[0]
     if run.kind != "word" or not run.text[1:] or is_word(run.text):
         return [item]
-    return [_in_font(piece, run.bold) for piece in split(item, list(run.text))]
+    return [_in_font(piece, run.bold) for piece in split(item, _PIECE.findall(run.text))]
 
 
 def _in_font(piece: Node, bold: bool) -> Node:

@@ -93,11 +93,3 @@ def uncorrelated_noise(
     stated = written_moments(claim.right, *(each.left for each in given))
     taken = {t.sequences(each) for each in stated if each.kind != "Var"}
     return [t.Relation(each, "=", t.ZERO) for each in moments if t.sequences(each) not in taken]
-
-
-def uncorrelated_variables(claim: t.Relation) -> list[t.Relation]:
-    """That no two of its variables covary, unless the right side has their moment."""
-    written = {t.sequences(each) for each in written_moments(claim.right)}
-    pairs = (x for x in combinations(sorted(t.sequences(*claim.sides)), 2) if {*x} not in written)
-    moments = (t.Moment("Cov", tuple(t.Element(x, t.UNIT) for x in pair)) for pair in pairs)
-    return [t.Relation(each, "=", t.ZERO) for each in moments]

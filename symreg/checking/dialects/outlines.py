@@ -104,13 +104,21 @@ def _factor(items: deque[Node]) -> Node:
         return join("call", [item, _product(items)], word)
     if word in ("σ", "s") and core(items[0]).text == r"\{":  # σ²{Y} is a variance
         return _called(item, items.popleft(), "Var")
-    has_brackets = core(items[0]).kind == "group" and core(items[0]).text != "{"
+    has_brackets = core(items[0]).kind == "group" and core(items[0]).text not in "{|"
     inside = core(items[0]).parts[0] if has_brackets else None
-    if inside and (_takes(word, inside) or (name and _is_at_value(name, inside))):
+    is_called = inside and (_takes(word, inside) or (name and _is_at_value(name, inside)))
+    if inside and is_called and not (name and _is_matrix(item, name, inside)):
         return _called(item, items.popleft(), word)
     if word in _FUNCTIONS and item.kind != "transpose" and not (word == "E" and sign.bold):
         return join("call", [item, _factor(items)], word)
     return outline(item)
+
+
+def _is_matrix(item: Node, name: Identifier, inside: Node) -> bool:
+    """As the first letter is in L⁻¹(L⁻¹)′, φ′(y − a) and Φ(t − Φw)."""
+    if name.base not in _FUNCTION_LETTERS or inside.kind != "sum":
+        return bool(name.power and spell(name.power) == "-1" and not name.base[1:])
+    return item.kind == "transpose" or any(x.text == name.base for x in inside.walk())
 
 
 def _is_at_value(name: Identifier, inside: Node) -> bool:

@@ -38,7 +38,7 @@ Kind = Literal[
 ]
 Screen = Callable[[Relation], bool]
 # In the "algebra" dialect no name has a meaning, and in "columns" X is the scalar model's design.
-Dialect = Literal["scalars", "algebra", "atoms", "matrices", "columns"]
+Dialect = Literal["scalars", "algebra", "matrices", "columns"]
 
 
 class Scenario(NamedTuple):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import combinations, combinations_with_replacement, islice
 from typing import Any
 
@@ -277,24 +277,8 @@ def _read_algebra(link: Link, case: Scenario, glossary: Glossary) -> ScalarReadi
     if any(isinstance(part, t.Derivative) for part in t.walk(*claim.sides)):
         raise link.tree.error("its names may depend on the variable of the derivative")
     left, right = (frozenset(_letters(side) - {t.N.name}) for side in claim.sides)
-    if case.tacit:
-        claim, premises = eliminated(claim, premises)
-        premises += moments.uncorrelated_variables(claim)
     assumed, setup = tuple(map(unicode, premises)), build(NO_MODEL, tuple(premises))
     return ScalarReading(case, claim, {}, (left, right), assumed, (), {}, setup, NO_MODEL)
-
-
-def eliminated(
-    claim: t.Relation, premises: list[t.Relation]
-) -> tuple[t.Relation, list[t.Relation]]:
-    """With each letter that a premise gives as an abbreviation, which spares solving for it."""
-    for at, (letter, value) in enumerate(each.sides for each in premises):
-        if isinstance(letter, t.Symbol | t.Element) and letter not in t.walk(value):
-            named: dict[t.Term, t.Term] = {letter: t.Named(letter.name, value)}
-            put = partial(t.rewrite, rule=named.get)
-            others = [each.map(put) for each in (*premises[:at], *premises[at + 1 :])]
-            return eliminated(claim.map(put), others)
-    return claim, premises
 
 
 def _variables(

@@ -59,6 +59,10 @@ _GIVEN_X = re.compile(
 _TRANSPOSE = re.compile(r"'|\^\s*\{?\s*(?:T|\\top|\\prime|\\intercal)")
 _SIGMA = re.compile(r"\\Sigma(?![a-z]|[^=+]*?_\s*\{?[ijt]\b)")  # with no index after it
 _ENOUGH = 5000  # characters of a chain, to tell what kind it is
+_LONGEST_VARIABLE = 12  # lexemes before the bar of a condition, as in a bold β̂
+_GENERALISED = re.compile(r"\^\s*-\s*[^\d\s]")
+_INNER_PRODUCT = re.compile(r"\\langle([^,]+?),((?:(?!\\langle)[^,])+?)(?:\\right)?\\rangle")
+_SYMBOLIC_LABEL = re.compile(r"([_^])(?:\\(perp|dagger)\b|\+)")  # as in P^⊥ and β̂₊
 _IN_NUMBER = re.compile(r"\d(?:,\d|\.\\(?:overline|bar|dot))")
 
 
@@ -161,8 +165,12 @@ def syntax(text: str) -> Node | SymregError:
         return SymregError("a sum over i ≠ j may run over either index")
     if _ORDER.search(text):
         return SymregError("an order of magnitude is not read")
+    if _GENERALISED.search(text):
+        return SymregError("a generalised inverse is not read")
     if not text:
         return SymregError("one side is words, or is missing")
+    text = _SYMBOLIC_LABEL.sub(lambda found: f"{found[1]}{{{found[2] or 'plus'}}}", text)
+    text = _INNER_PRODUCT.sub(r"((\1)'(\2))", text)
     text = _PENALISED.sub(r"\1_{ridge}", text)
     text = _GROUP_MEAN.sub(r"\\text{ȳ}", text)
     text = _EXTREME.sub(r"_{\1}", _EXAMPLE.sub(r"\1_{ \2 }", text))
@@ -232,7 +240,8 @@ def _pieces(formula: MathSpan, row: Row) -> Iterator[list[Side] | str]:
             neighbours = {row[marks[after - 1]].text, row[marks[after]].text} if between else {"="}
             breaks = not any(each in RELATIONS or each in OPERATORS for each in neighbours)
         else:
-            breaks = not depths[at] and _breaks(row, at, bool(strays))
+            is_listing = text == "," and _is_conditioned(sides)
+            breaks = not (depths[at] or is_listing) and _breaks(row, at, bool(strays))
         if breaks:
             yield from _finished(sides)
             yield text.removeprefix(PROSE) if text not in GAPS else ""
@@ -243,6 +252,12 @@ def _pieces(formula: MathSpan, row: Row) -> Iterator[list[Side] | str]:
             sides[-1].lexemes.append(lexeme)
             sides[-1].stray = lexeme if at in strays else sides[-1].stray
     yield from _finished(sides)
+
+
+def _is_conditioned(sides: list[Side]) -> bool:
+    """Whether a comma would go on with the condition of y | X, β ∼ N(Xβ, σ²I)."""
+    bars = [x for x in sides[0].lexemes[:_LONGEST_VARIABLE] if x.text in ("|", r"\mid")]
+    return not sides[1:] and len(bars) == 1
 
 
 def _breaks(row: Row, at: int, unbalanced: bool) -> bool:

@@ -116,6 +116,8 @@ def _physical(pending: list[Lexeme]) -> Iterator[Row]:
     row: Row = []
     braces = 0
     while pending:
+        if [each.text for each in pending[-3:]] == ["&", "}", "{"]:
+            del pending[-2:]  # the {} of ={}& only gives space
         text = pending[-1].text
         braces += (text == "{") - (text == "}")
         name = text.partition("{")[2].rstrip("*}") if text.startswith(r"\begin{") else ""
@@ -152,8 +154,6 @@ def typed(lexemes: Sequence[Lexeme]) -> list[str]:
 def _extend(row: Row, lexeme: Lexeme, pending: list[Lexeme]) -> None:
     if lexeme.text in (r"\left", r"\right") and pending and pending[-1].text == ".":
         pending.pop()
-    elif lexeme.text == "{" and [each.text for each in pending[-2:]] == ["&", "}"]:
-        pending.pop()  # the {} of ={}& only gives space
     elif _TEXT.fullmatch(lexeme.text):
         row += _text(lexeme, pending)
     elif lexeme.text in _ANNOTATED:
@@ -214,8 +214,21 @@ def _annotated(command: Lexeme, pending: list[Lexeme]) -> Row:
     below = take(pending)
     if len(marks := content(below)) == 1 and marks[0] in RELATIONS:
         return [command._replace(text=_remarked(marks[0], remark), end=below[-1].end)]
+    if command.text == r"\underset" and _is_letter(marks) and _is_label(content(remark)):
+        sub, start, end = (command._replace(text=each) for each in "_{}")
+        return [*below, sub, start, *remark, end]
     is_aside = command.text == r"\underset" and not {r"\sum", r"\prod"} & {*marks}
     return below if is_aside or r"\times" in content(remark) else [command, *below]
+
+
+def _is_letter(marks: Sequence[str]) -> bool:
+    letters = [each for each in marks if each not in "{}" and not _FONT.fullmatch(each)]
+    return len(letters) == 1 and letters[0].isupper()
+
+
+def _is_label(marks: Sequence[str]) -> bool:
+    """Such as the Z under a P. A size, or words, only annotate."""
+    return not any(each in (r"\times", "×", "(") or _TEXT.fullmatch(each) for each in marks)
 
 
 def _remarked(relation: str, remark: Sequence[Lexeme]) -> str:

@@ -1,5 +1,6 @@
 """The definition of an estimate that is one edit from what the text leads one to expect."""
 
+from symreg.checking import prose
 from symreg.checking.dialects.links import Link, has_matrices, written
 from symreg.checking.dialects.reading import Kind, Scenario
 from symreg.checking.documents.chains import syntax
@@ -13,6 +14,7 @@ from symreg.report.terminal import plain_text
 
 # Each of these could turn a biased estimator, which the author means, into another.
 _TOO_EASY: tuple[Kind, ...] = ("hat", "variable", "name", "extra")
+_MAX_READINGS = 2  # as SSE has
 
 
 def of_estimate(step: Step) -> Finding | None:
@@ -20,7 +22,7 @@ def of_estimate(step: Step) -> Finding | None:
     name = identifier(step.link.left)
     if name is None or step.is_derivation or name.label in INDICES:
         return None
-    return _of_optimum(name, step) or _of_bias(name, step)
+    return _of_optimum(name, step) or _of_bias(name, step) or _of_variance(name, step)
 
 
 def _of_optimum(name: Identifier, step: Step) -> Finding | None:
@@ -53,6 +55,16 @@ def _of_bias(name: Identifier, step: Step) -> Finding | None:
         return None
     number = name.label.partition(",")[0]
     target = parse(f"{coefficient}_{number}" if number.isdecimal() else coefficient)
+    return _of_mean(target, step)
+
+
+def _of_variance(name: Identifier, step: Step) -> Finding | None:
+    is_variance = name.base in "sSσ" and name.power and (name.accent or name.base != "σ")
+    return _of_mean(parse("σ^2"), step) if is_variance and prose.is_unbiased(step.chain) else None
+
+
+def _of_mean(target: Node, step: Step) -> Finding | None:
+    body = step.link.right
     sign = Node("word", "E", (), body.start, body.end)
     mean = join("product", [sign, join("group", [body], "[")])
     return _fault(f"the mean of this is not {spell(target)}", Link(target, "=", mean), step)
@@ -61,12 +73,13 @@ def _of_bias(name: Identifier, step: Step) -> Finding | None:
 def _fault(message: str, link: Link, step: Step, tacit: bool = False) -> Finding | None:
     case = next(step.scope.scenarios(link))
     outcome = step.attempt(Scenario(case.dialect, case.scheme, tacit=tacit), link)
-    if outcome.proof or outcome.undecided or not outcome.refuted:
+    if outcome.proof or outcome.undecided:
         return None
-    reading = outcome.refuted[0]
-    repair = Repairer(step, reading, _TOO_EASY).mend(step.right)
-    example = plain_text(reading.counterexample())
-    return repair and Finding("false", message, repair.offset, example, str(repair))
+    for reading in outcome.refuted[:_MAX_READINGS]:
+        if repair := Repairer(step, reading, _TOO_EASY).mend(step.right):
+            example = plain_text(reading.counterexample())
+            return Finding("false", message, repair.offset, example, str(repair))
+    return None
 
 
 def _coefficient(step: Step) -> str:

@@ -16,7 +16,7 @@ from symreg.checking.documents.shapes import StatedShape
 from symreg.checking.equations import matrix_equation
 from symreg.checking.shapes.inference import ClashError
 from symreg.checking.shapes.ledger import Ledger, letters_in
-from symreg.checking.shapes.letters import Letter, Typing, letter
+from symreg.checking.shapes.letters import SCALAR, Letter, Typing, letter
 from symreg.checking.shapes.rearrangements import rearranged
 from symreg.notation.identifiers import spell
 from symreg.notation.syntax import Node
@@ -130,7 +130,8 @@ def _of_chain(chain: RelationChain, ledger: Ledger) -> Iterator[Misfit]:
         previous = previous if tree is side.tree else None  # an argmin has another shape
         if previous and isinstance(found, dict):
             sides, found = (previous, side), ledger.infer([trees[previous], tree], side.operator)
-            ledger.letters = found if isinstance(found, dict) else ledger.letters
+            if isinstance(found, dict) and not any(x.bold and found[x] == SCALAR for x in found):
+                ledger.letters = found
         if isinstance(found, ClashError):
             yield Misfit(sides, found, ledger.copy())
         else:
