@@ -1,7 +1,7 @@
 """The statements that set up the errors and the variables. They are taken as given, not proved."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from symreg.checking import prose
 from symreg.checking.definitions import is_new
@@ -24,9 +24,9 @@ from symreg.checking.steps import Step
 from symreg.checking.variables import SERIES
 from symreg.names.calls import bracketed
 from symreg.names.standard import MOMENTS, STANDARD
-from symreg.notation.identifiers import Identifier, identifier, spell, stem
+from symreg.notation.identifiers import Identifier, identifier, listed, spell, stem
 from symreg.notation.limits import INDICES
-from symreg.notation.syntax import Node, parse
+from symreg.notation.syntax import Node, join, parse
 
 _NEVER_ASSUMED = frozenset("βαbyYHMPAσsSrRtFh")  # a moment with one of these follows from others
 _SPHERICAL = frozenset([*"σINnTεue0", "NID", "IID", "iid", "MVN", "Normal"])  # as in N(0, σᵤ²Iₙ)
@@ -114,7 +114,7 @@ def _is_default(step: Step) -> bool:
 def without_defaults(step: Step, given: Collection[Link]) -> list[Link]:
     """Hypotheses under which the moments that the right side brings in need not be zero."""
     found = {}
-    for moment in moments_in(step.link.right):
+    for moment in (*moments_in(step.link.right), *_named_covariances(step.link.right)):
         subject = _of_moment(*_moment(moment), step)
         stated = step.scope.hypotheses.assumptions.get(subject) if subject else None
         if subject and "ε" in subject.letters and not (stated and stated.link in given):
@@ -124,6 +124,14 @@ def without_defaults(step: Step, given: Collection[Link]) -> list[Link]:
             elif subject.kind == "product":
                 found[subject] = Link(moment, "!=", ANYTHING)
     return list(found.values())
+
+
+def _named_covariances(side: Node) -> Iterator[Node]:
+    """The Cov(x, u) that ρ_xu or σ_xu has in it."""
+    for name in written(side):
+        pair = listed(name.sub, lambda _: False) if name.sub and name.base in "ρσ" else ()
+        if len(pair) == 2 and not name.accent:
+            yield join("product", [parse("Cov"), join("group", [join("list", pair)], "(")])
 
 
 def _subject(step: Step) -> Subject | None:

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from symreg.checking import prose
+from symreg.checking.dialects.conventions import AT_ESTIMATES
+from symreg.checking.dialects.links import is_lone
 from symreg.checking.dialects.matrices import MatrixReading
 from symreg.checking.dialects.moments import averages_fixed
 from symreg.checking.dialects.outlines import outline
@@ -147,7 +149,15 @@ def _has_estimated_variance(step: Step, proof: Reading) -> bool:
     return has_hat and proof.choices.get("SE²") == "σ²"
 
 
+def _has_lost_hat(step: Step, proof: Reading) -> bool:
+    """A first-order condition is an equation for β, and so needs none."""
+    is_equation = proof.zero() in proof.claim.sides or is_lone(step.link.left)
+    is_unhatted = proof.choices.get("coefficients") == AT_ESTIMATES
+    return is_unhatted and step.scope.hatted_links > 0 and not is_equation
+
+
 CAVEATS = (
+    Caveat("if its coefficients are the estimates", _has_lost_hat),
     Caveat("in the usual model", _has_other_model),
     Caveat("for the usual estimates", _has_other_estimator),
     Caveat("with an intercept", _needs_intercept),

@@ -1,9 +1,11 @@
 """A link that claims something: its proof, unless that would say nothing, or why there is none."""
 
+from dataclasses import replace
+
 from symreg.checking import arithmetic, conformity, definitions, prose
 from symreg.checking.caveats import of_caveat
 from symreg.checking.diagnosis import Diagnosis
-from symreg.checking.dialects.conventions import AT_ESTIMATES
+from symreg.checking.dialects.conventions import AT_ESTIMATES, CONVENTIONS
 from symreg.checking.dialects.links import Link, is_lone, is_numeric, unconditioned
 from symreg.checking.dialects.reading import Reading, Scenario
 from symreg.checking.findings import Finding
@@ -86,12 +88,25 @@ def _proved(step: Step, proof: Reading) -> Finding:
     scope.prefer(proof.case.scheme)
     is_unhatted = proof.choices.get("coefficients") == AT_ESTIMATES
     scope.hatted_links += float("-inf") if is_unhatted else step.has_hats
+    _notice_counts(step, proof)
     topics = step.topics & proof.choices.keys()
     other = step.alone(step.link.right) if topics else None
     for topic in topics - {*other.choices} if other else ():
         if scope.glossary.settle(topic, proof.choices[topic], not step.chain.formula.display):
             return Finding("definition", f"{topic} is {proof.choices[topic]}")
     return Finding("proved", str(proof))
+
+
+def _notice_counts(step: Step, proof: Reading) -> None:
+    """Two lines that hold only if p counts the intercept, or only if it does not, settle that."""
+    glossary = step.scope.glossary
+    for topic in proof.choices.keys() & {"p", "k"} - glossary.meanings.keys():
+        (other,) = {*CONVENTIONS[topic].usual} - {proof.choices[topic]}
+        link = replace(step.link, fixed=(*step.link.fixed, (topic, other)))
+        if not step.attempt(proof.case, link).proof:
+            if (topic, proof.choices[topic]) in step.scope.shown:
+                glossary.settle(topic, proof.choices[topic])
+            step.scope.shown.add((topic, proof.choices[topic]))
 
 
 def _lacking_coefficient(step: Step) -> Finding | None:

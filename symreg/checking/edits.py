@@ -14,7 +14,6 @@ from symreg.kernel.matrices.terms import (
     Entry,
     Identity,
     Matrix,
-    Norm,
     Trace,
     Transpose,
     has_matrices,
@@ -80,12 +79,13 @@ def edits(side: Term, reading: Vocabulary) -> Iterator[Edit]:
         yield from _each(places, _blocks_exchanged, "mark")
     whole = [_Place(side, _same, True, 0)] if isinstance(side, t.Add) else []
     yield from _each([*whole, *places], partial(_counted, reading.counts), "mark")
-    yield from confusions(("mark", "bar", "variable", "number", "name"))
+    yield from confusions(("mark", "bar", "variable", "number"))
     yield from _each(places, _powers, "power")
     yield from _each(places, partial(_exchanged, True), "mark")
     yield from _each(places, _divided, "inverse")
     yield from _each(unsigned, _scaled, "mark")
     yield from _each(unsigned, _narrowed, "mark")
+    yield from confusions(("name",))
     yield from _each(places, partial(_namesakes, names), "name")
     yield from _each(places, partial(_other_letters, names), "letter")
     yield from _each(places, partial(_exchanged, False), "letter")
@@ -203,7 +203,7 @@ def _inverted(term: Term) -> Iterator[Term]:
             yield t.Pow(base, -exponent)
         case t.Mul((scale, *factors)) if has_matrices(*factors[1:]) and not has_matrices(scale):
             yield from (inverse(term), scale * inverse(t.Mul(tuple(factors))))
-        case t.Add() | t.Mul() | t.Named() | Matrix() if has_matrices(term):
+        case t.Add() | t.Mul() | t.Named() | Matrix() | Blocks() if has_matrices(term):
             yield inverse(term)
 
 
@@ -262,18 +262,9 @@ def _powers(term: Term) -> Iterator[Term]:
             yield from [term**2] if isinstance(term, t.Mul) else ()
         case t.Add((first, t.Neg(t.Pow(base, t.Number(2))))) if first == t.ONE:
             yield from (term**2, t.Call("sqrt", term), (first - base) ** 2)
-        case (
-            t.Named()
-            | t.Symbol()
-            | t.Element()
-            | t.Add()
-            | t.Fold()
-            | t.Moment()
-            | Norm()
-            | Matrix()
-        ):
+        case _ if not isinstance(term, t.Number | t.Neg | t.Pow | Transpose | Identity):
             yield term**2
-            yield from [t.Call("sqrt", term)] if not term.free else ()
+            yield from [t.Call("sqrt", term)] if not term.free or isinstance(term, t.Call) else ()
 
 
 def _scaled(term: Term) -> Iterator[Term]:

@@ -34,7 +34,7 @@ _UNTESTED = {
 def judge(chain: RelationChain, scope: Scope) -> Iterator[Finding]:
     """One finding for each link. Past an unreadable side a slip can be seen, but nothing proved."""
     scope.notice([side.tree for side in chain.sides if isinstance(side.tree, Node)])
-    vouched: set[Side] = set()  # the sides of the links that are proved
+    vouched: set[Side] = set()  # the sides of the links that hold
     anchor, before_slip, head = chain.sides[0], None, ChainHead(chain, scope)
     for previous, side in pairwise(chain.sides):
         step = Step(chain, scope, anchor, side)
@@ -47,7 +47,7 @@ def judge(chain: RelationChain, scope: Scope) -> Iterator[Finding]:
         yield finding
         if not (finding.is_fault or before_slip):
             _remember(step)
-        if finding.status == "proved":
+        if finding.status == "proved" or finding.code == "special-case":
             vouched |= {anchor, side}
         elif finding.is_fault and side.operator == "=":
             before_slip = before_slip or anchor

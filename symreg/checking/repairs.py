@@ -124,9 +124,9 @@ def candidates(
     claim = like.claim
     side, other = claim.sides[::-1] if is_right else claim.sides
     barred = {*barred, *(_EMPTYING if is_against_zero(claim) else ())}
-    for edit in islice(edits(side, like), 0 if _is_zero(side) else _MAX_EDITS):
-        is_fair = edit.kind not in barred and _is_fair(edit.side, other)
-        if is_fair and _cancels(side) >= _cancels(edit.side):
+    allowed = (edit for edit in edits(side, like) if edit.kind not in barred)
+    for edit in islice(allowed, 0 if _is_zero(side) else _MAX_EDITS):
+        if _is_fair(edit.side, other) and _cancels(side) >= _cancels(edit.side):
             left, right = (other, edit.side) if is_right else (edit.side, other)
             yield edit, Relation(left, claim.operator, right)
 
@@ -191,8 +191,5 @@ def _offset(side: Side, edit: Edit, terms: Sequence[Term]) -> int:
         return side.offset(arrays[0].start)
     summands = tree.each("sum")
     is_mirrored = any(isinstance(x, Add) and len(x.terms) == len(summands) for x in terms)
-    return side.offset(
-        summands[edit.summand or 0].start
-        if is_mirrored and (edit.summand or 0) < len(summands)
-        else 0
-    )
+    summand = summands[edit.summand or 0] if is_mirrored and summands[edit.summand :] else tree
+    return side.offset((summand.parts[0] if summand.kind == "signed" else summand).start)

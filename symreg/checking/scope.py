@@ -66,6 +66,7 @@ class Scope:
         self.free: set[str] = set()  # the letters that a comment says are arbitrary
         self.has_random_x = False  # whether it has had a moment or a law
         self.has_counts = False  # whether k or p has been written
+        self.shown: set[tuple[str, str]] = set()  # each meaning of k or p that a proof needed
         self.formulas = 0
         self.slip: tuple[int, Reading] | None = None  # the last fault, with its formula
         self._topic_until = math.inf if model else -1

@@ -7,6 +7,9 @@ from symreg.checking import caveats
 LINE = r"$y_i = \beta_0 + \beta_1 x_i + u_i$. "
 MATRIX = r"$y = X\beta + u$. "
 FIXTURES = {
+    "if its coefficients are the estimates": [
+        MATRIX + r"$$\hat\beta = (X'X)^{-1}X'y$$ $$X(X'X)^{-1}X'y = X\beta$$",
+    ],
     "in the usual model": [
         r"$y_i = \beta_0 + \beta_1 (x_i - \bar x) + u_i$ "
         r"$$\hat\beta_0 = \bar y - \hat\beta_1 \bar x$$",

@@ -87,6 +87,24 @@ SLIPS = {
         "R R^T",
     ),
     "other letters": (FIT, r"Cov(\hat x) = \sigma^2 (G^T G)^{-1}", "^{-1}", ""),
+    "deleted row": (
+        r"$$X_{(i)}'X_{(i)} = X'X - z_i z_i'$$ $$G = (X'X)^{-1}$$",
+        r"(X_{(i)}'X_{(i)})^{-1} = G + \frac{G z_i z_i' G}{1 - z_i' G z_i}",
+        "G +",
+        "G -",
+    ),
+    "unknown function": (
+        r"$$y_i = a + c x_i + u_i$$",
+        r"\frac{y_i}{\sqrt{h(x_i)}} = \frac{a + c x_i}{\sqrt{h(x_i)}} + \frac{u_i}{\sqrt{h(x_i)}}",
+        r"{u_i}{\sqrt{h(x_i)}}",
+        "{u_i}{h(x_i)}",
+    ),
+    "stationary point": (
+        r"$$\frac12 \frac{dS}{dx} = (b - 1) x - T - G$$",
+        r"\hat x = \frac{T + G}{b - 1}",
+        "T + G",
+        "T - G",
+    ),
     "events": (
         r"$$E[w | d = 0] = a$$ $$E[w | d = 1] = a + c$$",
         "c = E[w | d = 1] - E[w | d = 0]",

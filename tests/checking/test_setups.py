@@ -400,3 +400,20 @@ def test_an_estimate_that_is_called_unbiased_is_held_to_that(check):
     (fault,) = check(LINE + f"The unbiased estimate is {line}").faults
     assert fault.help == "it holds with n - 2 in place of n - 1"
     assert not check(LINE + f"Another estimate is {line}").faults
+
+
+def test_a_correlation_that_is_zero_by_default_hides_no_slip_beside_it(check):
+    chain = r"$$\rho_{xu} \sigma_x \sigma_u / \sigma_x^2 = \rho_{xu} \frac{\sigma_%s}{\sigma_%s}$$"
+    assert not check(LINE + chain % ("u", "x")).faults
+    assert [each.code for each in check(LINE + chain % ("x", "u")).faults] == ["only-by-default"]
+
+
+def test_two_lines_settle_what_p_counts(check):
+    lines = MATRIX + r"$$tr(I - H) = n - p$$ $$E[\hat u'\hat u] = (n - p) \sigma^2$$"
+    assert not check(MATRIX + "$$tr(H) = p + 1$$").faults
+    assert len(check(lines + "$$tr(H) = p + 1$$").faults) == 1
+
+
+def test_a_slip_is_placed_on_the_line_of_its_summand(check):
+    text = "$$(y - X\\beta)'(y - X\\beta) = y'y +\n\\beta'X'X\\beta -\n\\beta'X'y$$"
+    assert [each.line for each in check(MATRIX + text).faults] == [3 + MATRIX.count("\n")]

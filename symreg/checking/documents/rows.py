@@ -30,6 +30,7 @@ _CONNECTIVE = re.compile(
     r"|therefore|implies|under|i\.e\.|s\.t\.|otherwise|.*[ :,].*|\(.*|.*\)|[.;]"
 )
 _FONT = re.compile(r"\\(math(bf|bfit|rm|it|sf)|boldsymbol|bm|pmb|bold|symbf(it)?)")
+_BOLD_MATH = re.compile(r"\s*\\boldmath\W*\$[^$]+\$\W*")  # as in \mbox{\boldmath $\beta$}
 _MAX_FONTS = 3  # inside each other, around a whole equation
 _SIZES = re.compile(r"\\(left|right|[bB]igg?[lr]?)")
 
@@ -67,7 +68,10 @@ def _fonts_by_side(lexemes: Sequence[Lexeme]) -> Iterator[Lexeme]:
     pending, last, brackets = list(reversed(lexemes)), "&", 0
     while pending:
         lexeme = pending.pop()
-        text, starts = lexeme.text, last in ("&", "{", r"\\") or last.startswith(r"\begin")
+        text, starts = (
+            lexeme.text,
+            last in ("&", "{", r"\\", *RELATIONS) or last.startswith(r"\begin"),
+        )
         last = last if text == " " else text
         may_open = not depth and len(openers) < _MAX_FONTS
         if may_open and _FONT.fullmatch(text) and pending and pending[-1].text == "{":
@@ -80,7 +84,7 @@ def _fonts_by_side(lexemes: Sequence[Lexeme]) -> Iterator[Lexeme]:
             if printed > len(openers):
                 printed -= 1
                 yield lexeme
-        elif not depth and ((text in RELATIONS and not brackets) or text in ("&", r"\\")):
+        elif not depth and (text in ("&", r"\\") or (not brackets and _parts(text, pending))):
             yield from [lexeme._replace(text="}", end=lexeme.start)] * printed
             printed = 0
             yield lexeme
@@ -89,8 +93,14 @@ def _fonts_by_side(lexemes: Sequence[Lexeme]) -> Iterator[Lexeme]:
                 yield from (part for opener in openers[printed:] for part in opener)
                 printed = len(openers)
             depth = max(0, depth + (text == "{") - (text == "}"))
-            brackets = max(0, brackets + (text == "(") - (text == ")"))
+            brackets = max(0, brackets + (text in ("(", "[", r"\{")) - (text in (")", "]", r"\}")))
             yield lexeme
+
+
+def _parts(text: str, pending: Sequence[Lexeme]) -> bool:
+    """Whether it stands between two sides or two statements, or after the last."""
+    is_stop = text == "." and content(pending[-3:])[-1:] == ["}"]
+    return text in RELATIONS or text in (",", *GAPS) or is_stop
 
 
 def _without_last(row: Row, relation: str) -> Row:
@@ -196,6 +206,10 @@ def _text(command: Lexeme, pending: list[Lexeme]) -> Row:
     end = inside[-1].end + 1 if inside else command.end
     if not words.strip():
         return []
+    if _BOLD_MATH.fullmatch(words):
+        opener = command._replace(text=r"\boldsymbol")
+        body = [x for x in inside if x.text not in ("$", r"\boldmath")]
+        return [opener, opener._replace(text="{"), *body, Lexeme("}", command.start, end)]
     if _CONNECTIVE.fullmatch(words.strip()) and (
         command.text != r"\mathrm" or words.strip().isalpha()
     ):
@@ -212,6 +226,18 @@ def _annotated(command: Lexeme, pending: list[Lexeme]) -> Row:
     if command.text == r"\xrightarrow":
         return [command._replace(text=_remarked("→", remark))]
     below = take(pending)
+    if (
+        content(remark) == [r"\sim"]
+        and command.text == r"\overset"
+        and RELATIONS.keys().isdisjoint(content(below))
+        and below
+    ):
+        return [
+            command._replace(text=r"\tilde"),
+            command._replace(text="{"),
+            *below,
+            below[-1]._replace(text="}"),
+        ]
     if len(marks := content(below)) == 1 and marks[0] in RELATIONS:
         return [command._replace(text=_remarked(marks[0], remark), end=below[-1].end)]
     if command.text == r"\underset" and _is_letter(marks) and _is_label(content(remark)):

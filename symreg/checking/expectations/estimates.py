@@ -2,12 +2,15 @@
 
 from symreg.checking import prose
 from symreg.checking.dialects.links import Link, has_matrices, written
+from symreg.checking.dialects.outlines import derivative
 from symreg.checking.dialects.reading import Kind, Scenario
 from symreg.checking.documents.chains import syntax
 from symreg.checking.findings import Finding
 from symreg.checking.repairs import Repairer
+from symreg.checking.simulation.consequences import of_consequence
 from symreg.checking.steps import Step
-from symreg.notation.identifiers import Identifier, identifier, spell
+from symreg.names.definitions import head
+from symreg.notation.identifiers import Identifier, identifier, spell, stem
 from symreg.notation.limits import INDICES
 from symreg.notation.syntax import Node, join, parse
 from symreg.report.terminal import plain_text
@@ -27,21 +30,32 @@ def of_estimate(step: Step) -> Finding | None:
 
 def _of_optimum(name: Identifier, step: Step) -> Finding | None:
     """One step of Newton's method, from any w, goes to the least of a quadratic J(w)."""
-    glossary = step.scope.glossary
-    heads = (each.head for each in glossary.entries.values() if each.body)
-    objectives = [x for x in heads if [*map(spell, x.parameters)] == [name.base]]
-    if not objectives or name.is_bare:
-        return None
     prime = "'" if has_matrices(step.link.right) else ""
-    objective, point = objectives[-1].name.base, name.base
-    function = f"{objective}({point})"
-    gradient = rf"\frac{{∂ {function}}}{{∂ {point}}}"
-    hessian = rf"\frac{{∂^2 {function}}}{{∂ {point} ∂ {point}{prime}}}"
-    least = syntax(f"{point} - ({hessian})^{{-1}} {gradient}")
-    if not isinstance(least, Node):
+    first, second = (syntax(rf"\frac∂{{∂ {{{name.base}}}{mark}}}") for mark in ("", prime))
+    if name.is_bare or not (isinstance(first, Node) and isinstance(second, Node)):
         return None
-    message = f"this is not where {objective} is least"
-    return _fault(message, Link(least, "=", step.link.right), step, tacit=True)
+    if (gradient := _gradient(name.base, first, step)) is None:
+        return None
+    inverse = join("sup", [_bracketed(second, _bracketed(gradient)), parse("-1")])
+    move = join("signed", [_bracketed(inverse, _bracketed(gradient))], "-")
+    least = join("sum", [stem(name.node)._replace(kind="word", text=name.base, parts=()), move])
+    found = of_consequence(step, True, Link(least, "=", step.link.right))
+    return found and found._replace(message="this is not where the derivative vanishes")
+
+
+def _gradient(letter: str, sign: Node, step: Step) -> Node | None:
+    """A multiple of the latest derivative by this letter, or that of the latest function of it."""
+    for each in reversed(step.scope.hypotheses.equations(step.scope.formulas)):
+        rates = filter(None, map(derivative, (each.left, *each.left.each("product"))))
+        if any([*map(spell, rate.variables)] == [letter] for rate in rates):
+            return each.right
+        if (found := head(each.left)) and [*map(spell, found.parameters)] == [letter]:
+            return _bracketed(sign, _bracketed(each.right))
+    return None
+
+
+def _bracketed(*factors: Node) -> Node:
+    return join("group", [join("product", factors) if factors[1:] else factors[0]], "(")
 
 
 def _of_bias(name: Identifier, step: Step) -> Finding | None:
@@ -70,9 +84,9 @@ def _of_mean(target: Node, step: Step) -> Finding | None:
     return _fault(f"the mean of this is not {spell(target)}", Link(target, "=", mean), step)
 
 
-def _fault(message: str, link: Link, step: Step, tacit: bool = False) -> Finding | None:
+def _fault(message: str, link: Link, step: Step) -> Finding | None:
     case = next(step.scope.scenarios(link))
-    outcome = step.attempt(Scenario(case.dialect, case.scheme, tacit=tacit), link)
+    outcome = step.attempt(Scenario(case.dialect, case.scheme), link)
     if outcome.proof or outcome.undecided:
         return None
     for reading in outcome.refuted[:_MAX_READINGS]:

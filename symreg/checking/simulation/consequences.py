@@ -4,6 +4,7 @@ from collections import Counter
 from contextlib import suppress
 
 from symreg.checking import prose
+from symreg.checking.dialects.links import Link
 from symreg.checking.findings import Finding
 from symreg.checking.simulation.contexts import contexts
 from symreg.checking.simulation.evaluation import Member
@@ -19,19 +20,21 @@ _FEWEST_NAMES = 3  # with fewer, nearly any link is one edit from an identity
 _LOSABLE = frozenset("nNTkKpPd")  # which an edit may bring in, or a size may equal
 
 
-def of_consequence(step: Step, left_is_sound: bool) -> Finding | None:
-    failures = _failures(step) if _is_claim(step) else []
+def of_consequence(step: Step, left_is_sound: bool, link: Link | None = None) -> Finding | None:
+    """Another `link` stands for the step's own, with a right side that is written alike."""
+    link = link or step.as_written
+    failures = _failures(link, step) if _is_claim(link, step) else []
     for side in (step.right,) if left_is_sound else (step.right, step.left):
         for failure in failures:
             if edit := mend(failure, is_right=side is step.right):
-                offset, remedy = help_for(edit, side, failure.claim)
+                offset, remedy = help_for(edit, side, failure)
                 message = "this does not follow from the equations before it"
                 return Finding("false", message, offset, help=remedy)
     return None
 
 
-def _is_claim(step: Step) -> bool:
-    link, chain = step.as_written, step.chain
+def _is_claim(link: Link, step: Step) -> bool:
+    chain = step.chain
     numbers = (node.text for node in link.tree.walk() if node.kind == "number")
     if link.operator not in ("=", "∼") or not all(map(str.isdecimal, numbers)):
         return False
@@ -40,12 +43,10 @@ def _is_claim(step: Step) -> bool:
     return not (is_supposed or is_worded or prose.is_denied(chain))
 
 
-def _failures(step: Step) -> list[Failure]:
+def _failures(link: Link, step: Step) -> list[Failure]:
     """None at all if the link holds in any case."""
     failures: dict[tuple[System, t.Relation], Failure] = {}
-    systems = filter(
-        None, (system(step.as_written, x) for x in contexts(step.as_written, step.scope))
-    )
+    systems = filter(None, (system(link, each) for each in contexts(link, step.scope)))
     for each in (x for x in systems if _may_be_mended(x, step.is_derivation)):
         for case in each.cases(has_usual_errors=not step.scope.departures()):
             with suppress(Undefined):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from symreg.checking.dialects.links import Link, has_matrices
-from symreg.checking.dialects.outlines import outline, shown
+from symreg.checking.dialects.outlines import derivative, outline, shown
 from symreg.checking.equations import gives_response
 from symreg.checking.scope import Scope
 from symreg.checking.simulation.definitions import ORTHONORMAL, USUAL, parsed
@@ -15,7 +15,7 @@ from symreg.notation.identifiers import spell
 from symreg.notation.syntax import Node
 
 _RECENT, _AROUND = 12, 4  # equations that may constrain a link, and that may show its matrices
-_OF_DESIGN = re.compile("X′ X|X β")
+_OF_DESIGN, _OF_ONE_ROW = re.compile("X′ X|X β"), re.compile("X′ β")
 
 
 class Context(NamedTuple):
@@ -29,15 +29,14 @@ class Context(NamedTuple):
 def contexts(link: Link, scope: Scope) -> Iterator[Context]:
     """With the author's equations, and then without, since some may no longer be meant."""
     known, recent = [each.link for each in scope.hypotheses.written], _recent(link, scope)
-    has_design = any(_OF_DESIGN.search(shown(x)) for x in _outlines(link, *recent))
-    usual = parsed(USUAL) if has_design else []
-    if _has_function(link) and not link.is_about_chance:
+    text = " , ".join(map(shown, _outlines(link, *recent)))
+    usual = parsed(USUAL) if _OF_DESIGN.search(text) and not _OF_ONE_ROW.search(text) else []
+    if _varies(link, scope) and not link.is_about_chance:
         known, recent, usual = map(_without_models, (known, recent, usual))
     marked = frozenset().union(*(usage(each).marked for each in (link, *known)))
     matrices, numbers = Typing(True, marked, scope.stated_shapes), Typing(False)
     if has_matrices(link.tree) or scope.has_capitals(link):
         yield Context(matrices, [*usual, *known], recent)
-        yield from [Context(matrices, usual)] if usual else ()
         yield Context(matrices)
     else:
         if any(has_matrices(each.tree) for each in known[-_AROUND:]):
@@ -60,10 +59,10 @@ def _without_models(links: Sequence[Link]) -> list[Link]:
     return [each for each in links if not gives_response(each.left, each.right)]
 
 
-def _has_function(link: Link) -> bool:
-    nodes = [node for side in _outlines(link) for node in side.walk()]
-    calls = {node.text for node in nodes if node.kind == "call"} - {"Σ", "ln", "tr"}
-    return bool(calls) or any(node.kind == "derivative" for node in nodes)
+def _varies(link: Link, scope: Scope) -> bool:
+    """Whether it has a derivative, or a function of the author's."""
+    has_function = any(each.head.parameters for each in scope.glossary.needed_by(link.names))
+    return has_function or any(x.kind == "frac" and derivative(x) for x in link.tree.walk())
 
 
 def _outlines(*links: Link) -> list[Node]:

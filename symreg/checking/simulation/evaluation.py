@@ -196,7 +196,9 @@ def _combined(term: t.Term, operands: Sequence[Array]) -> Array:
         case t.Call("abs") if not _is_scalar(first):
             return np.linalg.det(_square(first))[..., None, None]
         case t.Call(function):  # any other stands for a function of no special kind
-            return _FUNCTIONS.get(function, lambda x: np.sin(x + sum(map(ord, function))))(first)
+            return _FUNCTIONS.get(function, lambda x: 2 + np.sin(x + sum(map(ord, function))))(
+                first
+            )
         case t.Moment("E"):
             return first.mean(-3, keepdims=True)
         case t.Moment() if first.shape[-1] == 1:

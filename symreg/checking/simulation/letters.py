@@ -63,10 +63,13 @@ class Letters:
                 name, *(self.size(whole_number(outline(x))) for x in typing.shapes[name])
             )
         is_entry = "·" in name.sub and name.base not in _ITERATES
-        is_number = name.base in _NUMBERS or name.base[1:] or is_entry or name in typing.numbers
+        is_usual = name.base in _NUMBERS and not name.accent
+        is_number = is_usual or name.base[1:] or is_entry or name in typing.numbers
         if name not in typing.marked and (is_number or not typing.has_matrices):
             return t.Symbol(name)
-        is_wide = name.base.isupper() and not ("·" in name.sub and name.base in "XZ")
+        is_wide = name.base.isupper() and not (
+            "·" in name.sub and name.base in "XZ" and not name.sup
+        )
         letter = m.Matrix(name, unknown(), unknown() if is_wide else t.ONE)
         if name == DESIGN:
             self.sizes.general |= {letter.rows: name, letter.columns: name}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from symreg.checking.dialects.reading import Kind
@@ -79,22 +80,25 @@ def _is_lost_constant(edit: Edit, side: t.Term) -> bool:
     return is_constant and factor not in t.walk(edit.old, *divisors, stop=(t.Named, t.Add))
 
 
-def help_for(edit: Edit, side: Side, claim: t.Relation) -> tuple[int, str]:
+def help_for(edit: Edit, side: Side, failure: Failure) -> tuple[int, str]:
     """With its place. What was not understood cannot be typeset again."""
-    found = repair(edit, side, claim, _as_typed)
+    sizes = next(iter(failure.examples.values())).sizes
+    counts = (x for x in (*failure.system.letters, *failure.system.counts) if x in sizes)
+    count = next((x for x in counts if sizes[x] == sizes[t.N]), t.N)
+    found = repair(edit, side, failure.claim, partial(_as_typed, count))
     is_typed = all(name.base.isalnum() for name in names_in(edit.old))
     return found.offset, f"on examples, {found}" if is_typed else ""
 
 
-def _as_typed(term: t.Term) -> t.Term:
-    """Without the sizes that were inferred."""
+def _as_typed(count: t.Term, term: t.Term) -> t.Term:
+    """Without the sizes that were inferred, and with the author's letter for n."""
 
     def typed(part: t.Term) -> t.Term | None:
         match part:
             case m.Identity():
                 return t.Symbol(t.Name("I"))
-            case t.Symbol(t.Name("?")):
-                return t.N
+            case t.N | t.Symbol(t.Name("?")):
+                return count
         return part if isinstance(part, NAMES) else None
 
     return t.rewrite(term, typed)

@@ -14,7 +14,7 @@ from symreg.notation.syntax import Node
 
 _TIME = re.compile(r"[stk]([-+]\d)?")
 _LAG = re.compile(r"([a-z])[-+]\d")
-_LABEL = re.compile(r"[A-Za-z]{2,}|[A-Z]|.*[(*].*")  # a superscript that is no power
+_LABEL = re.compile(r"[A-Za-z]{2,}|[A-Zλ]|.*[(*].*")  # a superscript that is no power
 _MAX_RUN = 3  # letters in a subscript that may each be an index, as in yᵢⱼₖ
 
 
@@ -45,6 +45,9 @@ def mention(node: Node) -> Mention | None:
         found = mention(node.parts[0])
         is_plain = found and not found.places and found.name.base not in MOMENTS
         return found._replace(places=node.parts[1:]) if found and is_plain else None
+    if node.kind == "without" and (found := mention(node.parts[0])):
+        less = found.name._replace(sub=spell(node.parts[1]), sup=f"{found.name.sub}−")
+        return Mention(less, node.parts[1:])
     name = (identifier(node) or barred(node)) if is_lone(node) else None
     if name is None:
         return None

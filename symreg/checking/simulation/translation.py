@@ -103,6 +103,8 @@ class Translator:
 
     def _opaque(self, node: Node) -> Term:
         """It varies with each index that it has."""
+        if node.kind in ("list", "chain", "unclear") or "arg" in spell(node)[:4]:
+            raise Undefined
         if self._find(name := as_name(node)):
             return self._mentioned(name)
         letters = {x for each in mentions(node) for x in each.subscripts} & self._indices
