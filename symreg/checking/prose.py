@@ -35,7 +35,7 @@ _DENIED_AFTER = re.compile(
 _SUPPOSED = words(
     r"if|iff|when(?:ever)?|unless|suppos\w+|assum(?:e|ing)|provided|requires?|impos\w+|let",
     r"constraints?|subject to|s\.t\.|such that|consider|alternative|another|instead",
-    r"needs?|must|satisf\w+|moment conditions?|assumptions?",
+    r"we solve|needs?|must|satisf\w+|moment conditions?|assumptions?",
 )
 _ASSUMED = words(r"(?:suppose|assume)(?: now)?(?: that)?\W*$")
 _CASE = words(r"if|iff|when(?:ever)?|unless|(?<!er )case")

@@ -194,3 +194,29 @@ def test_a_moment_assumed_to_be_zero_hides_no_slip_beside_it(check, exogenous):
         $$plim \hat\beta_{{IV}} = \beta_1 + \frac{{\rho_{{zu}} \sigma_x}}{{\rho_{{xz}} \sigma_u}}$$
     """)
     assert [each.line for each in report.faults] == [3]
+
+
+def test_a_huge_matrix_is_not_made(check):
+    report = check(r"$$G = A I_{99999} B$$ $$G^T = B^T A$$")
+    assert report.statements[-1].status == "skipped"
+
+
+def test_a_name_with_the_index_of_its_sum_is_no_constant(check):
+    report = check(r"""
+        $$Var(C_{i,k+1}) = \sigma_k^2 C_{i,k}$$
+        $$S_k = \sum_i C_{i,k}, \quad \hat f_k = \sum_i C_{i,k+1} / S_k$$
+        $$Var(\hat f_k) = \frac{1}{S_k^2} \sum_i \sigma_k^2 C_{i,k}$$
+    """)
+    assert not report.faults
+
+
+@pytest.mark.parametrize("row", [r"[J \, \, x]", r"[J \quad x]", r"(J \; \; x)"])
+def test_blocks_with_a_gap_between_them_are_no_product(check, row):
+    report = check(rf"$y = J \beta_0 + x \beta_1$ and $$X = {row}$$")
+    assert report.statements[-1].message == "blocks are read only in a bmatrix"
+
+
+@pytest.mark.parametrize(("lead", "count"), [("We solve", 0), ("Then", 1)])
+def test_an_equation_that_we_solve_is_no_claim(check, lead, count):
+    report = check(rf"$$y = X\beta + \epsilon$$ {lead} $X^TX\beta = -X^Ty$.")
+    assert len(report.faults) == count

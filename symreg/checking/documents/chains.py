@@ -31,7 +31,7 @@ from symreg.notation.syntax import EXTENSIONS, Node, parse
 _ARROW = re.compile(r"\\((long)?(left|right)+arrow|implies|iff|therefore)|[⇒⇔→⟶]|=>", re.IGNORECASE)
 _BREAKS = {",", ";", ":", r"\colon", r"\forall", r"\because", r"\land", r"\wedge", r"\&"}
 _MARKUP = re.compile(r"\\[A-Za-z]+|<[^<>]*>|\.[\w-]+\[")  # the last is xaringan's
-_ROW_OF_BLOCKS = re.compile(r"\[[^\[\]]*\\q?quad")
+_ROW_OF_BLOCKS = re.compile(r"\[[^\[\]]*\\q?quad|[\[(][^\[\]()|]*(\\[,;: ]\s*){2}(?!\||\\mid)")
 _OLD_FONT = re.compile(r"\{\s*\\(?:rm|it|sf|cal)\b\s*")
 _FONT_IN_WORD = re.compile(r"(?<=\\operatorname\{)\\[a-z]+\s*\{(\w)\}")
 _OBJECTIVE = re.compile(

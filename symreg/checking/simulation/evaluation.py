@@ -21,7 +21,7 @@ Positions = Mapping[t.Index, int]
 
 _STEP = 1e-4  # of a central difference, whose error is then near 1e-8, also in the second order
 _MAX_CONDITION = 1e7  # beyond which an inverse has too few right digits
-_MAX_TERMS = 40  # of a sum
+_MAX_COUNT = 40  # of the terms of a sum, or the rows of a matrix
 _FUNCTIONS: dict[str, Callable[[Array], Array]] = {"ln": np.log, "exp": np.exp, "abs": np.abs}
 
 
@@ -115,8 +115,8 @@ class Evaluator:
                 return _entry(self.of(operand, at), self.whole(row, at), self.whole(column, at))
             case t.Sum(index, body, lower, upper, skip):
                 span = range(self.whole(lower, at), self.whole(upper, at) + 1)
-                kept = [x for x in span[: _MAX_TERMS + 1] if not skip or x != self.whole(skip, at)]
-                if not kept or span[_MAX_TERMS:]:
+                kept = [x for x in span if not skip or x != self.whole(skip, at)]
+                if not kept:
                     raise Undefined
                 return reduce(_sum, (self.of(body, {**at, index: each}) for each in kept))
             case t.Derivative():
@@ -133,7 +133,7 @@ class Evaluator:
 
     def whole(self, term: t.Term, at: Positions) -> int:
         value = self.of(term, at)
-        if value.size > 1 or not value.item().is_integer():
+        if value.size > 1 or not value.item().is_integer() or abs(value.item()) > _MAX_COUNT:
             raise Undefined
         return int(value.item())
 

@@ -15,7 +15,8 @@ from symreg.kernel.numbers import Undefined
 
 _UNITS = 40  # of the population, which can then hold 39 uncorrelated variables
 _MAX_WORK = 20_000  # terms evaluated on one example
-_MAX_ITERATIONS, _MAX_UNKNOWNS = 20, 600  # of Newton's method
+# Of Newton's method. With so many unknowns and entries of its Jacobian, a step takes 20 ms.
+_MAX_ITERATIONS, _MAX_UNKNOWNS, _MAX_ENTRIES = 20, 600, 200_000
 _SOLVED, _AGREED = 1e-10, 1e-5  # the second leaves room for the error of a derivative
 _NOTHING = 1e-3  # the size below which a value has collapsed
 # For the free indices of a claim: i and j differ, and by time t a sum of xₜxₜ′ has an inverse.
@@ -77,7 +78,8 @@ class Example:
             }
             if np.abs(gap).max() < _SOLVED:
                 return all(np.abs(x).max() > _NOTHING for x in point.values())
-            if not 0 < sum(x.size for x in point.values()) <= _MAX_UNKNOWNS:
+            unknowns = sum(x.size for x in point.values())
+            if not 0 < unknowns <= min(_MAX_UNKNOWNS, _MAX_ENTRIES / len(gap)):
                 break
             rates = evaluator.jacobian(gaps, point, axes=3).reshape(-1, len(gap))
             step = np.linalg.lstsq(rates.T, gap, rcond=1e-7)[0]

@@ -283,7 +283,8 @@ class Translator:
         self._indices = self._indices | {x.text for x in limit[:1]}
         body = self._of(operand)
         letters = [x.text for x in limit[:1] if x.kind == "word"] or [x.letter for x in body.free]
-        if len(letters) != 1:
+        fixed = (x for x in mentions(operand) if not x.is_indexed(self._definitions.indices))
+        if len(letters) != 1 or any(letters[0] in x.subscripts for x in fixed):  # as Cᵢ,ₖ may be
             raise Undefined
         upper = self._size(marks["sup"]) if "sup" in marks else self.letters.sizes.unknown(t.N)
         total = t.Sum(t.Index(letters[0]), body, upper=upper)
