@@ -125,8 +125,9 @@ def candidates(
     side, other = claim.sides[::-1] if is_right else claim.sides
     barred = {*barred, *(_EMPTYING if is_against_zero(claim) else ())}
     allowed = (edit for edit in edits(side, like) if edit.kind not in barred)
+    cancelled = _cancels(side)
     for edit in islice(allowed, 0 if _is_zero(side) else _MAX_EDITS):
-        if _is_fair(edit.side, other) and _cancels(side) >= _cancels(edit.side):
+        if _is_fair(edit.side, other) and cancelled >= _cancels(edit.side):
             left, right = (other, edit.side) if is_right else (edit.side, other)
             yield edit, Relation(left, claim.operator, right)
 

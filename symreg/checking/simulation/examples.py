@@ -14,7 +14,7 @@ from symreg.kernel.matrices import terms as m
 from symreg.kernel.numbers import Undefined
 
 _UNITS = 40  # of the population, which can then hold 39 uncorrelated variables
-_MAX_WORK = 20_000  # terms evaluated on one example
+_MAX_WORK = 4_000  # terms evaluated on one example, which take about 30 ms
 # Of Newton's method. With so many unknowns and entries of its Jacobian, a step takes 20 ms.
 _MAX_ITERATIONS, _MAX_UNKNOWNS, _MAX_ENTRIES = 20, 600, 200_000
 _SOLVED, _AGREED = 1e-10, 1e-5  # the second leaves room for the error of a derivative
