@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from symreg.checking.dialects.links import written
 from symreg.checking.documents.chains import RelationChain, Side
 from symreg.checking.equations import matrix_equation, model_equation
 from symreg.names.definitions import head
@@ -139,13 +140,15 @@ _MORE_REGRESSORS = re.compile(
 )
 _OTHER_ESTIMATOR = words(
     r"F?GLS|WLS|IV|2SLS|LAD|ridge|lasso|instrumental|least absolute",
-    r"(?:weighted|generali[sz]ed) least",
+    r"(?:weighted|generali[sz]ed|stage) least",
 )
 _LEAST_SQUARES = words(r"OLS|(?<!ed )(?<!stage )least[ -]squares")
 _LIKELIHOOD = words(r"MLEs?|maximum[ -]likelihood")
 _OTHER_ERRORS = words(
     r"(?<!if the )errors (?:are|have) (?:now |serially )?"
-    r"(?:heteros[ck]edastic|(?:auto)?correlated|clustered|unequal)"
+    r"(?:heteros[ck]edastic|(?:auto)?correlated|clustered|unequal)",
+    r"(?<!if the )errors move together",
+    r"(?<!if the )(?:spread|variance) of the errors? (?:grows|rises|increases|depends|varies)",
 )
 _ENDOGENOUS = words(r"(?<!not )endogenous", r"is correlated with (?:the error|\$u|\$\\\w*epsilon)")
 ORIGIN = words(r"the origin|(?:no|without(?: an| the| a)?|zero|drop the)[ -](?:intercept|constant)")
@@ -245,8 +248,8 @@ _WHERE = re.compile(r"[\s,.]*(?:where|with)\b[^.]{0,60}$")
 _AND = re.compile(r"(?:[^.]{0,60}\b(?:and|where)\b)?[\s,]*$")
 
 
-def explanations(chain: RelationChain, following: Sequence[object]) -> Iterator[RelationChain]:
-    """The definitions after a "where", which the chain before it may need."""
+def explanations(chain: RelationChain, following: Sequence[object]) -> list[RelationChain]:
+    """The definitions after a "where", if the chain before it needs any of them."""
     left, right = chain.sides[0].tree, chain.sides[1].tree
     if (
         not chain.sides[2:]
@@ -254,7 +257,12 @@ def explanations(chain: RelationChain, following: Sequence[object]) -> Iterator[
         and isinstance(right, Node)
         and (model_equation(left, right) or matrix_equation(left, right))
     ):
-        return
+        return []
+    found, needed = list(_where_clause(following)), _letters(chain.sides)
+    return found if any(_letters(each.sides)[0] in needed for each in found) else []
+
+
+def _where_clause(following: Sequence[object]) -> Iterator[RelationChain]:
     for place, later in enumerate(following):
         if not isinstance(later, RelationChain) or later.is_expression:
             return
@@ -263,3 +271,8 @@ def explanations(chain: RelationChain, following: Sequence[object]) -> Iterator[
             return
         if isinstance(later.sides[0].tree, Node) and head(later.sides[0].tree):
             yield later
+
+
+def _letters(sides: Sequence[Side]) -> list[tuple[str, str]]:
+    trees = (side.tree for side in sides if isinstance(side.tree, Node))
+    return [(name.base, name.accent) for tree in trees for name in written(tree)]

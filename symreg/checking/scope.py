@@ -91,7 +91,7 @@ class Scope:
     def _read_prose(self, formula: MathSpan) -> None:
         self.properties |= prose.properties(formula.nearby)
         lead = formula.context[-_SENTENCE:]
-        if prose.has_other_errors(formula.before):
+        if prose.has_other_errors(formula.context.rpartition("=")[2]):  # since the last equation
             self.depart(VARIANCE)
         if prose.has_endogeneity(lead) and ENDOGENEITY not in self.hypotheses.departures:
             self.depart(ENDOGENEITY, Link(parse("Cov(x, ε)"), "!=", ANYTHING))

@@ -263,9 +263,36 @@ def test_a_default_that_the_text_has_changed_proves_nothing(
     assert status(usual, f"# Anew\n\n{model}") == "proved"
 
 
-def test_errors_that_only_words_call_heteroskedastic_are_not_the_usual_ones(check):
-    report = check(f"{LINE}The errors are heteroskedastic. $${SLOPE_VARIANCE}$$")
+@pytest.mark.parametrize(
+    "words",
+    [
+        "The errors are heteroskedastic.",
+        "The errors are heteroskedastic in $x$, and the slope has",
+        "The spread of the errors grows with $x$.",
+        "In a village, the errors move together.",
+    ],
+)
+def test_errors_that_only_words_call_unusual_are_not_the_usual_ones(check, words):
+    report = check(f"{LINE}{words} $${SLOPE_VARIANCE}$$")
     assert report.statements[-1].code == "special-case"
+
+
+def test_the_residuals_of_two_stages_are_not_those_of_one(check):
+    report = check(f"{MATRIX} We fit it by two stage least squares. $$X'\\hat u = 0$$")
+    assert report.statements[-1].code == "special-case"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$$J(w) = \|y - Xw\|^2 + \lambda \|w\|^2$$ with $$\hat w = (X'X - \lambda I)^{-1} X'y$$",
+        r"$y = X\beta + u$, $Var(u) = \Omega$. $$b_G = (X'\Omega^{-1}X)^{-1} X'\Omega^{-1} y$$ "
+        r"with $$Var(b_G) = (X'\Omega X)^{-1}$$",
+    ],
+)
+def test_a_result_after_with_is_not_judged_ahead_of_what_it_rests_on(check, text):
+    report = check(text)
+    assert list(report.faults) == [report.statements[-1]]
 
 
 def test_in_marking_the_error_is_never_redefined_as_the_residual(check):

@@ -37,6 +37,7 @@ def test_each_formula_passes_in_other_letters_and_alone_finds_its_slip(
     [
         r"$$RMSE_{CV} = \sqrt{\frac{1}{n} \sum_i \left(\frac{e_i}{1 - h_i}\right)^2}$$",
         r"$$TOL_j = 1 - R_j^2$$",
+        r"$$Var(e_{(i)}) = \frac{\sigma^2}{1 - h_{ii}}$$",
         r"$$r_i^2 = \frac{e_i^2}{s^2 (1 - h_{ii})}$$",
         r"$$V^{-1} = Q \Omega^{-1} Q$$",
         r"$$V^{-1} = X'X / \sigma^2$$",

@@ -169,6 +169,8 @@ def shown(node: Node) -> str:
         case "sup":
             power = f"^{spell(node.parts[1])}"
             return _enclosed(node.parts[0]) + _POWERS.get(power, power)
+        case "without":
+            return f"{first}_({rest[0]})"
         case "root":
             return "√" + _enclosed(node.parts[0])
     return spell(node)
