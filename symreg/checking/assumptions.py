@@ -30,6 +30,7 @@ from symreg.notation.syntax import Node, join, parse
 
 _NEVER_ASSUMED = frozenset("βαbyYHMPAσsSrRtFh")  # a moment with one of these follows from others
 _SPHERICAL = frozenset([*"σINnTεue0", "NID", "IID", "iid", "MVN", "Normal"])  # as in N(0, σᵤ²Iₙ)
+_VAGUE = frozenset("≈∝≪≫⪰≻⪯≺")  # no hypothesis about a moment can have these
 _CENTRED = re.compile(r"(?i)t|.*\(-|(iid)?(n.?|nid|mvn|wn|normal)?\(0,")
 _OF_SCALARS = {
     "mean": ("E[ε_i]", "ξ_i"),
@@ -51,8 +52,9 @@ def assumption(step: Step) -> Finding | None:
         scope.glossary.forget(subject.letters - {*"εxy"} if subject.kind != "kind" else ())
         scope.has_random_x |= subject.letters == {"x"}
         is_of_errors = subject.letters <= {"ε", "y"}
+        is_vague = link.operator in _VAGUE and subject.kind != "kind"
         if _is_departure(subject, link):
-            scope.depart(subject, link)
+            scope.depart(subject, Link(link.left, "!=", ANYTHING) if is_vague else link)
         is_normal = link.operator == "∼" and any(name.base == "N" for name in link.names)
         if link.operator == "∼" and subject == VARIANCE and not _is_centred(link.right):
             scope.depart(MEAN)
@@ -60,7 +62,7 @@ def assumption(step: Step) -> Finding | None:
             scope.enter_unread()
         if is_normal and is_of_errors:
             scope.restate(errors="normal")
-        is_bound = (
+        is_bound = is_vague or (
             link.operator in ("<", ">", "<=", ">=", "!=")
             and subject.kind != "kind"
             and "ε" not in subject.letters
@@ -78,10 +80,10 @@ def _is_departure(subject: Subject, link: Link) -> bool:
     """Whether it says that the errors are not as usual, even if in a way that cannot be read."""
     if subject.kind == "kind" or not {"ε"} <= subject.letters <= {"ε", "x"}:
         return False
-    if link.operator == "!=":
+    if link.operator in ("!=", "≪", "≫"):
         return True
     if subject.kind != "square":
-        return link.operator == "=" and spell(link.right) != "0"
+        return link.operator in ("=", *_VAGUE) and spell(link.right) != "0"
     names = written(link.right)
     has_index = any(name.label in INDICES for name in names)
     return has_index or not _SPHERICAL.issuperset(name.base for name in names)

@@ -444,3 +444,12 @@ def test_two_lines_settle_what_p_counts(check):
 def test_a_slip_is_placed_on_the_line_of_its_summand(check):
     text = "$$(y - X\\beta)'(y - X\\beta) = y'y +\n\\beta'X'X\\beta -\n\\beta'X'y$$"
     assert [each.line for each in check(MATRIX + text).faults] == [3 + MATRIX.count("\n")]
+
+
+@pytest.mark.parametrize("relation", [r"\approx", r"\propto", r"\ll", r"\gg", r"\succeq", r"\prec"])
+@pytest.mark.parametrize("moment", [r"Var(u_i) @ \sigma^2 x_i", "Cov(x, u) @ c", "E[u_i] @ c"])
+def test_a_moment_that_is_only_roughly_stated_still_ends_the_default(check, moment, relation):
+    claim = SLOPE_VARIANCE if "Var" in moment else r"E[\hat\beta_0] = \beta_0"
+    assert check(f"{LINE}$${claim}$$").statements[-1].status == "proved"
+    report = check(f"{LINE}$${moment.replace('@', relation)}$$ $${claim}$$")
+    assert report.statements[-1].status == "skipped"
