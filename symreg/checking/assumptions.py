@@ -56,13 +56,14 @@ def assumption(step: Step) -> Finding | None:
         if _is_departure(subject, link):
             scope.depart(subject, Link(link.left, "!=", ANYTHING) if is_vague else link)
         is_normal = link.operator == "∼" and any(name.base == "N" for name in link.names)
+        is_other_law = link.operator == "∼" and not is_normal
         if link.operator == "∼" and subject == VARIANCE and not _is_centred(link.right):
             scope.depart(MEAN)
-        if link.operator == "∼" and subject.letters == {"y"} and not is_normal:
+        if is_other_law and subject.letters == {"y"}:
             scope.enter_unread()
         if is_normal and is_of_errors:
             scope.restate(errors="normal")
-        is_bound = is_vague or (
+        is_bound = (
             link.operator in ("<", ">", "<=", ">=", "!=")
             and subject.kind != "kind"
             and "ε" not in subject.letters
@@ -70,7 +71,7 @@ def assumption(step: Step) -> Finding | None:
         indices = [{x.label for x in written(side)} & INDICES for side in (link.left, link.right)]
         if indices[1] - indices[0] or any(x.base in "sS" and x.sub for x in link.names):
             scope.is_strange = True  # as Var(ε) = σᵢ²I is, which cannot be meant as it is written
-        elif not (is_bound or (link.operator == "∼" and not is_normal) or _is_default(step)):
+        elif not (is_vague or is_bound or is_other_law or _is_default(step)):
             scope.hypotheses.assumptions[subject] = scope.hypothesis(link)
             scope.glossary.constants |= {name.base for name in link.names} & {"ρ"}
     return Finding("assumption", "it is part of the setup")

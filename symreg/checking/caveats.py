@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from symreg.checking import prose
-from symreg.checking.dialects.conventions import AT_ESTIMATES
 from symreg.checking.dialects.links import is_lone
 from symreg.checking.dialects.matrices import MatrixReading
 from symreg.checking.dialects.moments import averages_fixed
@@ -152,8 +151,7 @@ def _has_estimated_variance(step: Step, proof: Reading) -> bool:
 def _has_lost_hat(step: Step, proof: Reading) -> bool:
     """A first-order condition is an equation for β, and so needs none."""
     is_equation = proof.zero() in proof.claim.sides or is_lone(step.link.left)
-    is_unhatted = proof.choices.get("coefficients") == AT_ESTIMATES
-    return is_unhatted and step.scope.hatted_links > 0 and not is_equation
+    return proof.has_beta_as_estimate and step.scope.hatted_links > 0 and not is_equation
 
 
 CAVEATS = (

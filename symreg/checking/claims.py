@@ -5,7 +5,7 @@ from dataclasses import replace
 from symreg.checking import arithmetic, conformity, definitions, prose
 from symreg.checking.caveats import of_caveat
 from symreg.checking.diagnosis import Diagnosis
-from symreg.checking.dialects.conventions import AT_ESTIMATES, CONVENTIONS
+from symreg.checking.dialects.conventions import CONVENTIONS
 from symreg.checking.dialects.links import Link, is_lone, is_numeric, unconditioned
 from symreg.checking.dialects.reading import Reading, Scenario
 from symreg.checking.findings import Finding
@@ -86,8 +86,7 @@ def _proved(step: Step, proof: Reading) -> Finding:
     if (proof.is_about_fit and not prose.has_general_names(step.chain)) or has_coefficient:
         scope.keep_topic()
     scope.prefer(proof.case.scheme)
-    is_unhatted = proof.choices.get("coefficients") == AT_ESTIMATES
-    scope.hatted_links += float("-inf") if is_unhatted else step.has_hats
+    scope.hatted_links += float("-inf") if proof.has_beta_as_estimate else step.has_hats
     _notice_counts(step, proof)
     topics = step.topics & proof.choices.keys()
     other = step.alone(step.link.right) if topics else None

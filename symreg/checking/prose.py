@@ -258,8 +258,9 @@ def explanations(chain: RelationChain, following: Sequence[object]) -> list[Rela
         and (model_equation(left, right) or matrix_equation(left, right))
     ):
         return []
-    found, needed = list(_where_clause(following)), _letters(chain.sides)
-    return found if any(_letters(each.sides)[0] in needed for each in found) else []
+    found = list(_where_clause(following))
+    is_needed = any(_letters(each.sides)[0] in _letters(chain.sides) for each in found)
+    return found if is_needed else []
 
 
 def _where_clause(following: Sequence[object]) -> Iterator[RelationChain]:

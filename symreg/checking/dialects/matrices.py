@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import combinations, islice, pairwise
 
-from symreg.checking.dialects.conventions import AT_ESTIMATES, Choices, of_statistics
+from symreg.checking.dialects.conventions import Choices, of_statistics
 from symreg.checking.dialects.glossary import COVARIANCES, Glossary
 from symreg.checking.dialects.links import Link, has_array, is_word, written
 from symreg.checking.dialects.matrix_names import DocumentLetters, Leeway
@@ -140,11 +140,7 @@ class MatrixReading(Reading):
     def as_typed(self, term: t.Term) -> t.Term:
         model, (base, label) = self.read.model, self.letter
         true = t.Symbol(t.Name(base, sub=label))
-        estimate = (
-            true
-            if self.choices.get("coefficients") == AT_ESTIMATES
-            else t.Symbol(t.Name(base, "hat"))
-        )
+        estimate = true if self.has_beta_as_estimate else t.Symbol(t.Name(base, "hat"))
         shown: dict[t.Term, t.Term] = {
             model.coefficients: m.Matrix(true.name, model.k),
             model.estimate: m.Matrix(estimate.name, model.k),

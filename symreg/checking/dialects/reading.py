@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple, Self
 
-from symreg.checking.dialects.conventions import UNHATTED
+from symreg.checking.dialects.conventions import AT_ESTIMATES, UNHATTED
 from symreg.checking.dialects.links import Link
 from symreg.checking.dialects.schemes import DocumentModel
 from symreg.errors import LimitError, SymregError
@@ -111,6 +111,11 @@ class Reading(ABC):
     def counts(self) -> Sequence[Term]:
         """The degrees of freedom that n is mistaken for."""
         return N - 1, N - 2
+
+    @property
+    def has_beta_as_estimate(self) -> bool:
+        """Whether a coefficient with no hat is read as if it had one."""
+        return self.choices.get("coefficients") == AT_ESTIMATES
 
     def as_typed(self, term: Term) -> Term:
         """With the author's letters for the coefficients."""

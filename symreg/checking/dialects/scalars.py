@@ -9,7 +9,7 @@ from itertools import combinations, combinations_with_replacement, islice
 from typing import Any
 
 from symreg.checking.dialects import moments
-from symreg.checking.dialects.conventions import AT_ESTIMATES, Choices, of_statistics
+from symreg.checking.dialects.conventions import Choices, of_statistics
 from symreg.checking.dialects.glossary import Glossary
 from symreg.checking.dialects.links import Link
 from symreg.checking.dialects.reading import SCREENS, Kind, Reading, Scenario, Screen, by_side
@@ -139,7 +139,7 @@ class ScalarReading(Reading):
 
     def as_typed(self, term: t.Term) -> t.Term:
         model, scheme = self.setup.regression, self.case.scheme
-        accent: Any = "" if self.choices.get("coefficients") == AT_ESTIMATES else "hat"
+        accent: Any = "" if self.has_beta_as_estimate else "hat"
         shown: dict[t.Term, t.Term] = {}
         for place, (base, label) in enumerate(scheme.letters if self.estimates else ()):
             shown[model.coefficients[place]] = t.Symbol(t.Name(base, sub=label))

@@ -80,17 +80,14 @@ def _of_variance(name: Identifier, step: Step) -> Finding | None:
 def _of_mean(target: Node, step: Step) -> Finding | None:
     body = step.link.right
     sign = Node("word", "E", (), body.start, body.end)
-    mean = join("product", [sign, join("group", [body], "[")])
-    return _fault(f"the mean of this is not {spell(target)}", Link(target, "=", mean), step)
-
-
-def _fault(message: str, link: Link, step: Step) -> Finding | None:
+    link = Link(target, "=", join("product", [sign, join("group", [body], "[")]))
     case = next(step.scope.scenarios(link))
     outcome = step.attempt(Scenario(case.dialect, case.scheme), link)
     if outcome.proof or outcome.undecided:
         return None
     for reading in outcome.refuted[:_MAX_READINGS]:
         if repair := Repairer(step, reading, _TOO_EASY).mend(step.right):
+            message = f"the mean of this is not {spell(target)}"
             example = plain_text(reading.counterexample())
             return Finding("false", message, repair.offset, example, str(repair))
     return None
