@@ -1,7 +1,7 @@
 """The statements that set up the errors and the variables. They are taken as given, not proved."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 from symreg.checking import prose
 from symreg.checking.definitions import is_new
@@ -99,12 +99,13 @@ def departures(step: Step, proof: Reading) -> list[Link]:
     """The most general hypothesis for each departure that a proof has left out of account."""
     given = [each for each in proof.case.given if each not in proof.unread]
     left_out = {s: x.link for s, x in step.scope.departures().items() if x.link not in given}
-    general = _OF_SCALARS if proof.case.dialect == "scalars" else _OF_MATRICES
-    found = []
-    for subject, link in left_out.items() if step.link.is_about_chance else ():
-        sides = general.get(subject.kind)
-        found.append(Link(parse(sides[0]), "=", parse(sides[1])) if sides else link)
-    return list(dict.fromkeys(found))
+    found = (_general(subject, proof.case) or link for subject, link in left_out.items())
+    return list(dict.fromkeys(found)) if step.link.is_about_chance else []
+
+
+def _general(subject: Subject, case: Scenario) -> Link | None:
+    sides = (_OF_SCALARS if case.dialect == "scalars" else _OF_MATRICES).get(subject.kind)
+    return Link(parse(sides[0]), "=", parse(sides[1])) if sides else None
 
 
 def _is_default(step: Step) -> bool:
@@ -114,9 +115,11 @@ def _is_default(step: Step) -> bool:
     return proof is not None and not any(proof.unbound) and not own_variances
 
 
-def without_defaults(step: Step, given: Collection[Link]) -> list[Link]:
+def without_defaults(step: Step, case: Scenario) -> list[Link]:
     """Hypotheses under which the moments that the right side brings in need not be zero."""
-    found = {}
+    found: dict[Subject, Link | None] = {}
+    given, mean = case.given, step.scope.hypotheses.assumptions.get(MEAN)
+    has_mean = mean is not None and mean.link in given
     for moment in (*moments_in(step.link.right), *_named_covariances(step.link.right)):
         subject = _of_moment(*_moment(moment), step)
         stated = step.scope.hypotheses.assumptions.get(subject) if subject else None
@@ -126,7 +129,17 @@ def without_defaults(step: Step, given: Collection[Link]) -> list[Link]:
                 found[subject] = Link(moment, "=", parse("_".join(["ξ", *labels[:1]])))
             elif subject.kind == "product":
                 found[subject] = Link(moment, "!=", ANYTHING)
-    return list(found.values())
+        elif subject is None and _is_linear_in_error(moment, step) and not has_mean:
+            found[MEAN] = _general(MEAN, case)
+    return list(filter(None, found.values()))
+
+
+def _is_linear_in_error(moment: Node, step: Step) -> bool:
+    """As E[Σ wᵢεᵢ] is."""
+    function, inside = _moment(moment)
+    errors = [x for x in written(inside) if _variable(x, step) == "ε"] if inside else []
+    has_square = any(x.kind == "sup" and spell(x.parts[1]) == "2" for x in moment.walk() if errors)
+    return function == "E" and len(errors) == 1 and not has_square
 
 
 def _named_covariances(side: Node) -> Iterator[Node]:

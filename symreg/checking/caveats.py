@@ -117,11 +117,11 @@ def _has_alias(step: Step, proof: Reading) -> bool:
     if not isinstance(proof, ScalarReading) or proof.case.dialect != "scalars":
         return False
     scope, columns = step.scope, columns_of(proof.case.scheme.regression).keys()
-    aliases = {x.base for x in step.link.names if not scope.glossary.find(x)} & {"x", "y"}
+    aliases = {x.base.lower() for x in step.link.names if not scope.glossary.find(x)} & {"x", "y"}
     aliases -= {each[0] for each in columns}
     aliases -= {name.base for name in t.sequences(*proof.claim.sides)}
     equations = scope.hypotheses.equations(scope.formulas)
-    return any(name.base in aliases for each in equations for name in each.names)
+    return any(name.base.lower() in aliases for each in equations for name in each.names)
 
 
 def _is_redefined(step: Step, proof: Reading) -> bool:
@@ -149,13 +149,25 @@ def _has_estimated_variance(step: Step, proof: Reading) -> bool:
 
 
 def _has_lost_hat(step: Step, proof: Reading) -> bool:
-    """A first-order condition is an equation for β, and so needs none."""
+    """A first-order condition is an equation for β, and so needs none. But ŷ = Xβ does."""
     is_equation = proof.zero() in proof.claim.sides or is_lone(step.link.left)
-    return proof.has_beta_as_estimate and step.scope.hatted_links > 0 and not is_equation
+    glossary = step.scope.glossary
+    gives_hats = not glossary.hatted.isdisjoint(["β", glossary.matrices.coefficient[0]])
+    is_mixed = gives_hats and any(name.accent == "hat" for name in step.link.names)
+    is_lost = is_mixed or (step.scope.hatted_links > 0 and not is_equation)
+    return proof.has_beta_as_estimate and is_lost
+
+
+def _has_idle_moments(step: Step, proof: Reading) -> bool:
+    """Cov(y, ŷ) is meant of the sample. Of a new row it is 0, and so is any slip beside it."""
+    has_fit = any(name.accent == "hat" and not name.sub for name in step.link.names)
+    is_drawn = has_fit and proof.choices.get("moments") in ("as written", "given x")
+    return is_drawn and proof.zero() not in proof.claim.sides and proof.vanishes
 
 
 CAVEATS = (
     Caveat("if its coefficients are the estimates", _has_lost_hat),
+    Caveat("because its moments are zero", _has_idle_moments),
     Caveat("in the usual model", _has_other_model),
     Caveat("for the usual estimates", _has_other_estimator),
     Caveat("with an intercept", _needs_intercept),

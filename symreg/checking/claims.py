@@ -10,7 +10,7 @@ from symreg.checking.dialects.links import Link, is_lone, is_numeric, unconditio
 from symreg.checking.dialects.reading import Reading, Scenario
 from symreg.checking.findings import Finding
 from symreg.checking.steps import Step
-from symreg.kernel.terms import UNIT, Fold, Relation, walk
+from symreg.kernel.terms import UNIT, Fold, Name, Relation, Symbol, walk
 from symreg.names.matrices import ShapeMismatch
 from symreg.notation.errors import CoefficientError
 from symreg.notation.identifiers import identifier, spell
@@ -48,11 +48,10 @@ def of_claim(step: Step, diagnosis: Diagnosis) -> Finding:
 
 
 def _defined_unread(step: Step) -> Finding | None:
-    """A function of the author's own, or a name with another shape than it has had."""
-    found, error = definitions.symbol(step.link.left), step.outcomes[0].unreadable
-    if isinstance(error, ShapeMismatch) and step.right not in step.scope.misfits:
-        return definitions.explicit(step) or definitions.redefinition(step)
-    return definitions.explicit(step) if found and found.parameters else None
+    """One that is marked as a definition, or of a name with another shape than it has had."""
+    is_reshaped = isinstance(step.outcomes[0].unreadable, ShapeMismatch)
+    may_redefine = is_reshaped and step.right not in step.scope.misfits
+    return definitions.explicit(step) or (definitions.redefinition(step) if may_redefine else None)
 
 
 def _restatement(step: Step, case: Scenario) -> Finding | None:
@@ -115,7 +114,8 @@ def _lacking_coefficient(step: Step) -> Finding | None:
         return None
     letters = scope.scheme.letters
     is_numbered = scope.scheme.stated and letters[0][0] == "β" and letters[-1][1].isdecimal()
-    if not is_numbered or scope.is_strange or scope.in_matrices or prose.is_denied(chain):
+    is_elsewhere = scope.is_strange or scope.in_matrices or is_numeric(step.link.right)
+    if not is_numbered or is_elsewhere or prose.is_denied(chain):
         return None
     for side, tree in ((step.left, step.link.left), (step.right, step.link.right)):
         names = (identifier(x) for x in tree.walk() if (x.start, x.end) == (error.start, error.end))
@@ -133,5 +133,7 @@ def _wrong_index(claim: Relation) -> Finding | None:
     for part in walk(*claim.sides):
         if isinstance(part, Fold) and part.index not in part.body.free and loose & part.body.free:
             letter = min(index.letter for index in loose & part.body.free)
+            if part.upper == Symbol(Name(letter)):
+                return Finding("unreadable", f"{letter} is read both as a size and as an index")
             return Finding("index", f"it runs over {part.index.letter}, with terms in {letter}")
     return None

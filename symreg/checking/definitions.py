@@ -34,9 +34,11 @@ _NEVER_FUNCTIONS = {*_ALWAYS_CALLED, *"nNσβxXV", "SS", "MS"}
 def symbol(side: Node | str) -> Head | None:
     """The side as something that a definition could name."""
     found = head(side) if isinstance(side, Node) and not letters_of(side)[1:] else None
-    is_call = (
-        found and found.parameters and (found.name.base in _NEVER_FUNCTIONS or found.name.power)
-    )
+    if found is None or not found.parameters:
+        return found
+    is_of_estimate = any(x.accent and x.sub for x in written(found.parameters[0]))  # Bias(β̂₁)
+    is_of_estimate &= not found.parameters[1:]
+    is_call = found.name.base in _NEVER_FUNCTIONS or found.name.power or is_of_estimate
     return None if is_call else found
 
 
@@ -66,7 +68,8 @@ def definition(step: Step) -> Finding | None:
         left = join("product", [plim, join("group", [left], "(")])
     elif link.operator != "=":
         return None
-    if is_numeric(left) or is_numeric(right) or prose.is_case(step.chain):
+    is_set = step.left.operator == "∈"
+    if is_numeric(left) or is_numeric(right) or is_set or prose.is_case(step.chain):
         return None
     found = symbol(left)
     own = found and step.scope.glossary.entries.get(found.key)
@@ -195,7 +198,8 @@ def redefinition(step: Step) -> Finding | None:
     glossary = step.scope.glossary
     entry = glossary.entries.get(found.key)
     if entry is None:
-        is_changed = not is_lone(link.right) and may_change(found, link, step)
+        is_alias = is_lone(link.right) and not spell(link.right).endswith("^-1")
+        is_changed = not is_alias and may_change(found, link, step)
         return define(found, link.right, step, borrowed=True) if is_changed else None
     before = foreign(written(entry.body)) if entry.body else set()
     if (

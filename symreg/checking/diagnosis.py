@@ -18,12 +18,11 @@ from symreg.checking.documents.chains import Side
 from symreg.checking.equations import model_equation
 from symreg.checking.findings import Finding
 from symreg.checking.outcomes import Outcome, readings
-from symreg.checking.repairs import Repair, Repairer
+from symreg.checking.repairs import FEWEST_NAMES, Repair, Repairer
 from symreg.checking.steps import Step
 from symreg.checking.suppressions import Suppression, may_cancel, suppressions, unmatched
 from symreg.errors import SymregError
-from symreg.kernel.matrices.terms import Matrix
-from symreg.kernel.terms import PI, Derivative, Moment, N, Number, Pow, Relation, walk
+from symreg.kernel.terms import PI, Derivative, Moment, N, Number, Relation, walk
 from symreg.notation.identifiers import identifier, spell
 from symreg.notation.limits import INDICES
 from symreg.notation.syntax import Node
@@ -88,14 +87,16 @@ class Diagnosis:
         step = self.step
         barred = {kind for suppression in found for kind in suppression.barred}
         before, after = outcome.refuted[0].unbound
+        if (before or after) and len(step.link.names) < FEWEST_NAMES:
+            return None
         if unmatched(step, outcome.refuted[0]) and not may_cancel(step, outcome.refuted[0]):
             barred |= {*get_args(Kind)} - {"name", "hat"}  # only a mistaken name counts
         if found and not step.is_derivation:  # a new result may well have other letters
             barred.update(["letter", "factor", "extra"] if before or after else ["letter"])
-        if _has_squared_projection(outcome.refuted[0]):
-            barred.add("power")
-        if (before or after) and {name.base for name in step.link.names} <= {*"HMP"}:
-            barred |= {*get_args(Kind)}  # PP₀ = P₀P, as words say that one space holds the other
+        if before != after:  # an undefined factor may well be 1
+            barred.add("extra")
+        if (before or after) and step.link.relates_projections:
+            barred |= {*get_args(Kind)}
         if definitions.is_borrowable(step):  # then other variables are another meaning
             barred |= {*get_args(Kind)} - {"mark", "inverse", "power"}
         others = [x.reading for x in step.outcomes if x.refuted and x is not step.outcome]
@@ -144,14 +145,16 @@ class Diagnosis:
     def of_default(self, proof: Reading) -> Finding | None:
         """A term that is zero only by default, such as Cov(x, u), would hide a slip beside it."""
         step = self.step
-        if not (stated := without_defaults(step, proof.case.given)):
+        if not (stated := without_defaults(step, proof.case)):
             return None
         outcome = step.attempt(proof.case._replace(given=(*proof.case.given, *stated)))
-        if outcome.proof or not outcome.refuted:
+        if outcome.proof and not any(each in outcome.proof.unread for each in stated):
             return None
         message = "this holds only because a moment in it is zero by default"
+        if not outcome.refuted:
+            return Finding("special-case", "it may hold only because a moment is zero by default")
         repair = self._repair(Repairer(step, outcome.refuted[0]))
-        is_dropped = not without_defaults(step, step.outcomes[0].case.given)  # by the author
+        is_dropped = not without_defaults(step, step.outcomes[0].case)  # by the author
         if repair or is_dropped:
             return _refuted("only-by-default", message, outcome.refuted[0], repair)
         return Finding("special-case", message)
@@ -184,9 +187,9 @@ class Diagnosis:
         return _refuted("only-by-default", message, outcome.refuted[0], repair)
 
     def of_coincidence(self, proof: Reading) -> Finding | None:
-        """A finding for a link that holds only because both sides vanish at the estimates.
+        """A finding for a link that is meant for any coefficients, but needs the estimates.
 
-        ∂Q/∂a = 2Σ(yᵢ − a − bxᵢ) is one: its sign is wrong.
+        ∂Q/∂a = 2Σ(yᵢ − a − bxᵢ) is one: its sign is wrong, and both sides vanish there.
         """
         step, link = self.step, self.step.link
         if not proof.at_estimates and proof.freed() is proof:
@@ -198,11 +201,15 @@ class Diagnosis:
             return None
         with suppress(SymregError):
             free = next(readings(link, proof.case, step.scope.glossary)).freed()
-            if _is_in_coefficients(free) and free.ruling.status == "refuted" and proof.vanishes:
+            if _is_in_coefficients(free) and free.ruling.status == "refuted":
                 message = "this holds only at the least-squares estimates"
-                if repair := self._repair(Repairer(step, free, {"hat"})):
+                # With other names, any equation for the estimates could be made an identity.
+                barred: set[Kind] = {*get_args(Kind)} - {"mark", "power"}
+                if repair := self._repair(
+                    Repairer(step, free, {"hat"} if proof.vanishes else barred)
+                ):
                     return _refuted("only-at-estimates", message, free, repair)
-                if any(isinstance(side, Derivative) for side in free.claim.sides):
+                if any(isinstance(x, Derivative) for x in free.claim.sides) and proof.vanishes:
                     return Finding("special-case", message)
         return None
 
@@ -235,13 +242,6 @@ class Diagnosis:
             return False
         step = replace(self.step, left=earlier, right=later)
         return bool(step.proof or step.attempt(special_cases.widest(step)).proof)
-
-
-def _has_squared_projection(reading: Reading) -> bool:
-    """P₀² = P₀ may go without saying."""
-    bases = (x.base for x in walk(*reading.claim.sides) if isinstance(x, Pow))
-    names = {part.name for part in walk(*bases) if isinstance(part, Matrix)}
-    return any(x.base in "HMP" and x in names for side in reading.unbound for x in side)
 
 
 def _covarying(side: Node) -> set[frozenset[str]]:

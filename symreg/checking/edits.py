@@ -80,7 +80,7 @@ def edits(side: Term, reading: Vocabulary) -> Iterator[Edit]:
     whole = [_Place(side, _same, True, 0)] if isinstance(side, t.Add) else []
     yield from _each([*whole, *places], partial(_counted, reading.counts), "mark")
     yield from confusions(("mark", "bar", "variable", "number"))
-    yield from _each(places, _powers, "power")
+    yield from _each([x for x in places if not _may_project(x.term)], _powers, "power")
     yield from _each(places, partial(_exchanged, True), "mark")
     yield from _each(places, _divided, "inverse")
     yield from _each(unsigned, _scaled, "mark")
@@ -102,6 +102,12 @@ def _same(term: Term) -> Term:
 
 def _is_name(term: Term) -> bool:
     return isinstance(term, _NAMES) and term != t.N
+
+
+def _may_project(term: Term) -> bool:
+    """As P₀ and H − H₁ may, whose squares are themselves without saying."""
+    names = [part for part in t.walk(term, stop=(*_NAMES, Identity)) if _is_name(part)]
+    return has_matrices(term) and all(_letter(each) in "HMP" for each in names)
 
 
 def _places(
@@ -334,4 +340,4 @@ def _with_factor(names: Sequence[Term], term: Term) -> Iterator[Term]:
     factors = term.factors if isinstance(term, t.Mul) else (term,)
     for name in (SIGMA**2, *names):
         for at in range(len(factors) + 1) if has_matrices(name) else (0,):
-            yield t.Mul((*factors[:at], name, *factors[at:]))
+            yield t.Mul((*factors[:at], name, *factors[at:])) if term != t.ONE else name

@@ -9,10 +9,12 @@ from symreg.checking.diagnosis import Diagnosis
 from symreg.checking.dialects.links import Link, has_array, is_numeric
 from symreg.checking.documents.chains import RelationChain, Side
 from symreg.checking.expectations import arrays
+from symreg.checking.expectations.bars import of_lost_bar
 from symreg.checking.expectations.degrees import of_degrees
 from symreg.checking.expectations.estimates import of_estimate
 from symreg.checking.expectations.formulas import of_formula
 from symreg.checking.expectations.intervals import of_interval
+from symreg.checking.expectations.lines import of_fitted_line
 from symreg.checking.findings import Finding
 from symreg.checking.heads import ChainHead
 from symreg.checking.lapses import notice_lapse
@@ -73,9 +75,9 @@ def _of_link(step: Step, unseen: Sequence[Side], diagnosis: Diagnosis) -> Findin
         finding = of_estimate(step) or finding
     is_law = finding.code == "assumption" and step.right.operator == "∼"
     if finding.code in _UNTESTED and step.has_trees and not (diagnosis.before_slip or is_law):
-        finding = (
-            arrays.of_entries(step) or of_consequence(step, diagnosis.left_is_sound) or finding
-        )
+        weaker = (arrays.of_entries, of_fitted_line, of_lost_bar)
+        found = next(filter(None, (test(step) for test in weaker)), None)
+        finding = found or of_consequence(step, diagnosis.left_is_sound) or finding
     if finding.is_fault or finding.status == "proved" or prose.is_mistake(step.chain):
         return finding
     slips = [of_formula(side, step.chain.sides[0]) for side in unseen]

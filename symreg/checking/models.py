@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from symreg.checking.dialects.conventions import COEFFICIENTS, REGRESSORS
 from symreg.checking.dialects.glossary import Entry
-from symreg.checking.dialects.links import Link
+from symreg.checking.dialects.links import Link, is_lone
 from symreg.checking.dialects.schemes import scheme_of
 from symreg.checking.equations import (
     Equation,
@@ -136,7 +136,8 @@ def _adopt_general(equation: Equation, scope: Scope) -> Finding:
 
 def _adopt_matrices(equation: MatrixEquation, link: Link, scope: Scope) -> Finding:
     earlier, more = scope.glossary.matrices, equation.more_terms
-    if len(more) == 2 and spell(more[1]) in scope.glossary.hatted and not equation.is_foreign:
+    has_block = len(more) == 2 and all(map(is_lone, more)) and not equation.is_foreign
+    if has_block and spell(more[1]) in scope.glossary.hatted:
         return _adopt_blocks(equation, link, scope)
     scope.glossary.matrices = earlier._replace(
         design=equation.design,

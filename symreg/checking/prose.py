@@ -162,10 +162,12 @@ _SQUARE = re.compile(r"X\W* is square")
 _RECODED = words(r"normali[sz]\w+|standardi[sz]\w+|z-scores?|dummy")
 _PROPERTIES = {
     "matrices": words(r"matrices"),
-    "symmetric": words(r"symmetr\w+|idempotent|definite|quadratic forms?|precision matrix"),
+    "symmetric": words(
+        r"symmetr\w+|diagonal|idempotent|definite|quadratic forms?|precision matrix"
+    ),
     "orthogonal": re.compile(
         r"(?i)ortho(?:gonal|normal) (?:matri|col|\$)|\$ orthogonal"
-        r"|SVD|singular value|spectral|eigendec"
+        r"|SVD|(?-i:QR)|singular value|spectral|eigendec"
     ),
 }
 

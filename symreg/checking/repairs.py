@@ -31,6 +31,7 @@ from symreg.kernel.terms import (
 from symreg.notation.latex import latex
 from symreg.notation.syntax import Node
 
+FEWEST_NAMES = 3  # with fewer, nearly any link is one edit from an identity
 _MAX_EDITS, _MAX_PROOFS = 200, 6  # for each side
 _MAX_UNDECIDED = 2  # of those proofs, since each spends all its work
 # Beside a 0, these could make anything true: ȳ for yᵢ, or Σeᵢ for Σeᵢ².
@@ -113,23 +114,21 @@ class Repairer:
         barred = [*self.barred, *(_UNBIASING if is_random and is_against_zero(like.claim) else ())]
         for edit, claim in candidates(like, is_right, barred):
             is_idle = is_random and edit.new in truths and edit.old not in truths  # E[β] = β
-            if not is_idle and self._screen(claim):
+            if not is_idle and self._screen(claim) and is_fair(like.claim, claim):
                 yield edit, claim
 
 
 def candidates(
     like: Vocabulary, is_right: bool, barred: Collection[Kind]
 ) -> Iterator[tuple[Edit, Relation]]:
-    """The edits of one side that would make sense as repairs, each with the claim that it gives."""
+    """The edits of one side that are allowed, each with the claim that it gives."""
     claim = like.claim
     side, other = claim.sides[::-1] if is_right else claim.sides
     barred = {*barred, *(_EMPTYING if is_against_zero(claim) else ())}
     allowed = (edit for edit in edits(side, like) if edit.kind not in barred)
-    cancelled = _cancels(side)
     for edit in islice(allowed, 0 if _is_zero(side) else _MAX_EDITS):
-        if _is_fair(edit.side, other) and cancelled >= _cancels(edit.side):
-            left, right = (other, edit.side) if is_right else (edit.side, other)
-            yield edit, Relation(left, claim.operator, right)
+        left, right = (other, edit.side) if is_right else (edit.side, other)
+        yield edit, Relation(left, claim.operator, right)
 
 
 def repair(edit: Edit, side: Side, claim: Relation, as_typed: Callable[[Term], Term]) -> Repair:
@@ -154,8 +153,11 @@ def _is_substantial(reading: Reading) -> bool:
     return elsewhere.is_proved and not elsewhere.vanishes
 
 
-def _is_fair(first: Term, second: Term) -> bool:
-    """To write the same on both sides is no repair, nor is to give a name in terms of itself."""
+def is_fair(claim: Relation, mended: Relation) -> bool:
+    """No repair makes the sides the same, gives a name in terms of itself, or empties a bracket."""
+    first, second = mended.sides
+    if sum(map(_cancels, mended.sides)) > sum(map(_cancels, claim.sides)):
+        return False
     pairs = ((first, second), (second, first))
     is_circular = any(
         isinstance(x, Named | Symbol) and x in walk(y, stop=_CLOSED) for x, y in pairs

@@ -166,9 +166,10 @@ def _of_matrices(reading: MatrixReading, scope: Scope) -> Iterator[tuple[Scenari
         apart = Relation(Transpose(first) * second, "=", Zero(*reading.read.model.widths))
         yield reading.case._replace(facts=(apart,), remark="for orthogonal blocks"), False
     if "orthogonal" in scope.properties:
-        for each in reading.squares:
+        for each in (x for x in reading.squares if x.name.base not in "RDΛΣ"):  # as in QR or UDV′
             unit = Relation(Transpose(each) * each, "=", Identity(each.rows))
             yield reading.case._replace(facts=(unit,), remark="for an orthogonal matrix"), True
-    if "symmetric" in scope.properties and reading.squares:
-        facts = tuple(Relation(Transpose(each), "=", each) for each in reading.squares)
+    squares = [each for each in reading.squares if each.name.base not in "XZU"]  # which are data
+    if "symmetric" in scope.properties and squares:
+        facts = tuple(Relation(Transpose(each), "=", each) for each in squares)
         yield reading.case._replace(facts=facts, remark="for symmetric matrices"), True

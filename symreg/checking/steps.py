@@ -18,7 +18,8 @@ from symreg.checking.hypotheses import Hypothesis
 from symreg.checking.outcomes import Outcome, attempt, readings
 from symreg.checking.scope import Scope
 from symreg.errors import SymregError
-from symreg.notation.syntax import Node
+from symreg.notation.identifiers import stem
+from symreg.notation.syntax import Node, join
 
 _MAX_UNDECIDED = 3  # rulings on one link
 _ENOUGH = 2000  # lexemes of a display, to tell its habits
@@ -30,7 +31,7 @@ _TRUE_SIGMA = re.compile(
     r"(hat|tilde)\W*sigma|(?<![A-Za-z])(E|V|[Vv]ar|[Cc]ov|s|SE|se)(?![A-Za-z])"
 )
 _COUNTS = re.compile(r"SS|MS|R\^|[nN]\s*-\s*\(?\s*(?:1\s*-\s*)?[pkK]")  # where p and k count
-_ESTIMATED_SIGMA = re.compile(r"hat\W*sigma|MS|SS[ER]|RSS|(?<![A-Za-z\\])s(_\{?[eu]\}?)?\^")
+_ESTIMATED_SIGMA = re.compile(r"hat\W*sigma|MS|SS[ER]|RSS|SER|RSE|(?<![A-Za-z\\])s(_\{?[eu]\}?)?\^")
 _CAPITAL_DEVIATION = re.compile(r"S(\^\{?2\}?)?_\{?[xyXY](?![xyXY,])")  # so S_xy is a covariance
 
 
@@ -61,6 +62,10 @@ class Step:
             right = right._replace(kind="set", text="", parts=right.parts[0].each("list"))
         if operator == "→":
             operator = "→d" if re.match(r"\W*(\\[a-z]+\W*)?N|\\chi", self.right.text) else "→p"
+        *scale, law = right.each("product")
+        if operator == "∼" and scale and stem(law).text == "χ":  # as in e′e ∼ σ²χ²
+            below = scale[0] if len(scale) == 1 else join("product", scale)
+            left, right = join("frac", [left, below]), law
         return Link(left, operator, right)
 
     @cached_property

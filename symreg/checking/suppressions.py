@@ -16,7 +16,9 @@ from symreg.checking.dialects.links import (
     moments_in,
     written,
 )
+from symreg.checking.dialects.matrices import MatrixReading
 from symreg.checking.dialects.moments import averages_fixed
+from symreg.checking.dialects.outlines import normal_law, outline
 from symreg.checking.dialects.reading import Kind, Reading
 from symreg.checking.dialects.scalars import ScalarReading
 from symreg.checking.hypotheses import foreign
@@ -25,7 +27,7 @@ from symreg.kernel import terms as t
 from symreg.kernel.matrices import terms as m
 from symreg.names.matrix_letters import spelt
 from symreg.names.standard import MOMENTS
-from symreg.notation.identifiers import identifier
+from symreg.notation.identifiers import Identifier, identifier
 from symreg.notation.limits import INDICES
 from symreg.notation.syntax import Node
 
@@ -88,11 +90,18 @@ def _is_off_topic(step: Step, reading: Reading) -> bool:
 
 def _is_other_topic(step: Step, reading: Reading) -> bool:
     """Off the topic, σ̂² and E[X̄] are those of one sample, which is one edit from ours."""
-    if letters_in(step.link.left) == letters_in(step.link.right):
+    link = step.link
+    is_of_moments = link.is_about_chance and all(map(_is_plain_variable, link.names))
+    is_of_moments &= not is_numeric(link.right)
+    if letters_in(link.left) == letters_in(link.right) or is_of_moments:
         return False  # it is algebra, whatever they mean
     has_data = any(isinstance(part, t.Fold | t.Moment) for part in t.walk(*reading.claim.sides))
     has_our_names = isinstance(reading, ScalarReading) and has_data and not any(reading.unbound)
     return has_our_names and prose.has_general_names(step.chain) and _is_off_topic(step, reading)
+
+
+def _is_plain_variable(name: Identifier) -> bool:
+    return name.base in MOMENTS or (name.is_bare and name.base in "XYZabcd")
 
 
 def _has_strange_setup(step: Step, reading: Reading) -> bool:
@@ -103,7 +112,11 @@ def _has_strange_setup(step: Step, reading: Reading) -> bool:
     has_other_error = scope.error in ("ε", "u") and bool(errors - {scope.error})
     is_unstated = scope.scheme.stated and not reading.case.scheme.stated
     is_worded = prose.has_worded_spread(step.chain)
-    signs = (is_worded, is_index, is_recoded, has_other_error, is_unstated)
+    has_unwritten = isinstance(reading, MatrixReading) and bool(reading.squares)
+    has_unwritten &= not has_matrices(
+        step.link.tree
+    )  # as the V of Var(y) = σ²V, with known entries
+    signs = (has_unwritten, is_worded, is_index, is_recoded, has_other_error, is_unstated)
     return scope.is_strange or bool(reading.unread) or any(signs)
 
 
@@ -205,6 +218,13 @@ def _is_other_estimate(step: Step, reading: Reading) -> bool:
     return first.base.upper() == "SE" or bool(first.accent and first.base in MOMENTS)
 
 
+def _gives_deviation(step: Step, reading: Reading) -> bool:
+    """Some write N(m, SE) with the deviation of the statistic itself, and not its variance."""
+    spread = normal_law(outline(step.link.right))[1:]
+    names = written(spread[0]) if spread and spread[0].kind in ("sub", "call") else ()
+    return bool(names) and names[0].base.lower() in ("σ", "se", "sd") and not names[0].power
+
+
 def _averages_fixed(step: Step, reading: Reading) -> bool:
     if not isinstance(reading, ScalarReading):
         return False
@@ -243,10 +263,12 @@ def _is_undefined(step: Step, reading: Reading) -> bool:
 
 
 def _is_vanishing(step: Step, reading: Reading) -> bool:
-    """Whether it is a link of AX = BX = 0, which rests on what the text says of A and B."""
+    """AX = BX = 0 rests on what the text says of A and B, and X′A(y − Xβ̂) = 0 defines β̂."""
     _, _, *rest = step.chain.sides
     is_first = not step.is_derivation and [getattr(x.tree, "text", "") for x in rest] == ["0"]
-    return is_first and any(reading.unbound) and m.has_matrices(*reading.claim.sides)
+    is_normal_equation = reading.is_about_fit and reading.zero() in reading.claim.sides
+    has_unknowns = any(reading.unbound) and m.has_matrices(*reading.claim.sides)
+    return has_unknowns and (is_first or is_normal_equation)
 
 
 def _is_stale(step: Step, reading: Reading) -> bool:
@@ -275,6 +297,8 @@ SUPPRESSIONS = (
     Suppression("estimator", "it may be another estimator", _is_other_estimate,
                 forgives=True, barred=("variable", "hat")),
     Suppression("random", "its regressors may be random", _averages_fixed,
+                is_final=True, forgives=True),
+    Suppression("deviation", "its law may be given by the deviation", _gives_deviation,
                 is_final=True, forgives=True),
     Suppression("off-topic", "it may be about another topic", _is_off_topic, forgives=True),
     Suppression("stale", "its definitions may be out of date", _is_stale,

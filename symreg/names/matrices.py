@@ -159,7 +159,7 @@ class ClaimReader:
         )
         own = {name.base for name in lefts if name and stem(name.node).kind == "text"}
         own |= {name.base for name in usage.vectors} & {"V", "E"}
-        own |= {"V"} if any(map(_is_a_letter, parsed)) else set()
+        own |= {"V"} if self._has_letter_v(parsed) else set()
         self._functions = FUNCTIONS.keys() - own
         self._sealer = Sealer(table.words, self._functions)
         self._setting = model.setting
@@ -169,6 +169,9 @@ class ClaimReader:
         self._exogenous: list[Exogeneity] = []
         self._means: list[Term] = []  # of y
         self._spreads: list[tuple[Term, bool]] = []  # Var(ε), or with True E[εε′]
+
+    def _has_letter_v(self, parsed: Sequence[Formula]) -> bool:
+        return any(map(_is_a_letter, parsed))
 
     def read(self, node: Node) -> Term:
         names = MatrixNames(self.letters, self._functions, Scope())

@@ -9,6 +9,10 @@ MATRIX = r"$y = X\beta + u$. "
 FIXTURES = {
     "if its coefficients are the estimates": [
         MATRIX + r"$$\hat\beta = (X'X)^{-1}X'y$$ $$X(X'X)^{-1}X'y = X\beta$$",
+        MATRIX + r"The estimate is $\hat\beta = (X'X)^{-1}X'y$. $$\hat y = X\beta$$",
+    ],
+    "because its moments are zero": [
+        LINE + r"$$Cor(y, \hat y)^2 = \frac{Cov(y, \hat y)}{Var(y) Var(\hat y)}$$"
     ],
     "in the usual model": [
         r"$y_i = \beta_0 + \beta_1 (x_i - \bar x) + u_i$ "
@@ -53,7 +57,8 @@ FIXTURES = {
     ],
     "if x and y are the variables of the last model": [
         r"$z_i = x_i^2$, $y_i = \beta_0 + \beta_1 z_i + u_i$ "
-        r"$$\hat\beta_0 = \bar y - \hat\beta_1 \bar x$$"
+        r"$$\hat\beta_0 = \bar y - \hat\beta_1 \bar x$$",
+        r"$g = \sum Y_i$. $X_i = \pi_0 + \pi_1 Z_i + v_i$ $$\sum Z_i Y_i = \sum X_i Z_i$$",
     ],
     "for the usual means": [r"$\bar x = \sum w_i x_i / \sum w_i$ $$\sum (x_i - \bar x) = 0$$"],
     "if what is differentiated is constant": [

@@ -225,3 +225,9 @@ def test_a_huge_equation_does_not_stop_the_file(check):
 )
 def test_comments_steer_the_checker(check, text, statuses):
     assert [each.status for each in check(text).statements] == statuses.split()
+
+
+def test_the_function_of_one_section_proves_nothing_in_the_next(check):
+    claim = "$$f(a + b) = f(a) + f(b)$$"
+    assert check("$f(x) = 2x$" + claim).statements[-1].status == "proved"
+    assert check("$f(x) = 2x$\n\n# Any function\n\n" + claim).statements[-1].status == "skipped"

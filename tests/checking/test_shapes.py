@@ -31,6 +31,8 @@ SLIPS = [
         r"X_2\beta_1 + X_1'",
     ),
     (MODEL + r"$$\arg\min_b (y - Xb)'(y - Xb) + b'X'Xb$$", "b'X'Xb", "b'XX'b"),
+    (r"$$g = (Z'Z + \lambda I)^{-1} Z'y$$", "Z'y", "Zy"),
+    (r"$$g = E[X_i X_i']$$ $$h = E[X_i X_i']^{-1} c$$", "X_i']^", "X_i]^"),
 ]
 
 
@@ -50,6 +52,14 @@ def test_a_line_that_cannot_be_judged_must_still_conform(check, text, right, wro
         MODEL + r"It is a mistake to write $$g = X y$$",
         MODEL + r"$$A = X'X$$ $$(AB)' = B'A'$$ $$A = XX'$$",
         r"$Y' = 1/\sqrt{Y}$, so $f'(Y') = (Y^{-1/2})^{-2} = (Y')^{-2}$ for all $Y's$.",
+        r"$Y = X\beta + u$. Two variables are orthogonal if $$E(XY) = 0$$",
+        r"$$\mathbf u \cdot \mathbf v = \mathbf u^T \mathbf v$$",
+        r"$V$ is $m \times n$. $$I_{m \times m} = G$$ $$V'V = I$$",
+        MODEL + r"$D$ is $k \times k$. Let $D = C - (X'X)^{-1}X'$. Then $$g = D y$$",
+        r"$A$ is $m \times n$, $Q$ is $n \times n$. " + r"$$g = Q'A + Q'$$ " * 4,
+        r"$X$ is $m \times n$. $$A = X' X^\top (X X^\top)^{-1}$$ $$B = X' (X^\top X)^{-1} X^\top$$",
+        r"$y = X\beta + u$ $$b = (J_n'J_n)^{-1} J_n'y$$ $$g = \|y - \bar y J_n\|^2 + y'y$$",
+        r"$$P_M = X_M (X_M'X_M)^{-1} X_M'$$ $$P_M P_X = P_X P_M$$",
     ],
 )
 def test_rows_numbers_and_letters_used_anew_do_not_clash(check, text):

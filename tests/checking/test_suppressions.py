@@ -27,6 +27,7 @@ FIXTURES = {
     "premise": MODEL + r"When x is a time trend, $$\sum x_i^2 = \bar x \, n (2n + 1) / 3$$",
     "special": MODEL + r"$$\hat\beta_1 = r_{xy}$$",
     "random": MODEL + r"$$Var(\bar x) = \frac{\sigma_x^2}{n}$$",
+    "deviation": MODEL + r"$$\hat\beta_1 \sim N(\beta_1, se(\hat\beta_1))$$",
     "off-topic": r"For Poisson counts, $$\sum x_i^2 = \sum x_i + n \bar x^2$$",
     "stale": MODEL
     + "$q_i = x_i^3$\n\n# Later\n\n"

@@ -31,6 +31,12 @@ class Entry(Definition):
     is_matrix: bool = False
     is_borrowed: bool = False
 
+    @property
+    def lasts(self) -> bool:
+        """Beyond its section. The f of one example is not that of the next theorem."""
+        is_generic = bool(self.head.parameters) and self.head.name.base in ("f", "g", "p")
+        return self.section is None or (not is_generic and (self.is_matrix or not self.is_borrowed))
+
 
 class MatrixNotation(NamedTuple):
     """The author's letters in y = Xβ + ε."""
@@ -64,7 +70,7 @@ class Glossary:
 
     def next_section(self) -> None:
         self.section += 1
-        self.entries = {k: x for k, x in self.entries.items() if x.is_matrix or not x.is_borrowed}
+        self.entries = {key: entry for key, entry in self.entries.items() if entry.lasts}
         self.shapes, self.vectors = {}, set()
 
     def forget(self, letters: Collection[str]) -> None:

@@ -45,6 +45,12 @@ class Link:
         return any(node.text in ("plim", "→p", "→d") for node in self.tree.walk())
 
     @property
+    def relates_projections(self) -> bool:
+        """As PP₀ = P₀P does, which is true if words say that one space holds the other."""
+        labels = {x for name in self.names if name.sub for x in written(name.sub)}
+        return all(name.base in "HMP" for name in self.names if name not in labels)
+
+    @property
     def may_need_normality(self) -> bool:
         """Whether it has a law, or a moment beyond the second."""
         is_high = any(
@@ -115,6 +121,12 @@ def is_lone(side: Node) -> bool:
 
 def is_numeric(side: Node) -> bool:
     return all(part.kind not in ("word", "text", "fold") for part in side.walk())
+
+
+def is_dot_product(first: Node, sign: Node, second: Node) -> bool:
+    """Of two vectors. It may also be meant entry by entry."""
+    vectors = (x for each in (first, second) for x in each.walk() if x.bold and x.text.islower())
+    return sign.text == "*" and is_lone(first) and is_lone(second) and len([*vectors]) == 2
 
 
 def unconditioned(node: Node) -> Node:

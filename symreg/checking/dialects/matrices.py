@@ -274,6 +274,9 @@ class _Hypotheses(ClaimReader):
     def _define(self, formula: Formula) -> bool:
         return False  # the glossary has the definitions
 
+    def _has_letter_v(self, parsed: Sequence[Formula]) -> bool:
+        return True  # a variance has been rewritten as Var
+
 
 def _unbold(node: Node) -> Node:
     return node._replace(bold=False, parts=tuple(map(_unbold, node.parts)))

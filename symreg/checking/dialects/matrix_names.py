@@ -222,6 +222,7 @@ class DocumentLetters(Letters):
         if entry.body is None or (is_stale and self._leeway.freed is not None):
             return self._unknown(name)
         value = self._value(entry, entry.body)
+        self.marked += [value] if name.base.isupper() and spelt(name) in self.usage.vectors else []
         if entry.head.position:
             return t.substitute(value, {t.Index(entry.head.position): positions[0]})
         return value

@@ -7,8 +7,16 @@ function, a sum or a derivative becomes a `call`, whose parts are its sign and i
 from collections import deque
 from contextlib import suppress
 from functools import lru_cache
+from itertools import islice
 
-from symreg.checking.dialects.links import TREES, has_matrices, is_lone, is_word, letters_of
+from symreg.checking.dialects.links import (
+    TREES,
+    has_matrices,
+    is_dot_product,
+    is_lone,
+    is_word,
+    letters_of,
+)
 from symreg.errors import SymregError
 from symreg.kernel.terms import Symbol
 from symreg.names.calls import bracketed, is_at_number
@@ -31,6 +39,8 @@ def outline(node: Node) -> Node:
     if derivative(node):
         return node._replace(kind="derivative")
     items = deque(piece for item in node.each("product") for piece in letters_of(item))
+    if any(map(is_dot_product, items, islice(items, 1, None), islice(items, 2, None))):
+        return node._replace(kind="unclear", parts=tuple(map(outline, items)))
     if len(items) > 1:
         return _product(items)
     if node.kind == "sup" and spell(node.parts[1]) == "t":

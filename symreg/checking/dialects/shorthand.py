@@ -4,7 +4,14 @@ from collections.abc import Mapping
 from functools import lru_cache, partial
 
 from symreg.checking.dialects.glossary import Glossary
-from symreg.checking.dialects.links import ARGUMENT, TREES, is_lone, letters_of, written
+from symreg.checking.dialects.links import (
+    ARGUMENT,
+    TREES,
+    is_dot_product,
+    is_lone,
+    letters_of,
+    written,
+)
 from symreg.names.calls import bracketed, is_at_number, is_random
 from symreg.names.definitions import Key, key_of
 from symreg.names.matrix_syntax import core
@@ -87,7 +94,7 @@ def _expanded(node: Node, glossary: Glossary, arguments: Mapping[Key, Node]) -> 
     if node.kind == "sub" and node.parts[0].text == "1":  # the ones, as 1ₙ
         return node._replace(parts=(node.parts[0]._replace(bold=True), node.parts[1]))
     items = [piece for item in node.each("product") for piece in letters_of(item)]
-    if any(map(_is_dot_product, items, items[1:], items[2:])):
+    if any(map(is_dot_product, items, items[1:], items[2:])):
         raise node.error("a dot product is read only as a′b")
     if items[1:]:
         items = [_expanded(item, glossary, arguments) for item in items]
@@ -99,11 +106,6 @@ def _expanded(node: Node, glossary: Glossary, arguments: Mapping[Key, Node]) -> 
     count = 1 if node.kind == "sub" or stem(node).kind == "fold" else len(node.parts)
     inner = (_expanded(part, glossary, arguments) for part in node.parts[:count])
     return node._replace(parts=(*inner, *node.parts[count:]))
-
-
-def _is_dot_product(first: Node, sign: Node, second: Node) -> bool:
-    vectors = (x for each in (first, second) for x in each.walk() if x.bold and x.text.islower())
-    return sign.text == "*" and is_lone(first) and is_lone(second) and len([*vectors]) == 2
 
 
 def _with_calls(items: list[Node], glossary: Glossary) -> list[Node]:

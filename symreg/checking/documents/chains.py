@@ -63,6 +63,7 @@ _LONGEST_VARIABLE = 12  # lexemes before the bar of a condition, as in a bold β
 _GENERALISED = re.compile(r"\^\s*-\s*[^\d\s]")
 _INNER_PRODUCT = re.compile(r"\\langle([^,]+?),((?:(?!\\langle)[^,])+?)(?:\\right)?\\rangle")
 _SYMBOLIC_LABEL = re.compile(r"([_^])(?:\\(perp|dagger)\b|\+)")  # as in P^⊥ and β̂₊
+_BLOCK_OF_INVERSE = re.compile(r"([A-Z]\}?|\\Sigma|\\Omega)\^\{([012]{2})\}(?!_)")  # as A¹² is
 _IN_NUMBER = re.compile(r"\d(?:,\d|\.\\(?:overline|bar|dot))")
 
 
@@ -170,7 +171,8 @@ def syntax(text: str) -> Node | SymregError:
     if not text:
         return SymregError("one side is words, or is missing")
     text = _SYMBOLIC_LABEL.sub(lambda found: f"{found[1]}{{{found[2] or 'plus'}}}", text)
-    text = _INNER_PRODUCT.sub(r"((\1)'(\2))", text)
+    text = _INNER_PRODUCT.sub(r"((\1)^\\top(\2))", text)
+    text = _BLOCK_OF_INVERSE.sub(r"\1_{inv\2}", text)
     text = _PENALISED.sub(r"\1_{ridge}", text)
     text = _GROUP_MEAN.sub(r"\\text{ȳ}", text)
     text = _EXTREME.sub(r"_{\1}", _EXAMPLE.sub(r"\1_{ \2 }", text))

@@ -126,8 +126,6 @@ def _physical(pending: list[Lexeme]) -> Iterator[Row]:
     row: Row = []
     braces = 0
     while pending:
-        if [each.text for each in pending[-3:]] == ["&", "}", "{"]:
-            del pending[-2:]  # the {} of ={}& only gives space
         text = pending[-1].text
         braces += (text == "{") - (text == "}")
         name = text.partition("{")[2].rstrip("*}") if text.startswith(r"\begin{") else ""

@@ -42,7 +42,8 @@ class Inference:
     letters: dict[Letter, Shape]
     _equal: dict[Size, Size] = field(default_factory=dict)
     _matrices: list[Part] = field(default_factory=list)  # which are not 1 × 1
-    _designs: list[Part] = field(default_factory=list)  # which are not square
+    _data: list[Part] = field(default_factory=list)  # which are not square
+    _designs: list[Part] = field(default_factory=list)  # which also have n rows
 
     def learn(self, sides: Sequence[Node], operator: str = "") -> dict[Letter, Shape]:
         """The shapes of the letters after one side, or two and their relation."""
@@ -57,7 +58,7 @@ class Inference:
             self._common("a comparison", parts)
         self._refuse_degenerate(sides)
         if operator in _ALIKE and (shape := self._solved(parts[0][1])).is_matrix:
-            for key in filter(None, map(letter, sides)):
+            for key in (x for x in map(letter, sides) if x and x.base != "I"):
                 self.letters.setdefault(key, shape)
         solved = {key: self._solved(shape) for key, shape in self.letters.items()}
         return {key: x for key, x in solved.items() if key.base != "X" or x.rows != x.columns}
@@ -67,9 +68,10 @@ class Inference:
         for node, shape in self._matrices:
             is_defined = node in sides and shown(node)[0] not in "ΣΩ"
             self._need(is_defined or self._solved(shape) != SCALAR, _NUMBER, (node, shape))
-        for node, shape in self._designs:
+        for node, shape in (*self._data, *self._designs):
             rows, columns = self._solved(shape)
             self._need(rows != columns, _SQUARE, (node, shape))
+        for node, (rows, columns) in self._designs:
             self._agree(rows, "n")
             self._agree(columns, "k" if shown(node) == "X" else f"cols({shown(node)})")
 
@@ -151,6 +153,8 @@ class Inference:
             self.letters[key] = shape
         if key.base == "I" or key in self.typing.transposed:
             self._matrices.append((node, shape))
+        if key.base in "XZ" and key in self.typing.transposed:
+            self._data.append((node, shape))
         return self._square("a power or an inverse", node, shape) if power else shape
 
     def _power(self, base: Node, power: Node) -> Shape:
@@ -162,7 +166,7 @@ class Inference:
                 self._designs.append((last, self._of(last)))
             case Node("transpose", _, (first,)), last if (key := letter(last)) == letter(first):
                 is_open = key in self.letters and isinstance(self._size(shape.columns), int)
-                if key and key.base.isupper() and is_open:
+                if key and key.base.isupper() and key.base != "J" and is_open:  # J may be ones
                     self._designs.append((last, self._of(last)))
         return self._square("an inverse", base, shape)
 

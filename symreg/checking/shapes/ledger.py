@@ -54,7 +54,8 @@ class Ledger:
         return key in self.stated or is_usual or key.is_number or key.base == "I"
 
     def state(self, stated: StatedShape) -> None:
-        if key := letter(stated.name.node):
+        """Each I has a size of its own."""
+        if (key := letter(stated.name.node)) and key.base != "I":
             self.letters[key] = Shape(*(self._typing.size(spell(x)) for x in stated[1:]))
             self.stated.add(key)
             self._used.add(key)

@@ -24,8 +24,10 @@ from symreg.notation.syntax import Node
 _POWER_OF_T, _INDEX_T = re.compile(r"\^\{?t\b"), re.compile(r"_(\{[^\\{}]*)?t\b")
 # Where X is one row of the population.
 _POPULATION = re.compile(r"E\W*(?:left|bigl?)?\W*X\s*X\s*['^]|Y\s*=\s*1\s*(?:\\mid|\|)")
+_OF_TWO_VARIABLES = re.compile(r"E\W*(?:left|bigl?)?\W*X\s*Y")
 _MAX_EDITS = 80  # of each side
 _MAX_ROWS = 4  # letters to try as row vectors
+_MOST_SLIPS = 3  # with one letter of the author's, in one document
 
 
 class Misfit(NamedTuple):
@@ -40,10 +42,14 @@ class Misfit(NamedTuple):
         return [cast(Node, side.objective) for side in self.sides]
 
     @property
-    def carried(self) -> set[Letter]:
-        """The letters of the clash that have their shapes only from an earlier section."""
-        keys = self.ledger.carried.intersection(letters_in(x for x, _ in self.clash.parts))
-        return {key for key in keys if not self.ledger.is_stated(key)}
+    def suspects(self) -> dict[Letter, int]:
+        """The letters that may have a new use, each with the most clashes that slips explain."""
+        keys, ledger = letters_in(part for part, _ in self.clash.parts), self.ledger
+        carried = [key for key in keys if key in ledger.carried and not ledger.is_stated(key)]
+        own = (
+            x for x in keys if x.base not in "yYβI" and not (x.base == "X" and ledger.is_stated(x))
+        )
+        return dict.fromkeys(own, _MOST_SLIPS) | dict.fromkeys(carried, 1)
 
     @property
     def is_plain(self) -> bool:
@@ -87,10 +93,9 @@ def misfits(items: Sequence[object]) -> dict[Side, Misfit]:
         other = replace(typing, rows=typing.rows.union(rows))
         if len(fewer := list(_followed(items, other))) < len(found):
             typing, found = other, fewer
-    # A letter of an earlier section that clashes again and again has a new use.
-    carried = [each.carried for each in found]
-    reused = {key for key, count in Counter(x for own in carried for x in own).items() if count > 1}
-    return {x.sides[-1]: x for x, own in zip(found, carried, strict=True) if not own & reused}
+    clashes = Counter(key for each in found for key in each.suspects)
+    slips = (x for x in found if all(clashes[key] <= most for key, most in x.suspects.items()))
+    return {each.sides[-1]: each for each in slips}
 
 
 def _followed(items: Sequence[object], typing: Typing) -> Iterator[Misfit]:
@@ -107,7 +112,8 @@ def _followed(items: Sequence[object], typing: Typing) -> Iterator[Misfit]:
 def _is_exempt(chain: RelationChain) -> bool:
     """Beside an index t, the t of dᵗ is no transpose."""
     has_power = _POWER_OF_T.search(chain.text) and _INDEX_T.search(chain.text)
-    return bool(has_power) or prose.is_mistake(chain) or prose.has_square_design(chain)
+    is_of_numbers = has_power or _OF_TWO_VARIABLES.search(chain.text)
+    return bool(is_of_numbers) or prose.is_mistake(chain) or prose.has_square_design(chain)
 
 
 def _of_chain(chain: RelationChain, ledger: Ledger) -> Iterator[Misfit]:
@@ -121,7 +127,8 @@ def _of_chain(chain: RelationChain, ledger: Ledger) -> Iterator[Misfit]:
         ledger.forget([key for key in ledger.letters if key.base in "XY"])
     ledger.notice(trees.values())
     key = first and letter(first)
-    if first and key and key not in ledger.stated and _may_be_defined(first):
+    is_open = key not in ledger.stated or prose.is_defining(chain, chain.sides[-1])
+    if first and key and is_open and _may_be_defined(first):
         ledger.forget([key])  # it may be defined anew
     previous = None
     for side, tree in trees.items():

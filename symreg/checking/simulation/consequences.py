@@ -6,6 +6,7 @@ from contextlib import suppress
 from symreg.checking import prose
 from symreg.checking.dialects.links import Link
 from symreg.checking.findings import Finding
+from symreg.checking.repairs import FEWEST_NAMES
 from symreg.checking.simulation.contexts import contexts
 from symreg.checking.simulation.evaluation import Member
 from symreg.checking.simulation.letters import free_letters, names_in
@@ -16,7 +17,6 @@ from symreg.kernel import terms as t
 from symreg.kernel.matrices.terms import Trace
 from symreg.kernel.numbers import Undefined
 
-_FEWEST_NAMES = 3  # with fewer, nearly any link is one edit from an identity
 _LOSABLE = frozenset("nNTkKpPd")  # which an edit may bring in, or a size may equal
 
 
@@ -39,14 +39,14 @@ def _is_claim(link: Link, step: Step) -> bool:
     if link.operator not in ("=", "∼") or not all(map(str.isdecimal, numbers)):
         return False
     is_supposed = prose.is_supposed(chain) and not (step.is_derivation or chain.formula.display)
-    is_worded = {name.base for name in link.names} <= {*"HMP"}  # which space holds which
-    return not (is_supposed or is_worded or prose.is_denied(chain))
+    return not (is_supposed or link.relates_projections or prose.is_denied(chain))
 
 
 def _failures(link: Link, step: Step) -> list[Failure]:
-    """None at all if the link holds in any case."""
+    """None at all if the link holds in any case. The widest context comes first."""
     failures: dict[tuple[System, t.Relation], Failure] = {}
-    systems = filter(None, (system(link, each) for each in contexts(link, step.scope)))
+    cheapest = reversed(list(contexts(link, step.scope)))
+    systems = filter(None, (system(link, each) for each in cheapest))
     for each in (x for x in systems if _may_be_mended(x, step.is_derivation)):
         for case in each.cases(has_usual_errors=not step.scope.departures()):
             with suppress(Undefined):
@@ -57,7 +57,7 @@ def _failures(link: Link, step: Step) -> list[Failure]:
                 failures.setdefault((each, claim), Failure(each, claim, {})).examples[case] = (
                     example
                 )
-    return list(failures.values())
+    return list(reversed(failures.values()))
 
 
 def _may_be_mended(found: System, is_derivation: bool) -> bool:
@@ -72,5 +72,5 @@ def _may_be_mended(found: System, is_derivation: bool) -> bool:
     counts = Counter(name for side in sides for name in names_in(side))
     once = (name for name, count in counts.items() if count == 1 and name not in tied)
     loose = [name for name in once if name.base != "σ"]  # which may be that of any variable
-    is_rich = is_derivation or bool(defined) or len(counts) >= _FEWEST_NAMES
+    is_rich = is_derivation or bool(defined) or counts.total() >= FEWEST_NAMES
     return is_rich and not loose[1:] and all(name.base in _LOSABLE for name in loose)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from symreg.checking.dialects.reading import Kind
 from symreg.checking.documents.chains import Side
 from symreg.checking.edits import Edit
-from symreg.checking.repairs import candidates, is_against_zero, repair
+from symreg.checking.repairs import candidates, is_against_zero, is_fair, repair
 from symreg.checking.simulation.examples import Example
 from symreg.checking.simulation.letters import NAMES, names_in
 from symreg.checking.simulation.systems import Case, System
@@ -46,6 +46,7 @@ def mend(failure: Failure, is_right: bool) -> Edit | None:
                 if (
                     example.agrees(mended)
                     and (is_against_zero(claim) or not example.vanishes(mended))
+                    and is_fair(claim, mended)
                     and _is_telling(edit, claim, is_right)
                     and system.example(case, 1).agrees(mended)
                 ):

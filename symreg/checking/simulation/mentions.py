@@ -31,11 +31,16 @@ class Mention(NamedTuple):
         return self.name._replace(sub="·" * len(self.places))
 
     @property
-    def subscripts(self) -> set[str]:
-        return {x.text for each in self.places for x in each.walk() if x.kind == "word"}
+    def subscripts(self) -> frozenset[str]:
+        return _words(self.places)
 
     def is_indexed(self, indices: Collection[str]) -> bool:
-        return bool(self.subscripts) and all(each in indices for each in self.subscripts)
+        return bool(self.subscripts) and self.subscripts.issubset(indices)
+
+
+@lru_cache(maxsize=TREES)
+def _words(nodes: tuple[Node, ...]) -> frozenset[str]:
+    return frozenset(x.text for each in nodes for x in each.walk() if x.kind == "word")
 
 
 @lru_cache(maxsize=TREES)

@@ -13,7 +13,7 @@ from symreg.checking.units.ledger import UnitLedger
 from symreg.notation.identifiers import Identifier
 
 _RELATIONS = ("=", "≈", "∼", "→d", "→p")
-_UNDOUBTED = ("proved", "model", "assumption", "supposed", "special-case")
+_UNDOUBTED = ("proved", "model", "assumption", "supposed", "special-case", "deviation")
 
 
 def of_units(step: Step, finding: Finding) -> Finding | None:
@@ -43,7 +43,7 @@ def _may_rename(link: Link, clash: UnitClashError) -> bool:
     """Whether it may give a letter a new meaning, as a model's equation or Σd² = Σd does."""
     has_intercept = any(x.base in "αβγδπ" and x.label == "0" for x in link.names)
     is_naming = is_lone(link.left) and clash.other is outline(link.left)
-    return has_intercept or is_naming or len({x.base for x in link.names} - {*"ijt"}) == 1
+    return has_intercept or is_naming or len({x.base for x in link.names} - {*"ijtI"}) == 1
 
 
 def _regressors(model: Link) -> Iterator[Identifier]:

@@ -1,0 +1,26 @@
+"""A fitted line that is simplified, as in (6.1 − 1.5) + 2x = 4.6 + 2x, is worked at two points."""
+
+from symreg.checking import arithmetic
+from symreg.checking.dialects.atoms import as_term, atoms
+from symreg.checking.dialects.outlines import outline
+from symreg.checking.findings import Finding
+from symreg.checking.steps import Step
+from symreg.kernel import terms as t
+
+
+def of_fitted_line(step: Step) -> Finding | None:
+    """It finds a slip and proves nothing, since the sides need not be straight."""
+    link = step.as_written
+    letters = atoms(link.right)
+    is_worked = any("." in node.text for node in link.right.walk() if node.kind == "number")
+    if not (is_worked and step.is_derivation and link.operator == "="):
+        return None
+    if not letters or letters != atoms(link.left):
+        return None
+    for value in (t.ZERO, t.ONE):
+        point: dict[t.Term, t.Term] = dict.fromkeys(letters, value)
+        left, right = (t.substitute(as_term(outline(x)), point) for x in (link.left, link.right))
+        if (found := arithmetic.judge(t.Relation(left, "=", right), is_exact=False)).is_fault:
+            place = f"with {'0' if value == t.ZERO else '1'} for each letter"
+            return found._replace(counterexample=f"{place}, {found.counterexample}")
+    return None
