@@ -14,7 +14,7 @@ from symreg.checking.dialects.links import (
 )
 from symreg.checking.dialects.moments import averages_fixed
 from symreg.checking.dialects.scalars import ScalarReading
-from symreg.checking.equations import gives_response
+from symreg.checking.equations import added_noise, gives_response
 from symreg.checking.findings import Finding
 from symreg.checking.hypotheses import VARIANCE, foreign
 from symreg.checking.steps import Step
@@ -93,9 +93,9 @@ def definition(step: Step) -> Finding | None:
 
 def _define_noise(link: Link, step: Step) -> None:
     """The e of z = Gx + e is no residual."""
-    noise = gives_response(link.left, link.right) and symbol(link.right.parts[-1].parts[0])
-    if noise and noise.name.base == "e" and not noise.name.accent:
-        define(noise, None, step)
+    noise = added_noise(link.right) if gives_response(link.left, link.right) else None
+    if noise and noise.base == "e" and (found := symbol(noise.node)):
+        define(found, None, step)
 
 
 def _is_variance_function(found: Head, step: Step) -> bool:

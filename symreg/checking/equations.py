@@ -102,16 +102,21 @@ def model_equation(left: Node, right: Node) -> Equation | None:
 
 def without_noise(right: Node) -> Node | None:
     """The model within yᵢ = β₀ + β₁xᵢ + εᵢ + vᵢ, whose last term is a second error."""
-    *summands, last = right.each("sum")
-    noise = _error(_factors(last))
-    return join("sum", summands) if summands[1:] and noise and not noise.accent else None
+    summands, noise = right.each("sum")[:-1], added_noise(right)
+    return join("sum", summands) if summands[1:] and noise and _error([noise.node]) else None
+
+
+def added_noise(right: Node) -> Identifier | None:
+    """The last of several terms, if it is one name with no accent."""
+    last = right.parts[-1].parts[0] if right.kind == "sum" else None
+    name = identifier(last) if last and is_lone(last) else None
+    return name if name and not name.accent else None
 
 
 def gives_response(left: Node, right: Node) -> bool:
     """As z = Hx + e does, in any letters. Such a z is data, and stays as it is when x varies."""
-    name, terms = identifier(left), right.each("sum")
-    is_response = name is not None and name.base in "yYtz" and not name.accent
-    return is_response and bool(terms[1:]) and is_lone(terms[-1].parts[0])
+    name = identifier(left)
+    return bool(name and name.base in "yYtz" and not name.accent and added_noise(right))
 
 
 class MatrixEquation(NamedTuple):

@@ -4,10 +4,11 @@ import re
 
 from symreg.checking import definitions, prose
 from symreg.checking.dialects.links import has_matrices, moments_in, written
+from symreg.checking.equations import added_noise
 from symreg.checking.findings import Finding
 from symreg.checking.hypotheses import foreign
 from symreg.checking.steps import Step
-from symreg.notation.identifiers import barred, identifier, spell
+from symreg.notation.identifiers import barred, spell
 from symreg.notation.syntax import Node, parse
 
 # In an objective: a penalty, a weight, an absolute value or a constraint.
@@ -35,8 +36,7 @@ def _of_equation(step: Step, finding: Finding) -> None:
     link, scope = step.as_written, step.scope
     if finding.code not in ("unmatched", "undefined"):
         return
-    last = identifier(link.right.each("sum")[-1].each("signed")[-1])
-    has_error = last is not None and last.base == scope.error and not last.accent
+    has_error = (noise := added_noise(link.right)) is not None and noise.base == scope.error
     if _is_moment_of_response(link.left) or (_RESPONSE.fullmatch(spell(link.left)) and has_error):
         scope.enter_unread()
     elif barred(link.left) and foreign(written(link.right)):

@@ -82,6 +82,8 @@ def _rarity(choices: dict[str, str]) -> int:
 
 def attempt(link: Link, case: Scenario, glossary: Glossary) -> Outcome:
     """A scenario with a remark is an unlikely one, and gets only the likeliest readings."""
+    if not link.is_judged:
+        return Outcome(case, unreadable=SymregError(f"{link.operator} is not checked"))
     outcome = Outcome(case)
     try:
         for number, reading in enumerate(

@@ -8,10 +8,7 @@ from symreg.checking.findings import Finding
 from symreg.checking.steps import Step
 from symreg.checking.variables import STRANGE
 from symreg.notation.identifiers import identifier, spell
-from symreg.notation.symbols import COMPARISONS
 from symreg.notation.syntax import Node
-
-_JUDGED = (*COMPARISONS, *"⪰≻⪯≺∼→", "→p", "→d")
 
 
 def of_role(step: Step) -> Finding | None:
@@ -35,7 +32,7 @@ def of_role(step: Step) -> Finding | None:
     stated = models.follow(step.as_written, step.scope, in_passing) if may_model else None
     if stated := stated or assumption(step):
         return stated
-    if operator not in _JUDGED:
+    if not step.as_written.is_judged:
         return Finding("relation", f"a relation with {operator} is not checked")
     return None if prose.is_denied(step.chain) else definitions.definition(step)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from symreg.kernel.terms import UNIT, Call, Index, Name, Named, Pow, Term, substitute, walk
@@ -133,7 +133,8 @@ class Definitions(Generic[Defined]):
         arguments = _arguments(call.argument)
         if len(parameters) != len(arguments):
             raise call.argument.error(f"{call.function.base} was defined with other arguments")
-        changes = dict(zip(parameters, map(names.read, arguments), strict=True))
+        values = tuple(map(names.read, arguments))
+        changes = dict(zip(parameters, values, strict=True))
         for old, new in list(changes.items()):
             if old != new and not _is_written_in(value, old):
                 raise call.argument.error(
@@ -141,7 +142,8 @@ class Definitions(Generic[Defined]):
                 )
             if isinstance(old, Pow) and old != new:  # a function of σ² may be written with σ
                 changes[old.base] = sqrt(new)
-        return substitute(value, changes)
+        called = substitute(value, changes)
+        return replace(called, args=values, form="call") if isinstance(called, Named) else called
 
     def _expand(self, entry: Defined, name: Identifier, names: Resolver) -> tuple[Term, list[Term]]:
         """The value and the parameters."""

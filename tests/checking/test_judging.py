@@ -229,5 +229,6 @@ def test_comments_steer_the_checker(check, text, statuses):
 
 def test_the_function_of_one_section_proves_nothing_in_the_next(check):
     claim = "$$f(a + b) = f(a) + f(b)$$"
-    assert check("$f(x) = 2x$" + claim).statements[-1].status == "proved"
+    proved = check("$f(x) = 2x$" + claim).statements[-1]
+    assert (proved.status, proved.message) == ("proved", "f(a + b) = f(a) + f(b)")
     assert check("$f(x) = 2x$\n\n# Any function\n\n" + claim).statements[-1].status == "skipped"

@@ -10,6 +10,7 @@ from symreg.kernel.terms import Name
 from symreg.names.matrix_letters import spelt
 from symreg.names.standard import MOMENTS, STANDARD
 from symreg.notation.identifiers import Identifier, barred, identifier, spell, split
+from symreg.notation.symbols import COMPARISONS
 from symreg.notation.syntax import Node, join
 
 # A run of letters that is no product. Those of a line, as in 2mcx, are one.
@@ -43,6 +44,11 @@ class Link:
     @cached_property
     def has_limit(self) -> bool:
         return any(node.text in ("plim", "→p", "→d") for node in self.tree.walk())
+
+    @property
+    def is_judged(self) -> bool:
+        """Whether the kernel has its relation."""
+        return self.operator in (*COMPARISONS, *"⪰≻⪯≺∼", "→p", "→d")
 
     @property
     def relates_projections(self) -> bool:

@@ -19,7 +19,7 @@ class Formula(NamedTuple):
 
 ROLES: dict[str, str] = table(
     {
-        "σ s": r"[sSσ](\(?−?i\)?|[eεuUηvν])?",
+        "σ s": r"[sSσ](\(?−?i\)?|[eεuUηvν])?|SER|RSE",
         "σx": r"[sσ][xXdD]",
         "ei": r"[eεur][ijt]|[yY]i−[yYμ]i",
         "ri": r"[rt][ij]\*?",

@@ -72,5 +72,5 @@ def _may_be_mended(found: System, is_derivation: bool) -> bool:
     counts = Counter(name for side in sides for name in names_in(side))
     once = (name for name, count in counts.items() if count == 1 and name not in tied)
     loose = [name for name in once if name.base != "σ"]  # which may be that of any variable
-    is_rich = is_derivation or bool(defined) or counts.total() >= FEWEST_NAMES
+    is_rich = is_derivation or bool(defined) or len(counts) >= FEWEST_NAMES
     return is_rich and not loose[1:] and all(name.base in _LOSABLE for name in loose)
