@@ -15,10 +15,10 @@ from symreg.checking.dialects.links import (
 )
 from symreg.checking.dialects.reading import Kind, Reading
 from symreg.checking.documents.chains import Side
-from symreg.checking.equations import model_equation
+from symreg.checking.equations import gives_response, model_equation
 from symreg.checking.findings import Finding
 from symreg.checking.outcomes import Outcome, readings
-from symreg.checking.repairs import FEWEST_NAMES, Repair, Repairer
+from symreg.checking.repairs import FEWEST_NAMES, Repair, Repairer, is_against_zero
 from symreg.checking.steps import Step
 from symreg.checking.suppressions import Suppression, may_cancel, suppressions, unmatched
 from symreg.errors import SymregError
@@ -93,6 +93,10 @@ class Diagnosis:
             barred |= {*get_args(Kind)} - {"name", "hat"}  # only a mistaken name counts
         if found and not step.is_derivation:  # a new result may well have other letters
             barred.update(["letter", "factor", "extra"] if before or after else ["letter"])
+        if gives_response(step.link.left, step.link.right) and not step.is_derivation:
+            barred |= {"inverse", "power"}  # which make another model
+        if (before or after) and step.link.has_limit and is_against_zero(outcome.refuted[0].claim):
+            return None  # over n, nearly anything tends to 0
         if before != after:  # an undefined factor may well be 1
             barred.add("extra")
         if (before or after) and step.link.relates_projections:

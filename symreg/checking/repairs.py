@@ -13,6 +13,7 @@ from symreg.checking.steps import Step
 from symreg.kernel.matrices.terms import Blocks, Identity, Matrix, Zero, has_matrices
 from symreg.kernel.terms import (
     ONE,
+    UNIT,
     ZERO,
     Add,
     Distribution,
@@ -113,8 +114,9 @@ class Repairer:
         is_random = any(isinstance(part, Moment | Limit) for part in walk(side, stop=Named))
         barred = [*self.barred, *(_UNBIASING if is_random and is_against_zero(like.claim) else ())]
         for edit, claim in candidates(like, is_right, barred):
-            is_idle = is_random and edit.new in truths and edit.old not in truths  # E[β] = β
-            if not is_idle and self._screen(claim) and is_fair(like.claim, claim):
+            is_idle = edit.new in truths and edit.old not in truths  # E[β] = β
+            is_idle |= edit.kind == "bar" and UNIT in edit.old.free  # E[y] is no slip for E[ȳ]
+            if not (is_random and is_idle) and self._screen(claim) and is_fair(like.claim, claim):
                 yield edit, claim
 
 

@@ -280,7 +280,8 @@ class Scope:
             is_written_out = has_blocks and not is_foreign and (is_named or has_sums)
             if (is_named and is_scalar) or is_written_out:
                 return both[::-1]
-            return both if is_named and not is_foreign else both[:1]
+            has_count = any(name.base in self.glossary.counts for name in link.names)
+            return both if is_named and not (is_foreign or has_count) else both[:1]
         if is_scalar or not ((self.in_matrices and link.names) or self.has_capitals(link)):
             return ["scalars"]
         may_go_back = is_named and not (self._is_certain or self.has_capitals(link))

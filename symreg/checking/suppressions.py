@@ -182,6 +182,8 @@ def _has_same_letters(link: Link) -> bool:
 def _is_special(step: Step, reading: Reading) -> bool:
     """Whether it has the form of a special case: β̂₀ = ȳ, σ²ₓ = 3σ²ᵥ, X′X = nI, xᵢ = c or a ≤ b."""
     link, claim = step.link, reading.claim
+    if any(name.base in "uUεe" and name.label == "1" for name in link.names):  # one row's error
+        return True
     if isinstance(claim.right, t.Distribution):  # a test statistic has its law under the null
         return claim.right.family != "normal" and all(x.base != "β" or x.accent for x in link.names)
     if link.operator != "=" or (is_numeric(link.left) and is_numeric(link.right)):
@@ -243,8 +245,8 @@ def unmatched(step: Step, reading: Reading) -> set[t.Name]:
 def _is_unmatched(step: Step, reading: Reading) -> bool:
     letters, entries = unmatched(step, reading), step.scope.glossary.entries.values()
     has_meaning = any(spelt(each.head.name) in letters for each in entries)  # which is unread
-    name = identifier(step.link.left)
-    is_labelled = name is not None and name.power is not None and name.power.text.isalpha()  # ρˢ
+    names = (identifier(step.link.left), *(x for x in step.link.names if x.accent == "hat"))
+    is_labelled = any(name and name.power and name.power.text.isalpha() for name in names)  # β̂ˢ
     most = _MOST_UNMATCHED if step.is_derivation else 0
     return has_meaning or is_labelled or (len(letters) > most and not may_cancel(step, reading))
 

@@ -232,3 +232,25 @@ def test_the_function_of_one_section_proves_nothing_in_the_next(check):
     proved = check("$f(x) = 2x$" + claim).statements[-1]
     assert (proved.status, proved.message) == ("proved", "f(a + b) = f(a) + f(b)")
     assert check("$f(x) = 2x$\n\n# Any function\n\n" + claim).statements[-1].status == "skipped"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        r"E[\bar y] = \frac1n \sum E[y_i] = \frac1n \sum E[y]",
+        r"\lambda E[\bar y] = \lambda E[y]",
+        r"\hat\beta_1 = \beta_1 + u_1",
+        r"y_i = \hat\beta_0^s + \hat\beta_1^s x_i + \hat u_i^s",
+        r"y_i = \frac{1}{\beta_0 + \beta_1 x_i} + u_i",
+        r"\mathbf W_n - \mathbf W \xrightarrow{p} 0",
+        r"g = X_i'\beta$$ $$h = X_{i} \beta + X'u",
+    ],
+)
+def test_a_line_about_something_else_is_no_slip_in_the_model(check, line):
+    assert not check(rf"$y_i = \beta_0 + \beta_1 x_i + u_i$. $${line}$$").faults
+
+
+def test_a_count_of_regressors_is_not_that_of_an_earlier_model(check):
+    models = r"$y_i = \beta_0 + \beta_1 x_i + u_i$. Now $X$ is $n \times (p + 1)$. "
+    report = check(models + r"$$\frac{1}{n - p} \sum \hat u_i^2 = \frac{\hat u' \hat u}{n - 1}$$")
+    assert report.statements[-1].status == "refuted"

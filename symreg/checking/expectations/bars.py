@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from symreg.checking.dialects.links import is_lone, written
+from symreg.checking.dialects.links import is_lone, moments_in, written
 from symreg.checking.findings import Finding
 from symreg.checking.steps import Step
 from symreg.notation.identifiers import identifier, spell
@@ -14,7 +14,8 @@ def of_lost_bar(step: Step) -> Finding | None:
     link = step.link
     indexed = {name.base for name in link.names if name.label in INDICES}
     bare = [node for node in _unmarked(link.right) if node.text in indexed]
-    if len(bare) != 1 or all(node.kind != "fold" for node in link.right.walk()):
+    drawn = {node for moment in moments_in(link.right) for node in moment.parts[1].parts}  # E[y]
+    if len(bare) != 1 or bare[0] in drawn or all(x.kind != "fold" for x in link.right.walk()):
         return None
     mended = replace(link, right=_barred(link.right, bare[0]))
     if step.scope.glossary.find(written(bare[0])[0]):

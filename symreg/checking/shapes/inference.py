@@ -1,5 +1,6 @@
 """The most general shapes under which a line conforms, given those that its letters have."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -68,7 +69,11 @@ class Inference:
         for node, shape in self._matrices:
             is_defined = node in sides and shown(node)[0] not in "ΣΩ"
             self._need(is_defined or self._solved(shape) != SCALAR, _NUMBER, (node, shape))
-        for node, shape in (*self._data, *self._designs):
+        uses = Counter(letter(node) for node, _ in self._data)
+        # Xᵢ may be a column in one line and a row in the next.
+        fixed = {key for key, count in uses.items() if key and (count > 1 or "i" not in key.marks)}
+        data = (part for part in self._data if letter(part[0]) in fixed)
+        for node, shape in (*data, *self._designs):
             rows, columns = self._solved(shape)
             self._need(rows != columns, _SQUARE, (node, shape))
         for node, (rows, columns) in self._designs:
