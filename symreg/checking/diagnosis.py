@@ -91,7 +91,12 @@ class Diagnosis:
             return None
         if unmatched(step, outcome.refuted[0]) and not may_cancel(step, outcome.refuted[0]):
             barred |= {*get_args(Kind)} - {"name", "hat"}  # only a mistaken name counts
-        if found and not step.is_derivation:  # a new result may well have other letters
+        # A new result may well have other letters, but no estimate is defined by the errors.
+        has_error = any(
+            x.base == step.scope.error and not x.accent for x in written(step.link.right)
+        )
+        is_about_own = has_error and definitions.is_own(step.link.left, step)
+        if found and not (step.is_derivation or is_about_own):
             barred.update(["letter", "factor", "extra"] if before or after else ["letter"])
         if gives_response(step.link.left, step.link.right) and not step.is_derivation:
             barred |= {"inverse", "power"}  # which make another model

@@ -85,7 +85,7 @@ def edits(side: Term, reading: Vocabulary) -> Iterator[Edit]:
     yield from _each(places, _divided, "inverse")
     yield from _each(unsigned, _scaled, "mark")
     yield from _each(unsigned, _narrowed, "mark")
-    yield from confusions(("name",))
+    yield from confusions(("name", "letter"))
     yield from _each(places, partial(_namesakes, names), "name")
     yield from _each(places, partial(_other_letters, names), "letter")
     yield from _each(places, partial(_exchanged, False), "letter")

@@ -254,3 +254,8 @@ def test_a_count_of_regressors_is_not_that_of_an_earlier_model(check):
     models = r"$y_i = \beta_0 + \beta_1 x_i + u_i$. Now $X$ is $n \times (p + 1)$. "
     report = check(models + r"$$\frac{1}{n - p} \sum \hat u_i^2 = \frac{\hat u' \hat u}{n - 1}$$")
     assert report.statements[-1].status == "refuted"
+
+
+def test_a_repair_counts_columns_as_the_author_does(check):
+    report = check(r"$y = X\beta + u$, $X$ is $n \times (p + 1)$. $$E[e'e] = (n - p) \sigma^2$$")
+    assert report.faults[0].help == "it holds with n - (p + 1) in place of n - p"

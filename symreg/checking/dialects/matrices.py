@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import combinations, islice, pairwise
 
-from symreg.checking.dialects.conventions import Choices, of_statistics
+from symreg.checking.dialects.conventions import COEFFICIENTS, Choices, of_statistics
 from symreg.checking.dialects.glossary import COVARIANCES, Glossary
 from symreg.checking.dialects.links import Link, has_array, is_word, written
 from symreg.checking.dialects.matrix_names import DocumentLetters, Leeway
@@ -116,11 +116,13 @@ class MatrixReading(Reading):
     def confusions(self, name: t.Term) -> Iterator[tuple[Kind, t.Term]]:
         model, meant = self.read.model, {name, *name.children}
         blocks = [model.design_part(number) for number in (1, 2)]
+        instruments = [x for x in self.read.letters if getattr(x, "name", None) == t.Name("Z")]
         groups: list[tuple[Kind, Sequence[t.Term]]] = [
             ("hat", (model.estimate, model.coefficients)),
             ("hat", () if self.read.letters else (model.response, model.fitted)),
             ("hat", (model.error, model.residual)),
             ("name", (model.error, model.response)),
+            ("letter", (model.design, *instruments)),
             ("number", blocks),
             ("number", model.widths),
         ]
@@ -145,6 +147,9 @@ class MatrixReading(Reading):
             model.coefficients: m.Matrix(true.name, model.k),
             model.estimate: m.Matrix(estimate.name, model.k),
         }
+        for topic in sorted(self.choices.keys() & {"k", "p"}):
+            count = t.Symbol(t.Name(topic))
+            shown[model.k] = count if self.choices[topic] == COEFFICIENTS else count + 1
         return t.rewrite(term, lambda x: shown.get(x, x if isinstance(x, t.Named) else None))
 
     @property
