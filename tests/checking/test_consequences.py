@@ -220,3 +220,15 @@ def test_blocks_with_a_gap_between_them_are_no_product(check, row):
 def test_an_equation_that_we_solve_is_no_claim(check, lead, count):
     report = check(rf"$$y = X\beta + \epsilon$$ {lead} $X^TX\beta = -X^Ty$.")
     assert len(report.faults) == count
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$A = W(W'W)^{-1}W'$ $$E(e'e) I_{n-k} = \sigma^2 tr(I - A) + E(y)'(I - A) E(I)$$",
+        r"$B$ is $N \times K$. $H = (B'\Delta^{-1}B)^{-1}B'\Delta^{-1}$, $\hat f = f + Hu$ "
+        r"$$Cov(\hat u) = (I_{n-n} B H) \Delta (I - B H)'$$",
+    ],
+)
+def test_a_matrix_with_no_rows_has_no_example(check, text):
+    assert check(text).statements[-1].status == "skipped"

@@ -104,13 +104,13 @@ class Evaluator:
             case Member(letter, positions):
                 return self._letter(Draw(letter, tuple(self.whole(x, at) for x in positions)))
             case m.Identity(size):
-                return np.eye(self.whole(size, at))[None]
+                return np.eye(self.size(size, at))[None]
             case m.Ones(size):
-                return np.ones((1, self.whole(size, at), 1))
+                return np.ones((1, self.size(size, at), 1))
             case m.Zero(rows, columns):
-                return np.zeros((1, self.whole(rows, at), self.whole(columns, at)))
+                return np.zeros((1, self.size(rows, at), self.size(columns, at)))
             case m.UnitVector(size, position):
-                return _entry(np.eye(self.whole(size, at))[None], None, self.whole(position, at))
+                return _entry(np.eye(self.size(size, at))[None], None, self.whole(position, at))
             case m.Entry(operand, row, column):
                 return _entry(self.of(operand, at), self.whole(row, at), self.whole(column, at))
             case t.Sum(index, body, lower, upper, skip):
@@ -136,6 +136,11 @@ class Evaluator:
         if value.size > 1 or not value.item().is_integer() or abs(value.item()) > _MAX_COUNT:
             raise Undefined
         return int(value.item())
+
+    def size(self, term: t.Term, at: Positions) -> int:
+        if (count := self.whole(term, at)) < 1:
+            raise Undefined
+        return count
 
     def _derivative(self, term: t.Derivative, at: Positions) -> Array:
         """A gradient has the shape of its variable."""

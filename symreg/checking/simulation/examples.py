@@ -119,7 +119,7 @@ class Example:
     def _new(self, letter: t.Term) -> Array:
         """A number is positive and below 1, which suits a variance, a correlation or a root."""
         if isinstance(letter, m.Matrix):
-            rows, columns = (self._evaluator.whole(size, {}) for size in letter.children)
+            rows, columns = (self._evaluator.size(size, {}) for size in letter.children)
             value = self._generator.normal(size=(1, rows, columns))
         else:
             rows = columns = 1
