@@ -3,7 +3,6 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import get_args
 
 from symreg.checking import definitions, models, prose, special_cases
 from symreg.checking.assumptions import departures, without_defaults
@@ -13,14 +12,15 @@ from symreg.checking.dialects.links import (
     moments_in,
     written,
 )
-from symreg.checking.dialects.reading import Kind, Reading
+from symreg.checking.dialects.reading import EVERY_KIND, Reading
 from symreg.checking.documents.chains import Side
-from symreg.checking.equations import gives_response, model_equation
+from symreg.checking.equations import model_equation
+from symreg.checking.evidence import barred_edits
 from symreg.checking.findings import Finding
 from symreg.checking.outcomes import Outcome, readings
-from symreg.checking.repairs import FEWEST_NAMES, Repair, Repairer, is_against_zero
+from symreg.checking.repairs import Repair, Repairer
 from symreg.checking.steps import Step
-from symreg.checking.suppressions import Suppression, may_cancel, suppressions, unmatched
+from symreg.checking.suppressions import Suppression, suppressions
 from symreg.errors import SymregError
 from symreg.kernel.terms import PI, Derivative, Moment, N, Number, Relation, walk
 from symreg.notation.identifiers import identifier, spell
@@ -85,29 +85,8 @@ class Diagnosis:
     def _any_repair(self, outcome: Outcome, found: list[Suppression]) -> Repair | None:
         """Under any of the likeliest readings. It overrules each suppression that is not final."""
         step = self.step
-        barred = {kind for suppression in found for kind in suppression.barred}
-        before, after = outcome.refuted[0].unbound
-        if (before or after) and len(step.link.names) < FEWEST_NAMES:
+        if (barred := barred_edits(step, outcome.refuted[0], found)) == EVERY_KIND:
             return None
-        if unmatched(step, outcome.refuted[0]) and not may_cancel(step, outcome.refuted[0]):
-            barred |= {*get_args(Kind)} - {"name", "hat"}  # only a mistaken name counts
-        # A new result may well have other letters, but no estimate is defined by the errors.
-        has_error = any(
-            x.base == step.scope.error and not x.accent for x in written(step.link.right)
-        )
-        is_about_own = has_error and definitions.is_own(step.link.left, step)
-        if found and not (step.is_derivation or is_about_own):
-            barred.update(["letter", "factor", "extra"] if before or after else ["letter"])
-        if gives_response(step.link.left, step.link.right) and not step.is_derivation:
-            barred |= {"inverse", "power"}  # which make another model
-        if (before or after) and step.link.has_limit and is_against_zero(outcome.refuted[0].claim):
-            return None  # over n, nearly anything tends to 0
-        if before != after:  # an undefined factor may well be 1
-            barred.add("extra")
-        if (before or after) and step.link.relates_projections:
-            barred |= {*get_args(Kind)}
-        if definitions.is_borrowable(step):  # then other variables are another meaning
-            barred |= {*get_args(Kind)} - {"mark", "inverse", "power"}
         others = [x.reading for x in step.outcomes if x.refuted and x is not step.outcome]
         others.sort(key=lambda each: bool(each and each.case.dialect != "algebra"))
         likes: dict[Relation, Reading] = {}
@@ -213,7 +192,7 @@ class Diagnosis:
             if _is_in_coefficients(free) and free.ruling.status == "refuted":
                 message = "this holds only at the least-squares estimates"
                 # With other names, any equation for the estimates could be made an identity.
-                barred: set[Kind] = {*get_args(Kind)} - {"mark", "power"}
+                barred = EVERY_KIND - {"mark", "power"}
                 if repair := self._repair(
                     Repairer(step, free, {"hat"} if proof.vanishes else barred)
                 ):

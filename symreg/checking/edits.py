@@ -105,7 +105,7 @@ def _is_name(term: Term) -> bool:
 
 
 def _may_project(term: Term) -> bool:
-    """As P₀ and H − H₁ may, whose squares are themselves without saying."""
+    """As P₀ and H − H₁ may, and then it goes without saying that its square is itself."""
     names = [part for part in t.walk(term, stop=(*_NAMES, Identity)) if _is_name(part)]
     return has_matrices(term) and all(_letter(each) in "HMP" for each in names)
 

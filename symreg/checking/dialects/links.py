@@ -14,7 +14,7 @@ from symreg.notation.symbols import COMPARISONS
 from symreg.notation.syntax import Node, join
 
 # A run of letters that is no product. Those of a line, as in 2mcx, are one.
-_WORD = re.compile(r"(?!(?:mc?|ab?|bc?)[xy]+$).*[a-z]{3}|[SM]S|[A-Z]{1,3}SS|df|.*\d")
+_WORD = re.compile(r"(?!(?:mc?|ab?|bc?)[xy]+$).*[a-z]{3}|[SM]S|SER$|RSE$|[A-Z]{1,3}SS|df|.*\d")
 _PIECE = re.compile("Var|Cov|.")  # of a run of letters
 ANYTHING = Node("number", "0", (), 0, 0)  # the other side of one that is read alone
 ARGUMENT = "argument"  # stands for the w that ∇J leaves out

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self, get_args
 
 from symreg.checking.dialects.conventions import AT_ESTIMATES, UNHATTED
 from symreg.checking.dialects.links import Link
@@ -36,6 +36,7 @@ Kind = Literal[
     "factor",
     "extra",
 ]
+EVERY_KIND: frozenset[Kind] = frozenset(get_args(Kind))
 Screen = Callable[[Relation], bool]
 # In the "algebra" dialect no name has a meaning, and in "columns" X is the scalar model's design.
 Dialect = Literal["scalars", "algebra", "matrices", "columns"]

@@ -12,7 +12,12 @@ def of_fitted_line(step: Step) -> Finding | None:
     """It finds a slip and proves nothing, since the sides need not be straight."""
     link = step.as_written
     letters = atoms(link.right)
-    is_worked = any("." in node.text for node in link.right.walk() if node.kind == "number")
+    before, after = (
+        [node.text for node in side.walk() if node.kind == "number"]
+        for side in (link.left, link.right)
+    )
+    # With no fewer numbers it may be an equation to solve, as where supply meets demand.
+    is_worked = len(after) < len(before) and any("." in each for each in after)
     if not (is_worked and step.is_derivation and link.operator == "="):
         return None
     if not letters or letters != atoms(link.left):
