@@ -137,9 +137,11 @@ def without_defaults(step: Step, case: Scenario) -> list[Link]:
 def _is_linear_in_error(moment: Node, step: Step) -> bool:
     """As E[Σ wᵢεᵢ] is."""
     function, inside = _moment(moment)
-    errors = [x for x in written(inside) if _variable(x, step) == "ε"] if inside else []
-    has_square = any(x.kind == "sup" and spell(x.parts[1]) == "2" for x in moment.walk() if errors)
-    return function == "E" and len(errors) == 1 and not has_square
+    if function != "E" or inside is None:
+        return False
+    errors = [x for x in written(inside) if _variable(x, step) == "ε"]
+    has_square = any(x.kind == "sup" and spell(x.parts[1]) == "2" for x in moment.walk())
+    return len(errors) == 1 and not has_square
 
 
 def _named_covariances(side: Node) -> Iterator[Node]:

@@ -192,12 +192,10 @@ class Diagnosis:
             if _is_in_coefficients(free) and free.ruling.status == "refuted":
                 message = "this holds only at the least-squares estimates"
                 # With other names, any equation for the estimates could be made an identity.
-                barred = EVERY_KIND - {"mark", "power"}
-                if repair := self._repair(
-                    Repairer(step, free, {"hat"} if proof.vanishes else barred)
-                ):
+                vanishes, naming = proof.vanishes, EVERY_KIND - {"mark", "power"}
+                if repair := self._repair(Repairer(step, free, {"hat"} if vanishes else naming)):
                     return _refuted("only-at-estimates", message, free, repair)
-                if any(isinstance(x, Derivative) for x in free.claim.sides) and proof.vanishes:
+                if vanishes and any(isinstance(side, Derivative) for side in free.claim.sides):
                     return Finding("special-case", message)
         return None
 

@@ -19,7 +19,7 @@ from symreg.checking.outcomes import Outcome, attempt, readings
 from symreg.checking.scope import Scope
 from symreg.errors import SymregError
 from symreg.notation.identifiers import stem
-from symreg.notation.syntax import Node, join
+from symreg.notation.syntax import Node, join, product_of
 
 _MAX_UNDECIDED = 3  # rulings on one link
 _ENOUGH = 2000  # lexemes of a display, to tell its habits
@@ -64,8 +64,7 @@ class Step:
             operator = "→d" if re.match(r"\W*(\\[a-z]+\W*)?N|\\chi", self.right.text) else "→p"
         *scale, law = right.each("product")
         if operator == "∼" and scale and stem(law).text == "χ":  # as in e′e ∼ σ²χ²
-            below = scale[0] if len(scale) == 1 else join("product", scale)
-            left, right = join("frac", [left, below]), law
+            left, right = join("frac", [left, product_of(scale)]), law
         return Link(left, operator, right)
 
     @cached_property

@@ -112,10 +112,9 @@ def _has_strange_setup(step: Step, reading: Reading) -> bool:
     has_other_error = scope.error in ("ε", "u") and bool(errors - {scope.error})
     is_unstated = scope.scheme.stated and not reading.case.scheme.stated
     is_worded = prose.has_worded_spread(step.chain)
-    has_unwritten = isinstance(reading, MatrixReading) and bool(reading.squares)
-    has_unwritten &= not has_matrices(
-        step.link.tree
-    )  # as the V of Var(y) = σ²V, with known entries
+    # The V of Var(y) = σ²V may have entries that only words give.
+    has_squares = isinstance(reading, MatrixReading) and bool(reading.squares)
+    has_unwritten = has_squares and not has_matrices(step.link.tree)
     signs = (has_unwritten, is_worded, is_index, is_recoded, has_other_error, is_unstated)
     return scope.is_strange or bool(reading.unread) or any(signs)
 
@@ -266,11 +265,11 @@ def _is_undefined(step: Step, reading: Reading) -> bool:
 
 def _is_vanishing(step: Step, reading: Reading) -> bool:
     """AX = BX = 0 rests on what the text says of A and B, and X′A(y − Xβ̂) = 0 defines β̂."""
+    if not (any(reading.unbound) and m.has_matrices(*reading.claim.sides)):
+        return False
     _, _, *rest = step.chain.sides
     is_first = not step.is_derivation and [getattr(x.tree, "text", "") for x in rest] == ["0"]
-    is_normal_equation = reading.is_about_fit and reading.zero() in reading.claim.sides
-    has_unknowns = any(reading.unbound) and m.has_matrices(*reading.claim.sides)
-    return has_unknowns and (is_first or is_normal_equation)
+    return is_first or (reading.is_about_fit and reading.zero() in reading.claim.sides)
 
 
 def _is_stale(step: Step, reading: Reading) -> bool:

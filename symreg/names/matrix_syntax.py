@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from symreg.notation.calculus import rate
 from symreg.notation.identifiers import identifier, scripts, spell, split, stem
-from symreg.notation.syntax import Node, join
+from symreg.notation.syntax import Node, join, product_of
 
 _POSTFIX = ("sub", "sup", "transpose", "without")
 _SEALED = ("transpose", "norm", "matrix", "without")
@@ -86,7 +86,7 @@ class Sealer:
                 done.append(self._call(item, items.pop(0), items[:1]))
             else:
                 done.append(self._factor(item))
-        return join("product", done) if done[1:] else done[0]
+        return product_of(done)
 
     def _inside(self, node: Node) -> Node:
         return node._replace(parts=tuple(map(self.prepared, node.parts)))

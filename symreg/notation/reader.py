@@ -32,7 +32,7 @@ from symreg.kernel.terms import (
 from symreg.notation.calculus import Rate, rate
 from symreg.notation.identifiers import Identifier, barred, identifier, scripts, spell, split, stem
 from symreg.notation.limits import Range, ranges
-from symreg.notation.syntax import MAX_NESTING, Node, join
+from symreg.notation.syntax import MAX_NESTING, Node, join, product_of
 
 MAX_DIGITS = 1000
 _ABOVE_OR_BELOW = r"is this above or below the slash? Add brackets, or use \frac"
@@ -287,7 +287,7 @@ def _unbracketed(items: Items, names: Names) -> Node:
         if not takes_rest and taken[0].kind != "number":
             raise items[0].error("is this part of the function's argument? Add brackets")
         taken.append(items.popleft())
-    return join("product", taken) if taken[1:] else taken[0]
+    return product_of(taken)
 
 
 def _ends_argument(item: Node, names: Names) -> bool:

@@ -162,6 +162,11 @@ def join(kind: str, parts: Sequence[Node], text: str = "") -> Node:
     return Node(kind, text, tuple(parts), parts[0].start, parts[-1].end)
 
 
+def product_of(factors: Sequence[Node]) -> Node:
+    """One factor stands for itself."""
+    return join("product", factors) if factors[1:] else factors[0]
+
+
 def _check_nesting(tree: Node) -> None:
     pending = [(tree, 0)]
     while pending:
@@ -276,7 +281,7 @@ def _as_set(side: Node) -> Node:
                     sizes.append([])
                 else:
                     sizes[-1].append(item)
-            parts = (join("product", size) if size[1:] else size[0] for size in sizes)
+            parts = map(product_of, sizes)
             return Node("reals", "", tuple(parts), side.start, side.end)
     return side
 
@@ -350,7 +355,7 @@ class _Builder:
     def product(self, parts: Any) -> Node:
         items = _with_calls(self._nodes(parts))
         _check_numbers(items)
-        return join("product", items) if items[1:] else items[0]
+        return product_of(items)
 
     def script(self, parts: Any) -> Node:
         base, mark, *rest = self._nodes(parts)

@@ -1,7 +1,7 @@
 """A link of a chain, and what its typing shows before any name has a meaning."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
@@ -129,8 +129,12 @@ def is_numeric(side: Node) -> bool:
     return all(part.kind not in ("word", "text", "fold") for part in side.walk())
 
 
-def is_dot_product(first: Node, sign: Node, second: Node) -> bool:
+def has_dot_product(items: Sequence[Node]) -> bool:
     """Of two vectors. It may also be meant entry by entry."""
+    return any(map(_is_dot_product, items, items[1:], items[2:]))
+
+
+def _is_dot_product(first: Node, sign: Node, second: Node) -> bool:
     vectors = (x for each in (first, second) for x in each.walk() if x.bold and x.text.islower())
     return sign.text == "*" and is_lone(first) and is_lone(second) and len([*vectors]) == 2
 

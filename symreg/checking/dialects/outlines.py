@@ -7,12 +7,11 @@ function, a sum or a derivative becomes a `call`, whose parts are its sign and i
 from collections import deque
 from contextlib import suppress
 from functools import lru_cache
-from itertools import islice
 
 from symreg.checking.dialects.links import (
     TREES,
+    has_dot_product,
     has_matrices,
-    is_dot_product,
     is_lone,
     is_word,
     letters_of,
@@ -25,7 +24,7 @@ from symreg.names.matrix_syntax import core
 from symreg.names.standard import MOMENTS
 from symreg.notation.calculus import Rate, rate
 from symreg.notation.identifiers import Identifier, identifier, spell
-from symreg.notation.syntax import Node, join
+from symreg.notation.syntax import Node, join, product_of
 from symreg.notation.unicode import unicode
 
 _SCRIPTED = ("sub", "sup", "transpose", "without")
@@ -39,7 +38,7 @@ def outline(node: Node) -> Node:
     if derivative(node):
         return node._replace(kind="derivative")
     items = deque(piece for item in node.each("product") for piece in letters_of(item))
-    if any(map(is_dot_product, items, islice(items, 1, None), islice(items, 2, None))):
+    if has_dot_product(list(items)):
         return node._replace(kind="unclear", parts=tuple(map(outline, items)))
     if len(items) > 1:
         return _product(items)
@@ -83,14 +82,10 @@ def _product(items: deque[Node], until_fold: bool = False) -> Node:
             while items and items[0].kind != "operator" and not _starts_fold(items):
                 below.append(_factor(items))
             kind = "unclear" if below[1:] else "frac"  # a/bc
-            factors = [join(kind, [_joined(factors), _joined(below)])]
+            factors = [join(kind, [product_of(factors), product_of(below)])]
         else:
             factors.append(_factor(items))
-    return _joined(factors)
-
-
-def _joined(factors: list[Node]) -> Node:
-    return join("product", factors) if factors[1:] else factors[0]
+    return product_of(factors)
 
 
 def _starts_fold(items: deque[Node]) -> bool:

@@ -7,7 +7,7 @@ from symreg.checking.dialects.glossary import Glossary
 from symreg.checking.dialects.links import (
     ARGUMENT,
     TREES,
-    is_dot_product,
+    has_dot_product,
     is_lone,
     letters_of,
     written,
@@ -94,7 +94,7 @@ def _expanded(node: Node, glossary: Glossary, arguments: Mapping[Key, Node]) -> 
     if node.kind == "sub" and node.parts[0].text == "1":  # the ones, as 1ₙ
         return node._replace(parts=(node.parts[0]._replace(bold=True), node.parts[1]))
     items = [piece for item in node.each("product") for piece in letters_of(item)]
-    if any(map(is_dot_product, items, items[1:], items[2:])):
+    if has_dot_product(items):
         raise node.error("a dot product is read only as a′b")
     if items[1:]:
         items = [_expanded(item, glossary, arguments) for item in items]

@@ -31,6 +31,7 @@ _CONNECTIVE = re.compile(
 )
 _FONT = re.compile(r"\\(math(bf|bfit|rm|it|sf)|boldsymbol|bm|pmb|bold|symbf(it)?)")
 _BOLD_MATH = re.compile(r"\s*\\boldmath\W*\$[^$]+\$\W*")  # as in \mbox{\boldmath $\beta$}
+_BEFORE_SIDE = {"&", "{", r"\\", *RELATIONS}
 _MAX_FONTS = 3  # inside each other, around a whole equation
 _SIZES = re.compile(r"\\(left|right|[bB]igg?[lr]?)")
 
@@ -68,10 +69,7 @@ def _fonts_by_side(lexemes: Sequence[Lexeme]) -> Iterator[Lexeme]:
     pending, last, brackets = list(reversed(lexemes)), "&", 0
     while pending:
         lexeme = pending.pop()
-        text, starts = (
-            lexeme.text,
-            last in ("&", "{", r"\\", *RELATIONS) or last.startswith(r"\begin"),
-        )
+        text, starts = lexeme.text, last in _BEFORE_SIDE or last.startswith(r"\begin")
         last = last if text == " " else text
         may_open = not depth and len(openers) < _MAX_FONTS
         if may_open and _FONT.fullmatch(text) and pending and pending[-1].text == "{":
@@ -100,7 +98,7 @@ def _fonts_by_side(lexemes: Sequence[Lexeme]) -> Iterator[Lexeme]:
 def _parts(text: str, pending: Sequence[Lexeme]) -> bool:
     """Whether it stands between two sides or two statements, or after the last."""
     is_stop = text == "." and content(pending[-3:])[-1:] == ["}"]
-    return text in RELATIONS or text in (",", *GAPS) or is_stop
+    return text in RELATIONS or text in GAPS or text == "," or is_stop
 
 
 def _without_last(row: Row, relation: str) -> Row:

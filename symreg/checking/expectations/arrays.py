@@ -14,7 +14,7 @@ from symreg.kernel.matrices.entries import Entries
 from symreg.kernel.matrices.shapes import ShapeError
 from symreg.kernel.ring import Undecided
 from symreg.kernel.terms import Add, Relation
-from symreg.notation.syntax import Node, join
+from symreg.notation.syntax import Node, product_of
 from symreg.report.terminal import plain_text
 from symreg.verification.counterexamples import describe
 
@@ -70,7 +70,7 @@ def _put(node: Node, given: Mapping[Factors, Node]) -> Node:
         else:
             parts.append(items[0]._replace(parts=tuple(_put(x, given) for x in items[0].parts)))
         items, names = items[len(key) :], names[len(key) :]
-    return join("product", parts) if parts[1:] else parts[0]
+    return product_of(parts)
 
 
 def _is_plain(*sides: Node) -> bool:

@@ -12,14 +12,14 @@ from symreg.notation.syntax import Node, join
 
 def of_lost_bar(step: Step) -> Finding | None:
     link = step.link
+    if all(node.kind != "fold" for node in link.right.walk()):
+        return None
     indexed = {name.base for name in link.names if name.label in INDICES}
     bare = [node for node in _unmarked(link.right) if node.text in indexed]
     drawn = {node for moment in moments_in(link.right) for node in moment.parts[1].parts}  # E[y]
-    if len(bare) != 1 or bare[0] in drawn or all(x.kind != "fold" for x in link.right.walk()):
+    if len(bare) != 1 or bare[0] in drawn or step.scope.glossary.find(written(bare[0])[0]):
         return None
     mended = replace(link, right=_barred(link.right, bare[0]))
-    if step.scope.glossary.find(written(bare[0])[0]):
-        return None
     if not step.attempt(next(step.scope.scenarios(mended)), mended).proof:
         return None
     letter, offset = spell(bare[0]), step.right.offset(bare[0].start)

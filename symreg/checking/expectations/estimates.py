@@ -12,7 +12,7 @@ from symreg.checking.steps import Step
 from symreg.names.definitions import head
 from symreg.notation.identifiers import Identifier, identifier, spell, stem
 from symreg.notation.limits import INDICES
-from symreg.notation.syntax import Node, join, parse
+from symreg.notation.syntax import Node, join, parse, product_of
 from symreg.report.terminal import plain_text
 
 # Each of these could turn a biased estimator, which the author means, into another.
@@ -55,7 +55,7 @@ def _gradient(letter: str, sign: Node, step: Step) -> Node | None:
 
 
 def _bracketed(*factors: Node) -> Node:
-    return join("group", [join("product", factors) if factors[1:] else factors[0]], "(")
+    return join("group", [product_of(factors)], "(")
 
 
 def _of_bias(name: Identifier, step: Step) -> Finding | None:

@@ -11,16 +11,15 @@ from symreg.kernel import terms as t
 def of_fitted_line(step: Step) -> Finding | None:
     """It finds a slip and proves nothing, since the sides need not be straight."""
     link = step.as_written
-    letters = atoms(link.right)
+    if not step.is_derivation or link.operator != "=":
+        return None
     before, after = (
         [node.text for node in side.walk() if node.kind == "number"]
         for side in (link.left, link.right)
     )
     # With no fewer numbers it may be an equation to solve, as where supply meets demand.
     is_worked = len(after) < len(before) and any("." in each for each in after)
-    if not (is_worked and step.is_derivation and link.operator == "="):
-        return None
-    if not letters or letters != atoms(link.left):
+    if not is_worked or not (letters := atoms(link.right)) or letters != atoms(link.left):
         return None
     for value in (t.ZERO, t.ONE):
         point: dict[t.Term, t.Term] = dict.fromkeys(letters, value)

@@ -8,7 +8,7 @@ from symreg.checking.dialects.outlines import outline, shown
 from symreg.names.matrix_syntax import core
 from symreg.names.standard import MOMENTS
 from symreg.notation.identifiers import spell
-from symreg.notation.syntax import Node, join
+from symreg.notation.syntax import Node, join, product_of
 
 _MOMENTS = MOMENTS - {"V"}  # which is as often a matrix
 
@@ -19,7 +19,7 @@ def rearranged(node: Node) -> Iterator[Node]:
 
     def spliced(at: int, count: int, *new: Node) -> Node:
         parts = [*items[:at], *new, *items[at + count :]]
-        return join("product", parts) if parts[1:] else parts[0]
+        return product_of(parts)
 
     operands = [at for at in range(len(items)) if _is_operand(items, at)]
     yield from (spliced(at, 1, _turned(items[at])) for at in operands)
