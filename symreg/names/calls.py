@@ -3,11 +3,13 @@
 from typing import NoReturn
 
 from symreg.names.resolver import Resolver
+from symreg.notation.errors import NotationError
 from symreg.notation.identifiers import Identifier, barred, identifier, spell, stem
 from symreg.notation.reader import Application
 from symreg.notation.syntax import Node
 
 FUNCTION_LETTERS = frozenset("fghlmpqtφψμℓΦΓ")
+ORDERS = ("o", "O")  # as in oₚ(1)
 _RANDOM_LETTERS = frozenset("yYεueb")
 
 
@@ -111,7 +113,7 @@ def _is_function_anyway(name: Identifier, inside: Node) -> bool:
         return any(item and item.is_bare and item.base[-1] in "yY" for item in items)
     if name.base == "t":  # a quantile, such as t(n − 2), and not t²(n − 2)
         return not name.power
-    is_function = name.base in ("E", "χ") or (name.base in ("f", "g") and not name.sub)
+    is_function = name.base in ("E", "χ", *ORDERS) or (name.base in ("f", "g") and not name.sub)
     return is_function or is_at_number(name, inside)
 
 
@@ -129,11 +131,19 @@ def _needs_brackets(node: Node) -> bool:
 
 def refuse_call(call: Application, names: Resolver) -> NoReturn:
     name, inside = call.function, identifier(call.argument)
+    if name.base in ORDERS:
+        raise order_error(name)
     if inside and _is_index(inside, names) and not name.sub:
         advice = f"write an index as in {name.base}_{inside.base}, or a product with \\cdot"
     else:
         advice = r"for a product, write \cdot"
     raise name.node.error(f"{spell(name.node)} is no known function of this: {advice}")
+
+
+def order_error(name: Identifier) -> NotationError:
+    return name.node.error(
+        r"orders of magnitude are not read: state a limit, with plim or \xrightarrow{d}"
+    )
 
 
 def is_difference(name: Identifier, following: Node | None, names: Resolver) -> bool:

@@ -5,10 +5,10 @@ from contextlib import suppress
 from itertools import pairwise
 
 from symreg.errors import SymregError
-from symreg.kernel.terms import UNIT, Moment, Name, Named, Symbol, Term, sequences, walk
+from symreg.kernel.terms import UNIT, Element, Moment, Name, Named, Symbol, Term, sequences, walk
 from symreg.names.calls import bracketed
 from symreg.names.qualifiers import parsed
-from symreg.names.resolver import ANY, Layer, Resolver
+from symreg.names.resolver import ANY, Layer, Resolver, Variable
 from symreg.names.roles import DRAWN, Roles
 from symreg.names.standard import MOMENTS
 from symreg.notation.calculus import rate
@@ -80,6 +80,32 @@ def constant_layer(given: Sequence[Node], names: Resolver) -> Layer:
         return Symbol(constant) if constant in constants else None
 
     return Layer({constant.base + ANY: meaning for constant in constants})
+
+
+def noise_layer(given: Sequence[Node], names: Resolver) -> Layer:
+    """In x = w + e, the e is a variable of its own if the model's error has another letter."""
+    equations = list(filter(_noise, given))
+    of_response = (_noise(tree) for tree in equations if _is_about(tree, _responses(names)))
+    of_error = (identifier(tree.parts[0]) for tree in equations)
+    errors = {name.base for name in (*of_response, *of_error) if name} & _ERRORS
+    others = {name.base for name in map(_noise, equations) if name and errors} - errors
+    if names.regression.error.name.base in others or len(errors) > 1:
+        raise SymregError("u and ε both name the model's error: call the other noise v")
+    return Layer({each + ANY: Variable(_own_variable) for each in others})
+
+
+def _own_variable(name: Identifier, names: Resolver) -> Term:
+    return names.free_letter(name) if name.sub else Element(Name(name.base), UNIT)
+
+
+def _noise(tree: Node) -> Identifier | None:
+    """The u, ε or e that is added last in an equation for one variable."""
+    match tree:
+        case Node("chain", _, (left, Node(text="="), Node("sum", _, (*_, last)))):
+            has_estimate = any(name.accent for name in _identifiers(tree))
+            name = identifier(last.parts[0]) if identifier(left) and not has_estimate else None
+            return name if name and name.base in "uεe" and not name.power else None
+    return None
 
 
 def restates_model(hypothesis: Node, names: Resolver) -> bool:

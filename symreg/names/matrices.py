@@ -34,6 +34,7 @@ from symreg.names.matrix_population import (
 )
 from symreg.names.matrix_reader import FUNCTIONS, MatrixNames
 from symreg.names.matrix_refusals import (
+    check_conditions,
     check_derivatives,
     check_hat,
     check_restrictions,
@@ -167,6 +168,7 @@ class ClaimReader:
         self._given: list[Relation] = []
         self._stated: list[Relation] = []
         self._exogenous: list[Exogeneity] = []
+        self._conditional: list[Term] = []  # the means of the laws that have a condition
         self._means: list[Term] = []  # of y
         self._spreads: list[tuple[Term, bool]] = []  # Var(ε), or with True E[εε′]
 
@@ -187,7 +189,7 @@ class ClaimReader:
             )
         if (first := chain.parts[1].text) in ("∼", "→d") and not chain.parts[3:]:
             law = self._law(chain.parts[2])
-            link = Relation(self.read(chain.parts[0]), "∼" if first == "∼" else "→d", law)
+            link = Relation(self._subject(chain.parts[0]), "∼" if first == "∼" else "→d", law)
             self.sizes.of_relation(link)
             return [link]
         for sign in chain.parts[1::2]:
@@ -203,6 +205,16 @@ class ClaimReader:
         for link in links:
             self.sizes.of_relation(link)
         return links
+
+    def _subject(self, node: Node) -> Term:
+        """That of a law, whose condition is held to the rules of a moment's."""
+        if node.kind != "given":
+            return self.read(node)
+        mean = join(
+            "product", [node._replace(kind="word", text="E", parts=()), join("group", [node], "[")]
+        )
+        self._conditional.append(self.read(mean))
+        return self.read(node.parts[0])
 
     def _law(self, node: Node) -> t.Distribution:
         """N(m, V), χ²_r, t_r or F_{q, r}. Degrees of freedom may stand in brackets too."""
@@ -462,6 +474,9 @@ class ClaimReader:
         if has_se and setting.covariance != self.letters.model.covariance:
             raise SymregError("SE is defined for the model's own errors: write it out")
         check_sums(written, setting, self.letters.defined.values())
+        if not self.letters.usage.has_limit:
+            stated = (side for each in self._stated for side in each.sides)
+            check_conditions(written, [*stated, *self._conditional], self.letters.model.design)
         check_hat(self._given, self._stated, self.letters.definitions)
         check_restrictions(each(self._given), setting, self.letters.definitions)
         return MatrixClaim(

@@ -8,12 +8,13 @@ from symreg.kernel.terms import Relation, Term
 from symreg.model.specification import Model
 from symreg.names.vocabulary import undelimited
 from symreg.notation.errors import NotationError, showing
-from symreg.notation.identifiers import Identifier, identifier
+from symreg.notation.identifiers import Identifier, identifier, spell
 from symreg.notation.syntax import EXTENSIONS, Node, extensions, parse
 
 T = TypeVar("T")
 _MARKS = frozenset({"transpose", "bold", "norm", "matrix", "tr", *"⪰≻⪯≺"})
 _PROJECTIONS = frozenset("HMPI")
+_SCALARS = frozenset("EFNRSXY")
 ANY_REGRESSORS = Model("y ~ .")
 
 
@@ -76,12 +77,21 @@ def is_matrix_claim(sources: Sequence[Any], model: Model | None, capitals: bool 
     has_one_beta = model is not None and model.coefficients == "alpha-beta"
     if not has_one_beta and any(n[1:3] == ("β", "hat") and not (n.sub or n.tag) for n in names):
         return True
+    if capitals and _inverts_capitals(parsed, names):
+        return _conforms(sources, model, names)
     columns = model.parsed.columns if model else ()
     runs = (name.base for name in names if name.base not in columns and not name.accent)
     capitals = capitals or any(_is_entry(node) for each in parsed for node in each.tree.walk())
     if not capitals or all(_PROJECTIONS.isdisjoint(run) or run.startswith("MS") for run in runs):
         return False
     return _conforms(sources, model, names)
+
+
+def _inverts_capitals(parsed: Sequence[Formula], names: Sequence[Identifier]) -> bool:
+    """Nobody means (AB)⁻¹ = A⁻¹B⁻¹ of numbers. Those with a scalar's meaning are left out."""
+    is_plain = all(x.is_bare and x.base.isupper() and _SCALARS.isdisjoint(x.base) for x in names)
+    powers = (spell(x.parts[1]) for each in parsed for x in each.tree.walk() if x.kind == "sup")
+    return bool(names) and is_plain and "-1" in powers
 
 
 def _is_entry(node: Node) -> bool:

@@ -13,6 +13,7 @@ from symreg.kernel.terms import ONE, N, Name, Named, Term
 from symreg.model import matrices as linear
 from symreg.model.notation import qualified
 from symreg.model.statistics import sqrt
+from symreg.names.calls import ORDERS, order_error
 from symreg.names.matrix_letters import Letters, check_power_of_entry
 from symreg.names.matrix_syntax import OPEN_RANGE, unsealed
 from symreg.notation.calculus import check_order
@@ -61,6 +62,8 @@ class MatrixNames:
         return size
 
     def value(self, name: Identifier) -> Term:
+        if name.power and name.power.text == "0":
+            raise name.power.error("a superscript 0 is a label: write it below, as in M_0")
         if (inner := unsealed(name.node)) is None:
             return self.letters.meaning(name)
         if inner.kind == "number" and name.sub:
@@ -144,6 +147,8 @@ class MatrixNames:
         if name.base in self._functions and not name.sub:
             return partial(self._apply, FUNCTIONS[name.base])
         if following and following.start == name.node.end and stem(following).text == "(":
+            if name.base in ORDERS:
+                raise order_error(name)
             inside = stem(following).parts[0]
             lone = identifier(inside)
             if name.base and (inside.kind == "list" or (lone and lone.base and not lone.power)):

@@ -61,6 +61,17 @@ def _is_idle(derivative: t.Derivative) -> bool:
     return _variable(derivative) not in parts and not any(isinstance(x, t.Moment) for x in parts)
 
 
+def check_conditions(claim: Sequence[Term], stated: Sequence[Term], design: m.Matrix) -> None:
+    """Whoever conditions on Z alone takes X for random, as under instruments."""
+    moments = (part for part in t.walk(*claim, *stated) if isinstance(part, t.Moment))
+    partial = (each for each in moments if each.written and design.name not in each.written)
+    if design in claim and next(partial, None):
+        raise AmbiguousHypothesis(
+            "a moment of the sample holds X fixed too: condition on X as well or, if X is "
+            "endogenous, take a limit with plim"
+        )
+
+
 def check_hat(
     restrictions: Sequence[Relation], stated: Sequence[Relation], defined: Collection[Name]
 ) -> None:

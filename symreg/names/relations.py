@@ -24,6 +24,7 @@ from symreg.kernel.terms import (
     walk,
 )
 from symreg.names.calls import bracketed
+from symreg.names.observations import conditioned
 from symreg.names.resolver import ANY, Function, Layer, Resolver
 from symreg.notation.identifiers import Identifier
 from symreg.notation.reader import Application
@@ -67,7 +68,10 @@ def _link(*parts: Node, names: Resolver) -> Relation:
         case "→p":
             return Relation(Limit("plim", names.read(left)), "=", names.read(right))
         case "∼" | "→d" as operator:
-            statistic, law = _solved(names.read(left), _law(right, names), right)
+            subject, *condition = left.each("given")
+            terms = (names.read(subject),)
+            (statistic,) = conditioned(terms, condition[0], names)[0] if condition else terms
+            statistic, law = _solved(statistic, _law(right, names), right)
             return Relation(statistic, operator, law)
         case "∈" if right.kind == "set":
             return Relation(names.read(left), "∈", Collection(tuple(map(names.read, right.parts))))

@@ -101,8 +101,9 @@ class _Formulas:
         claims, stated = self.trees[: self.count], self.trees[self.count :]
         plain = resolver(regression)
         restated = any(letters.restates_model(tree, plain) for tree in stated)
+        own = (letters.constant_layer(stated, plain), letters.noise_layer(stated, plain))
         self.names = replace(
-            resolver(regression, letters.constant_layer(stated, plain)),
+            resolver(regression, *own),
             roles=Roles(letters.written_variables(claims, stated, plain)),
             record=Record(checks_conditions, restated),
         )

@@ -77,6 +77,7 @@ _SPELLINGS = {
     ("WORD", "…"): r"… ... \ldots \dots \cdots \dotsc \dotsb",
     ("WORD", "ln"): r"\ln \log log",
     ("WORD", "exp"): r"\exp",
+    ("WORD", "det"): r"\det",
     ("WORD", "E"): r"\E",
     ("WORD", "Var"): r"\Var \var",
     ("WORD", "Cov"): r"\Cov \cov",

@@ -14,7 +14,7 @@ sub, sup                     base, script                 x_i, \chi^2_{n-2} (in 
 accent      hat, tilde, bar  operand                      \hat y
 frac, root                   numerator, denominator; operand
 group       ( [ { \{ or |    inside                       (a), |a|
-given                        operand, condition           y | x
+given                        operand, condition           y | x, in brackets or before ∼
 
 A reader gets the following only if it names them to `parse`.
 
@@ -71,6 +71,7 @@ EXTENSIONS = {
 
 # A product is flat: Σ, E and ∂/∂β are items in it, and the reader finds how far each reaches.
 _GRAMMAR = """
+?formula: list | list GIVEN list -> conditional_law
 ?list: chain | chain (COMMA chain)+
 ?chain: sum | sum (RELATION sum)+
 ?sum: signed | signed (SIGN signed)+
@@ -416,6 +417,14 @@ class _Builder:
     def given(self, parts: Any) -> Node:
         return join("given", parts[::2])
 
+    def conditional_law(self, parts: Any) -> Node:
+        subject, bar, rest = self._nodes(parts)
+        *conditions, last = rest.each("list")
+        if subject.kind in ("list", "chain") or [x.text for x in last.each("chain")[1::2]] != ["∼"]:
+            raise bar.error("a condition stands inside a moment, or before the ∼ of a law")
+        condition = join("list", [*conditions, last.parts[0]]) if conditions else last.parts[0]
+        return join("chain", [join("given", [subject, condition]), *last.parts[1:]])
+
 
 class _Tokens(Lexer):
     """Hands lark the tokens that are already made."""
@@ -429,4 +438,4 @@ class _Tokens(Lexer):
 
 @cache
 def _parser() -> Lark:
-    return Lark(_GRAMMAR, parser="lalr", lexer=_Tokens, start="list", transformer=_Builder())
+    return Lark(_GRAMMAR, parser="lalr", lexer=_Tokens, start="formula", transformer=_Builder())

@@ -13,7 +13,7 @@ from symreg.kernel.matrices.ruling import Failure, MatrixRuling, Shown
 from symreg.kernel.matrices.shapes import is_scalar, shape
 from symreg.kernel.ring import MAX_WORK, Undecided
 from symreg.kernel.ruling import Ruling
-from symreg.kernel.terms import Element, N, Named, Relation, Term, walk
+from symreg.kernel.terms import Distribution, Element, Moment, N, Named, Relation, Term, walk
 from symreg.model.regression import regression
 from symreg.model.specification import Model
 from symreg.names.matrices import MatrixClaim, read_matrix_claim, written_shape
@@ -153,7 +153,7 @@ class MatrixVerdict(Verdict):
 
     def _setup(self) -> list[Text]:
         if (population := self.claim.setting.population) is None:
-            return []
+            return self._sample()
         known: list[Text] = [("mean 0", _given(group)) for group in population.mean_given]
         known += [("variance ", v, _given(group)) for group, v in population.variance_given]
         return [
@@ -161,15 +161,31 @@ class MatrixVerdict(Verdict):
             ("The errors have ", listed(known), ". Nothing else is assumed unless it is given."),
         ]
 
+    def _sample(self) -> list[Text]:
+        """Nothing for plain algebra, which holds whatever the errors are."""
+        setting = self.claim.setting
+        parts = list(walk(*(side for link in self.links for side in link.sides)))
+        if not any(isinstance(part, Moment | Distribution) for part in parts):
+            return []
+        letters = (x for x in (*parts, *walk(setting.mean)) if isinstance(x, m.Matrix))
+        data = (x for x in letters if x.rows == N and x != setting.response)
+        fixed = listed(dict.fromkeys(x for x in data if x not in walk(setting.covariance)))
+        law = " is normal, with" if setting.normal else " has"
+        moments = (" mean ", setting.mean, " and covariance ", setting.covariance)
+        held = [("Moments of the sample hold ", fixed, " fixed.")] if fixed else []
+        return [("The response ", setting.response, law, *moments, "."), *held]
+
     def _reading(self) -> Text:
         model, names = self.model, written_names(self._sides)
         errors = "normal" if self.claim.setting.normal else model.errors
+        is_usual = self.claim.setting.covariance == self.claim.model.covariance
         start = "Read as matrices, in the model" if self.is_default else "Model"
         meanings = {(n.name, n.gloss): ("; ", n, f": {n.gloss}") for n in names if n.gloss}
         shapes: list[Text] = [(x, f" is {written_shape(shape(x))}") for x in self._matrices]
         constants = [x for x in self.claim.letters if not x.children]
         return (
-            f"{start} {model.formula} with {errors} errors",
+            f"{start} {model.formula}",
+            f" with {errors} errors" if is_usual else "",
             *meanings.values(),
             *(("; ", constant, ": a scalar") for constant in constants),
             (". Shapes: ", listed(shapes)) if shapes else "",

@@ -100,21 +100,39 @@ class Setup:
         process, interpreted = self.regression.process, list(map(self.interpret, terms))
         return description(process, self.setting, self.equations, self.moments, interpreted)
 
-    def zero_by_default(
-        self, links: Sequence[t.Relation], given: Sequence[t.Relation]
-    ) -> list[t.Term]:
+    def zero_by_default(self, links: Sequence[t.Relation], reading: Reading) -> list[t.Term]:
         """The written moments, such as Cov(x, u), that vanish although no hypothesis says so."""
-        equations = Equations(self.regression.process, {})
+        equations, given = Equations(self.regression.process, {}), reading.hypotheses
 
         def moments(relations: Sequence[t.Relation]) -> list[t.Moment]:
             parts = t.walk(*(side for each in relations for side in each.sides), stop=t.Moment)
             found = (part for part in parts if isinstance(part, t.Moment))
             return [m for m in found if cross_moments(equations.with_error(m), equations.error)]
 
-        stated = [t.sequences(moment) for moment in moments(given)]
-        unstated = (moment for moment in moments(links) if t.sequences(moment) not in stated)
+        def is_stated(moment: t.Moment) -> bool:
+            variables = t.sequences(moment)
+            alike = (each for each in stated if t.sequences(each) == variables)
+            return (
+                any(each.conditional >= moment.conditional for each in alike)
+                or variables <= conditioned
+                or (moment.kind == "Cov" and any(variables <= each for each in independent))
+            )
+
+        stated = moments([*reading.definitions, *given])
+        independent = [t.sequences(*each.sides) for each in given if each.operator == "⊥"]
+        has_mean = any(x.conditional for x in stated) or any(x.operator == "∼" for x in given)
+        conditioned = self._conditioned(reading) if has_mean else frozenset()
+        unstated = (moment for moment in moments(links) if not is_stated(moment))
         zeros = (t.Relation(moment, "=", t.ZERO) for moment in unstated)
         return [zero.left for zero in zeros if self.decide(zero, refute=False).status == "proved"]
+
+    def _conditioned(self, reading: Reading) -> frozenset[t.Name]:
+        """The error's own variables, and those after the bars of the hypotheses."""
+        own, regressors = (
+            t.sequences(self.regression.error),
+            t.sequences(*self.regression.regressors),
+        )
+        return frozenset().union(*(own | (x or regressors) for x in reading.conditioned.given))
 
     @property
     def has_usual_errors(self) -> bool:

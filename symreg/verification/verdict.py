@@ -201,9 +201,9 @@ class Verdict(Presentable):
 
     def _defaults(self) -> Iterator[str]:
         """For each written moment that is zero only by default, the verdict without that."""
-        if self.setup is None or self.status == "undecided":
+        if self.setup is None or self.reading is None or self.status == "undecided":
             return
-        for moment in self.setup.zero_by_default(self.links, self.given):
+        for moment in self.setup.zero_by_default(self.links, self.reading):
             outcome = "undecided"
             with suppress(SymregError):
                 outcome = self._status_with(self.model, Relation(moment, "!=", ZERO))

@@ -217,3 +217,62 @@ def test_a_capital_at_j_alone_may_be_a_column():
     with pytest.raises(SymregError, match="a row or a column"):
         verify("X_j'X_j = [X'X]_{jj}")
     assert verify("X_i'(X'X)^{-1}X_j = h_{ij}")
+
+
+@pytest.mark.parametrize(
+    ("claim", "status"),
+    [
+        ("(A B)^{-1} = A^{-1} B^{-1}", "refuted"),
+        ("A^{-1} B A = B", "refuted"),
+        ("(AB)^{-1} = B^{-1}A^{-1}", "proved"),
+    ],
+)
+def test_capitals_with_an_inverse_are_matrices(claim, status):
+    verdict = verify(claim)
+    assert (verdict.status, verdict.shapes["A"]) == (status, "q × q")
+
+
+def test_capitals_are_numbers_under_a_model_with_named_regressors():
+    assert verify("(A B)^{-1} = A^{-1} B^{-1}", "y ~ x")
+
+
+@pytest.mark.parametrize(
+    ("claim", "given"),
+    [
+        (r"E[b] = \beta", ["b = (X'P_ZX)^{-1}X'P_Zy", r"E[\epsilon | Z] = 0"]),
+        (r"E[b | Z] = \beta", ["b = (Z'X)^{-1}Z'y"]),
+        (r"E[b] = \beta", ["b = (Z'X)^{-1}Z'y", r"\epsilon | Z \sim N(0, \sigma^2 I)"]),
+    ],
+)
+def test_instruments_are_not_proved_unbiased_by_holding_x_fixed(claim, given):
+    with pytest.raises(SymregError, match="holds X fixed too"):
+        verify(claim, given=given)
+
+
+def test_a_condition_needs_no_x_where_the_claim_has_none():
+    assert verify(r"E[b | Z] = \gamma", given=["b = (Z'Z)^{-1}Z'y", r"y = Z\gamma + \epsilon"])
+
+
+def test_a_verdict_on_moments_gives_its_setup():
+    verdict = verify(r"E[b] = \beta", given=["b = (Z'X)^{-1}Z'y", SPREAD])
+    text = " ".join(str(verdict).split())
+    assert "mean X β and covariance σ² Ω" in text
+    assert "hold Z and X fixed" in text
+    assert "iid" not in text
+
+
+def test_a_law_may_be_given_x():
+    given = r"\epsilon \mid X \sim N(0, \sigma^2 I_n)"
+    assert verify(r"\hat\beta \mid X \sim N(\beta, \sigma^2 (X'X)^{-1})", given=given)
+    assert verify(r"\hat\beta \mid X \sim N(\beta, \sigma^2 X'X)", given=given).status == "refuted"
+    with pytest.raises(SymregError, match="conditional only on what is fixed"):
+        verify(r"\hat\beta \mid y \sim N(\beta, \sigma^2 (X'X)^{-1})", given=given)
+
+
+@pytest.mark.parametrize(
+    ("claim", "advice"),
+    [(r"R^2 = 1 - \frac{e'e}{y'M^0y}", "as in M_0"), (r"\hat\beta - \beta = O_p(1)", "orders of")],
+)
+def test_a_label_is_no_power_and_an_order_no_product(claim, advice):
+    with pytest.raises(SymregError, match=advice):
+        verify(claim)

@@ -210,3 +210,51 @@ def test_what_a_first_stage_settles(claim, given, status):
 )
 def test_what_holds_for_every_row_holds_with_no_index(claim, model, given, status):
     assert symreg.verify(claim, model=model, given=[given]).status == status
+
+
+@pytest.mark.parametrize(("noise", "error"), [("e", "u"), ("e", r"\epsilon"), ("u", r"\epsilon")])
+def test_the_noise_of_another_equation_is_a_variable_of_its_own(noise, error):
+    given = [rf"y_i = \beta_0 + \beta_1 w_i + {error}_i", f"x_i = w_i + {noise}_i"]
+    given += [f"Cov(w, {noise}) = 0", f"Cov({noise}, {error}) = 0"]
+    limit = rf"plim \hat\beta_1 = \beta_1 \frac{{Var(w)}}{{Var(w) + Var({noise})}}"
+    assert symreg.verify(limit, given=given)
+    assert symreg.verify(r"plim \hat\beta_1 = \beta_1", given=given).status == "refuted"
+
+
+def test_the_errors_own_letter_cannot_be_another_noise():
+    with pytest.raises(symreg.SymregError, match="both name the model's error"):
+        symreg.verify(r"E[\hat\beta_1] = \beta_1", given=r"u_t = \rho u_{t-1} + \epsilon_t")
+
+
+@pytest.mark.parametrize("condition", ["X", "x", "x_i", r"x_1, \dots, x_n"])
+def test_a_law_may_be_given_the_regressors(condition):
+    given = rf"u_i \mid {condition} \sim N(0, \sigma^2)"
+    assert symreg.verify(r"\hat\beta_1 | X ~ N(\beta_1, \sigma^2/S_{xx})", given=given)
+    wrong = symreg.verify(r"\hat\beta_1 | X ~ N(\beta_1, \sigma^2/n)", given=given)
+    assert wrong.status == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("claim", "given", "is_default"),
+    [
+        ("E[u | x] = 0", ["Cov(x, u) = 0", "E[u] = 0"], True),
+        ("Cov(x, u) = 0", [r"u \sim N(0, 1)"], True),
+        ("Cov(z, u) = 0", ["E[u | z] = 0"], False),
+        ("Cov(z, u) = 0", [r"u | z \sim N(0, 1)"], False),
+        ("Cov(x, u) = 0", [r"u \perp x"], False),
+    ],
+)
+def test_a_moment_is_zero_by_default_unless_a_hypothesis_implies_it(claim, given, is_default):
+    verdict = symreg.verify(claim, given=given)
+    assert verdict
+    assert any("only by default" in note for note in verdict.notes) == is_default
+
+
+@pytest.mark.parametrize("order", ["o_p(1)", r"O_p\left(\frac{1}{\sqrt n}\right)", "O(1/n)"])
+def test_an_order_of_magnitude_is_no_product(order):
+    with pytest.raises(symreg.SymregError, match="orders of magnitude"):
+        symreg.verify(rf"\hat\beta_1 = \beta_1 + {order}")
+
+
+def test_the_label_of_an_arrow_may_be_padded():
+    assert symreg.verify(r"\hat\beta_1 \xrightarrow{\;p\;} \beta_1")
