@@ -29,7 +29,7 @@ def as_column(
     values, gaps = _unwrapped(name, source) if series is None else _from_series(series)
     declared = None if series is None else _declared_levels(series)
     if declared is not None:
-        reading = replace(reading or DEFAULT, kind="categories")
+        reading = replace(reading or DEFAULT, kind="categories", is_declared=True)
     if rows is not None:
         values, gaps = values[rows], None if gaps is None else gaps[rows]
     try:

@@ -22,6 +22,10 @@ def matches(cells: Cells, pattern: str) -> np.ndarray:
     return to_numpy(pc.match_substring_regex(cells, pattern), np.uint8).view(bool)
 
 
+def among(cells: Cells, others: Cells) -> np.ndarray:
+    return to_numpy(pc.is_in(cells, others), np.uint8).view(bool)
+
+
 def literal(text: str) -> str:
     """A pattern for just this text. RE2 refuses some of the escapes that re.escape makes."""
     return "".join(f"\\x{{{ord(character):x}}}" for character in text)

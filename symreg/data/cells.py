@@ -18,11 +18,16 @@ from symreg.data.values import number_column, time_column
 from symreg.errors import SymregError
 
 SHEET_ERROR = r"#(N/A|DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!)"
-FIGURE = r"^[^\pL\pN]*(\pN|∞|(?i:inf(inity)?)\s*$)"  # a cell that starts as a number does
-_MISSING = rf"[^\pL\pN∞]*|(?i:n/?a|n\.a\.|nan|null)|<NA>|NaT|{SHEET_ERROR}"
+_CURRENCY = (
+    r"[A-Z]{0,3}\$|[€£¥₹₩₽₺₪]|USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR|SEK|NOK|DKK|kr\.?|Rs\.?|zł"
+)
+_UNIT = f"(?:{_CURRENCY}|%)"
+# A cell that starts as a number does.
+FIGURE = rf"^[^\pL\pN]*(({_CURRENCY})?[^\pL\pN]*\pN|∞|(?i:inf(inity)?)\s*$)"
+_MISSING = rf"[^\pL\pN∞]*|NA|na|(?i:n/a|n\.a\.)|NaN|NAN|nan|NULL|null|<NA>|NaT|{SHEET_ERROR}"
+_WORDS = ("None", "Na", "Nan", "Null")  # missing among numbers, but levels like Low among words
 _SAMPLE = 1000  # cells that show how a column is written
 _TRUTH = "^(?i:true|false|yes|no)$"
-_UNIT = "[$€£¥%]"
 _ACCOUNTING_ZERO = r"^[\s\pZ]*(?:([$€£¥])[\s\pZ]*[-–—]|[-–—][\s\pZ]*([$€£¥]))[\s\pZ]*$"
 _SPACE = "\u00a0\u2009\u202f "
 _GROUPING = {".": f"[,{_SPACE}'’]", ",": f"[.{_SPACE}'’]"}  # by the decimal mark
@@ -30,9 +35,9 @@ _LONG = r"^[-+]?[0-9.]*[1-9](\.?\d){17}[0-9.]*([eE][-+]?\d\d?)?$"  # more digits
 
 
 def missing_pattern(reading: Reading) -> str:
-    """Among words, None is a level like Low and High."""
-    codes = reading.missing if reading.kind == "categories" else (*reading.missing, "None")
-    return rf"^\s*({'|'.join([_MISSING, *map(literal, codes)])})\s*$"
+    codes = reading.missing if reading.kind == "categories" else (*reading.missing, *_WORDS)
+    usual = "" if reading.is_declared else _MISSING
+    return rf"^\s*({'|'.join([usual, *map(literal, codes)])})\s*$"
 
 
 def read_cells(
@@ -44,6 +49,34 @@ def read_cells(
     """
     if reading.kind == "categories":
         return _as_category(name, cells, reading)
+    column = _of_any_kind(name, cells, reading, others, doubtful)
+    if reading.labels and column.reading.kind == "numbers":
+        _refuse_merged_labels(cells, column)
+    return column
+
+
+def _refuse_merged_labels(cells: Cells, column: Column) -> None:
+    """1.1 and 1.10 are one dose, but two sections. So are 01 and 001. Only 1.0 is surely 1."""
+    present = ~column.gaps()
+    texts = keep(cells, present)
+    distinct = pa.chunked_array([pc.unique(texts)])
+    values = column.values[present][to_numpy(pc.index_in(distinct, texts), np.int64)]
+    if len(np.unique(values)) == len(values):
+        return
+    spellings: dict[float, str] = {}
+    for value, text in zip(values.tolist(), distinct.to_pylist(), strict=True):
+        spelt = re.sub(r"[.,]0+$", "", as_shown(text).strip())
+        if (other := spellings.setdefault(value, spelt)) != spelt:
+            raise SymregError(
+                f"in column {column.name!r}, {other!r} and {spelt!r} may be one label or two: "
+                "write them alike or, if they differ, start each with a letter (in Python, make "
+                "the column categorical)"
+            )
+
+
+def _of_any_kind(
+    name: str, cells: Cells, reading: Reading, others: Iterable[Cells], doubtful: str
+) -> Column:
     if column := _as_a_program_writes(name, cells, reading, doubtful):
         return column
     filled = ~matches(cells, missing_pattern(reading))
@@ -213,7 +246,7 @@ def _unit(cells: Cells) -> str:
     if not marked.any():
         return ""
     unit = re.findall(_UNIT, cells[int(marked.argmax())].as_py())[0]
-    other = (marked | (unit == "%")) & ~matches(cells, f"[{unit}]")
+    other = (marked | (unit == "%")) & ~matches(cells, rf"(^|\PL){literal(unit)}")
     _refuse_first(other, cells, f"is not in {unit} as other cells are: write them all one way")
     return unit
 

@@ -35,6 +35,7 @@ class Reading:
     unit: str = ""  # a sign beside the numbers, such as $ or %
     origin: np.datetime64 | None = None  # dates are days since then
     labels: bool = False  # the values only tell rows apart, so words may stand among numbers
+    is_declared: bool = False  # its type makes it a category, so that NA and + are levels too
 
 
 DEFAULT = Reading()

@@ -19,7 +19,9 @@ from symreg.data.values import NO_DATES
 
 _ORDERS = ("%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y")
 _IN_WORDS = ("%d %b %Y", "%b %d, %Y", "%b %d %Y", "%d-%b-%Y", "%d-%b-%y", "%b %Y", "%b-%Y", "%b-%y")
+_WITH_WEEKDAY = ("%A, %B %d, %Y", "%A, %d %B %Y", "%A %d %B %Y", "%a, %d %b %Y", "%a %d %b %Y")
 _FORMATS = (
+    *_WITH_WEEKDAY,
     *(order.replace("/", mark) for mark in "/.-" for order in _ORDERS),
     *(words.replace("%b", month) for words in _IN_WORDS for month in ("%b", "%B")),
     *("%Y/%m", "%Y-%m", "%m/%Y", "%YM%m", "%YQ%q", "%Y-Q%q", "%Y Q%q", "Q%q %Y", "Q%q-%Y"),

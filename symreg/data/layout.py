@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from symreg.data.arrow import Cells, keep, literal, matches
+from symreg.data.arrow import Cells, among, keep, literal, matches
 from symreg.data.cells import FIGURE, SHEET_ERROR, missing_pattern
 from symreg.data.columns import Reading, as_shown
 from symreg.data.grid import HEADER_WITHIN, Grid
@@ -32,6 +32,8 @@ def data_rows(grid: Grid, used: Mapping[int, Reading], chosen: slice | None) -> 
     comment = hashed & (misfit | remark | header | (0 in numeric))
     inside = np.zeros(len(blank), bool)
     inside[chosen or slice(None)] = True
+    data = inside & ~(blank | comment | remark | header)
+    remark &= ~_shares_label(grid, [j for j in used if j not in numeric], remark & ~header, data)
     data = inside & ~(blank | comment | remark | header)
     between = np.logical_or.accumulate(data) & np.logical_or.accumulate(data[::-1])[::-1]
     breaks = between & (header | (remark & ~comment & np.roll(blank, 1)))
@@ -96,6 +98,18 @@ def _without_figures(grid: Grid, used: Mapping[int, Reading], numeric: list[int]
     headings = [matches(rows[j], rf"(?i)^\s*{literal(grid.header[j].strip())}\s*$") for j in used]
     masks[:, odd] = filled == 0, (lone | words) & ~np.any(figures, axis=0), np.all(headings, axis=0)
     return masks
+
+
+def _shares_label(
+    grid: Grid, labelled: list[int], remark: np.ndarray, data: np.ndarray
+) -> np.ndarray:
+    """The rows such as "north, pending", which have a level of the data and so are no remarks."""
+    shares = np.zeros(len(remark), bool)
+    for j in labelled if remark.any() else ():
+        cells = keep(grid.table[j], remark)
+        is_level = among(cells, keep(grid.table[j], data)) & ~matches(cells, _BLANK)
+        shares[remark] |= is_level & (grid.widths[remark] == len(grid.header))
+    return shares
 
 
 def _holds_numbers(cells: Cells, reading: Reading) -> bool:

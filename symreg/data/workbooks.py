@@ -37,8 +37,11 @@ def workbook_grid(content: bytes, request: Request) -> Grid:
             heads.append(rows[:HEADER_WITHIN])
             if (at := find_header(heads[-1], request.in_header())) is not None:
                 header, lines = rows[at], np.arange(at + 1, len(rows)) + 1
+                is_merged = _unmerge(book, title, rows, at)
                 table = table_of(rows[at + 1 :], len(header))
                 grid = Grid(header, table, lines, np.full(len(lines), len(header)))
+                if is_merged:
+                    grid.notes.append("A cell that is merged over several rows counts in each.")
                 grid.hidden = _hidden_lines(content, title)
                 if len(titles) > 1:
                     grid.notes.append(f"The data is from {title}, the first sheet to have it.")
@@ -55,6 +58,23 @@ def workbook_grid(content: bytes, request: Request) -> Grid:
         raise SymregError(f"there is no sheet {request.sheet!r}. {listed}")
     refusal = no_header(heads, request.in_header())
     raise SymregError(f"{refusal}. {listed}") if len(sheets) > len(titles) else refusal
+
+
+def _unmerge(book: Any, title: str, rows: list[list[str]], header: int) -> bool:
+    """Copy down each cell that spans rows beneath the header. True if there is one."""
+    from python_calamine import MergedCellsNotSupported
+
+    ranges = []
+    if any("" in row for row in rows[header + 1 :]):  # loading them takes a second pass
+        with suppress(MergedCellsNotSupported):
+            ranges = book.get_sheet_by_name(title, load_merged_cells=True).merged_cell_ranges
+    is_merged = False
+    for (top, left), (bottom, right) in ranges:
+        if header < top < min(bottom, len(rows)) and left == right < len(rows[top]):
+            is_merged = True
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
+    return is_merged
 
 
 def _text(cell: Any) -> str:

@@ -1,6 +1,7 @@
 """From a formula and the user's data to a sample, and a model of it in numbers alone."""
 
 import dataclasses
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -17,6 +18,8 @@ from symreg.kernel.terms import Element, Term
 from symreg.model.expressions import Expression, column_names, parse_expression, source_names
 from symreg.model.formula import parse_formula
 from symreg.model.specification import CodedModel, Model, parse_weight
+
+_NUMERAL = re.compile(r"\d*\.?\d+")
 
 
 class Prepared(NamedTuple):
@@ -63,6 +66,10 @@ class Plan:
                 terms += [each for each in operands if isinstance(each, Term)]
         numbers, labels = set(column_names(*terms)), dataclasses.replace(self.reading, labels=True)
         others = dict.fromkeys(chosen, self.reading)
+        for _, operands in condition.derived.values():
+            match operands:
+                case Element(name), str() as text if _NUMERAL.fullmatch(text):
+                    others[name.base] = labels  # as in g == '1.10'
         return others | {name: self.reading if name in numbers else labels for name in self.kept}
 
     def read(

@@ -368,3 +368,59 @@ def test_any_way_of_saving_a_table_gives_its_numbers():
 
     check()
     assert len(compared) >= 60
+
+
+@pytest.mark.parametrize("unit", ["R$ ", "US$", "USD ", "kr ", "₹", "Rs. "])
+def test_money_is_a_number_in_any_usual_currency(unit):
+    assert_base(read(with_x(*(f"{unit}{x}" for x in range(1, 6)))))
+
+
+def test_two_currencies_in_one_column_are_refused():
+    with pytest.raises(SymregError, match=r"is not in \$"):
+        read(with_x("$1", "$2", "R$3", "$4", "$5"))
+
+
+def test_a_date_may_have_its_weekday():
+    days = [datetime.date(2023, 1, day) for day in range(2, 7)]
+    assert_base(read(with_x(*(f"{day:%A, %B} {day.day}, 2023" for day in days))))
+
+
+@pytest.mark.parametrize(
+    ("formula", "options"),
+    [("y ~ C(x)", {}), ("y ~ 1", {"cluster": "x"}), ("y ~ 1", {"subset": "x == '1.10'"})],
+)
+@pytest.mark.parametrize("twins", [("1.1", "1.10"), ("01", "001")])
+def test_labels_that_are_one_number_are_not_merged(formula, options, twins):
+    with pytest.raises(SymregError, match="may be one label or two"):
+        read(with_x(*twins, *twins, "2"), formula, **options)
+
+
+def test_a_whole_label_may_have_a_decimal_zero():
+    assert len(read(with_x("1", "1.0", "2", "2.0", "2"), "y ~ C(x)").params) == 2
+
+
+def test_sodium_is_no_missing_value():
+    fit = read(with_x("Na", "K", "Na", "K", "NA"))
+    assert (fit.nobs, fit.params[1]) == (4, approx(-0.5))
+
+
+@pytest.mark.parametrize("levels", [("NA", "EU"), ("+", "-"), ("1.1", "1.10")])
+def test_every_level_of_a_categorical_counts(levels):
+    x = pd.Categorical([*levels, *levels, None])
+    fit = symreg.fit("y ~ x", pd.DataFrame({"x": x, "y": Y}))
+    assert fit.nobs == 4
+    assert fit.predict(x=list(levels)).mean == approx([3.5, 4])
+
+
+@pytest.mark.parametrize("text", ["a,BDL\na,4\nb,5\na,9\nb,8\n", "a,4\nb,5\na,9\nb,8\nb,pending\n"])
+def test_a_first_or_last_row_with_a_level_is_no_remark(text):
+    with pytest.raises(SymregError, match="is not a number"):
+        read(f"x,y\n{text}")
+
+
+def test_a_merged_cell_counts_in_each_of_its_rows():
+    book = workbook(data=[["x", "y"], [1, 2], [None, 4], [2, 5], [None, 4], [None, 9]])
+    book["data"].merge_cells("A2:A3")
+    book["data"].merge_cells("A4:A6")
+    fit = read(saved(book))
+    assert (fit.nobs, fit.params[1]) == (5, approx(3))
