@@ -16,7 +16,7 @@ CODES: dict[str, Status] = table(
     {
         "proved arithmetic": "proved",
         "false formula only-at-estimates only-by-default wrong-arithmetic": "refuted",
-        "bracket coefficient index no-value shape units": "malformed",
+        "bracket coefficient index no-value shape": "malformed",
         "definition": "definition",
         "model assumption denied supposed": "assumption",
         "undecided": "undecided",

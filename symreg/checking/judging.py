@@ -22,7 +22,6 @@ from symreg.checking.roles import of_role
 from symreg.checking.scope import Scope
 from symreg.checking.simulation.consequences import of_consequence
 from symreg.checking.steps import Step
-from symreg.checking.units.clashes import of_units
 from symreg.notation.syntax import Node
 
 # The codes of a link that nothing has put to the test.
@@ -42,8 +41,6 @@ def judge(chain: RelationChain, scope: Scope) -> Iterator[Finding]:
         step = Step(chain, scope, anchor, side)
         unseen = (previous, side) if previous is chain.sides[0] else (side,)
         finding = _of_link(step, unseen, Diagnosis(step, anchor in vouched, before_slip))
-        if step.has_trees and not before_slip:
-            finding = of_units(step, finding) or finding
         if finding.status == "proved" and step.is_bridged:
             finding = Finding("bridged", "it agrees with an earlier side, but the last is unread")
         yield finding

@@ -30,7 +30,6 @@ from symreg.checking.hypotheses import (
     letters,
 )
 from symreg.checking.shapes.misfits import Misfit
-from symreg.checking.units.ledger import UnitLedger
 from symreg.errors import SymregError
 from symreg.kernel.terms import Name
 from symreg.model.specification import Model
@@ -59,7 +58,6 @@ class Scope:
         self.hatted_links: float = 0  # proved links with hats, until one does without them
         self.properties: set[str] = set()  # that this section says its matrices have
         self.misfits: dict[Side, Misfit] = {}  # of the whole document
-        self.units = UnitLedger()
         self.stated_shapes: dict[Name, tuple[Node, Node]] = {}
         self.errors: set[str] = set()  # the letters of every model's
         self.redefined: set[str] = set()  # the means that this section may have of its own

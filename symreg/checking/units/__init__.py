@@ -1,1 +1,0 @@
-"""Dimensional analysis: a true line holds in whatever units x and y are measured."""
