@@ -32,6 +32,14 @@ class Link:
     loose: frozenset[str] = frozenset()
     fixed: tuple[tuple[str, str], ...] = ()  # the names that have just one meaning here
 
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        """Each link looks up all those before it in caches."""
+        return hash((self.left, self.operator, self.right))
+
     @cached_property
     def tree(self) -> Node:
         sign = Node("relation", self.operator, (), self.right.start, self.right.start)

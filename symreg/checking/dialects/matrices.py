@@ -44,7 +44,7 @@ from symreg.verification.matrix_verdict import described, ruling
 _WORK_PER_STEP = 12  # of the evaluator, so that examples take less time than proofs
 _EXAMPLES = 30  # a slip fails on nearly any, unlike a claim that fails only at an edge
 _SCREEN_TRIES, _SCREEN_STEPS = 4, 300_000  # for all the edits of one link
-_MAX_SHAPINGS = 24  # choices of vector or scalar, of which a clash points to the likeliest
+_MAX_SHAPINGS = 8  # choices of vector or scalar. Of 8,000 links that conform, 5 needed more
 Unknown = m.Matrix | t.Symbol
 _SHARED = frozenset("HMPKJeu")  # which stand for other things too, beside the model's X
 _MODEL_LETTERS = _SHARED | frozenset("XxyYβbεh")

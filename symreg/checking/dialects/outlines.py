@@ -28,7 +28,7 @@ from symreg.notation.syntax import Node, join, product_of
 from symreg.notation.unicode import unicode
 
 _SCRIPTED = ("sub", "sup", "transpose", "without")
-_FUNCTIONS = {*MOMENTS - {"V"}, "tr", "ln", "exp", "SE", "se", "Δ"}  # even with no brackets
+_FUNCTIONS = {*MOMENTS - {"V"}, "tr", "det", "ln", "exp", "SE", "se", "Δ"}  # even with no brackets
 _POWERS = {"^2": "²", "^-1": "⁻¹"}
 _FUNCTION_LETTERS = frozenset("fgℓφΦ")
 

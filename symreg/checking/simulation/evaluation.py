@@ -66,10 +66,11 @@ class Evaluator:
 
     def of(self, term: t.Term, at: Positions) -> Array:
         key = _key(term, at)
-        if key not in self._known:
+        if (value := self._known.get(key)) is None:
             self._values.spend()
-            self._known[key] = self._varied[key] if key in self._varied else self._value(term, at)
-        return self._known[key]
+            value = self._varied.get(key) if self._varied else None
+            value = self._known[key] = self._value(term, at) if value is None else value
+        return value
 
     def jacobian(
         self, function: Callable[["Evaluator"], Array], point: Mapping[Hashable, Array], axes: int
@@ -160,9 +161,10 @@ class Evaluator:
 
 
 def _key(term: t.Term, at: Positions) -> Hashable:
-    if not term.free <= at.keys():
-        raise Undefined
-    return (term, *[at[index] for index in term.free]) if term.free else term
+    try:
+        return (term, *[at[index] for index in term.free]) if term.free else term
+    except KeyError:
+        raise Undefined from None
 
 
 def _scalar(value: float) -> Array:

@@ -17,6 +17,7 @@ _UNITS = 40  # of the population, which can then hold 39 uncorrelated variables
 _MAX_WORK = 4_000  # terms evaluated on one example, which take about 30 ms
 # Of Newton's method. With so many unknowns and entries of its Jacobian, a step takes 20 ms.
 _MAX_ITERATIONS, _MAX_UNKNOWNS, _MAX_ENTRIES = 20, 600, 200_000
+_PATIENCE = 6  # steps, in which the gap must halve
 _SOLVED, _AGREED = 1e-10, 1e-5  # the second leaves room for the error of a derivative
 _NOTHING = 1e-3  # the size below which a value has collapsed
 # For the free indices of a claim: i and j differ, and by time t a sum of xₜxₜ′ has an inverse.
@@ -70,14 +71,18 @@ class Example:
         of_chance = (x for each in constraints for x in each.sides if x.has_moments)
         frozen = self.deviations.keys() - {*t.walk(*of_chance)}
         frozen |= {*self.deviations.values()}  # or σ = 0 would be the nearest solution
+        misses: list[float] = []
         for _ in range(_MAX_ITERATIONS):
             evaluator = Evaluator(self)
             gap = gaps(evaluator).ravel()
             point: dict[Hashable, Array] = {
                 draw: value for draw, value in evaluator.drawn.items() if draw.letter not in frozen
             }
-            if np.abs(gap).max() < _SOLVED:
+            misses.append(np.abs(gap).max())
+            if misses[-1] < _SOLVED:
                 return all(np.abs(x).max() > _NOTHING for x in point.values())
+            if misses[_PATIENCE:] and 2 * misses[-1] > misses[-1 - _PATIENCE]:
+                break
             unknowns = sum(x.size for x in point.values())
             if not 0 < unknowns <= min(_MAX_UNKNOWNS, _MAX_ENTRIES / len(gap)):
                 break

@@ -67,9 +67,9 @@ class Shapes:
         return self.same(shape.rows, ONE) and self.same(shape.columns, ONE)
 
     def of(self, term: Term) -> Shape:
-        if term not in self._found:
-            self._found[term] = self._shape(term)
-        return self._found[term]
+        if (found := self._found.get(term)) is None:
+            found = self._found[term] = self._shape(term)
+        return found
 
     def of_relation(self, relation: t.Relation) -> Shape:
         if isinstance(law := relation.right, t.Distribution):
