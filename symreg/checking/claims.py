@@ -113,7 +113,7 @@ def _lacking_coefficient(step: Step) -> Finding | None:
     if not isinstance(error, CoefficientError) or prose.is_about_more_regressors(chain):
         return None
     letters = scope.scheme.letters
-    is_numbered = scope.scheme.stated and letters[0][0] == "β" and letters[-1][1].isdecimal()
+    is_numbered = scope.has_fresh_model and letters[0][0] == "β" and letters[-1][1].isdecimal()
     is_elsewhere = scope.is_strange or scope.in_matrices or is_numeric(step.link.right)
     if not is_numbered or is_elsewhere or prose.is_denied(chain):
         return None

@@ -174,7 +174,13 @@ def explicit(step: Step) -> Finding | None:
     if found is None or step.is_derivation or link.operator != "=" or is_numeric(link.right):
         return None
     is_expansion = is_own(link.left, step) and link.right.each("sum")[2:]
-    if (found.parameters and not is_expansion) or prose.is_defining(step.chain, step.right):
+    is_scale = found.name.base == "σ" and found.name.is_bare and link.is_about_chance
+    is_scale &= prose.is_explanation(step.chain)  # as that of a limit law is, after "where"
+    if (
+        (found.parameters and not is_expansion)
+        or is_scale
+        or prose.is_defining(step.chain, step.right)
+    ):
         return define(found, link.right, step)
     return None
 

@@ -39,7 +39,8 @@ class Equation:
     def is_observed(self) -> bool:
         """Whether its left side is yᵢ itself, and no mean, fitted value or axis."""
         left = self.left
-        return bool(left and not left.accent and left.base != "μ" and (self.residue or left.sub))
+        is_row = left and left.sub and left.base in "yY"  # the Zᵢ of Zᵢ = α + βxᵢ is an index
+        return bool(left and not left.accent and left.base != "μ" and (self.residue or is_row))
 
     @property
     def is_model(self) -> bool:

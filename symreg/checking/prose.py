@@ -106,6 +106,10 @@ def is_defining(chain: RelationChain, right: Side) -> bool:
     return is_marked or bool(_DEFINING.search(_clause(chain)))
 
 
+def is_explanation(chain: RelationChain) -> bool:
+    return bool(re.search(r"\bwhere\W*$", _clause(chain)))
+
+
 def is_evaluated(chain: RelationChain) -> bool:
     return bool(re.search(r"(?i)plug|substitut|evaluat", _sentence(chain)))
 

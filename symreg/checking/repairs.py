@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
+from symreg.checking.dialects.links import GROUP_MEAN
 from symreg.checking.dialects.reading import Kind, Reading, Screen
 from symreg.checking.documents.chains import Side
 from symreg.checking.edits import Edit, Vocabulary, edits
@@ -27,6 +28,7 @@ from symreg.kernel.terms import (
     Sum,
     Symbol,
     Term,
+    rewrite,
     walk,
 )
 from symreg.notation.latex import latex
@@ -134,9 +136,17 @@ def candidates(
 
 
 def repair(edit: Edit, side: Side, claim: Relation, as_typed: Callable[[Term], Term]) -> Repair:
-    old, new = (latex(as_typed(term)) for term in (edit.old, edit.new))
+    old, new = (latex(rewrite(as_typed(term), _with_bar)) for term in (edit.old, edit.new))
     each = "each " if edit.summand is None else ""
     return Repair(each + old, new, _offset(side, edit, claim.sides))
+
+
+def _with_bar(term: Term) -> Term | None:
+    """The mean of a group was read as one letter."""
+    name = getattr(term, "name", None)
+    return (
+        Symbol(name._replace(base="y", accent="bar")) if name and name.base == GROUP_MEAN else None
+    )
 
 
 def is_against_zero(claim: Relation) -> bool:

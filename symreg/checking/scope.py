@@ -150,6 +150,11 @@ class Scope:
         return self.scheme.stated and self._since == self.glossary.section
 
     @property
+    def is_near_model(self) -> bool:
+        """Whether it was stated in this section or the last."""
+        return self._is_declared or self.glossary.section - self._model_section <= 1
+
+    @property
     def has_unread_model(self) -> bool:
         return self._unread_in is not None and self.glossary.section - self._unread_in <= _LOOK_BACK
 

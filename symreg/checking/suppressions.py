@@ -71,6 +71,8 @@ def _is_supposed(step: Step, reading: Reading) -> bool:
         return prose.is_assumed(step.chain) and not step.is_derivation
     if is_own(step.link.left, step):  # one case of several
         return prose.is_conditional(step.chain)
+    if prose.is_case(step.chain) and not prose.is_optimum(step.chain):
+        return True
     is_value = is_lone(step.link.left) and not step.link.names[0].power
     return prose.is_assumed(step.chain) or (prose.is_supposed(step.chain) and not is_value)
 
@@ -117,6 +119,11 @@ def _has_strange_setup(step: Step, reading: Reading) -> bool:
     has_unwritten = has_squares and not has_matrices(step.link.tree)
     signs = (has_unwritten, is_worded, is_index, is_recoded, has_other_error, is_unstated)
     return scope.is_strange or bool(reading.unread) or any(signs)
+
+
+def _is_aside(step: Step, reading: Reading) -> bool:
+    """Far from its model, an equation in a sentence is mostly a case, a condition or a naming."""
+    return not (step.chain.formula.display or step.is_derivation or step.scope.is_near_model)
 
 
 # What the link looks like
@@ -301,6 +308,7 @@ SUPPRESSIONS = (
                 is_final=True, forgives=True),
     Suppression("deviation", "its law may be given by the deviation", _gives_deviation,
                 is_final=True, forgives=True),
+    Suppression("aside", "it stands in a sentence, far from the model", _is_aside, forgives=True),
     Suppression("off-topic", "it may be about another topic", _is_off_topic, forgives=True),
     Suppression("stale", "its definitions may be out of date", _is_stale,
                 forgives=True, barred=("variable", "extra")),

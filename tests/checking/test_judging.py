@@ -259,3 +259,16 @@ def test_a_count_of_regressors_is_not_that_of_an_earlier_model(check):
 def test_a_repair_counts_columns_as_the_author_does(check):
     report = check(r"$y = X\beta + u$, $X$ is $n \times (p + 1)$. $$E[e'e] = (n - p) \sigma^2$$")
     assert report.faults[0].help == "it holds with n - (p + 1) in place of n - p"
+
+
+def test_a_coefficient_is_lacking_only_in_the_section_of_its_model(check):
+    model, other = r"$y_i = \beta_0 + \beta_1 x_i + u_i$", r"$y = \beta_0 + \beta_2 U + \epsilon$"
+    assert [each.code for each in check(f"{model} and {other}").faults] == ["coefficient"]
+    assert not check(f"{model}\n\n# More\n\n{other}").faults
+
+
+def test_a_repair_shows_the_mean_of_a_group_with_its_bar(check):
+    (fault,) = check(
+        r"Let $d = \bar y_1 - \bar y_0$. $$2d + \bar y_0 = 2\bar y_1 + \bar y_0$$"
+    ).faults
+    assert fault.help == r"it holds with -\bar{y}_0 in place of \bar{y}_0"

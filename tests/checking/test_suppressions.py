@@ -28,6 +28,9 @@ FIXTURES = {
     "special": MODEL + r"$$\hat\beta_1 = r_{xy}$$",
     "random": MODEL + r"$$Var(\bar x) = \frac{\sigma_x^2}{n}$$",
     "deviation": MODEL + r"$$\hat\beta_1 \sim N(\beta_1, se(\hat\beta_1))$$",
+    "aside": MODEL
+    + "# Costs\n\n# Demand\n\n"
+    + r"The slope is $\beta_1 = 1 / (b_1 - b_0)$, and $E[y_i] = \hat y_i$.",
     "off-topic": r"For Poisson counts, $$\sum x_i^2 = \sum x_i + n \bar x^2$$",
     "stale": MODEL
     + "$q_i = x_i^3$\n\n# Later\n\n"

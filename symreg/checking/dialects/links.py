@@ -18,6 +18,7 @@ _WORD = re.compile(r"(?!(?:mc?|ab?|bc?)[xy]+$).*[a-z]{3}|[SM]S|SER$|RSE$|[A-Z]{1
 _PIECE = re.compile("Var|Cov|.")  # of a run of letters
 ANYTHING = Node("number", "0", (), 0, 0)  # the other side of one that is read alone
 ARGUMENT = "argument"  # stands for the w that ∇J leaves out
+GROUP_MEAN = "ȳ"  # in ȳ₁, which is a name for the author to define
 TREES = 4096  # that a cache keeps, since a link and its definitions are read again and again
 _POSTFIX = ("sub", "sup", "transpose")
 
@@ -52,6 +53,10 @@ class Link:
     @cached_property
     def has_limit(self) -> bool:
         return any(node.text in ("plim", "→p", "→d") for node in self.tree.walk())
+
+    @cached_property
+    def has_array(self) -> bool:
+        return has_array(self.tree)
 
     @property
     def is_judged(self) -> bool:

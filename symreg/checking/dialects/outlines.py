@@ -105,7 +105,8 @@ def _factor(items: deque[Node]) -> Node:
         return join("call", [item, _product(items)], "∂")
     name = identifier(item.parts[0] if item.kind == "transpose" else item)
     word = name.base if name else sign.text
-    if word == "plim" and not (bracketed(items[0]) and len(items) == 1):
+    is_open = not bracketed(items[0]) or (word == "plim" and len(items) > 1)
+    if word in ("plim", "tr") and is_open:
         return join("call", [item, _product(items)], word)
     if word in ("σ", "s") and core(items[0]).text == r"\{":  # σ²{Y} is a variance
         return _called(item, items.popleft(), "Var")

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from symreg.checking.dialects.links import ARGUMENT
+from symreg.checking.dialects.links import ARGUMENT, GROUP_MEAN
 from symreg.checking.documents.macros import Lexeme
 from symreg.checking.documents.masking import CODE, blank
 from symreg.checking.documents.rows import (
@@ -52,7 +52,7 @@ _ORDER = re.compile(r"(?<![A-Za-z\\])[oO]_\{?[pP]\b")
 _EXAMPLE = re.compile(r"((?<!_)[xyr]|epsilon)\^\{\(([ij])\)\}(?![_^])")  # x⁽ⁱ⁾, in machine learning
 _PENALISED = re.compile(r"(hat\s*(?:\\beta|\{\\beta\}))\((?:k|\\lambda)\)")  # a name to define
 _EXTREME = re.compile(r"_\{?\\(min|max)\b\}?")
-_GROUP_MEAN = re.compile(r"\\(?:bar|overline)\s*\{?[yY]\}?(?=_\{?[0-9A-MO-Zc])")  # a name to define
+_GROUP_MEAN = re.compile(r"\\(?:bar|overline)\s*\{?[yY]\}?(?=_\{?[0-9A-MO-Zc])")
 _GIVEN_X = re.compile(
     r"(?:\\mid|\\vert|(?<!\\)\|)\s*(?:\\[a-z]+\s*)?\{?[xX][^|()\]]*(?<!\\})$"
 )  # before a law
@@ -64,6 +64,7 @@ _GENERALISED = re.compile(r"\^\s*-\s*[^\d\s]")
 _INNER_PRODUCT = re.compile(r"\\langle([^,]+?),((?:(?!\\langle)[^,])+?)(?:\\right)?\\rangle")
 _SYMBOLIC_LABEL = re.compile(r"([_^])(?:\\(perp|dagger)\b|\+)")  # as in P^⊥ and β̂₊
 _BLOCK_OF_INVERSE = re.compile(r"([A-Z]\}?|\\Sigma|\\Omega)\^\{([012]{2})\}(?!_)")  # as A¹² is
+_OPEN_INTERVAL = re.compile(r"^(?:\\left)?\][^,]+,|,[^,]+\[$")  # ]0, 1], as the French write it
 _IN_NUMBER = re.compile(r"\d(?:,\d|\.\\(?:overline|bar|dot))")
 
 
@@ -106,6 +107,8 @@ class Side:
             return None
         if self.text.count("(") == self.text.count(")") and stray.text in "()":
             return None  # its partner is outside the braces of a font
+        if _OPEN_INTERVAL.search(self.text) or _has_partner_in_words(stray, formula):
+            return None
         outside = formula.after if stray.text in "([" else formula.context.rpartition("\n")[2]
         is_inside = outside.count("(") == outside.count(")") and re.search(r"[\\^_]", self.text)
         return stray if formula.display or is_inside else None
@@ -154,6 +157,15 @@ class RelationChain:
         return " = ".join(side.text for side in self.sides)[:_ENOUGH]
 
 
+def _has_partner_in_words(stray: Lexeme, formula: MathSpan) -> bool:
+    r"""As in \text{(only if } y = 0)."""
+    words = "".join(
+        each.text for row in rows(formula.lexemes) for each in row if each.text.startswith(PROSE)
+    )
+    surplus = words.count("(") - words.count(")")
+    return stray.text in "()" and surplus != 0 and (surplus > 0) == (stray.text == ")")
+
+
 def syntax(text: str) -> Node | SymregError:
     """What only annotates a side is blanked, so that places in the text stay right."""
     if CODE in text:
@@ -174,7 +186,7 @@ def syntax(text: str) -> Node | SymregError:
     text = _INNER_PRODUCT.sub(r"((\1)^\\top(\2))", text)
     text = _BLOCK_OF_INVERSE.sub(r"\1_{inv\2}", text)
     text = _PENALISED.sub(r"\1_{ridge}", text)
-    text = _GROUP_MEAN.sub(r"\\text{ȳ}", text)
+    text = _GROUP_MEAN.sub(rf"\\text{{{GROUP_MEAN}}}", text)
     text = _EXTREME.sub(r"_{\1}", _EXAMPLE.sub(r"\1_{ \2 }", text))
     if _TRANSPOSE.search(text):
         text = _SIGMA.sub(r"\\bm Σ ", text)
@@ -241,6 +253,9 @@ def _pieces(formula: MathSpan, row: Row) -> Iterator[list[Side] | str]:
             between = 0 < after < len(marks)
             neighbours = {row[marks[after - 1]].text, row[marks[after]].text} if between else {"="}
             breaks = not any(each in RELATIONS or each in OPERATORS for each in neighbours)
+            breaks &= not (
+                text != "&" and sides[1:] and _is_factor(content(row[at : at + _ENOUGH]))
+            )
         else:
             is_listing = text == "," and _is_conditioned(sides)
             breaks = not (depths[at] or is_listing) and _breaks(row, at, bool(strays))
@@ -254,6 +269,12 @@ def _pieces(formula: MathSpan, row: Row) -> Iterator[list[Side] | str]:
             sides[-1].lexemes.append(lexeme)
             sides[-1].stray = lexeme if at in strays else sides[-1].stray
     yield from _finished(sides)
+
+
+def _is_factor(rest: list[str]) -> bool:
+    """Whether the end of a row goes on with a product of matrices, and is no remark on it."""
+    is_statement = any(x in RELATIONS or x in _BREAKS or x.startswith(PROSE) for x in rest)
+    return not is_statement and rest[:1] != ["("] and bool(_TRANSPOSE.search("".join(rest)))
 
 
 def _is_conditioned(sides: list[Side]) -> bool:

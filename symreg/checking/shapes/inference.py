@@ -171,7 +171,7 @@ class Inference:
                 self._designs.append((last, self._of(last)))
             case Node("transpose", _, (first,)), last if (key := letter(last)) == letter(first):
                 is_open = key in self.letters and isinstance(self._size(shape.columns), int)
-                if key and key.base.isupper() and key.base != "J" and is_open:  # J may be ones
+                if key and key.may_be_design and is_open:
                     self._designs.append((last, self._of(last)))
         return self._square("an inverse", base, shape)
 

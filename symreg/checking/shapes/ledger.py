@@ -51,7 +51,9 @@ class Ledger:
     def is_stated(self, key: Letter) -> bool:
         """In words, by the model, or by use as one of its letters."""
         is_usual = (key.base, self.letters.get(key)) in _USUAL
-        return key in self.stated or is_usual or key.is_number or key.base == "I"
+        return (
+            key in self.stated or is_usual or (key.is_number and key.base != "s") or key.base == "I"
+        )
 
     def state(self, stated: StatedShape) -> None:
         """Each I has a size of its own."""

@@ -50,6 +50,11 @@ class Letter(NamedTuple):
         return self.base in _NUMBERS and not (self.bold or (self.base == "s" and self.marks))
 
     @property
+    def may_be_design(self) -> bool:
+        """J may be ones, and X₋ᵢ has fewer rows."""
+        return self.base.isupper() and self.base != "J" and "-" not in self.marks
+
+    @property
     def is_observation(self) -> bool:
         """yᵢ is a number, even where it is transposed."""
         return self.base in "yYεeu" and self.marks in ("i", "j", "t") and not self.bold

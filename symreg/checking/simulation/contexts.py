@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from symreg.checking.dialects.links import Link, has_matrices
+from symreg.checking.dialects.links import Link, has_matrices, is_numeric
 from symreg.checking.dialects.outlines import derivative, outline, shown
 from symreg.checking.equations import gives_response
 from symreg.checking.scope import Scope
@@ -29,6 +29,8 @@ class Context(NamedTuple):
 def contexts(link: Link, scope: Scope) -> Iterator[Context]:
     """With the author's equations, and then without, since some may no longer be meant."""
     known, recent = [each.link for each in scope.hypotheses.written], _recent(link, scope)
+    if not link.has_array:
+        known, recent = _without_data(known), _without_data(recent)
     text = " , ".join(map(shown, _outlines(link, *recent)))
     usual = parsed(USUAL) if _OF_DESIGN.search(text) and not _OF_ONE_ROW.search(text) else []
     if _varies(link, scope) and not link.is_about_chance:
@@ -53,6 +55,11 @@ def _recent(link: Link, scope: Scope) -> list[Link]:
         *(each for each in stated if each.operator == "="),
         *(parsed(ORTHONORMAL) if "orthogonal" in scope.properties else ()),
     ]
+
+
+def _without_data(links: Sequence[Link]) -> list[Link]:
+    """A matrix of numbers is an example, on which no later algebra rests."""
+    return [each for each in links if not (each.has_array and is_numeric(each.right))]
 
 
 def _without_models(links: Sequence[Link]) -> list[Link]:
