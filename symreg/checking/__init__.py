@@ -1,10 +1,15 @@
-"""Checking lecture notes: a document is a setup, followed by claims. `api` drives the stages.
+"""Checking lecture notes: a document is a setup, followed by claims.
 
-Files to chains of links:    the package `documents`
-The role of a link:          judging, with models, equations, assumptions and definitions
-The setup in force:          scope, hypotheses
-A link as a claim:           the package `dialects`, outcomes, steps
-Whether a failure is a slip: conformity, diagnosis, suppressions, special_cases, prose
-What the kernel cannot judge: the packages `simulation`, `expectations` and `shapes`
-What would mend it:          edits, repairs, evidence
+`api` drives the stages, and `judging` orders the tests of one link. Each imports only those above.
+
+links, outlines     What the typing of a link shows
+documents           Files to chains of links, with the words around them
+dialects            A link as a claim, under each convention that the author may follow
+shapes              The shapes of the letters, and the lines that clash with them
+hypotheses, scope   The setup in force
+steps               One link in that setup, with the kernel's rulings on it
+roles               Models, assumptions and definitions, which change the setup
+repairs             The edit that would mend a link
+worked, simulation, expectations    The tests of what the kernel cannot judge
+claims              A proof, or whether a failure is a slip
 """

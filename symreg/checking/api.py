@@ -6,8 +6,6 @@ from itertools import pairwise
 from os import PathLike
 from pathlib import Path
 
-from symreg.checking import prose
-from symreg.checking.dialects.links import written
 from symreg.checking.documents.chains import RelationChain, Side, chains
 from symreg.checking.documents.pages import Page, documents
 from symreg.checking.documents.primes import mark_other_primes
@@ -22,9 +20,11 @@ from symreg.checking.documents.scanning import (
 from symreg.checking.documents.shapes import StatedShape, stated_shapes
 from symreg.checking.findings import Finding, Report, Statement
 from symreg.checking.judging import judge, of_expression
+from symreg.checking.links import written
+from symreg.checking.roles.explanations import explanations
+from symreg.checking.roles.sizes import state_shape
 from symreg.checking.scope import Scope
 from symreg.checking.shapes.misfits import misfits
-from symreg.checking.sizes import state_shape
 from symreg.errors import SymregError
 from symreg.model.specification import Model, as_model
 from symreg.notation.syntax import Node
@@ -128,7 +128,7 @@ def _statements(events: Iterable[Event], scope: Scope) -> Iterator[Statement]:
                     yield _statement(side.formula.page, side.offset(), side.text, fault)
             case RelationChain():
                 following = items[place + 1 : place + 1 + _EXPLANATIONS]
-                for chain in (*prose.explanations(item, following), item):
+                for chain in (*explanations(item, following), item):
                     if chain not in judged:
                         scope.next_chain(chain.formula)
                         judged[chain] = list(judge(chain, scope))

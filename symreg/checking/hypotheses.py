@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from symreg.checking.dialects.links import Link, has_matrices, is_lone, is_word, written
+from symreg.checking.links import Link, has_matrices, is_lone, is_word, written
 from symreg.notation.identifiers import Identifier, spell
 from symreg.notation.limits import INDICES
 

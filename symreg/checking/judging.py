@@ -3,25 +3,26 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from symreg.checking import conformity, prose
-from symreg.checking.claims import of_claim
-from symreg.checking.diagnosis import Diagnosis
-from symreg.checking.dialects.links import Link, has_array, is_numeric
+from symreg.checking.claims import conformity
+from symreg.checking.claims.diagnosis import Diagnosis
+from symreg.checking.claims.rulings import of_claim
+from symreg.checking.documents import prose
 from symreg.checking.documents.chains import RelationChain, Side
-from symreg.checking.expectations import arrays
 from symreg.checking.expectations.bars import of_lost_bar
 from symreg.checking.expectations.degrees import of_degrees
 from symreg.checking.expectations.estimates import of_estimate
 from symreg.checking.expectations.formulas import of_formula
-from symreg.checking.expectations.intervals import of_interval
-from symreg.checking.expectations.lines import of_fitted_line
 from symreg.checking.findings import Finding
-from symreg.checking.heads import ChainHead
-from symreg.checking.lapses import notice_lapse
-from symreg.checking.roles import of_role
+from symreg.checking.links import Link, has_array, is_numeric
+from symreg.checking.roles.classification import of_role
+from symreg.checking.roles.heads import ChainHead
+from symreg.checking.roles.lapses import notice_lapse
 from symreg.checking.scope import Scope
 from symreg.checking.simulation.consequences import of_consequence
 from symreg.checking.steps import Step
+from symreg.checking.worked import arrays
+from symreg.checking.worked.intervals import of_interval
+from symreg.checking.worked.lines import of_fitted_line
 from symreg.notation.syntax import Node
 
 # The codes of a link that nothing has put to the test.

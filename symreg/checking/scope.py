@@ -5,19 +5,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from symreg.checking import prose
 from symreg.checking.dialects.conventions import COEFFICIENTS, REGRESSORS
 from symreg.checking.dialects.glossary import Entry, Glossary
-from symreg.checking.dialects.links import (
-    ANYTHING,
-    Link,
-    has_array,
-    has_matrices,
-    unconditioned,
-    written,
-)
 from symreg.checking.dialects.reading import Dialect, Reading, Scenario
 from symreg.checking.dialects.schemes import DocumentModel, Letter, scheme_of, usual_schemes
+from symreg.checking.documents import prose
 from symreg.checking.documents.chains import Side
 from symreg.checking.documents.scanning import Comment, MathSpan
 from symreg.checking.hypotheses import (
@@ -28,6 +20,14 @@ from symreg.checking.hypotheses import (
     Subject,
     foreign,
     letters,
+)
+from symreg.checking.links import (
+    ANYTHING,
+    Link,
+    has_array,
+    has_matrices,
+    unconditioned,
+    written,
 )
 from symreg.checking.shapes.misfits import Misfit
 from symreg.errors import SymregError

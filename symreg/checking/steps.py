@@ -7,15 +7,15 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import cast
 
-from symreg.checking import prose
 from symreg.checking.dialects.conventions import CONVENTIONS, UNHATTED
+from symreg.checking.dialects.equations import gives_response
 from symreg.checking.dialects.glossary import Glossary
-from symreg.checking.dialects.links import ANYTHING, Link, is_lone, is_numeric
+from symreg.checking.dialects.outcomes import Outcome, attempt, readings
 from symreg.checking.dialects.reading import Reading, Scenario
+from symreg.checking.documents import prose
 from symreg.checking.documents.chains import RelationChain, Side
-from symreg.checking.equations import gives_response
 from symreg.checking.hypotheses import Hypothesis
-from symreg.checking.outcomes import Outcome, attempt, readings
+from symreg.checking.links import ANYTHING, Link, is_lone, is_numeric
 from symreg.checking.scope import Scope
 from symreg.errors import SymregError
 from symreg.notation.identifiers import stem

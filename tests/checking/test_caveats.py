@@ -2,7 +2,7 @@
 
 import pytest
 
-from symreg.checking import caveats
+from symreg.checking.claims import caveats
 
 LINE = r"$y_i = \beta_0 + \beta_1 x_i + u_i$. "
 MATRIX = r"$y = X\beta + u$. "

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from symreg.checking.dialects.outlines import outline, shown
 from symreg.checking.documents.chains import syntax
 from symreg.checking.expectations.monomials import monomial
+from symreg.checking.outlines import outline, shown
 from symreg.checking.shapes.inference import ClashError, Inference
 from symreg.checking.shapes.letters import Letter, Shape, Typing
 from symreg.notation.syntax import Node

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from symreg.checking import suppressions
+from symreg.checking.claims import suppressions
 from symreg.checking.findings import CODES
 
 MODEL = "$$y_i = \\beta_0 + \\beta_1 x_i + u_i$$\n\n"

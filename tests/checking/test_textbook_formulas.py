@@ -9,10 +9,10 @@ import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from symreg.checking.dialects.outlines import outline
 from symreg.checking.expectations import formulas
 from symreg.checking.expectations.monomials import monomial
 from symreg.checking.expectations.textbook import FORMULAS
+from symreg.checking.outlines import outline
 from symreg.notation.syntax import parse
 
 with (Path(__file__).parent / "formulas.tsv").open(encoding="utf-8") as table:

@@ -8,9 +8,9 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
-from symreg.checking.dialects.links import TREES, has_array
-from symreg.checking.dialects.outlines import outline, shown
 from symreg.checking.dialects.unknown_names import NO_MODEL
+from symreg.checking.links import TREES, has_array
+from symreg.checking.outlines import outline, shown
 from symreg.errors import SymregError
 from symreg.kernel import terms as t
 from symreg.kernel.matrices.terms import Blocks, Transpose

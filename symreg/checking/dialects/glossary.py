@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from symreg.checking.dialects.conventions import CONVENTIONS, RESIDUAL
-from symreg.checking.dialects.links import TREES, written
 from symreg.checking.dialects.schemes import Letter
+from symreg.checking.links import TREES, written
 from symreg.kernel.terms import Name, Term
 from symreg.names.definitions import Definition, Head, Key, key_of
 from symreg.names.matrix_letters import spelt

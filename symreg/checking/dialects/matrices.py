@@ -8,12 +8,12 @@ from itertools import combinations, islice, pairwise
 
 from symreg.checking.dialects.conventions import COEFFICIENTS, Choices, of_statistics
 from symreg.checking.dialects.glossary import COVARIANCES, Glossary
-from symreg.checking.dialects.links import Link, has_array, is_word, written
 from symreg.checking.dialects.matrix_names import DocumentLetters, Leeway
 from symreg.checking.dialects.moments import NOISE
 from symreg.checking.dialects.reading import SCREENS, Kind, Reading, Scenario, Screen, by_side
 from symreg.checking.dialects.schemes import Letter
 from symreg.checking.dialects.shorthand import for_matrices, with_small_entries
+from symreg.checking.links import Link, has_array, is_word, written
 from symreg.errors import SymregError
 from symreg.kernel import terms as t
 from symreg.kernel.matrices import terms as m

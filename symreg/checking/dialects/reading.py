@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Literal, NamedTuple, Self, get_args
 
 from symreg.checking.dialects.conventions import AT_ESTIMATES, UNHATTED
-from symreg.checking.dialects.links import Link
 from symreg.checking.dialects.schemes import DocumentModel
+from symreg.checking.links import Link
 from symreg.errors import LimitError, SymregError
 from symreg.kernel.ruling import Ruling, undecided
 from symreg.kernel.terms import Derivative, N, Name, Named, Relation, Term, substitute, walk

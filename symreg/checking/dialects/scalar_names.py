@@ -7,9 +7,9 @@ from functools import partial
 from symreg.checking.dialects import conventions
 from symreg.checking.dialects.conventions import AT_ESTIMATES, COEFFICIENTS, EXPLAINED, Choices
 from symreg.checking.dialects.glossary import Glossary
-from symreg.checking.dialects.links import Link
 from symreg.checking.dialects.schemes import DocumentModel
 from symreg.checking.dialects.unknown_names import UNDEFINED_FUNCTION, letter_of
+from symreg.checking.links import Link
 from symreg.kernel.terms import (
     Derivative,
     N,

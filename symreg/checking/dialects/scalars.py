@@ -11,11 +11,11 @@ from typing import Any
 from symreg.checking.dialects import moments
 from symreg.checking.dialects.conventions import Choices, of_statistics
 from symreg.checking.dialects.glossary import Glossary
-from symreg.checking.dialects.links import Link
 from symreg.checking.dialects.reading import SCREENS, Kind, Reading, Scenario, Screen, by_side
 from symreg.checking.dialects.scalar_names import ConventionLayer
 from symreg.checking.dialects.shorthand import apart, for_scalars
 from symreg.checking.dialects.unknown_names import NO_MODEL, algebra_layer, unknown_layer
+from symreg.checking.links import Link
 from symreg.errors import SymregError
 from symreg.kernel import terms as t
 from symreg.kernel.evaluation import Evaluator

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import lru_cache, partial
 
 from symreg.checking.dialects.glossary import Glossary
-from symreg.checking.dialects.links import (
+from symreg.checking.links import (
     ARGUMENT,
     TREES,
     has_dot_product,

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import pairwise
 from typing import Any, NoReturn
 
-from symreg.checking.dialects.links import Link
+from symreg.checking.links import Link
 from symreg.kernel.terms import UNIT, Element, Name, Symbol, Term
 from symreg.model import population
 from symreg.model.regression import regression

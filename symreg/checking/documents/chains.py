@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from symreg.checking.dialects.links import ARGUMENT, GROUP_MEAN
 from symreg.checking.documents.macros import Lexeme
 from symreg.checking.documents.masking import CODE, blank
 from symreg.checking.documents.rows import (
@@ -23,6 +22,7 @@ from symreg.checking.documents.rows import (
     typed,
 )
 from symreg.checking.documents.scanning import MathSpan
+from symreg.checking.links import ARGUMENT, GROUP_MEAN
 from symreg.errors import SymregError
 from symreg.notation.brackets import pair_brackets
 from symreg.notation.errors import BracketError

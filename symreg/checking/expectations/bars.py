@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from symreg.checking.dialects.links import is_lone, moments_in, written
 from symreg.checking.findings import Finding
+from symreg.checking.links import is_lone, moments_in, written
 from symreg.checking.steps import Step
 from symreg.notation.identifiers import identifier, spell
 from symreg.notation.limits import INDICES

@@ -3,9 +3,9 @@
 import re
 
 from symreg.checking.dialects.atoms import as_term, atoms, decide_as_algebra
-from symreg.checking.dialects.links import Link, is_lone, written
-from symreg.checking.dialects.outlines import outline, shown
 from symreg.checking.findings import Finding
+from symreg.checking.links import Link, is_lone, written
+from symreg.checking.outlines import outline, shown
 from symreg.checking.steps import Step
 from symreg.kernel.terms import Relation, Term
 from symreg.notation.identifiers import identifier, spell

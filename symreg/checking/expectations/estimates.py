@@ -1,12 +1,12 @@
 """The definition of an estimate that is one edit from what the text leads one to expect."""
 
-from symreg.checking import prose
-from symreg.checking.dialects.links import Link, has_matrices, written
-from symreg.checking.dialects.outlines import derivative
 from symreg.checking.dialects.reading import Kind, Scenario
+from symreg.checking.documents import prose
 from symreg.checking.documents.chains import syntax
 from symreg.checking.findings import Finding
-from symreg.checking.repairs import Repairer
+from symreg.checking.links import Link, has_matrices, written
+from symreg.checking.outlines import derivative
+from symreg.checking.repairs.repairer import Repairer
 from symreg.checking.simulation.consequences import of_consequence
 from symreg.checking.steps import Step
 from symreg.names.definitions import head

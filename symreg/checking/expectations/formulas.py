@@ -8,11 +8,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import cast
 
-from symreg.checking.dialects.outlines import normal_law, outline
 from symreg.checking.documents.chains import Side, syntax
 from symreg.checking.expectations.monomials import Factor, Monomial, monomial, plain
 from symreg.checking.expectations.textbook import FORMULAS, ROLES, Formula
 from symreg.checking.findings import Finding
+from symreg.checking.outlines import normal_law, outline
 from symreg.notation.syntax import Node
 
 Binding = Mapping[str, str]  # the author's name for each of the textbook's

@@ -8,8 +8,8 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
-from symreg.checking.dialects.links import TREES
-from symreg.checking.dialects.outlines import shown
+from symreg.checking.links import TREES
+from symreg.checking.outlines import shown
 from symreg.notation.identifiers import identifier, spell
 from symreg.notation.syntax import Node, join
 

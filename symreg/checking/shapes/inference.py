@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from symreg.checking.dialects.outlines import normal_law, shown
+from symreg.checking.outlines import normal_law, shown
 from symreg.checking.shapes.letters import (
     SCALAR,
     Letter,

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from symreg.checking.dialects.outlines import outline
+from symreg.checking.dialects.equations import MatrixEquation
 from symreg.checking.documents.shapes import StatedShape
-from symreg.checking.equations import MatrixEquation
+from symreg.checking.outlines import outline
 from symreg.checking.shapes.inference import ClashError, Inference
 from symreg.checking.shapes.letters import Letter, Shape, Typing, letter
 from symreg.notation.identifiers import spell

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
 
-from symreg.checking.dialects.links import TREES, is_lone
+from symreg.checking.links import TREES, is_lone
 from symreg.notation.identifiers import identifier
 from symreg.notation.syntax import Node
 

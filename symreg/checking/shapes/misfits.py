@@ -7,13 +7,13 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple, cast
 
-from symreg.checking import prose
-from symreg.checking.dialects.links import has_matrices, is_lone
-from symreg.checking.dialects.outlines import outline, shown
+from symreg.checking.dialects.equations import matrix_equation
+from symreg.checking.documents import prose
 from symreg.checking.documents.chains import RelationChain, Side
 from symreg.checking.documents.scanning import SectionTitle
 from symreg.checking.documents.shapes import StatedShape
-from symreg.checking.equations import matrix_equation
+from symreg.checking.links import has_matrices, is_lone
+from symreg.checking.outlines import outline, shown
 from symreg.checking.shapes.inference import ClashError
 from symreg.checking.shapes.ledger import Ledger, letters_in
 from symreg.checking.shapes.letters import SCALAR, Letter, Typing, letter

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from symreg.checking.dialects.links import is_lone, letters_of
-from symreg.checking.dialects.outlines import outline, shown
+from symreg.checking.links import is_lone, letters_of
+from symreg.checking.outlines import outline, shown
 from symreg.names.matrix_syntax import core
 from symreg.names.standard import MOMENTS
 from symreg.notation.identifiers import spell

@@ -3,10 +3,10 @@
 from collections import Counter
 from contextlib import suppress
 
-from symreg.checking import prose
-from symreg.checking.dialects.links import Link
+from symreg.checking.documents import prose
 from symreg.checking.findings import Finding
-from symreg.checking.repairs import FEWEST_NAMES
+from symreg.checking.links import Link
+from symreg.checking.repairs.repairer import FEWEST_NAMES
 from symreg.checking.simulation.contexts import contexts
 from symreg.checking.simulation.evaluation import Member
 from symreg.checking.simulation.letters import free_letters, names_in

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from symreg.checking.dialects.links import Link, has_matrices, is_numeric
-from symreg.checking.dialects.outlines import derivative, outline, shown
-from symreg.checking.equations import gives_response
+from symreg.checking.dialects.equations import gives_response
+from symreg.checking.links import Link, has_matrices, is_numeric
+from symreg.checking.outlines import derivative, outline, shown
 from symreg.checking.scope import Scope
 from symreg.checking.simulation.definitions import ORTHONORMAL, USUAL, parsed
 from symreg.checking.simulation.letters import Typing

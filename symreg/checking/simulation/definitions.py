@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple, cast
 
-from symreg.checking.dialects.links import TREES, Link, has_array, is_numeric
-from symreg.checking.dialects.outlines import outline, shown
 from symreg.checking.documents.chains import syntax
+from symreg.checking.links import TREES, Link, has_array, is_numeric
+from symreg.checking.outlines import outline, shown
 from symreg.checking.simulation.mentions import Mention, mention, usage
 from symreg.kernel.terms import Name
 from symreg.names.standard import MOMENTS

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from symreg.checking.dialects.outlines import outline
+from symreg.checking.outlines import outline
 from symreg.checking.simulation.evaluation import Member
 from symreg.checking.simulation.mentions import mention
 from symreg.kernel import terms as t

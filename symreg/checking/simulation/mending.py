@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from symreg.checking.dialects.reading import Kind
 from symreg.checking.documents.chains import Side
-from symreg.checking.edits import Edit
-from symreg.checking.repairs import candidates, is_against_zero, is_fair, repair
+from symreg.checking.repairs.edits import Edit
+from symreg.checking.repairs.repairer import candidates, is_against_zero, is_fair, repair
 from symreg.checking.simulation.examples import Example
 from symreg.checking.simulation.letters import NAMES, names_in
 from symreg.checking.simulation.systems import Case, System

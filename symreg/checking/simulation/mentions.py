@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from symreg.checking.dialects.links import TREES, Link, is_lone
-from symreg.checking.dialects.outlines import outline
+from symreg.checking.links import TREES, Link, is_lone
+from symreg.checking.outlines import outline
 from symreg.kernel.terms import Name
 from symreg.names.standard import MOMENTS
 from symreg.notation.identifiers import barred, identifier, scripts, spell, split

@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import chain, islice, product
 from typing import NamedTuple
 
-from symreg.checking.dialects.links import Link
+from symreg.checking.links import Link
 from symreg.checking.simulation.chance import Chance, chances
 from symreg.checking.simulation.contexts import Context
 from symreg.checking.simulation.definitions import Definitions

@@ -6,8 +6,8 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-from symreg.checking.dialects.links import ARGUMENT, Link
-from symreg.checking.dialects.outlines import derivative, normal_law, outline
+from symreg.checking.links import ARGUMENT, Link
+from symreg.checking.outlines import derivative, normal_law, outline
 from symreg.checking.simulation.definitions import Definition, Definitions, as_name, has_condition
 from symreg.checking.simulation.evaluation import Member
 from symreg.checking.simulation.letters import Letters, is_iterate, whole_number

@@ -6,14 +6,14 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 
-from symreg.checking import prose
-from symreg.checking.dialects.links import Link, is_lone, letters_in, written
 from symreg.checking.dialects.matrices import MatrixReading
+from symreg.checking.dialects.outcomes import Outcome
 from symreg.checking.dialects.reading import Reading, Scenario
 from symreg.checking.dialects.shorthand import run_on
+from symreg.checking.documents import prose
+from symreg.checking.documents.prose import words
 from symreg.checking.hypotheses import foreign
-from symreg.checking.outcomes import Outcome
-from symreg.checking.prose import words
+from symreg.checking.links import Link, is_lone, letters_in, written
 from symreg.checking.scope import Scope
 from symreg.checking.steps import Step
 from symreg.kernel.matrices.terms import Identity, Transpose, Zero

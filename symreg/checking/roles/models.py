@@ -4,10 +4,7 @@ import re
 from dataclasses import replace
 
 from symreg.checking.dialects.conventions import COEFFICIENTS, REGRESSORS
-from symreg.checking.dialects.glossary import Entry
-from symreg.checking.dialects.links import Link, is_lone
-from symreg.checking.dialects.schemes import scheme_of
-from symreg.checking.equations import (
+from symreg.checking.dialects.equations import (
     Equation,
     MatrixEquation,
     is_predictor,
@@ -15,10 +12,13 @@ from symreg.checking.equations import (
     model_equation,
     without_noise,
 )
+from symreg.checking.dialects.glossary import Entry
+from symreg.checking.dialects.schemes import scheme_of
 from symreg.checking.findings import Finding
 from symreg.checking.hypotheses import RESPONSE, VARIANCE
+from symreg.checking.links import Link, is_lone
+from symreg.checking.roles.variables import STRANGE, variable_equation
 from symreg.checking.scope import Scope
-from symreg.checking.variables import STRANGE, variable_equation
 from symreg.names.columns import columns_of
 from symreg.names.definitions import Head, head
 from symreg.notation.identifiers import Identifier, identifier, spell

@@ -3,10 +3,10 @@
 import re
 
 from symreg.checking.dialects.glossary import Entry
-from symreg.checking.dialects.links import Link, written
 from symreg.checking.dialects.moments import NOISE
 from symreg.checking.findings import Finding
 from symreg.checking.hypotheses import LAG, MEAN, Subject, foreign
+from symreg.checking.links import Link, written
 from symreg.checking.scope import Scope
 from symreg.names.columns import columns_of
 from symreg.names.definitions import Head, head

@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
+from symreg.checking.dialects.outcomes import readings
 from symreg.checking.documents.chains import Side
 from symreg.checking.findings import Finding
-from symreg.checking.outcomes import readings
 from symreg.checking.steps import Step
 from symreg.errors import SymregError
 from symreg.names.matrices import ShapeMismatch

@@ -6,10 +6,10 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from symreg.checking.dialects.links import GROUP_MEAN
 from symreg.checking.dialects.reading import Kind, Reading, Screen
 from symreg.checking.documents.chains import Side
-from symreg.checking.edits import Edit, Vocabulary, edits
+from symreg.checking.links import GROUP_MEAN
+from symreg.checking.repairs.edits import Edit, Vocabulary, edits
 from symreg.checking.steps import Step
 from symreg.kernel.matrices.terms import Blocks, Identity, Matrix, Zero, has_matrices
 from symreg.kernel.terms import (

@@ -1,12 +1,12 @@
 """An interval of numbers is worked at each end."""
 
-from symreg.checking import arithmetic
 from symreg.checking.dialects.atoms import as_term
-from symreg.checking.dialects.links import is_numeric
-from symreg.checking.dialects.outlines import outline
 from symreg.checking.documents.chains import Side, syntax
 from symreg.checking.findings import Finding, worst
+from symreg.checking.links import is_numeric
+from symreg.checking.outlines import outline
 from symreg.checking.steps import Step
+from symreg.checking.worked import arithmetic
 from symreg.kernel.terms import Relation, Term
 from symreg.notation.syntax import Node
 

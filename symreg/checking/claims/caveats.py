@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from symreg.checking import prose
-from symreg.checking.dialects.links import is_lone
 from symreg.checking.dialects.matrices import MatrixReading
 from symreg.checking.dialects.moments import averages_fixed
-from symreg.checking.dialects.outlines import outline
 from symreg.checking.dialects.reading import Reading
 from symreg.checking.dialects.scalars import ScalarReading
+from symreg.checking.documents import prose
 from symreg.checking.findings import Finding
+from symreg.checking.links import is_lone
+from symreg.checking.outlines import outline
 from symreg.checking.steps import Step
 from symreg.kernel import terms as t
 from symreg.kernel.matrices.problem import letters

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from symreg.checking.dialects.links import is_lone, letters_of
 from symreg.checking.dialects.schemes import DocumentModel, Letter
+from symreg.checking.links import is_lone, letters_of
 from symreg.errors import SymregError
 from symreg.model.estimators import MAX_CLOSED_FORM_REGRESSORS
 from symreg.model.specification import Model

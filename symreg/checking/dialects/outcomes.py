@@ -6,10 +6,10 @@ from itertools import islice
 
 from symreg.checking.dialects.conventions import CONVENTIONS, UNHATTED, Choices
 from symreg.checking.dialects.glossary import Glossary
-from symreg.checking.dialects.links import Link
 from symreg.checking.dialects.matrices import read_matrices
 from symreg.checking.dialects.reading import Reading, Scenario
 from symreg.checking.dialects.scalars import read_scalars
+from symreg.checking.links import Link
 from symreg.errors import MalformedError, SymregError
 from symreg.names.matrices import ShapeMismatch
 

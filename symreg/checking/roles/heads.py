@@ -1,10 +1,10 @@
 """The symbol that heads a chain is defined by its first sound side, so that no fault spreads."""
 
-from symreg.checking import definitions
 from symreg.checking.dialects.glossary import Entry
-from symreg.checking.dialects.links import is_numeric
 from symreg.checking.documents.chains import RelationChain
 from symreg.checking.findings import Finding
+from symreg.checking.links import is_numeric
+from symreg.checking.roles import definitions
 from symreg.checking.scope import Scope
 from symreg.checking.steps import Step
 from symreg.notation.syntax import Node

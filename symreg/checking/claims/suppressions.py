@@ -4,9 +4,13 @@ from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
-from symreg.checking import prose
-from symreg.checking.definitions import is_own
-from symreg.checking.dialects.links import (
+from symreg.checking.dialects.matrices import MatrixReading
+from symreg.checking.dialects.moments import averages_fixed
+from symreg.checking.dialects.reading import Kind, Reading
+from symreg.checking.dialects.scalars import ScalarReading
+from symreg.checking.documents import prose
+from symreg.checking.hypotheses import foreign
+from symreg.checking.links import (
     Link,
     has_array,
     has_matrices,
@@ -16,12 +20,8 @@ from symreg.checking.dialects.links import (
     moments_in,
     written,
 )
-from symreg.checking.dialects.matrices import MatrixReading
-from symreg.checking.dialects.moments import averages_fixed
-from symreg.checking.dialects.outlines import normal_law, outline
-from symreg.checking.dialects.reading import Kind, Reading
-from symreg.checking.dialects.scalars import ScalarReading
-from symreg.checking.hypotheses import foreign
+from symreg.checking.outlines import normal_law, outline
+from symreg.checking.roles.definitions import is_own
 from symreg.checking.steps import Step
 from symreg.kernel import terms as t
 from symreg.kernel.matrices import terms as m

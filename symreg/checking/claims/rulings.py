@@ -2,14 +2,17 @@
 
 from dataclasses import replace
 
-from symreg.checking import arithmetic, conformity, definitions, prose
-from symreg.checking.caveats import of_caveat
-from symreg.checking.diagnosis import Diagnosis
+from symreg.checking.claims import conformity
+from symreg.checking.claims.caveats import of_caveat
+from symreg.checking.claims.diagnosis import Diagnosis
 from symreg.checking.dialects.conventions import CONVENTIONS
-from symreg.checking.dialects.links import Link, is_lone, is_numeric, unconditioned
 from symreg.checking.dialects.reading import Reading, Scenario
+from symreg.checking.documents import prose
 from symreg.checking.findings import Finding
+from symreg.checking.links import Link, is_lone, is_numeric, unconditioned
+from symreg.checking.roles import definitions
 from symreg.checking.steps import Step
+from symreg.checking.worked import arithmetic
 from symreg.kernel.terms import UNIT, Fold, Name, Relation, Symbol, walk
 from symreg.names.matrices import ShapeMismatch
 from symreg.notation.errors import CoefficientError

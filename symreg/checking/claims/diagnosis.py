@@ -4,23 +4,25 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from symreg.checking import definitions, models, prose, special_cases
-from symreg.checking.assumptions import departures, without_defaults
-from symreg.checking.dialects.links import (
+from symreg.checking.claims import special_cases
+from symreg.checking.claims.evidence import barred_edits
+from symreg.checking.claims.suppressions import Suppression, suppressions
+from symreg.checking.dialects.equations import model_equation
+from symreg.checking.dialects.outcomes import Outcome, readings
+from symreg.checking.dialects.reading import EVERY_KIND, Reading
+from symreg.checking.documents import prose
+from symreg.checking.documents.chains import Side
+from symreg.checking.findings import Finding
+from symreg.checking.links import (
     is_lone,
     is_numeric,
     moments_in,
     written,
 )
-from symreg.checking.dialects.reading import EVERY_KIND, Reading
-from symreg.checking.documents.chains import Side
-from symreg.checking.equations import model_equation
-from symreg.checking.evidence import barred_edits
-from symreg.checking.findings import Finding
-from symreg.checking.outcomes import Outcome, readings
-from symreg.checking.repairs import Repair, Repairer
+from symreg.checking.repairs.repairer import Repair, Repairer
+from symreg.checking.roles import definitions, models
+from symreg.checking.roles.assumptions import departures, without_defaults
 from symreg.checking.steps import Step
-from symreg.checking.suppressions import Suppression, suppressions
 from symreg.errors import SymregError
 from symreg.kernel.terms import PI, Derivative, Moment, N, Number, Relation, walk
 from symreg.notation.identifiers import identifier, spell

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from symreg.checking import arithmetic, prose
 from symreg.checking.dialects.atoms import as_term, decide_as_algebra
-from symreg.checking.dialects.links import has_array, is_lone, is_numeric, letters_in
-from symreg.checking.dialects.outlines import outline, shown
+from symreg.checking.documents import prose
 from symreg.checking.findings import Finding, worst
+from symreg.checking.links import has_array, is_lone, is_numeric, letters_in
+from symreg.checking.outlines import outline, shown
 from symreg.checking.steps import Step
+from symreg.checking.worked import arithmetic
 from symreg.errors import SymregError
 from symreg.kernel.matrices.entries import Entries
 from symreg.kernel.matrices.shapes import ShapeError

@@ -2,11 +2,12 @@
 
 import re
 
-from symreg.checking import definitions, prose
-from symreg.checking.dialects.links import has_matrices, moments_in, written
-from symreg.checking.equations import added_noise
+from symreg.checking.dialects.equations import added_noise
+from symreg.checking.documents import prose
 from symreg.checking.findings import Finding
 from symreg.checking.hypotheses import foreign
+from symreg.checking.links import has_matrices, moments_in, written
+from symreg.checking.roles import definitions
 from symreg.checking.steps import Step
 from symreg.notation.identifiers import barred, spell
 from symreg.notation.syntax import Node, parse

@@ -3,11 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from symreg.checking import prose
-from symreg.checking.definitions import is_new
 from symreg.checking.dialects.conventions import ABBREVIATIONS, folded
 from symreg.checking.dialects.glossary import COVARIANCES
-from symreg.checking.dialects.links import (
+from symreg.checking.dialects.outcomes import attempt
+from symreg.checking.dialects.reading import Reading, Scenario
+from symreg.checking.documents import prose
+from symreg.checking.findings import Finding
+from symreg.checking.hypotheses import MEAN, VARIANCE, Subject, foreign
+from symreg.checking.links import (
     ANYTHING,
     Link,
     has_matrices,
@@ -16,12 +19,9 @@ from symreg.checking.dialects.links import (
     moments_in,
     written,
 )
-from symreg.checking.dialects.reading import Reading, Scenario
-from symreg.checking.findings import Finding
-from symreg.checking.hypotheses import MEAN, VARIANCE, Subject, foreign
-from symreg.checking.outcomes import attempt
+from symreg.checking.roles.definitions import is_new
+from symreg.checking.roles.variables import SERIES
 from symreg.checking.steps import Step
-from symreg.checking.variables import SERIES
 from symreg.names.calls import bracketed
 from symreg.names.standard import MOMENTS, STANDARD
 from symreg.notation.identifiers import Identifier, identifier, listed, spell, stem

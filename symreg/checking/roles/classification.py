@@ -1,12 +1,13 @@
 """The links that are no claims: models, assumptions, definitions, and those that cannot be read."""
 
-from symreg.checking import definitions, models, prose
-from symreg.checking.assumptions import assumption
-from symreg.checking.dialects.links import Link, is_lone
-from symreg.checking.equations import model_equation, normal_mean
+from symreg.checking.dialects.equations import model_equation, normal_mean
+from symreg.checking.documents import prose
 from symreg.checking.findings import Finding
+from symreg.checking.links import Link, is_lone
+from symreg.checking.roles import definitions, models
+from symreg.checking.roles.assumptions import assumption
+from symreg.checking.roles.variables import STRANGE
 from symreg.checking.steps import Step
-from symreg.checking.variables import STRANGE
 from symreg.notation.identifiers import identifier, spell
 from symreg.notation.syntax import Node
 

@@ -2,9 +2,14 @@
 
 from collections.abc import Sequence
 
-from symreg.checking import prose
+from symreg.checking.dialects.equations import added_noise, gives_response
 from symreg.checking.dialects.glossary import Entry
-from symreg.checking.dialects.links import (
+from symreg.checking.dialects.moments import averages_fixed
+from symreg.checking.dialects.scalars import ScalarReading
+from symreg.checking.documents import prose
+from symreg.checking.findings import Finding
+from symreg.checking.hypotheses import VARIANCE, foreign
+from symreg.checking.links import (
     Link,
     has_matrices,
     is_lone,
@@ -12,11 +17,6 @@ from symreg.checking.dialects.links import (
     letters_of,
     written,
 )
-from symreg.checking.dialects.moments import averages_fixed
-from symreg.checking.dialects.scalars import ScalarReading
-from symreg.checking.equations import added_noise, gives_response
-from symreg.checking.findings import Finding
-from symreg.checking.hypotheses import VARIANCE, foreign
 from symreg.checking.steps import Step
 from symreg.names.calls import is_called
 from symreg.names.definitions import Head, head

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from symreg.checking import definitions
-from symreg.checking.dialects.links import written
+from symreg.checking.claims.suppressions import Suppression, may_cancel, unmatched
+from symreg.checking.dialects.equations import gives_response
 from symreg.checking.dialects.reading import EVERY_KIND, Kind, Reading
-from symreg.checking.equations import gives_response
-from symreg.checking.repairs import FEWEST_NAMES, is_against_zero
+from symreg.checking.links import written
+from symreg.checking.repairs.repairer import FEWEST_NAMES, is_against_zero
+from symreg.checking.roles import definitions
 from symreg.checking.steps import Step
-from symreg.checking.suppressions import Suppression, may_cancel, unmatched
 
 
 def barred_edits(step: Step, reading: Reading, doubts: Sequence[Suppression]) -> frozenset[Kind]:

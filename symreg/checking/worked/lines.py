@@ -1,10 +1,10 @@
 """A fitted line that is simplified, as in (6.1 − 1.5) + 2x = 4.6 + 2x, is worked at two points."""
 
-from symreg.checking import arithmetic
 from symreg.checking.dialects.atoms import as_term, atoms
-from symreg.checking.dialects.outlines import outline
 from symreg.checking.findings import Finding
+from symreg.checking.outlines import outline
 from symreg.checking.steps import Step
+from symreg.checking.worked import arithmetic
 from symreg.kernel import terms as t
 
 

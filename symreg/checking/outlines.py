@@ -8,7 +8,7 @@ from collections import deque
 from contextlib import suppress
 from functools import lru_cache
 
-from symreg.checking.dialects.links import (
+from symreg.checking.links import (
     TREES,
     has_dot_product,
     has_matrices,

@@ -1,0 +1,1 @@
+"""A link that claims something: its proof, or whether its failure is a slip."""

@@ -1,0 +1,1 @@
+"""The one small edit that would make a false link true."""

@@ -1,0 +1,1 @@
+"""The links that are no claims, and what each adds to the setup."""

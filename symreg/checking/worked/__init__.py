@@ -1,0 +1,1 @@
+"""Worked numbers: arithmetic, matrices of numbers, intervals and fitted lines."""
