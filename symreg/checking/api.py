@@ -21,6 +21,7 @@ from symreg.checking.documents.shapes import StatedShape, stated_shapes
 from symreg.checking.findings import Finding, Report, Statement
 from symreg.checking.judging import judge, of_expression
 from symreg.checking.links import written
+from symreg.checking.roles.comments import obey
 from symreg.checking.roles.explanations import explanations
 from symreg.checking.roles.sizes import state_shape
 from symreg.checking.scope import Scope
@@ -111,7 +112,7 @@ def _statements(events: Iterable[Event], scope: Scope) -> Iterator[Statement]:
             case SectionTitle(text):
                 scope.next_section(text)
             case Comment():
-                scope.obey(item)
+                obey(item, scope)
             case StatedShape():
                 state_shape(item, scope)
             case Missing(page, start, name):

@@ -64,22 +64,31 @@ def _of_link(step: Step, unseen: Sequence[Side], diagnosis: Diagnosis) -> Findin
     worked = arrays.of_numbers(step) if step.has_trees else of_interval(step)
     if worked and not prose.is_denied(step.chain):
         return worked
-    misfit = None if diagnosis.before_slip else conformity.of_sides(unseen, step)
-    if misfit and misfit.help:
-        return misfit
-    finding = of_role(step) or of_claim(step, diagnosis)
-    finding = misfit if misfit and not finding.help else finding
-    if finding.code == "definition" and step.has_trees:
-        finding = of_estimate(step) or finding
-    is_law = finding.code == "assumption" and step.right.operator == "∼"
-    if finding.code in _UNTESTED and step.has_trees and not (diagnosis.before_slip or is_law):
-        weaker = (arrays.of_entries, of_fitted_line, of_lost_bar)
-        found = next(filter(None, (test(step) for test in weaker)), None)
-        finding = found or of_consequence(step, diagnosis.left_is_sound) or finding
+    finding = _of_meaning(step, unseen, diagnosis)
+    if finding.code in _UNTESTED and step.has_trees:
+        finding = _of_untested(step, finding, diagnosis) or finding
     if finding.is_fault or finding.status == "proved" or prose.is_mistake(step.chain):
         return finding
     slips = [of_formula(side, step.chain.sides[0]) for side in unseen]
     return next(filter(None, [*slips, of_degrees(step)]), finding)
+
+
+def _of_meaning(step: Step, unseen: Sequence[Side], diagnosis: Diagnosis) -> Finding:
+    """A clash of shapes comes first, unless only the full reading finds a repair."""
+    misfit = None if diagnosis.before_slip else conformity.of_sides(unseen, step)
+    if misfit and misfit.help:
+        return misfit
+    finding = of_role(step) or of_claim(step, diagnosis)
+    return misfit if misfit and not finding.help else finding
+
+
+def _of_untested(step: Step, finding: Finding, diagnosis: Diagnosis) -> Finding | None:
+    if finding.code == "definition" and (slip := of_estimate(step)):
+        return slip
+    if diagnosis.before_slip or (finding.code == "assumption" and step.right.operator == "∼"):
+        return None
+    found = arrays.of_entries(step) or of_fitted_line(step) or of_lost_bar(step)
+    return found or of_consequence(step, diagnosis.left_is_sound)
 
 
 def of_expression(chain: RelationChain, scope: Scope) -> Finding | None:

@@ -16,6 +16,7 @@ from symreg.checking.documents import prose
 from symreg.checking.documents.chains import RelationChain, Side
 from symreg.checking.hypotheses import Hypothesis
 from symreg.checking.links import ANYTHING, Link, is_lone, is_numeric
+from symreg.checking.scenarios import last_resorts, scenarios
 from symreg.checking.scope import Scope
 from symreg.errors import SymregError
 from symreg.notation.identifiers import stem
@@ -108,18 +109,18 @@ class Step:
         sides = (self.left.objective, self.right.objective)
         trees = [tree for tree in sides if isinstance(tree, Node)]
         whole = Link(trees[0], "=", trees[-1])
-        cases = (*self.scope.scenarios(whole), *self.scope.last_resorts(whole))
+        cases = (*scenarios(whole, self.scope), *last_resorts(whole, self.scope))
         return list(dict.fromkeys(Scenario(*case[:2]) for case in cases))
 
     @cached_property
     def outcomes(self) -> list[Outcome]:
         """In each scenario, up to the first proof."""
         scope, link = self.scope, self.link
-        found = list(self._attempts(scope.scenarios(link, prose.is_conditional(self.chain))))
+        found = list(self._attempts(scenarios(link, scope, prose.is_conditional(self.chain))))
         closed = [each for each in found if each.is_closed and not scope.is_strange]
         if not (found[-1].proof or any(each.refuted for each in closed)):
             tried = {each.case[:2] for each in found}
-            resorts = (each for each in scope.last_resorts(link) if each[:2] not in tried)
+            resorts = (each for each in last_resorts(link, scope) if each[:2] not in tried)
             found += self._attempts(x for x in resorts if not closed or x.dialect == "algebra")
         return found
 

@@ -8,6 +8,7 @@ from itertools import islice
 from symreg.checking.dialects.outcomes import readings
 from symreg.checking.documents.chains import Side
 from symreg.checking.findings import Finding
+from symreg.checking.scenarios import likeliest
 from symreg.checking.steps import Step
 from symreg.errors import SymregError
 from symreg.names.matrices import ShapeMismatch
@@ -47,7 +48,7 @@ def _remedy(side: Side, new: Node, step: Step) -> str:
     if side in (step.left, step.right) and step.left is not step.right and step.has_trees:
         link = replace(step.link, left=new) if end == "left" else replace(step.link, right=new)
         with suppress(SymregError):
-            case = next(step.scope.scenarios(step.link))
+            case = likeliest(step.link, step.scope)
             for reading in islice(readings(link, case, step.scope.glossary), _MAX_READINGS):
                 if reading.claim.left != reading.claim.right and reading.is_proved:
                     mended = latex(reading.as_typed(getattr(reading.claim, end)))

@@ -5,6 +5,7 @@ from dataclasses import replace
 from symreg.checking.claims import conformity
 from symreg.checking.claims.caveats import of_caveat
 from symreg.checking.claims.diagnosis import Diagnosis
+from symreg.checking.claims.idle_proofs import of_idle_proof
 from symreg.checking.dialects.conventions import CONVENTIONS
 from symreg.checking.dialects.reading import Reading, Scenario
 from symreg.checking.documents import prose
@@ -41,9 +42,7 @@ def of_claim(step: Step, diagnosis: Diagnosis) -> Finding:
     if step.proof and (restated := _restatement(step, step.proof.case)):
         return restated
     if step.proof and not (step.proof.case.remark and prose.is_denied(step.chain)):
-        doubt = diagnosis.of_coincidence(step.proof) or diagnosis.of_default(step.proof)
-        doubt = doubt or diagnosis.of_vanishing(step.proof) or diagnosis.of_departure(step.proof)
-        if doubt:
+        if doubt := of_idle_proof(diagnosis, step.proof):
             return doubt
         caveat, proved = of_caveat(step, step.proof), _proved(step, step.proof)
         return caveat or proved

@@ -10,7 +10,15 @@ from symreg.checking.dialects.conventions import COEFFICIENTS, Choices, of_stati
 from symreg.checking.dialects.glossary import COVARIANCES, Glossary
 from symreg.checking.dialects.matrix_names import DocumentLetters, Leeway
 from symreg.checking.dialects.moments import NOISE
-from symreg.checking.dialects.reading import SCREENS, Kind, Reading, Scenario, Screen, by_side
+from symreg.checking.dialects.reading import (
+    SCREENS,
+    Kind,
+    Reading,
+    Scenario,
+    Screen,
+    by_side,
+    may_hold_on,
+)
 from symreg.checking.dialects.schemes import Letter
 from symreg.checking.dialects.shorthand import for_matrices, with_small_entries
 from symreg.checking.links import Link, has_array, is_word, written
@@ -79,7 +87,7 @@ class MatrixReading(Reading):
                 if not evaluators:
                     return edited.left == self.claim.left
                 claims = (problem.claim for problem in self._finite(edited))
-                return all(_may_hold(claim, each) for claim in claims for each in evaluators)
+                return all(may_hold_on(claim, each) for claim in claims for each in evaluators)
             return False
 
         return may_hold
@@ -157,13 +165,6 @@ class MatrixReading(Reading):
         """The undefined matrices that are square."""
         own = (each for each in self.read.letters if isinstance(each, m.Matrix))
         return [each for each in own if each.rows == each.columns]
-
-
-def _may_hold(claim: t.Relation, evaluator: MatrixEvaluator) -> bool:
-    evaluator.of(claim.left - claim.right)
-    with suppress(Undefined):  # an interval around 0 has no sign
-        return evaluator.holds(claim)
-    return True
 
 
 @lru_cache(maxsize=512)

@@ -2,14 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, NamedTuple, Self, get_args
+from typing import Literal, NamedTuple, Protocol, Self, get_args
 
 from symreg.checking.dialects.conventions import AT_ESTIMATES, UNHATTED
 from symreg.checking.dialects.schemes import DocumentModel
 from symreg.checking.links import Link
 from symreg.errors import LimitError, SymregError
+from symreg.kernel.numbers import Undefined
 from symreg.kernel.ruling import Ruling, undecided
 from symreg.kernel.terms import Derivative, N, Name, Named, Relation, Term, substitute, walk
 from symreg.notation.identifiers import Identifier
@@ -57,6 +59,19 @@ class Scenario(NamedTuple):
     tacit: bool = False
     remark: str = ""
     is_glance: bool = False  # for a link that is seldom a claim, and so gets little work
+
+
+class _Evaluator(Protocol):
+    def gap(self, relation: Relation) -> object: ...
+    def holds(self, relation: Relation) -> bool: ...
+
+
+def may_hold_on(claim: Relation, evaluator: _Evaluator) -> bool:
+    """Raises Undefined if a side has no value."""
+    evaluator.gap(claim)
+    with suppress(Undefined):  # an interval around 0 has no sign
+        return evaluator.holds(claim)
+    return True
 
 
 def by_side(

@@ -11,7 +11,15 @@ from typing import Any
 from symreg.checking.dialects import moments
 from symreg.checking.dialects.conventions import Choices, of_statistics
 from symreg.checking.dialects.glossary import Glossary
-from symreg.checking.dialects.reading import SCREENS, Kind, Reading, Scenario, Screen, by_side
+from symreg.checking.dialects.reading import (
+    SCREENS,
+    Kind,
+    Reading,
+    Scenario,
+    Screen,
+    by_side,
+    may_hold_on,
+)
 from symreg.checking.dialects.scalar_names import ConventionLayer
 from symreg.checking.dialects.shorthand import apart, for_scalars
 from symreg.checking.dialects.unknown_names import NO_MODEL, algebra_layer, unknown_layer
@@ -84,7 +92,7 @@ class ScalarReading(Reading):
         def may_hold(edited: t.Relation) -> bool:
             with suppress(Undefined, SymregError, LookupError):
                 claim = edited.map(self.setup.interpret)
-                return all(_may_hold(claim, evaluator) for evaluator in failing.values())
+                return all(may_hold_on(claim, evaluator) for evaluator in failing.values())
             return False
 
         return may_hold
@@ -158,13 +166,6 @@ class ScalarReading(Reading):
             return shown.get(part, part if isinstance(part, t.Named) else None)
 
         return t.rewrite(term, typed)
-
-
-def _may_hold(claim: t.Relation, evaluator: Evaluator) -> bool:
-    evaluator.gap(claim)
-    with suppress(Undefined):  # an interval around 0 has no sign
-        return evaluator.holds(claim)
-    return True
 
 
 def _of_variables(statistic: t.Named, variables: Sequence[t.Term]) -> t.Term:

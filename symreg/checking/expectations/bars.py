@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from symreg.checking.findings import Finding
 from symreg.checking.links import is_lone, moments_in, written
+from symreg.checking.scenarios import likeliest
 from symreg.checking.steps import Step
 from symreg.notation.identifiers import identifier, spell
 from symreg.notation.limits import INDICES
@@ -20,7 +21,7 @@ def of_lost_bar(step: Step) -> Finding | None:
     if len(bare) != 1 or bare[0] in drawn or step.scope.glossary.find(written(bare[0])[0]):
         return None
     mended = replace(link, right=_barred(link.right, bare[0]))
-    if not step.attempt(next(step.scope.scenarios(mended)), mended).proof:
+    if not step.attempt(likeliest(mended, step.scope), mended).proof:
         return None
     letter, offset = spell(bare[0]), step.right.offset(bare[0].start)
     remedy = rf"it holds with \bar{{{letter}}} in place of {letter}"

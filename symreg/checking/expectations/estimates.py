@@ -7,6 +7,7 @@ from symreg.checking.findings import Finding
 from symreg.checking.links import Link, has_matrices, written
 from symreg.checking.outlines import derivative
 from symreg.checking.repairs.repairer import Repairer
+from symreg.checking.scenarios import likeliest
 from symreg.checking.simulation.consequences import of_consequence
 from symreg.checking.steps import Step
 from symreg.names.definitions import head
@@ -81,7 +82,7 @@ def _of_mean(target: Node, step: Step) -> Finding | None:
     body = step.link.right
     sign = Node("word", "E", (), body.start, body.end)
     link = Link(target, "=", join("product", [sign, join("group", [body], "[")]))
-    case = next(step.scope.scenarios(link))
+    case = likeliest(link, step.scope)
     outcome = step.attempt(Scenario(case.dialect, case.scheme), link)
     if outcome.proof or outcome.undecided:
         return None

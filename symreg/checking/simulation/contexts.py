@@ -7,6 +7,7 @@ from typing import NamedTuple
 from symreg.checking.dialects.equations import gives_response
 from symreg.checking.links import Link, has_matrices, is_numeric
 from symreg.checking.outlines import derivative, outline, shown
+from symreg.checking.scenarios import has_capitals
 from symreg.checking.scope import Scope
 from symreg.checking.simulation.definitions import ORTHONORMAL, USUAL, parsed
 from symreg.checking.simulation.letters import Typing
@@ -37,7 +38,7 @@ def contexts(link: Link, scope: Scope) -> Iterator[Context]:
         known, recent, usual = map(_without_models, (known, recent, usual))
     marked = frozenset().union(*(usage(each).marked for each in (link, *known)))
     matrices, numbers = Typing(True, marked, scope.stated_shapes), Typing(False)
-    if has_matrices(link.tree) or scope.has_capitals(link):
+    if has_matrices(link.tree) or has_capitals(link, scope):
         yield Context(matrices, [*usual, *known], recent)
         yield Context(matrices)
     else:

@@ -137,8 +137,11 @@ class MatrixEvaluator:
                 continue
         return True
 
+    def gap(self, relation: t.Relation) -> Grid:
+        return grids.minus(self.of(relation.left), self.of(relation.right))
+
     def holds(self, relation: Relation) -> bool:
-        gap = grids.minus(self.of(relation.left), self.of(relation.right))
+        gap = self.gap(relation)
         if relation.operator in ("=", "!="):
             return grids.is_zero(gap) == (relation.operator == "=")
         found = grids.squares(grids.scaled(gap, -1) if relation.operator in ("<", "<=") else gap)
