@@ -42,6 +42,7 @@ from symreg.names.matrix_refusals import (
     used_as_vectors,
 )
 from symreg.names.matrix_syntax import Sealer, with_blocks, with_capital_sigmas
+from symreg.names.textbooks import with_usual_error
 from symreg.notation.identifiers import identifier, stem
 from symreg.notation.reader import Scope
 from symreg.notation.syntax import Node, join
@@ -109,7 +110,10 @@ def _read(
     strict: bool = True,
 ) -> MatrixClaim:
     parsed = [each.showing(with_matrices, *each) for each in formulas(sources)]
-    table = partial(Letters, linear_model(model), Usage.of([each.tree for each in parsed]))
+    trees = [each.tree for each in parsed]
+    trees = with_usual_error(trees, trees[1:])
+    parsed = [Formula(each.source, tree) for each, tree in zip(parsed, trees, strict=True)]
+    table = partial(Letters, linear_model(model), Usage.of(trees))
     return settled(lambda scalars: ClaimReader(table(scalars, strict), parsed), read)
 
 

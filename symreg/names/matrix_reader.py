@@ -14,6 +14,7 @@ from symreg.model import matrices as linear
 from symreg.model.notation import qualified
 from symreg.model.statistics import sqrt
 from symreg.names.calls import ORDERS, order_error
+from symreg.names.matrix_claims import AmbiguousHypothesis
 from symreg.names.matrix_letters import Letters, check_power_of_entry
 from symreg.names.matrix_syntax import OPEN_RANGE, unsealed
 from symreg.notation.calculus import check_order
@@ -197,6 +198,9 @@ class MatrixNames:
                 raise condition.error(
                     "a moment can be conditional only on what is fixed, such as X"
                 )
+        blocks = [self.model.design_part(number) in self.letters.conditions for number in (1, 2)]
+        if blocks[0] != blocks[1]:
+            raise AmbiguousHypothesis("a moment holds all of X fixed: condition on X")
         for operand in () if self.letters.usage.has_limit else moment.operands:
             own = letters(operand) & {*self.letters.free.values()}
             if own and not setting.is_random(operand) and any(isinstance(x, m.Matrix) for x in own):

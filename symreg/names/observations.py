@@ -1,5 +1,6 @@
 """Names that vary by observation: x, yᵢ, ε̂ᵢ₋₁, and x₀ and ŷ₀ at a new point."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -53,11 +54,19 @@ def observed(term: Term, name: Identifier, names: Resolver) -> Term:
 
 
 def numbered_regressor(name: Identifier, names: Resolver) -> Term | None:
-    """x₁ and x₁ᵢ, where there are several regressors and none is called x."""
+    """x₁ and x₁ᵢ, where there are several regressors and none is called x.
+
+    Columns called x2 and x3 keep their numbers.
+    """
     model = names.regression
     if not model.regressors:
         return None
     regressors = {str(number): x for number, x in enumerate(model.regressors, start=1)}
+    columns = {x.name.base: x for x in model.regressors if isinstance(x, Element)}
+    own: dict[str, Term] = {
+        key[1:]: x for key, x in columns.items() if re.fullmatch(r"[xX]\d", key)
+    }
+    regressors = own if len(own) == len(regressors) else regressors
     number, index = name.numbered()
     position = names.position(index) if number and index else UNIT
     label = number or name.label

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from symreg.errors import SymregError
 from symreg.kernel.terms import Index, Name, Relation, Term
 from symreg.model.regression import Regression
-from symreg.names import letters
-from symreg.names.columns import column_layer
+from symreg.names import letters, textbooks
+from symreg.names.columns import column_layer, columns_of
 from symreg.names.definitions import Head, Key
 from symreg.names.hypotheses import for_every_observation
 from symreg.names.new_names import DefiningHypothesis, NewNames, NoDefinition, defining
@@ -97,7 +97,7 @@ class _Formulas:
     ) -> None:
         self.count, self.only_claims = len(sources), only_claims
         self.sources = [undelimited(source) for source in (*sources, *given)]
-        self.trees = [_tree(source, reads) for source in self.sources]
+        self.trees = _respelt([_tree(each, reads) for each in self.sources], self.count, regression)
         claims, stated = self.trees[: self.count], self.trees[self.count :]
         plain = resolver(regression)
         restated = any(letters.restates_model(tree, plain) for tree in stated)
@@ -177,6 +177,14 @@ class _Formulas:
         if isinstance(built := _built(source, names), Term):
             raise SymregError("a claim is a relation, such as sympy.Eq(left, right)")
         return (built,)
+
+
+def _respelt(trees: list[Node], count: int, regression: Regression) -> list[Node]:
+    if given := trees[count:]:
+        textbooks.refuse_other_conventions(given, regression.intercept)
+        trees = textbooks.with_usual_error(trees, given)
+    columns = columns_of(regression).keys() - {"x", "y"}
+    return textbooks.with_small_columns(trees, columns) if columns else trees
 
 
 def _shown(entry: DefiningHypothesis, new: NewNames) -> Relation:

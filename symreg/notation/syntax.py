@@ -420,10 +420,12 @@ class _Builder:
     def conditional_law(self, parts: Any) -> Node:
         subject, bar, rest = self._nodes(parts)
         *conditions, last = rest.each("list")
-        if subject.kind in ("list", "chain") or [x.text for x in last.each("chain")[1::2]] != ["∼"]:
+        if subject.kind in ("list", "chain") or last.kind != "chain" or last.parts[-2].text != "∼":
             raise bar.error("a condition stands inside a moment, or before the ∼ of a law")
-        condition = join("list", [*conditions, last.parts[0]]) if conditions else last.parts[0]
-        return join("chain", [join("given", [subject, condition]), *last.parts[1:]])
+        *value, sign, law = last.parts
+        conditions.append(join("chain", value) if value[1:] else value[0])
+        condition = join("list", conditions) if conditions[1:] else conditions[0]
+        return join("chain", [join("given", [subject, condition]), sign, law])
 
 
 class _Tokens(Lexer):

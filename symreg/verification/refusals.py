@@ -46,6 +46,16 @@ def refuse_forced_constants(hypotheses: Sequence[t.Relation], setting: Setting) 
                 )
 
 
+def refuse_partial_conditions(hypotheses: Sequence[t.Relation]) -> None:
+    """E[u | x, w] = E[u | w] would say nothing, as both are given all the regressors."""
+    for left, right in (each.sides for each in hypotheses):
+        if left == right and isinstance(left, t.Moment) and left.conditional:
+            raise SymregError(
+                "a conditional moment is given all the exogenous variables: state how it depends "
+                r"on them, as in E[u \mid x, w] = \gamma w"
+            )
+
+
 def refuse_other_conditions(
     conditions: Collection[frozenset[t.Name]],
     terms: Sequence[t.Term],

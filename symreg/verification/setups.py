@@ -28,6 +28,7 @@ from symreg.verification.premises import with_definitions
 from symreg.verification.refusals import (
     refuse_forced_constants,
     refuse_other_conditions,
+    refuse_partial_conditions,
     refuse_restrictions,
 )
 
@@ -53,6 +54,7 @@ class Setup:
         if conditions := reading.conditioned.sources:
             links = [link for item in reading.items if isinstance(item, tuple) for link in item]
             terms = [side for link in (*links, *reading.definitions) for side in link.sides]
+            terms += [t.Moment("E", (x.left,), True) for x in links if x.operator == "∼"]
             terms += [item for item in reading.items if isinstance(item, t.Term)]
             regressors = t.sequences(*regression.regressors)
             refuse_other_conditions(conditions, terms, setup.setting, regressors)
@@ -84,6 +86,9 @@ class Setup:
         )
         sizes = [t.Relation(t.N, ">", t.ONE)] if leaves_out else []  # a fit to no rows is no fit
         claim = claim.map(self.interpret)
+        if claim.operator == "→d" or any(isinstance(x, t.Limit) for x in t.walk(*claim.sides)):
+            # Beside a limit, E[xᵢ²] is the population's.
+            claim = claim.map(partial(in_population, variables=t.sequences(*claim.sides)))
         claim, given = with_definitions(claim, [*self._hypotheses_for(claim), *sizes], self.setting)
         return Problem(claim, self.setting, given)
 
@@ -198,6 +203,7 @@ def build(
     """`conditioned` are the variables after a bar in the hypotheses."""
     if not (given or regression.formula.instruments):
         return Setup(regression, regression.setting)
+    refuse_partial_conditions(given)
     built = SettingBuilder(regression, given, conditioned).build()
     refuse_forced_constants(built.hypotheses, built.setting)
     return Setup(regression, *built)

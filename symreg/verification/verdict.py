@@ -11,7 +11,7 @@ from typing import Any, Literal
 from symreg.errors import SymregError
 from symreg.kernel.hypotheses import general_indices
 from symreg.kernel.ruling import Ruling
-from symreg.kernel.terms import UNIT, ZERO, Distribution, Limit, Relation, Term, walk
+from symreg.kernel.terms import UNIT, ZERO, Distribution, Limit, Moment, Named, Relation, Term, walk
 from symreg.model.regression import regression
 from symreg.model.specification import Model, SumNames
 from symreg.names.vocabulary import Reading, read
@@ -104,7 +104,7 @@ class Verdict(Presentable):
         """Other readings under which a refuted claim is proved, and what a default makes 0."""
         readings = self._other_readings() if self.status == "refuted" else ()
         holding = (note for note, model, more in readings if self._holds_for(model, more))
-        return *holding, *self._defaults()
+        return *holding, *self._estimates(), *self._defaults(), *self._held_fixed()
 
     def as_json(self) -> dict[str, Any]:
         """Numbers other than integers are strings, such as "7/5" or "1.41421356237310"."""
@@ -209,6 +209,30 @@ class Verdict(Presentable):
                 outcome = self._status_with(self.model, Relation(moment, "!=", ZERO))
             verb = {"proved": "holds", "refuted": "fails", "undecided": "is undecided"}[outcome]
             yield f"{unicode(moment)} is zero only by default. Without that, the claim {verb}."
+
+    def _estimates(self) -> Iterator[str]:
+        """Many books write b for β̂."""
+        parts = walk(*self._sides, stop=Named) if self.status == "refuted" else ()
+        names = {x.name for x in parts if not isinstance(x, Named) and hasattr(x, "name")}
+        letters = sorted(x.sub for x in names if x.base == "b" and x.sub in ("", "0", "1", "2"))
+        labels = [f"_{each}" if each else "" for each in letters]
+        given = [rf"b{each} = \hat\beta{each}" for each in labels]
+        defined = dataclasses.replace(self, sources=(*self.sources, *given))
+        if given and defined._holds_for(self.model, []):
+            yield f"It holds given {', '.join(given)}."
+
+    def _held_fixed(self) -> Iterator[str]:
+        """Books that draw the regressors at random write Cov(Xᵢ, Yᵢ) for the population's."""
+        parts = list(walk(*_terms(self.links)))
+        if self.setup is None or any(isinstance(part, Limit) for part in parts):
+            return
+        for moment in (x for x in parts if isinstance(x, Moment) and x.kind != "E" and x.free):
+            operands = map(self.setup.interpret, moment.operands if not moment.conditional else ())
+            if not all(map(self.setup.setting.is_random, operands)):
+                yield (
+                    f"{unicode(moment)} is zero because the regressors are held fixed. For the "
+                    "population's, leave out the index."
+                )
 
     def _other_readings(self) -> Iterator[tuple[str, Model, list[Relation]]]:
         model = self.model
