@@ -13,7 +13,7 @@ import pytest
 
 import symreg
 from symreg.errors import MalformedError
-from symreg.kernel import signs
+from symreg.kernel import decision, signs
 from symreg.kernel import terms as t
 from symreg.kernel.case import Bound, Certificate
 from symreg.kernel.decision import Decision
@@ -48,6 +48,12 @@ FALSE = [
     (r"a = 3", "a > 1", "a < 0"),
 ]
 TRUE = [(r"SST = SSE + SSR",), (r"a^2 = 4", "a = 2"), (r"\sum x_i^2 \ge n \bar x^2",)]
+
+
+@pytest.fixture(autouse=True)
+def own_libraries(monkeypatch):
+    """A hostile search spoils its copy of the ring, which a library would keep for other tests."""
+    monkeypatch.setattr(decision, "_shelf", {})
 
 
 def problem(claim, *given):
