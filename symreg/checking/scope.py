@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from symreg.checking.dialects.conventions import COEFFICIENTS, REGRESSORS
+from symreg.checking.dialects.conventions import COEFFICIENTS, EXPLAINED, REGRESSORS, RESIDUAL
 from symreg.checking.dialects.glossary import Glossary
 from symreg.checking.dialects.reading import Reading
 from symreg.checking.dialects.schemes import DocumentModel, Letter, scheme_of, usual_schemes
@@ -59,7 +59,7 @@ class Scope:
         self.hatted_links: float = 0  # proved links with hats, until one does without them
         self.has_random_x = False  # whether x has had a moment or a law
         self.has_counts = False  # whether k or p has been written
-        self.shown: set[tuple[str, str]] = set()  # each meaning of k or p that a proof needed
+        self.shown: set[tuple[str, str]] = set()  # each meaning of k, p or SSE that a proof needed
 
         # The models, the present one first
         self.in_matrices = bool(model and model.parsed.dot)
@@ -91,6 +91,8 @@ class Scope:
             self.depart(ENDOGENEITY, Link(parse("Cov(x, ε)"), "!=", ANYTHING))
         if prose.has_population(formula.nearby):
             self.glossary.sizes.discard("N")
+        for name in prose.residual_sums(lead):
+            self.glossary.settle("SSE", RESIDUAL if name == "SSE" else EXPLAINED)
         for letter in prose.counts_of_slopes(lead):
             self.glossary.settle(self.glossary.counts[letter], REGRESSORS)
         for letter in prose.counts_of_coefficients(lead):

@@ -33,6 +33,13 @@ FIXTURES = {
         LINE + r"In ridge regression, $$\sum e_i x_i = 0$$",
         LINE + r"By maximum likelihood, $$E[\hat\sigma^2] = \sigma^2$$",
     ],
+    "for a square design": [MATRIX + r"$$(X'X)^{-1}X' = X^{-1}$$"],
+    "if every regressor is fitted": [
+        r"$y_i = \beta_0 + \beta_1 x_i + \beta_2 z_i + u_i$, but we regress $y$ on $x$ alone. "
+        r"$$E[\hat\beta_1] = \beta_1$$"
+    ],
+    "for sums of squares about zero": [r"$y_i = \beta x_i + u_i$ $$SST = SSR + SSE$$"],
+    "if SSE and SSR have changed places": [LINE + "$$R^2 = SSR/SST$$ $$R^2 = 1 - SSR/SST$$"],
     "with an intercept": [
         LINE + r"Without an intercept, $$\sum \hat u_i = 0$$",
         MATRIX + r"We fit through the origin. $$\sum_i \hat u_i = 0$$",

@@ -272,3 +272,20 @@ def test_any_document_gives_a_report_or_a_refusal(check, pieces, name):
         assert "recursive" in str(error)
     else:
         assert all(1 <= each.line <= text.count("\n") + 1 for each in report.statements)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"A unit costs $5, and $\frac22 + 1 = 3$.",
+        "The price is in $ per unit.\n" r"Then $\frac22 + 1 = 3$.",
+        "$$2 + 2 = 4\n\nThen $c$ is known.\n\n" r"$$\frac22 + 1 = 3$$",
+    ],
+)
+def test_a_stray_dollar_hides_no_later_formula(check, text):
+    assert [each.source for each in check(text).faults] == [r"\frac22 + 1 = 3"]
+
+
+def test_an_equation_that_is_half_in_words_is_counted(check):
+    (statement,) = check(r"The variance is Var($\hat\beta_1$) = $\sigma^2 S_{xx}$.").statements
+    assert (statement.code, statement.source) == ("unreadable", r"= $\sigma^2 S_{xx}")

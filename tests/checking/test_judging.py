@@ -272,3 +272,25 @@ def test_a_repair_shows_the_mean_of_a_group_with_its_bar(check):
         r"Let $d = \bar y_1 - \bar y_0$. $$2d + \bar y_0 = 2\bar y_1 + \bar y_0$$"
     ).faults
     assert fault.help == r"it holds with -\bar{y}_0 in place of \bar{y}_0"
+
+
+@pytest.mark.parametrize(
+    ("text", "remedy"),
+    [
+        (r"$y = X\beta + u$ $$HH = I$$", "it holds with H in place of I_n"),
+        (
+            r"$y_i = \beta_0 + \beta_1 x_i + \beta_2 z_i + u_i$ $$E[RSS] = (n - 2)\sigma^2$$",
+            "it holds with n - 3 in place of n - 2",
+        ),
+        (r"$y_i = \beta x_i + u_i$ $$\hat\beta = \frac{\sum y_i}{\sum x_i}$$", ""),
+    ],
+)
+def test_a_repair_is_written_plainly_and_is_not_circular(check, text, remedy):
+    assert [each.help for each in check(text).faults] == [remedy]
+
+
+def test_an_unindented_where_still_explains_the_formula_before_it(check):
+    model = r"$y_i = \beta_0 + \beta_1 x_i + u_i$ "
+    law = r"$$\sqrt n (\hat\beta_1 - \beta_1) \to_d N(0, \sigma^2)$$ \noindent where "
+    report = check(model + law + r"$$\sigma^2 = Var(u_i) / Var(x_i)$$")
+    assert [each.code for each in report.statements] == ["model", "proved", "definition"]

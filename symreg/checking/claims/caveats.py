@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
+from symreg.checking.dialects.conventions import EXPLAINED, RESIDUAL
 from symreg.checking.dialects.matrices import MatrixReading
 from symreg.checking.dialects.moments import averages_fixed
 from symreg.checking.dialects.reading import Reading
@@ -65,6 +67,8 @@ def _needs_intercept(step: Step, proof: Reading) -> bool:
 def _has_fixed_regressors(step: Step, proof: Reading) -> bool:
     """Var(x̄) is 0 for them, and Var(yᵢ) leaves out what they add."""
     moments = [x for x in t.walk(*proof.claim.sides) if isinstance(x, t.Moment)]
+    if step.link.has_limit:  # beside which a moment is the population's
+        return False
     if isinstance(proof, MatrixReading):
         model = proof.read.model
         is_drawn = proof.read.setting.population is not None
@@ -165,6 +169,38 @@ def _has_idle_moments(step: Step, proof: Reading) -> bool:
     return is_drawn and proof.zero() not in proof.claim.sides and proof.vanishes
 
 
+def _has_square_design(step: Step, proof: Reading) -> bool:
+    squares = proof.squares if isinstance(proof, MatrixReading) else ()
+    notation = step.scope.glossary.matrices
+    return notation.is_stated and any(each.name == t.Name(notation.design) for each in squares)
+
+
+def _has_short_fit(step: Step, proof: Reading) -> bool:
+    scheme = proof.case.scheme
+    is_long = isinstance(proof, ScalarReading) and scheme.regression.regressors[1:]
+    has_chance = proof.is_about_fit and step.link.is_about_chance
+    return bool(is_long and has_chance and not scheme.fitted) and prose.has_short_fit(step.chain)
+
+
+def _has_uncentred_sums(step: Step, proof: Reading) -> bool:
+    """Without an intercept, ours are taken about 0, and most authors' about the mean."""
+    if not isinstance(proof, ScalarReading) or proof.case.dialect != "scalars":
+        return False
+    return not proof.case.scheme.regression.intercept and proof.fit.ss_total in t.walk(
+        *proof.claim.sides
+    )
+
+
+def _swaps_sums(step: Step, proof: Reading) -> bool:
+    """An earlier line held only with the other meaning of SSE."""
+    meaning, scope = proof.choices.get("SSE"), step.scope
+    other = (("SSE", EXPLAINED if meaning == RESIDUAL else RESIDUAL),)
+    if not meaning or other[0] not in scope.shown or "SSE" in scope.glossary.meanings:
+        return False
+    link = replace(step.link, fixed=step.link.fixed + other)
+    return not (step.topics or step.attempt(proof.case, link).proof)
+
+
 CAVEATS = (
     Caveat("if its coefficients are the estimates", _has_lost_hat),
     Caveat("because its moments are zero", _has_idle_moments),
@@ -176,6 +212,10 @@ CAVEATS = (
     Caveat("if a function is a factor", _has_call),
     Caveat("if its errors are those of the last model", _has_other_error),
     Caveat("if x and y are the variables of the last model", _has_alias),
+    Caveat("for a square design", _has_square_design),
+    Caveat("if every regressor is fitted", _has_short_fit),
+    Caveat("for sums of squares about zero", _has_uncentred_sums),
+    Caveat("if SSE and SSR have changed places", _swaps_sums),
     Caveat("for the usual means", _is_redefined),
     Caveat("if what is differentiated is constant", _has_constant_rate),
     Caveat("if its vectors are numbers", _has_vectors),

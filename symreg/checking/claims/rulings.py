@@ -88,7 +88,7 @@ def _proved(step: Step, proof: Reading) -> Finding:
         scope.keep_topic()
     scope.prefer(proof.case.scheme)
     scope.hatted_links += float("-inf") if proof.has_beta_as_estimate else step.has_hats
-    _notice_counts(step, proof)
+    _notice_meanings(step, proof)
     topics = step.topics & proof.choices.keys()
     other = step.alone(step.link.right) if topics else None
     for topic in topics - {*other.choices} if other else ():
@@ -97,10 +97,10 @@ def _proved(step: Step, proof: Reading) -> Finding:
     return Finding("proved", str(proof))
 
 
-def _notice_counts(step: Step, proof: Reading) -> None:
-    """Two lines that hold only if p counts the intercept, or only if it does not, settle that."""
+def _notice_meanings(step: Step, proof: Reading) -> None:
+    """Two lines that hold only if p counts the intercept, or if SSE is residual, settle that."""
     glossary = step.scope.glossary
-    for topic in proof.choices.keys() & {"p", "k"} - glossary.meanings.keys():
+    for topic in proof.choices.keys() & {"p", "k", "SSE"} - glossary.meanings.keys():
         (other,) = {*CONVENTIONS[topic].usual} - {proof.choices[topic]}
         link = replace(step.link, fixed=(*step.link.fixed, (topic, other)))
         if not step.attempt(proof.case, link).proof:

@@ -86,7 +86,7 @@ def proof(step: Step, reading: Reading, only_said: bool) -> Reading | None:
     found = (
         _of_matrices(reading, scope)
         if isinstance(reading, MatrixReading)
-        else _of_scalars(case, text)
+        else _of_scalars(case, text, scope.has_fresh_model)
     )
     cases = [each for each, is_said in found if is_said or not only_said]
     if prose.is_conditional(step.chain) or not only_said:
@@ -115,7 +115,7 @@ def _would_vanish(premise: Link, link: Link) -> bool:
     return is_zero and letters_in(premise.left) <= letters_in(link.right)
 
 
-def _of_scalars(case: Scenario, text: str) -> Iterator[tuple[Scenario, bool]]:
+def _of_scalars(case: Scenario, text: str, is_fresh: bool) -> Iterator[tuple[Scenario, bool]]:
     scheme, model = case.scheme, case.scheme.regression
 
     def other(remark: str, **changes: object) -> Scenario:
@@ -136,7 +136,8 @@ def _of_scalars(case: Scenario, text: str) -> Iterator[tuple[Scenario, bool]]:
             False,
         )
     if (said := bool(_CONSTANT.search(text))) or model.intercept:
-        for constant in dict.fromkeys(map(scheme.intercept_only, (0, -1))):
+        places = (0,) if is_fresh and not said else (0, -1)  # the slope's letter may be reused
+        for constant in dict.fromkeys(map(scheme.intercept_only, places)):
             yield other("with an intercept alone", scheme=constant), said
     if model.regressors[1:] and not scheme.fitted:
         first = scheme.fitting(scheme.model.parsed.columns[1])

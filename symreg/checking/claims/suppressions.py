@@ -218,6 +218,9 @@ def _is_other_estimate(step: Step, reading: Reading) -> bool:
     blocks = (x for x in step.link.names if x.base == "b" and x.label in ("1", "2"))
     if glossary.matrices.is_partitioned and not all(map(glossary.find, blocks)):
         return True
+    has_weights = any(name.base == "w" for name in step.link.names)
+    if has_weights and reading.is_about_fit and prose.names_other_estimator(step.chain):
+        return True
     first = step.link.names[0] if step.link.names and not step.is_derivation else None
     if first is None or all(node.kind != "fold" for node in step.link.right.walk()):
         return False

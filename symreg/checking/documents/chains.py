@@ -238,6 +238,14 @@ def chains(
             lead, first = "", False
     if found:
         found[-1].trail += formula.after
+    if (
+        len(found) == 1
+        and not found[0].sides[1:]
+        and (words := formula.before.rstrip()).endswith("=")
+    ):
+        at = formula.start - len(formula.before) + len(words)  # as in Var($b$) = $c$
+        right = replace(found[0].sides[0], relation=Lexeme("=", at - 1, at))
+        found[0].sides = [Side(formula, []), right]
     return found, main
 
 

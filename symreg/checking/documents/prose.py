@@ -146,6 +146,7 @@ _LIKELIHOOD = words(r"MLEs?|maximum[ -]likelihood")
 _OTHER_ERRORS = words(
     r"(?<!if the )errors (?:are|have) (?:now |serially )?"
     r"(?:heteros[ck]edastic|(?:auto)?correlated|clustered|unequal)",
+    r"(?<!if the )errors have (?:different|non-?constant) variances?",
     r"(?<!if the )errors move together",
     r"(?<!if the )(?:spread|variance) of the errors? (?:grows|rises|increases|depends|varies)",
 )
@@ -157,8 +158,13 @@ _WITH_INTERCEPT = re.compile(
 )
 _SLOPES = re.compile(r"\$([kKp])\$ [\w ]{6,21},? (?:plus|and) (?:an?|the) (?:intercept|constant)")
 _IN_WORDS = re.compile(r"(?i:let|write) \$\W*(?:hat\W*)?([sS]|sigma)[^$=]*\$ (?:be|for|denote)")
+_RESIDUAL_SUM = re.compile(
+    r"\b(SS[ER])\W{0,3} (?:is|be|denotes|for) the "
+    r"(?:(?:error|residual) sum of squares|sum of (?:the )?squared (?:errors|residuals))"
+)
+_SHORT_FIT = words(r"regress\w* [^.]{1,30} (?:alone|only)", r"(?:omit|leave out|drop)\w* \$\w")
 _SQUARE = re.compile(r"X\W* is square")
-_RECODED = words(r"normali[sz]\w+|standardi[sz]\w+|z-scores?|dummy")
+_RECODED = words(r"normali[sz]\w+|standardi[sz]\w+|z-scores?|dummy|orthonormal")
 _PROPERTIES = {
     "matrices": words(r"matrices"),
     "symmetric": words(
@@ -191,6 +197,15 @@ def counts_of_slopes(text: str) -> list[str]:
 
 def counts_of_coefficients(text: str) -> list[str]:
     return _WITH_INTERCEPT.findall(text)
+
+
+def residual_sums(text: str) -> list[str]:
+    """The SSE of "SSE is the error sum of squares"."""
+    return _RESIDUAL_SUM.findall(text)
+
+
+def has_short_fit(chain: RelationChain) -> bool:
+    return bool(_SHORT_FIT.search(chain.formula.context))
 
 
 def has_no_intercept(chain: RelationChain) -> bool:
@@ -239,5 +254,5 @@ def names_likelihood(chain: RelationChain) -> bool:
 
 
 def is_recoded(chain: RelationChain, heading: str) -> bool:
-    """Whether the variables may be standardised, or dummies."""
+    """Whether the variables may be standardised, orthonormal or dummies."""
     return bool(_RECODED.search(f"{heading} {chain.formula.nearby}"))

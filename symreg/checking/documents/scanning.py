@@ -80,6 +80,11 @@ _CLOSING = {"{$$}": "{/$$}", r"\[": r"\]", r"\(": r"\)", r"\\[": r"\\]", r"\\(":
 _INLINE = re.compile(
     r"(?:\\(?:text|mbox)\{[^{}\n]{0,200}\}|\\.|[^$\n\\]|\n(?![ \t]*\n))++(?=\$)", re.DOTALL
 )
+# As the second sign in "from $5 to $10" and in "$5 for $x$".
+_NO_CLOSER = re.compile(r".\$\d|\s\$[\\A-Za-z][^$\n]*\S\$", re.DOTALL)
+_RUNAWAY = re.compile(
+    r"\n[ \t]*\n(?=[^$\\]*(?<![{\s])\s+\$[^$\s])"
+)  # a paragraph of prose and formulas
 _COMMENT = re.compile(r"(?:%|<!--)[ \t]*symreg:[ \t]*([^\n]*?)(?:-->|$)", re.MULTILINE)
 _SENTENCE = re.compile(r".{0,200}?(?=[.!?](?:\s|$)|\n[ \t]*\n|\Z)|.{0,200}", re.DOTALL)
 
@@ -146,7 +151,7 @@ class Scanner:
         if opener == "$":
             inside = _INLINE.match(text, start)
             end = inside.end() if inside else start
-            price = not page.is_tex and text[end + 1 : end + 2].isdigit()  # from $5 to $10
+            price = not page.is_tex and _NO_CLOSER.match(text, end - 1)
             return (start, end, end + 1) if inside and not price else None
         if not re.fullmatch(_MATH, opener) or (page.is_tex and opener.startswith("\\\\")):
             return None
@@ -160,6 +165,8 @@ class Scanner:
             return None
         if "begin" in opener:
             return opening.start(), closing.end(), closing.end()
+        if opener == "$$" and (paragraph := _RUNAWAY.search(text, start, closing.start())):
+            return start, paragraph.start(), paragraph.start()  # it was never closed
         return start, closing.start(), closing.end()
 
     def _expanded(self, page: Page, text: str, start: int, end: int) -> list[Lexeme]:

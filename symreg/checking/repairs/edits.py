@@ -231,6 +231,8 @@ def _divided(term: Term) -> Iterator[Term]:
 def _counted(counts: Sequence[Term], term: Term) -> Iterator[Term]:
     """With other degrees of freedom, or a small number off by one or by half."""
     match term:
+        case t.Add((t.N, t.Neg(t.Number(count)))) if count > 1:
+            yield from (t.N, *counts, t.N - int(count + 1), t.N - int(count - 1))
         case t.Add((t.N, *lost)):
             yield from (t.N, *counts, term - 1, t.add([t.N, *lost[:-1]]), term + 1)
         case t.N:

@@ -137,6 +137,11 @@ def candidates(
 
 def repair(edit: Edit, side: Side, claim: Relation, as_typed: Callable[[Term], Term]) -> Repair:
     old, new = (latex(rewrite(as_typed(term), _with_bar)) for term in (edit.old, edit.new))
+    new = (
+        new.replace(old, "").strip()
+        if edit.kind == "factor" and isinstance(edit.old, Identity)
+        else new
+    )
     each = "each " if edit.summand is None else ""
     return Repair(each + old, new, _offset(side, edit, claim.sides))
 
@@ -173,6 +178,9 @@ def is_fair(claim: Relation, mended: Relation) -> bool:
     pairs = ((first, second), (second, first))
     is_circular = any(
         isinstance(x, Named | Symbol) and x in walk(y, stop=_CLOSED) for x, y in pairs
+    )
+    is_circular |= (
+        isinstance(first, Named) and first in walk(second) and first not in walk(claim.right)
     )
     return _as_read(first) != _as_read(second) and not is_circular
 

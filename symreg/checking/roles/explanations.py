@@ -9,7 +9,7 @@ from symreg.checking.links import written
 from symreg.names.definitions import head
 from symreg.notation.syntax import Node
 
-_WHERE = re.compile(r"[\s,.]*(?:where|with)\b[^.]{0,60}$")
+_WHERE = re.compile(r"(?:[\s,.]|\\noindent)*(?:where|with)\b[^.]{0,60}$")
 _AND = re.compile(r"(?:[^.]{0,60}\b(?:and|where)\b)?[\s,]*$")
 
 

@@ -62,6 +62,8 @@ class Misfit(NamedTuple):
         if self.clash.operation == "a product":
             sizes = {before.columns, after.rows}
             return ("n" in sizes and "1" not in sizes) or sizes == {"k1", "k2"}
+        if before.is_matrix and after.is_matrix and before.columns == after.columns == "1":
+            return True  # as β + ε is
         return all(has_matrices(x) or letters_in([x])[1:] for x in (left, right))  # unlike y − ȳ
 
     def mended(self) -> Iterator[tuple[Side, Node]]:
