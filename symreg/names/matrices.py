@@ -42,6 +42,7 @@ from symreg.names.matrix_refusals import (
     used_as_vectors,
 )
 from symreg.names.matrix_syntax import Sealer, with_blocks, with_capital_sigmas
+from symreg.names.relations import as_moments, moment_of
 from symreg.names.textbooks import with_usual_error
 from symreg.notation.identifiers import identifier, stem
 from symreg.notation.reader import Scope
@@ -191,6 +192,8 @@ class ClaimReader:
             raise chain.error(
                 "give one claim at a time" if many else r"a claim needs =, \le or \succeq"
             )
+        if moments := as_moments(chain):
+            return [link for each in moments for link in self.links(each)]
         if (first := chain.parts[1].text) in ("∼", "→d") and not chain.parts[3:]:
             law = self._law(chain.parts[2])
             link = Relation(self._subject(chain.parts[0]), "∼" if first == "∼" else "→d", law)
@@ -214,10 +217,7 @@ class ClaimReader:
         """That of a law, whose condition is held to the rules of a moment's."""
         if node.kind != "given":
             return self.read(node)
-        mean = join(
-            "product", [node._replace(kind="word", text="E", parts=()), join("group", [node], "[")]
-        )
-        self._conditional.append(self.read(mean))
+        self._conditional.append(self.read(moment_of("E", node)))
         return self.read(node.parts[0])
 
     def _law(self, node: Node) -> t.Distribution:

@@ -206,6 +206,8 @@ class Letters:
         is_new_row = name.base in ("x", "X") and not (is_numbered or name.accent)
         if len(name.base) > 1 or not name.base.isalpha():
             raise name.node.error(f"{name.base} is not a name in a claim about matrices")
+        if plain == Name("α", "hat"):
+            raise name.node.error("for the line α + βx, choose the coefficients alpha-beta")
         if (
             name.accent
             or stem_name in self.definitions

@@ -20,9 +20,11 @@ from symreg.kernel.terms import (
     Term,
     add,
     multiply,
+    sequences,
     substitute,
     walk,
 )
+from symreg.model.population import in_population
 from symreg.names.calls import bracketed
 from symreg.names.observations import conditioned
 from symreg.names.resolver import ANY, Function, Layer, Resolver
@@ -48,13 +50,23 @@ def links(node: Node, names: Resolver) -> tuple[Relation, ...]:
     if more and [each.text for each in last.each("chain")[1::2]] == ["∈"]:  # x, z ∈ {0, 1}
         members = (*more, last.parts[0])
         return tuple(_link(member, *last.parts[1:], names=names) for member in members)
+    if moments := as_moments(node):
+        return tuple(link for each in moments for link in links(each, names))
     if node.kind != "chain":
         raise node.error("give one claim at a time" if more else r"a claim needs =, \ne, < or \le")
     for sign in node.parts[1:-2:2]:
         if sign.text in ("∼", "→d", "∈"):
             raise sign.error("a law or a set ends a claim: give what follows as another claim")
     places = range(0, len(node.parts) - 1, 2)
-    return tuple(_link(*node.parts[at : at + 3], names=names) for at in places)
+    return _beside_limits([_link(*node.parts[at : at + 3], names=names) for at in places])
+
+
+def _beside_limits(chain: Sequence[Relation]) -> tuple[Relation, ...]:
+    """Where a chain has a limit, a moment of one row, such as E[xᵢ²], is the population's."""
+    sides = [side for link in chain for side in link.sides]
+    if chain[-1].operator != "→d" and not any(isinstance(x, Limit) for x in walk(*sides)):
+        return tuple(chain)
+    return tuple(link.map(partial(in_population, variables=sequences(*sides))) for link in chain)
 
 
 def _link(*parts: Node, names: Resolver) -> Relation:
@@ -96,6 +108,25 @@ def _independence(left: Node, right: Node, names: Resolver) -> Relation:
 
 
 # Laws
+
+
+def as_moments(chain: Node) -> list[Node]:
+    """u ∼ iid(0, σ²) names no law, but gives a mean and a variance."""
+    if chain.kind != "chain" or [sign.text for sign in chain.parts[1::2]] != ["∼"]:
+        return []
+    subject, sign, law = chain.parts
+    *word, pair = law.each("product")
+    values = pair.parts[0].each("list") if pair.kind == "group" else ()
+    if len(values) != 2 or any(each.text not in _IID for each in word):
+        return []
+    equals = sign._replace(text="=")
+    moments = (moment_of(kind, subject) for kind in ("E", "Var"))
+    return [join("chain", [x, equals, value]) for x, value in zip(moments, values, strict=True)]
+
+
+def moment_of(kind: str, subject: Node) -> Node:
+    function = subject._replace(kind="word", text=kind, parts=(), bold=False)
+    return join("product", [function, join("group", [subject], "[")])
 
 
 def _law(node: Node, names: Resolver) -> Term:

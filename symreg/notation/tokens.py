@@ -316,9 +316,11 @@ def _in_context(source: str, token: Token, before: Token, after: list[Token]) ->
 
 
 def _is_no_summand(after: list[Token]) -> bool:
-    """Whether a Σ before these tokens can only be a matrix, as in Σ ≻ 0, Σ⁻¹ and Σ^{1/2}."""
+    """Whether a Σ before these tokens can only be a matrix, as in Σ ≻ 0, Σ⁻¹ and Σ_xx."""
+    first = after[2] if after[1].type == "OPEN" else after[1]
+    if after[0].type == "SUB":
+        return first.type == "WORD" and {*first.value} <= {*"xzXZ"}
     if after[0].type == "SUP":
-        first = after[2] if after[1].type == "OPEN" else after[1]
         is_half = first.type == "FRAC" or first.value == "1"  # no sum runs up to 1
         return is_half or first.type in ("SIGN", "PRIME")
     return after[0].type in ("", "RELATION", "CLOSE", "COMMA", "PRIME")

@@ -7,11 +7,12 @@ from typing import NamedTuple
 from symreg.errors import SymregError
 from symreg.kernel import terms as t
 from symreg.kernel.setting import Assumption, Setting
+from symreg.model.population import in_population
 from symreg.model.regression import Regression
 from symreg.notation.unicode import unicode
 from symreg.verification import kinds
 from symreg.verification.equations import Equations, regressors, structural
-from symreg.verification.moments import ErrorMoments, MomentReader, cross_moments, in_population
+from symreg.verification.moments import ErrorMoments, MomentReader, cross_moments
 from symreg.verification.refusals import refuse_restrictions
 
 

@@ -172,18 +172,3 @@ def cross_moments(term: t.Term, error: t.Element) -> list[t.Moment]:
         part for part in t.walk(term, stop=(t.Moment, t.Limit)) if isinstance(part, t.Moment)
     )
     return [moment for moment in moments if moment.kind != "Var" and has_error_once(moment)]
-
-
-def in_population(term: t.Term, variables: frozenset[t.Name]) -> t.Term:
-    """With each moment of one observation of these variables, such as Cov(xᵢ, uᵢ), unindexed."""
-
-    def unindexed(part: t.Term) -> t.Term | None:
-        if not isinstance(part, t.Moment) or part.conditional or len(part.free) != 1:
-            return None
-        (index,) = part.free
-        row = part.map(lambda operand: t.substitute(operand, {index: t.UNIT}))
-        elements = [each for each in t.walk(row) if isinstance(each, t.Element)]
-        plain = not row.is_of_sample and all(each.position == t.UNIT for each in elements)
-        return row if plain and any(each.name in variables for each in elements) else None
-
-    return t.rewrite(term, unindexed) if variables else term

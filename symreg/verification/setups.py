@@ -13,6 +13,7 @@ from symreg.kernel.problem import Problem
 from symreg.kernel.ring import MAX_WORK
 from symreg.kernel.ruling import Ruling
 from symreg.kernel.setting import Setting
+from symreg.model.population import in_population
 from symreg.model.process import SIGMA
 from symreg.model.regression import Regression
 from symreg.names.vocabulary import Reading
@@ -23,7 +24,7 @@ from symreg.verification.building import SettingBuilder
 from symreg.verification.decision import decide
 from symreg.verification.description import description, is_population_moment
 from symreg.verification.equations import Equations, is_of_one_row
-from symreg.verification.moments import ErrorMoments, cross_moments, in_population
+from symreg.verification.moments import ErrorMoments, cross_moments
 from symreg.verification.premises import with_definitions
 from symreg.verification.refusals import (
     refuse_forced_constants,
@@ -86,9 +87,6 @@ class Setup:
         )
         sizes = [t.Relation(t.N, ">", t.ONE)] if leaves_out else []  # a fit to no rows is no fit
         claim = claim.map(self.interpret)
-        if claim.operator == "→d" or any(isinstance(x, t.Limit) for x in t.walk(*claim.sides)):
-            # Beside a limit, E[xᵢ²] is the population's.
-            claim = claim.map(partial(in_population, variables=t.sequences(*claim.sides)))
         claim, given = with_definitions(claim, [*self._hypotheses_for(claim), *sizes], self.setting)
         return Problem(claim, self.setting, given)
 

@@ -27,6 +27,10 @@ NORMAL = Model(errors="normal")
         (r"\sum Z_i = \sum z_i", "y ~ x + z", [], "refuted"),
         (r"\bar x_1 = \overline{x1}", "y ~ x2 + x1", [], "proved"),
         (r"\sum X_{2i}^2 = \sum x2_i^2", "y ~ x2 + x3", [], "proved"),
+        (r"Var(\hat\beta_1) = \tau^2 / S_{xx}", None, [r"u_i \sim iid(0, \tau^2)"], "proved"),
+        (r"E[\hat\beta_0] = \beta_0", None, [r"u_i | x_i \sim (a, \sigma^2)"], "refuted"),
+        (r"Var(y) = \Omega", None, [r"\mathbf{u} \sim \text{IID}(0, \Omega)"], "proved"),
+        (r"plim X'X/n = \Sigma_{xx}", None, [r"\Sigma_{xx} = E(x_i x_i')"], "proved"),
         (r"Y | X = c \sim N(\beta_0 + \beta_1 c, \sigma^2)", NORMAL, [], "proved"),
     ],
 )
@@ -41,6 +45,7 @@ def test_a_books_letters_are_read_as_it_means_them(claim, model, given, status):
         (r"\hat\beta_0 = 0", None, [r"x_i = X_i - \bar X"], "are one variable"),
         (r"plim \hat\beta_2 = \beta_2", "y ~ x + w", ["E(u|x, w) = E(u|w)"], "how it depends"),
         (r"y | x \sim N(0, \sigma^2)", Model("y ~ x + z", errors="normal"), [], "on all of"),
+        (r"\hat\alpha = \bar y - \hat\beta \bar x", None, [], "coefficients alpha-beta"),
         (r"Var(y | X_1) = \sigma^2 I", None, [], "all of X fixed"),
     ],
 )
@@ -65,3 +70,4 @@ def test_a_note_gives_the_books_reading(claim, note):
 def test_a_derivation_reads_them_alike():
     proof = symreg.derive(r"\frac1n \sum X_i^2 \xrightarrow{p} E(X_i^2)")
     assert "law of large numbers" in " ".join(str(proof).split())
+    assert not any(step.leap for step in proof.steps)

@@ -7,8 +7,8 @@ from symreg.checking.dialects.conventions import Choices
 from symreg.kernel import terms as t
 from symreg.kernel.setting import Setting
 from symreg.model import statistics
+from symreg.model.population import in_population
 from symreg.model.regression import Regression
-from symreg.verification.moments import in_population
 
 NOISE = frozenset("uvwεeωνηξζ")  # the usual letters of errors
 _SAMPLE = ("of the sample, over n − 1", "of the sample, over n")

@@ -31,6 +31,7 @@ from symreg.kernel.numbers import Undefined
 from symreg.kernel.ruling import Ruling, refute
 from symreg.model import statistics
 from symreg.model.estimators import Estimator
+from symreg.model.population import in_population
 from symreg.model.process import SIGMA
 from symreg.model.regression import Regression
 from symreg.names import letters
@@ -49,7 +50,6 @@ from symreg.notation.unicode import unicode
 from symreg.report.blocks import Text
 from symreg.search.examples import examples
 from symreg.verification.counterexamples import describe
-from symreg.verification.moments import in_population
 from symreg.verification.setups import Setup, build
 
 _SCREEN_TRIES, _SCREEN_STEPS = 10, 300_000  # for all the screening of one link
