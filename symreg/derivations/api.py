@@ -13,9 +13,10 @@ from symreg.errors import SymregError
 from symreg.kernel.terms import Relation
 from symreg.model.regression import regression
 from symreg.model.specification import Model, as_model
-from symreg.names.matrix_claims import ANY_REGRESSORS, formulas, written_names
+from symreg.names.matrix_claims import ANY_REGRESSORS, formulas
 from symreg.names.vocabulary import read
 from symreg.notation.errors import NotationError
+from symreg.notation.identifiers import written_names
 from symreg.verification.api import Verdict, verify
 from symreg.verification.matrices import is_matrix_claim
 from symreg.verification.setups import Setup

@@ -11,6 +11,7 @@ from symreg.names.qualifiers import parsed
 from symreg.names.resolver import ANY, Layer, Resolver, Variable
 from symreg.names.roles import DRAWN, Roles
 from symreg.names.standard import MOMENTS
+from symreg.names.textbooks import ONE_ERROR
 from symreg.notation.calculus import rate
 from symreg.notation.errors import CoefficientError, NotationError
 from symreg.notation.identifiers import Identifier, identifier, stem
@@ -89,8 +90,9 @@ def noise_layer(given: Sequence[Node], names: Resolver) -> Layer:
     of_error = (identifier(tree.parts[0]) for tree in equations)
     errors = {name.base for name in (*of_response, *of_error) if name} & _ERRORS
     others = {name.base for name in map(_noise, equations) if name and errors} - errors
-    if names.regression.error.name.base in others or len(errors) > 1:
-        raise SymregError("u and ε both name the model's error: call the other noise v")
+    has_both = any(_mentions(x, frozenset("u")) and _mentions(x, frozenset("ε")) for x in given)
+    if names.regression.error.name.base in others or len(errors) > 1 or (has_both and not others):
+        raise SymregError(ONE_ERROR)
     return Layer({each + ANY: Variable(_own_variable) for each in others})
 
 

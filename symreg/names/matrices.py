@@ -15,7 +15,7 @@ from symreg.kernel.matrices.shapes import Shape, ShapeError, Shapes
 from symreg.kernel.terms import ONE, Name, Relation, Term
 from symreg.model.matrices import LinearModel, linear_model, with_covariance
 from symreg.model.specification import Model
-from symreg.names.matrix_claims import AmbiguousHypothesis, Formula, formulas, written_names
+from symreg.names.matrix_claims import AmbiguousHypothesis, Formula, formulas
 from symreg.names.matrix_letters import (
     QUANTITIES,
     Definition,
@@ -44,7 +44,7 @@ from symreg.names.matrix_refusals import (
 from symreg.names.matrix_syntax import Sealer, with_blocks, with_capital_sigmas
 from symreg.names.relations import as_moments, moment_of
 from symreg.names.textbooks import with_usual_error
-from symreg.notation.identifiers import identifier, stem
+from symreg.notation.identifiers import identifier, stem, written_names
 from symreg.notation.reader import Scope
 from symreg.notation.syntax import Node, join
 from symreg.notation.unicode import unicode

@@ -1,6 +1,6 @@
 """Whether a claim is about matrices. For one that is not, this loads nothing of theirs."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from symreg.errors import SymregError
@@ -8,7 +8,7 @@ from symreg.kernel.terms import Relation, Term
 from symreg.model.specification import Model
 from symreg.names.vocabulary import undelimited
 from symreg.notation.errors import NotationError, showing
-from symreg.notation.identifiers import Identifier, identifier, spell
+from symreg.notation.identifiers import Identifier, identifier, spell, written_names
 from symreg.notation.syntax import EXTENSIONS, Node, extensions, parse
 
 T = TypeVar("T")
@@ -47,15 +47,6 @@ def formulas(sources: Sequence[Any]) -> list[Formula]:
 def _parsed(source: str) -> Formula:
     with showing(source):
         return Formula(source, parse(source, EXTENSIONS))
-
-
-def written_names(node: Node) -> Iterator[Identifier]:
-    """Each name with its marks, and none of those inside its subscript."""
-    if name := identifier(node):
-        yield name
-    else:
-        for part in node.parts[:1] if node.kind in ("sub", "without") else node.parts:
-            yield from written_names(part)
 
 
 def is_matrix_claim(sources: Sequence[Any], model: Model | None, capitals: bool = True) -> bool:

@@ -10,7 +10,7 @@ from symreg.model import matrices as linear
 from symreg.model.matrices import LinearModel
 from symreg.model.process import SIGMA
 from symreg.model.regression import regression
-from symreg.names.matrix_claims import AmbiguousHypothesis, written_names
+from symreg.names.matrix_claims import AmbiguousHypothesis
 from symreg.names.matrix_population import has_limit
 from symreg.names.matrix_sizes import SizeInference
 from symreg.names.matrix_syntax import core
@@ -18,7 +18,7 @@ from symreg.names.quantities import root_of
 from symreg.names.resolver import table
 from symreg.names.vocabulary import resolver
 from symreg.notation.characters import ACCENTS
-from symreg.notation.identifiers import Identifier, identifier, spell, stem
+from symreg.notation.identifiers import Identifier, identifier, spell, stem, written_names
 from symreg.notation.syntax import Node
 
 SCALAR_LETTERS = frozenset("αλρσ")

@@ -5,10 +5,13 @@ from collections.abc import Callable, Collection, Sequence
 
 from symreg.errors import SymregError
 from symreg.names.standard import STANDARD
-from symreg.notation.identifiers import spell
+from symreg.notation.identifiers import spell, written_names
 from symreg.notation.syntax import Node
 
-_TRUE_EQUATION = re.compile("[yY][it]?=[^\u0302=]*β[^\u0302=]*\\+e[it]?")  # with no hat
+_LINE = "[^\u0302=]*β[^\u0302=]*"  # with no hat
+_TRUE_EQUATION = re.compile(rf"[yY][it]?={_LINE}\+e[it]?|e[it]?=[yY][it]?-{_LINE}")
+_OTHER_EQUATION = re.compile(r"[^=]*=.*\+u[it]?")
+ONE_ERROR = "e, u and ε cannot name the model's error and another noise at once: call that v"
 _RUN_WITH_E = re.compile("[A-Zxz]*e[A-Z]*")  # such as Me
 _DEVIATION = re.compile("([xy])[it]=([XY])[it]-")
 _FROM_ONE = re.compile(r"[yY][it]?=β1\+β2")
@@ -18,6 +21,10 @@ def with_usual_error(trees: Sequence[Node], given: Sequence[Node]) -> list[Node]
     """After y = Xβ + e, an e is the error, and ê the residual."""
     if not any(_TRUE_EQUATION.fullmatch(spell(tree)) for tree in given):
         return list(trees)
+    has_own_u = any(_OTHER_EQUATION.fullmatch(spell(tree)) for tree in given)
+    unhatted = {name.base for tree in trees for name in written_names(tree) if not name.accent}
+    if "ε" in unhatted or ("u" in unhatted and not has_own_u):
+        raise SymregError(ONE_ERROR)
 
     def respelt(word: str) -> str:
         is_product = _RUN_WITH_E.fullmatch(word) and not STANDARD.has_word(word)

@@ -1,7 +1,7 @@
 r"""Names as they are typed. \hat{\beta_1}^2, {\hat\beta}_1^2 and β̂₁² are one identifier."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from symreg.notation.characters import ACCENTS
@@ -71,6 +71,15 @@ def identifier(node: Node) -> Identifier | None:
 
 
 _WRAPPERS = {("group", "{"), ("accent", "hat"), ("accent", "tilde")}
+
+
+def written_names(node: Node) -> Iterator[Identifier]:
+    """Each name with its marks, and none of those inside its subscript."""
+    if name := identifier(node):
+        yield name
+    else:
+        for part in node.parts[:1] if node.kind in ("sub", "without") else node.parts:
+            yield from written_names(part)
 
 
 def barred(node: Node) -> Identifier | None:

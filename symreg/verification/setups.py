@@ -129,6 +129,13 @@ class Setup:
         zeros = (t.Relation(moment, "=", t.ZERO) for moment in unstated)
         return [zero.left for zero in zeros if self.decide(zero, refute=False).status == "proved"]
 
+    def is_held_at_zero(self, spread: t.Moment) -> bool:
+        """Whether a variance or a covariance is 0 only because an operand is fixed."""
+        operands = map(self.interpret, spread.operands)
+        is_fixed = any(t.sequences(x) and not self.setting.is_random(x) for x in operands)
+        zero = t.Relation(spread, "=", t.ZERO)
+        return is_fixed and self.decide(zero, refute=False).status == "proved"
+
     def _conditioned(self, reading: Reading) -> frozenset[t.Name]:
         """The error's own variables, and those after the bars of the hypotheses."""
         own, regressors = (
@@ -155,7 +162,8 @@ class Setup:
         population = any(isinstance(part, t.Limit) or is_population_moment(part) for part in parts)
         population |= t.UNIT in claim.free  # a claim with no index is about any row of it
         for hypothesis in (*self.hypotheses, *self._tie(parts)):
-            if population:  # E[xᵢ] = μ is about the population too
+            # E[xᵢ] = μ is about the population too, and Var(xᵢ) = q can be about nothing else.
+            if population or any(map(_is_spread, t.walk(*hypothesis.sides))):
                 everything = t.sequences(*hypothesis.sides) - self.setting.random
                 hypothesis = hypothesis.map(partial(in_population, variables=everything))
             if (row := _for_one_row(hypothesis)) is None:
@@ -182,6 +190,10 @@ class Setup:
         if stated.free and not scale.free:
             return []
         return [t.Relation(usual, "=", stated).map(lambda side: side[t.Index("i")])]
+
+
+def _is_spread(term: t.Term) -> bool:
+    return isinstance(term, t.Moment) and term.kind == "Var"
 
 
 def _for_one_row(hypothesis: t.Relation) -> t.Relation | None:

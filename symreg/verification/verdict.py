@@ -21,7 +21,7 @@ from symreg.report.blocks import Block, Chain, Document, Paragraph, Row, Strong,
 from symreg.report.presentable import Presentable
 from symreg.report.terminal import plain_text
 from symreg.verification.counterexamples import Counterexample, describe
-from symreg.verification.description import constants
+from symreg.verification.description import constants, is_population_moment
 from symreg.verification.remarks import assuming, in_words, written_names
 from symreg.verification.setups import Setup
 
@@ -226,13 +226,15 @@ class Verdict(Presentable):
         parts = list(walk(*_terms(self.links)))
         if self.setup is None or any(isinstance(part, Limit) for part in parts):
             return
-        for moment in (x for x in parts if isinstance(x, Moment) and x.kind != "E" and x.free):
-            operands = map(self.setup.interpret, moment.operands if not moment.conditional else ())
-            if not all(map(self.setup.setting.is_random, operands)):
-                yield (
-                    f"{unicode(moment)} is zero because the regressors are held fixed. For the "
-                    "population's, leave out the index."
-                )
+        moments = [x for x in parts if isinstance(x, Moment) and not x.conditional]
+        of_sample = [x for x in moments if not is_population_moment(x)]
+        for moment in (x for x in of_sample if x.kind != "E" and self.setup.is_held_at_zero(x)):
+            yield (
+                f"{unicode(moment)} is zero because the regressors are held fixed. For the "
+                "population's, leave out the index."
+            )
+        if self.status == "refuted" and of_sample and len(of_sample) < len(moments):
+            yield "The sample's regressors are held fixed, and are not drawn from the population."
 
     def _other_readings(self) -> Iterator[tuple[str, Model, list[Relation]]]:
         model = self.model

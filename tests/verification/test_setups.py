@@ -222,7 +222,7 @@ def test_the_noise_of_another_equation_is_a_variable_of_its_own(noise, error):
 
 
 def test_the_errors_own_letter_cannot_be_another_noise():
-    with pytest.raises(symreg.SymregError, match="both name the model's error"):
+    with pytest.raises(symreg.SymregError, match="call that v"):
         symreg.verify(r"E[\hat\beta_1] = \beta_1", given=r"u_t = \rho u_{t-1} + \epsilon_t")
 
 

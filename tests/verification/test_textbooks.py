@@ -31,6 +31,14 @@ NORMAL = Model(errors="normal")
         (r"E[\hat\beta_0] = \beta_0", None, [r"u_i | x_i \sim (a, \sigma^2)"], "refuted"),
         (r"Var(y) = \Omega", None, [r"\mathbf{u} \sim \text{IID}(0, \Omega)"], "proved"),
         (r"plim X'X/n = \Sigma_{xx}", None, [r"\Sigma_{xx} = E(x_i x_i')"], "proved"),
+        (r"\sum e_i = 0", None, [r"e_i = y_i - \beta_0 - \beta_1 x_i"], "refuted"),
+        (r"Var(y_i) = \beta_1 q + \sigma^2", None, ["Var(x_i) = q"], "refuted"),
+        (
+            r"Cov(u, e) = 0",
+            None,
+            [r"y_i = \beta_0 + \beta_1 w_i + e_i", "x_i = w_i + u_i"],
+            "refuted",
+        ),
         (r"Y | X = c \sim N(\beta_0 + \beta_1 c, \sigma^2)", NORMAL, [], "proved"),
     ],
 )
@@ -46,6 +54,9 @@ def test_a_books_letters_are_read_as_it_means_them(claim, model, given, status):
         (r"plim \hat\beta_2 = \beta_2", "y ~ x + w", ["E(u|x, w) = E(u|w)"], "how it depends"),
         (r"y | x \sim N(0, \sigma^2)", Model("y ~ x + z", errors="normal"), [], "on all of"),
         (r"\hat\alpha = \bar y - \hat\beta \bar x", None, [], "coefficients alpha-beta"),
+        (r"Cov(e, u) = \sigma^2", None, [WEISBERG], "call that v"),
+        ("Cov(x, e) = Var(e)", "y ~ x | z", [WEISBERG, r"x_i = z_i + \epsilon_i"], "call that v"),
+        ("E[y_i] = 0", None, [r"y_i = \beta_0 + \beta_1 x_i + u_i + \epsilon_i"], "call that v"),
         (r"Var(y | X_1) = \sigma^2 I", None, [], "all of X fixed"),
     ],
 )
@@ -59,12 +70,17 @@ def test_what_would_be_misread_is_refused(claim, model, given, cause):
     [
         (r"E\{b_1\} = \beta_1", r"It holds given b_1 = \hat\beta_1."),
         ("b = (X'X)^{-1}X'y", r"It holds given b = \hat\beta."),
+        (r"E[\bar x] = \mu_x", "The sample's regressors are held fixed"),
         ("cov(X_i, Y_i) = 0", "Cov(xᵢ, yᵢ) is zero because the regressors are held fixed."),
     ],
 )
 def test_a_note_gives_the_books_reading(claim, note):
     (found,) = verify(claim).notes
     assert found.startswith(note)
+
+
+def test_an_endogenous_regressor_is_not_said_to_be_fixed():
+    assert not verify("Cov(z_i, x_i) = 0", "y ~ x | z").notes
 
 
 def test_a_derivation_reads_them_alike():
