@@ -28,7 +28,9 @@ def derive(
     questions: Annotated[
         bool, Parameter(help="Print only what is to be shown, as a question sheet.", negative=())
     ] = False,
-    all: Annotated[bool, Parameter(help="Make one handout of every result.", negative=())] = False,
+    all: Annotated[
+        bool, Parameter(help="Make one handout of the model's results.", negative=())
+    ] = False,
     model: ModelOptions = ModelOptions(),
     output: Output = Output(),
 ) -> int:

@@ -290,7 +290,7 @@ class Derivation(Record, Presentable):
         return pages.grounds(self, [*dict.fromkeys([*self.hypotheses, *pages.conditions(self)])])
 
     def as_json(self) -> dict[str, Any]:
-        return pages.as_json(self)
+        return pages.as_json(self, pages.setups(self))
 
     @property
     def _supposed(self) -> Suppositions:

@@ -25,6 +25,8 @@ from symreg.report.blocks import (
 class Handout(Derivation):
     """Its steps, citations and conclusions are those of its sections, which are in `used`."""
 
+    used: list[Derivation]  # type: ignore[assignment]
+
     def __init__(self, chapters: Mapping[str, Sequence[Topic]], model: Model) -> None:
         super().__init__("Least-squares regression", model, name="all")
         self.blocks.append(Contents())
@@ -90,4 +92,4 @@ class Handout(Derivation):
         return Document(self.title, tuple(self.blocks))
 
     def as_json(self) -> dict[str, Any]:
-        return {"derivations": [pages.as_json(section) for section in self.used]}
+        return {"derivations": [section.as_json() for section in self.used]}

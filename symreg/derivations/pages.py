@@ -84,9 +84,9 @@ def page(proof: Record, preamble: Sequence[Block], notes: Sequence[Text]) -> Doc
 
 
 def notes(proof: Record) -> list[Text]:
-    setups = (step.setup for step in proof.steps if step.setup and step.setup.equations)
-    restated = {setup.regression.error.name for setup in setups}
-    return [*_sources(proof), *_setups(proof), *glossary(proof.blocks, restated)]
+    stated = (step.setup for step in proof.steps if step.setup and step.setup.equations)
+    restated = {setup.regression.error.name for setup in stated}
+    return [*_sources(proof), *setups(proof), *glossary(proof.blocks, restated)]
 
 
 def model_equation(process: Process) -> list[Block]:
@@ -105,7 +105,7 @@ def true_equation(process: Process) -> Chain:
     return equation(model.map(lambda side: side[_I]))
 
 
-def _setups(proof: Record) -> Iterator[Text]:
+def setups(proof: Record) -> Iterator[Text]:
     """Each setup in which steps were judged, and the letters that were taken as constants."""
     judged: dict[tuple[Setup, tuple[Relation, ...]], list[Term]] = {}
     for step in proof.steps:
@@ -275,7 +275,7 @@ def _statement(conclusion: Conclusion) -> Math:
     return Math((conclusion,))
 
 
-def as_json(proof: Record) -> dict[str, Any]:
+def as_json(proof: Record, setup: Iterable[Text]) -> dict[str, Any]:
     def written(relation: Relation) -> dict[str, str]:
         return {"text": unicode(relation), "latex": latex(relation)}
 
@@ -303,6 +303,6 @@ def as_json(proof: Record) -> dict[str, Any]:
         "conditions": list(proof.conditions),
         "assumptions": list(proof.assumptions),
         "theorems": [theorem.name for theorem in proof.theorems],
-        "setup": [*map(plain_text, _setups(proof))],
+        "setup": [*map(plain_text, setup)],
         "uses": [other.name for other in proof.used],
     }

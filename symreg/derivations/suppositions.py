@@ -18,10 +18,13 @@ _DOLLARS = re.compile(r"(\$[^\s$](?:[^$]*[^\s$])?\$(?!\d))")
 
 
 def typeset(text: Text, formula: Callable[[str], Text]) -> Text:
-    """With each $...$ as a formula, if it can be read."""
+    """As running text, with each $...$ as a formula if it can be read."""
     if isinstance(text, tuple):
         return tuple(typeset(part, formula) for part in text)
-    if not isinstance(text, str) or "$" not in text:
+    if not isinstance(text, str):
+        return text
+    text = re.sub(r"\s+", " ", text)
+    if "$" not in text:
         return text
     parts = enumerate(_DOLLARS.split(text))
     return tuple(formula(part) if place % 2 else part for place, part in parts)

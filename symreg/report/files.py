@@ -1,12 +1,14 @@
 """Saving a page. A file is replaced whole or not at all, and an input never is."""
 
+import errno
 import os
 import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Collection, Mapping
-from contextlib import suppress
+import zlib
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from symreg.errors import SymregError
@@ -56,7 +58,7 @@ def save(document: Document, path: Path, inputs: Collection[InputFile] = ()) -> 
 
 
 def replace(files: Mapping[Path, bytes], inputs: Collection[InputFile] = ()) -> None:
-    """Write each file under another name beside its place, and then move it there.
+    """Write every file under another name beside its place, and only then move them there.
 
     Nothing is written if any of them is one of the `inputs`, under whatever name.
     """
@@ -65,20 +67,31 @@ def replace(files: Mapping[Path, bytes], inputs: Collection[InputFile] = ()) -> 
             raise SymregError(
                 f"cannot write {path}: the input was read from it. Choose another name"
             )
-    for path, content in files.items():
-        try:
-            target = Path(os.path.realpath(path))
-            with tempfile.TemporaryDirectory(dir=target.parent, prefix=".symreg-") as folder:
-                draft = Path(folder, "draft")
-                draft.write_bytes(content)
-                if target.is_file():
-                    shutil.copymode(target, draft)
-                draft.replace(target)
-        except OSError as error:
-            raise SymregError(
-                f"cannot write {path}: {error.strerror}. Choose a file in a folder that exists "
-                "and that you may write to"
-            ) from None
+    try:
+        with ExitStack() as stack:
+            drafts = {}
+            for path, content in files.items():
+                drafts[path] = stack.enter_context(_draft(path, content))
+            for path, draft in drafts.items():
+                draft.replace(os.path.realpath(path))
+    except OSError as error:
+        raise SymregError(
+            f"cannot write {path}: {error.strerror}. Choose a file in a folder that exists "
+            "and that you may write to"
+        ) from None
+
+
+@contextmanager
+def _draft(path: Path, content: bytes) -> Iterator[Path]:
+    target = Path(os.path.realpath(path))
+    if target.is_dir():  # or only the move would fail, after others had been made
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".symreg-") as folder:
+        draft = Path(folder, "draft")
+        draft.write_bytes(content)
+        if target.is_file():
+            shutil.copymode(target, draft)
+        yield draft
 
 
 def _same_file(path: Path, source: InputFile) -> bool:
@@ -90,7 +103,10 @@ def _same_file(path: Path, source: InputFile) -> bool:
 
 def _files(kind: type[Writer], document: Document, path: Path) -> dict[Path, bytes]:
     # Figures get names that TeX and Markdown take without quoting.
-    writer = kind(document, stem=re.sub(r"[^\w-]", "-", path.stem))
+    stem = re.sub(r"[^\w-]", "-", path.stem)
+    if stem != path.stem:  # or "week 1" would overwrite the figures of "week-1"
+        stem += f"-{zlib.crc32(os.fsencode(path.stem)):08x}"
+    writer = kind(document, stem=stem)
     page = writer.page().encode()
     return {path.with_name(name): png for name, png in writer.figures.items()} | {path: page}
 

@@ -1,5 +1,6 @@
 """Pages in LaTeX, with the packages of a basic installation only."""
 
+import re
 from functools import cached_property
 from math import inf
 
@@ -37,6 +38,7 @@ _SPACING = r"""\allowdisplaybreaks[1]
 \setlength{\emergencystretch}{8em}
 """
 _BENEATH = " \\\\*[-5pt]\n&\\qquad "  # a reason on the next line, close under its row
+_LIGATURE = re.compile(r"([-,])(?=\1)")  # TeX sets -- as a dash, and ,, as a quotation mark
 _GAP, _SMALL = 2, 0.8  # the ems before a reason, and the size of its letters
 
 
@@ -144,7 +146,7 @@ class LatexWriter(Writer):
         return r"{\small\tableofcontents}\clearpage"
 
     def plain(self, text: str) -> str:
-        return escape(text).replace("--", "-{}-").replace("--", "-{}-")
+        return _LIGATURE.sub(r"\1{}", escape(text))
 
     def math(self, math: Math) -> str:
         return f"${formula(math)}$"

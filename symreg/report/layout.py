@@ -22,7 +22,7 @@ from symreg.kernel.terms import (
     multiply,
 )
 from symreg.notation.latex import PRINTER, latex
-from symreg.notation.printer import relation_sign
+from symreg.notation.printer import arrange, relation_sign
 from symreg.notation.unicode import UnicodePrinter, unicode
 from symreg.report.blocks import Annotated, Chain, Glyph, Math, Text
 
@@ -160,7 +160,7 @@ class Layout:
         return pieces
 
     def _operand(self, term: Term, loose: tuple[type, ...]) -> list[Piece]:
-        return self._bracketed(term) if isinstance(term, loose) else self._pieces(term)
+        return self._bracketed(term) if isinstance(arrange(term), loose) else self._pieces(term)
 
     def _bracketed(self, term: Term, before: Piece = (), after: Piece = ()) -> list[Piece]:
         return self._enclosed((*before, _OPEN), term, (_CLOSE, *after))
@@ -191,4 +191,5 @@ def _led(lead: Piece, pieces: list[Piece]) -> list[Piece]:
 
 
 def _signed(term: Term) -> tuple[Glyph, Term]:
-    return (MINUS, term.operand) if isinstance(term, Neg) else (PLUS, term)
+    written = arrange(term)
+    return (MINUS, written.operand) if isinstance(written, Neg) else (PLUS, term)

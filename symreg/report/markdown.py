@@ -30,7 +30,7 @@ from symreg.report.writer import Writer
 _ESCAPES = str.maketrans(
     {mark: f"\\{mark}" for mark in "\\`*_$|#~"} | {mark: f"&#{ord(mark)};" for mark in "&<>[]"}
 )
-_LIST_MARK = re.compile(r"^(\d*)([-+.)])(?= )")
+_LIST_MARK = re.compile(r"^(\d*)([-+.)])(?=[ -]|$)")  # or the start of a rule, ---
 _WORDS = re.compile(r"((?:[^\W_]|[ .,;:()'/§-])+)")
 
 

@@ -143,3 +143,15 @@ def test_results_about_sums_of_squares_hold_without_an_intercept(name):
 def test_a_result_with_no_meaning_is_refused(name, model, cause):
     with pytest.raises(SymregError, match=cause):
         derive(name, model)
+
+
+def test_every_result_has_its_json(handout):
+    results = handout.as_json()["derivations"]
+    assert [each["name"] for each in results] == [each.name for each in handout.used]
+    assert all(each["steps"] or each["cited"] for each in results)
+
+
+def test_the_json_of_a_solution_has_its_shapes():
+    found = derive("(A B)' = B' A'", "y ~ .").as_json()
+    assert found["setup"][0].startswith("Shapes: ")
+    assert found["results"][0]["text"] == "(A B)′ = B′A′"

@@ -102,3 +102,13 @@ def test_many_rows_are_drawn_as_a_density_that_keeps_an_outlier():
     counts = axes[0].images[0].get_array()
     assert (counts.sum(), counts[80:].sum()) == (20_000, 1)
     assert axes[-1].lines[0].get_ydata().max() == approx(50, abs=0.1)
+
+
+def test_an_auxiliary_regression_has_its_own_sums():
+    worked = str(symreg.fit("dist ~ speed", CARS).explain("breusch_pagan_original"))
+    assert "BP = SSE_{aux}/" in worked
+
+
+def test_durbin_watson_is_not_worked_out_with_instruments():
+    fit = symreg.fit("y ~ x | z", {"x": X, "y": Y, "z": W})
+    assert "DW" not in str(fit.explain("durbin_watson"))

@@ -7,7 +7,7 @@ from html.parser import HTMLParser
 import pytest
 from markdown_it import MarkdownIt
 
-from symreg import derive
+from symreg import Derivation, derive
 from symreg.errors import SymregError
 from symreg.kernel.terms import Name, Relation, Symbol, as_term
 from symreg.report import blocks as b
@@ -195,3 +195,30 @@ def test_the_terminal_keeps_to_its_width(columns, monkeypatch):
     for name in ("ols-estimates", "mle-equivalence", "gauss-markov"):
         for line in str(derive(name, "y ~ x + z")).splitlines():
             assert sum(not unicodedata.combining(each) for each in line) <= columns
+
+
+def test_pages_with_like_names_keep_their_own_figures(png, tmp_path):
+    for name in ("week 1.md", "week-1.md", "week%1.md"):
+        everything("plain", png).save(tmp_path / name)
+    assert len(list(tmp_path.glob("*.png"))) == 3
+
+
+def test_a_page_that_cannot_be_written_leaves_its_old_figure(png, tmp_path):
+    (tmp_path / "page.md").mkdir()
+    (figure := tmp_path / "page-figure-1.png").write_bytes(b"old")
+    with pytest.raises(SymregError, match=r"cannot write .*page\.md"):
+        everything("plain", png).save(tmp_path / "page.md")
+    assert figure.read_bytes() == b"old"
+
+
+@pytest.mark.parametrize("text", ["---", "- - -", "-", "1.", "+"])
+def test_a_paragraph_of_marks_is_no_rule_or_list(text):
+    assert f"<p>{text}</p>" in MarkdownIt().render(Page(b.Paragraph(text)).markdown())
+
+
+def test_tex_joins_no_commas_or_hyphens():
+    assert "a,{},b-{}-{}-c" in Page(b.Paragraph("a,,b---c")).latex()
+
+
+def test_a_line_break_in_prose_is_a_space():
+    assert "one two" in str(Derivation().say("one\n    two"))

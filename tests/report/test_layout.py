@@ -45,3 +45,13 @@ def test_a_long_row_is_broken_to_fit_and_keeps_its_reason_for_the_end():
     assert len(lines) > 2
     assert all(width(slope) + layout.width(line.right.parts) <= 30 for line in lines)
     assert [line.reason for line in lines] == [""] * (len(lines) - 1) + ["why"]
+
+
+def test_a_broken_row_brackets_a_negative_number_after_a_sign():
+    product = t.Mul((t.Neg(t.as_term(2)), t.as_term(3)))
+    total = t.Add((t.as_term(1), *[t.Neg(product), product] * 6))
+    lines = Layout(12, width).lines(Chain(t.ONE, (Row("=", total),)))
+    written = " ".join(formula(line.right) for line in lines)
+    assert len(lines) > 1
+    assert "- -" not in written
+    assert "+ -" not in written

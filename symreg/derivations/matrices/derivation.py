@@ -131,10 +131,13 @@ class MatrixDerivation(Derivation):
         return pages.grounds(self, [*(h for h in self.hypotheses if h not in stated), *rest])
 
     def document(self) -> Document:
-        notes = [*self.grounds(), *self._notes(), *pages.glossary(self.blocks, set())]
+        notes = [*self.grounds(), *self._shapes(), *pages.glossary(self.blocks, set())]
         return pages.page(self, self.preamble(), notes)
 
-    def _notes(self) -> Iterator[Text]:
+    def as_json(self) -> dict[str, Any]:
+        return pages.as_json(self, self._shapes())
+
+    def _shapes(self) -> Iterator[Text]:
         sides = (side for step in self.steps for side in step.relation.sides)
         own = [x for x in t.walk(*sides) if isinstance(x, m.Matrix) and x.name.base not in "Xyβσ"]
         if own:

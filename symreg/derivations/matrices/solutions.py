@@ -101,7 +101,7 @@ class Solution(MatrixDerivation):
     def preamble(self) -> list[Block]:
         return population_model(self.asked, self.steps) if self.asked else super().preamble()
 
-    def _notes(self) -> Iterator[Text]:
+    def grounds(self) -> Iterator[Text]:
+        yield from super().grounds()
         if titles := [f"“{title}”" for name, title in self.known.items() if name in self.sources]:
             yield Strong("Builds on"), " ", listed(titles), "."
-        yield from super()._notes()

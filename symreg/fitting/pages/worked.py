@@ -198,7 +198,7 @@ class _Sections:
             yield from self._figure(FIGURES[name])
 
     def _durbin_watson(self) -> Iterator[Block]:
-        if self.fit.solution.perfect:
+        if self.fit.solution.perfect or self.fit.design.instruments:
             return
         quantity, values = self.regression.durbin_watson, self.workings.values
         if self.fit.nobs > EXACT_ROWS:  # the fit has the quotient, which saves an exact pass
@@ -214,10 +214,9 @@ class _Sections:
         values = Values(EXACT, self.fit.nobs).given(dict(zip(AUXILIARY_INPUTS, sums, strict=True)))
         squares = inference.auxiliary_response(self.regression) / self.regression.ml_variance
         yield Paragraph((f"{test.name}. In the regression of ", squares, f" on {regressors}:"))
-        names = self.regression.ss_total, self.regression.ss_explained
-        local = {
-            old: Symbol(new.name) for old, new in zip(AUXILIARY_INPUTS[1:], names, strict=False)
-        }
+        names = self.regression.ss_total.name, self.regression.ss_explained.name, Name("y", "bar")
+        marked = (Symbol(name._replace(sub="aux")) for name in names)
+        local = dict(zip(AUXILIARY_INPUTS[1:], marked, strict=True))
         values = values.given({new: values[compile_term(old)] for old, new in local.items()})
         yield Workings(values, fractions=False).chain(substitute(AUXILIARY[statistic], local))
         degrees = "degrees" if test.df > 1 else "degree"
