@@ -23,6 +23,7 @@ from symreg.checking.steps import Step
 from symreg.checking.worked import arrays
 from symreg.checking.worked.intervals import of_interval
 from symreg.checking.worked.lines import of_fitted_line
+from symreg.kernel.ring import Undecided
 from symreg.notation.syntax import Node
 
 # The codes of a link that nothing has put to the test.
@@ -41,7 +42,10 @@ def judge(chain: RelationChain, scope: Scope) -> Iterator[Finding]:
     for previous, side in pairwise(chain.sides):
         step = Step(chain, scope, anchor, side)
         unseen = (previous, side) if previous is chain.sides[0] else (side,)
-        finding = _of_link(step, unseen, Diagnosis(step, anchor in vouched, before_slip))
+        try:
+            finding = _of_link(step, unseen, Diagnosis(step, anchor in vouched, before_slip))
+        except Undecided as reason:
+            finding = Finding("undecided", str(reason))
         if finding.status == "proved" and step.is_bridged:
             finding = Finding("bridged", "it agrees with an earlier side, but the last is unread")
         yield finding
