@@ -143,6 +143,10 @@ class Letters:
         """The runs of letters that are one name."""
         return {*QUANTITIES, *self.model.column_names}
 
+    def error_variance(self) -> Term:
+        """The one that a standard error is worked out from."""
+        return self.model.error_variance
+
     def is_taken(self, name: Name) -> bool:
         return name in self.definitions or name in self.free
 

@@ -215,9 +215,8 @@ class MatrixNames:
         if not self.sizes.is_scalar(self.sizes.of(estimate)):
             raise node.error(r"SE takes one estimate, as in SE(\hat\beta_1) or SE(c'\hat\beta)")
         factor = t.Moment("Var", (estimate,)) / linear.SIGMA**2
-        return Named(
-            Name("SE"), sqrt(model.error_variance * factor), (estimate,), "call", "standard error"
-        )
+        value = sqrt(self.letters.error_variance() * factor)
+        return Named(Name("SE"), value, (estimate,), "call", "standard error")
 
     def operator(self, key: str, call: Application) -> Term:
         if key == "mean":

@@ -9,6 +9,7 @@ from symreg.checking.dialects.conventions import (
     Choices,
     sigma,
     statistic,
+    variance,
 )
 from symreg.checking.dialects.glossary import Entry, Glossary
 from symreg.checking.dialects.shorthand import for_matrices
@@ -57,6 +58,9 @@ class DocumentLetters(Letters):
     @property
     def words(self) -> Collection[str]:
         return self._words
+
+    def error_variance(self) -> Term:
+        return variance("SE²", self.model, self._choose)
 
     def meaning(self, name: Identifier) -> Term:
         if found := self.look_up(name):
