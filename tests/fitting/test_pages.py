@@ -112,3 +112,16 @@ def test_an_auxiliary_regression_has_its_own_sums():
 def test_durbin_watson_is_not_worked_out_with_instruments():
     fit = symreg.fit("y ~ x | z", {"x": X, "y": Y, "z": W})
     assert "DW" not in str(fit.explain("durbin_watson"))
+
+
+def test_residuals_are_plotted_against_the_levels_of_a_category():
+    axes = symreg.fit("y ~ g", {"y": Y, "g": list("bacab")}).plot().axes[1]
+    assert [label.get_text() for label in axes.get_xticklabels()] == ["a", "b", "c"]
+    assert list(axes.lines[0].get_xdata()) == [1, 0, 2, 0, 1]
+
+
+def test_a_long_name_is_wrapped_along_its_axis():
+    name = "total household income before tax in the last calendar year"
+    label = symreg.fit(f"y ~ `{name}`", {"y": Y, name: X}).plot().axes[0].get_xlabel()
+    assert label.split() == name.split()
+    assert len(label.splitlines()) == 2

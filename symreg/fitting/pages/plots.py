@@ -1,7 +1,10 @@
 """The panel of plots. Many points are drawn as their density, in which a lone one still shows."""
 
 import io
+import math
+import textwrap
 import warnings
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -23,6 +26,7 @@ CAPTION = (
     "in row order, as a histogram, and against normal quantiles at (i − 0.5)/n."
 )
 MAX_SEGMENTS, MAX_POINTS, CELLS = 300, 5000, 160
+MAX_TICKS, LABEL_WIDTH = 10, 34  # the names, and the letters, that fit along one plot
 POINT, LINE, FAINT = "#1f5c99", "#c2432b", "#9a9a9a"
 _DENSITY = LinearSegmentedColormap.from_list("density", ["#7fb0dc", "#0a2540"])
 
@@ -61,6 +65,8 @@ def panel(fit: Figures) -> Panel:
         _points(axes, across, residuals)
         axes.axhline(0, color=LINE, linewidth=1)
         _label(axes, title, along, label)
+    if name in design.sample.columns and (levels := design.sample.columns[name].levels):
+        _name_levels(against_x, levels)
     if fit.nobs <= MAX_SEGMENTS:
         in_order.plot(np.arange(1, fit.nobs + 1), residuals, color=FAINT, linewidth=0.6, zorder=1)
     bins = min(2 * round(fit.nobs ** (1 / 3)) + 1, 80)
@@ -74,15 +80,16 @@ def panel(fit: Figures) -> Panel:
 
 
 def _abscissa(fit: Figures) -> tuple[str, np.ndarray]:
-    """A single regressor, or the first column behind several that is no category."""
+    """A single regressor, or the first column behind several. A category is the last choice."""
     design = fit.design
     if not fit.df_model:
         return "Row", np.arange(1.0, fit.nobs + 1)
     if fit.df_model == 1:
         return design.labels[1], design.sample.variable(FLOATS, design.variables[0], slice(None))
-    names = column_names(*design.formula.regressors)
-    name = next((each for each in names if design.sample.columns[each].level is None), names[0])
-    return name, design.sample.columns[name].floats(slice(None))
+    columns = design.sample.columns
+    used = (columns[name] for name in column_names(*design.formula.regressors))
+    name = min(used, key=lambda each: each.level is not None).name  # a dummy has its category's
+    return name, columns[name].floats(slice(None))
 
 
 def _data(axes: Axes, fit: Figures, x: np.ndarray, fitted: np.ndarray, y: np.ndarray) -> None:
@@ -156,9 +163,19 @@ def _quantiles(axes: Axes, residuals: np.ndarray) -> None:
     axes.plot(across[[0, -1]], line, color=LINE, linewidth=1)
 
 
+def _name_levels(axes: Axes, levels: Sequence[str]) -> None:
+    places = range(0, len(levels), math.ceil(len(levels) / MAX_TICKS))
+    names = [_wrapped(levels[place], 1) for place in places]
+    axes.set_xticks(places, names, rotation=30, ha="right", parse_math=False, usetex=False)
+
+
+def _wrapped(text: str, lines: int = 3) -> str:
+    return textwrap.fill(printable(text), LABEL_WIDTH, max_lines=lines, placeholder="…")
+
+
 def _label(axes: Axes, title: str, across: str, up: str) -> None:
     axes.set_title(title, fontsize=11)
-    axes.set_xlabel(printable(across), parse_math=False, usetex=False)
-    axes.set_ylabel(printable(up), parse_math=False, usetex=False)
+    axes.set_xlabel(_wrapped(across), parse_math=False, usetex=False)
+    axes.set_ylabel(_wrapped(up), parse_math=False, usetex=False)
     axes.spines[["top", "right"]].set_visible(False)
     axes.locator_params(nbins=6)
