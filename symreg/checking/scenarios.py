@@ -10,7 +10,6 @@ from symreg.checking.hypotheses import (
 )
 from symreg.checking.links import (
     Link,
-    has_array,
     has_matrices,
     unconditioned,
 )
@@ -92,7 +91,7 @@ def _dialects(link: Link, scope: Scope) -> list[Dialect]:
     if is_given and is_scalar and (is_named or not scope.glossary.matrices.is_partitioned):
         return ["scalars", "columns"]  # as E[β̂₁ | X] is, with a bold X
     if is_marked or (any(entry.is_matrix for entry in needed) and not is_scalar):
-        has_blocks = has_array(link.tree)
+        has_blocks = link.has_array
         both: list[Dialect] = ["matrices", "columns"]
         is_foreign = foreign(link.names) - {*"HMPhSsrR"}
         has_sums = any(node.kind == "fold" for node in link.tree.walk())

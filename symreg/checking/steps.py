@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import cast
 
-from symreg.checking.dialects.conventions import CONVENTIONS, UNHATTED
+from symreg.checking.dialects.conventions import CONVENTIONS, UNHATTED, other_meaning
 from symreg.checking.dialects.equations import gives_response
 from symreg.checking.dialects.glossary import Glossary
 from symreg.checking.dialects.outcomes import Outcome, attempt, readings
@@ -129,6 +129,12 @@ class Step:
             yield (outcome := self.attempt(case._replace(is_glance=self._is_seldom_claimed)))
             if outcome.proof:
                 return
+
+    def needs_meaning(self, proof: Reading, topic: str) -> bool:
+        """Whether the link is not proved with the other meaning of k, p or SSE."""
+        other = topic, other_meaning(topic, proof.choices[topic])
+        link = replace(self.link, fixed=(*self.link.fixed, other))
+        return not self.attempt(proof.case, link).proof
 
     def attempt(self, case: Scenario, link: Link | None = None, usual: bool = False) -> Outcome:
         """Once a few have spent all their work, no more are made."""

@@ -138,10 +138,8 @@ class Setup:
 
     def _conditioned(self, reading: Reading) -> frozenset[t.Name]:
         """The error's own variables, and those after the bars of the hypotheses."""
-        own, regressors = (
-            t.sequences(self.regression.error),
-            t.sequences(*self.regression.regressors),
-        )
+        own = t.sequences(self.regression.error)
+        regressors = t.sequences(*self.regression.regressors)
         return frozenset().union(*(own | (x or regressors) for x in reading.conditioned.given))
 
     @property

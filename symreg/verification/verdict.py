@@ -212,7 +212,9 @@ class Verdict(Presentable):
 
     def _estimates(self) -> Iterator[str]:
         """Many books write b for β̂."""
-        parts = walk(*self._sides, stop=Named) if self.status == "refuted" else ()
+        if self.status != "refuted":
+            return
+        parts = walk(*self._sides, stop=Named)
         names = {x.name for x in parts if not isinstance(x, Named) and hasattr(x, "name")}
         letters = sorted(x.sub for x in names if x.base == "b" and x.sub in ("", "0", "1", "2"))
         labels = [f"_{each}" if each else "" for each in letters]

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple
 
-from symreg.checking.dialects.conventions import EXPLAINED, RESIDUAL
+from symreg.checking.dialects.conventions import other_meaning
 from symreg.checking.dialects.matrices import MatrixReading
 from symreg.checking.dialects.moments import averages_fixed
 from symreg.checking.dialects.reading import Reading
@@ -194,11 +193,10 @@ def _has_uncentred_sums(step: Step, proof: Reading) -> bool:
 def _swaps_sums(step: Step, proof: Reading) -> bool:
     """An earlier line held only with the other meaning of SSE."""
     meaning, scope = proof.choices.get("SSE"), step.scope
-    other = (("SSE", EXPLAINED if meaning == RESIDUAL else RESIDUAL),)
-    if not meaning or other[0] not in scope.shown or "SSE" in scope.glossary.meanings:
+    if not meaning or step.topics or "SSE" in scope.glossary.meanings:
         return False
-    link = replace(step.link, fixed=step.link.fixed + other)
-    return not (step.topics or step.attempt(proof.case, link).proof)
+    was_other = ("SSE", other_meaning("SSE", meaning)) in scope.shown
+    return was_other and step.needs_meaning(proof, "SSE")
 
 
 CAVEATS = (

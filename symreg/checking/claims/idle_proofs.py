@@ -21,6 +21,7 @@ from symreg.checking.roles.subjects import of_moment, split_moment, variable_let
 from symreg.checking.steps import Step
 from symreg.errors import SymregError
 from symreg.kernel.terms import PI, Derivative, Moment, N, walk
+from symreg.names.relations import moment_of
 from symreg.notation.identifiers import listed, spell
 from symreg.notation.limits import INDICES
 from symreg.notation.syntax import Node, join, parse
@@ -161,7 +162,7 @@ def _named_covariances(side: Node) -> Iterator[Node]:
     for name in written(side):
         pair = listed(name.sub, lambda _: False) if name.sub and name.base in "ρσ" else ()
         if len(pair) == 2 and not name.accent:
-            yield join("product", [parse("Cov"), join("group", [join("list", pair)], "(")])
+            yield moment_of("Cov", join("list", pair))
 
 
 def _covarying(side: Node) -> set[frozenset[str]]:

@@ -1,12 +1,9 @@
 """A link that claims something: its proof, unless that would say nothing, or why there is none."""
 
-from dataclasses import replace
-
 from symreg.checking.claims import conformity
 from symreg.checking.claims.caveats import of_caveat
 from symreg.checking.claims.diagnosis import Diagnosis
 from symreg.checking.claims.idle_proofs import of_idle_proof
-from symreg.checking.dialects.conventions import CONVENTIONS
 from symreg.checking.dialects.reading import Reading, Scenario
 from symreg.checking.documents import prose
 from symreg.checking.findings import Finding
@@ -101,9 +98,7 @@ def _notice_meanings(step: Step, proof: Reading) -> None:
     """Two lines that hold only if p counts the intercept, or if SSE is residual, settle that."""
     glossary = step.scope.glossary
     for topic in proof.choices.keys() & {"p", "k", "SSE"} - glossary.meanings.keys():
-        (other,) = {*CONVENTIONS[topic].usual} - {proof.choices[topic]}
-        link = replace(step.link, fixed=(*step.link.fixed, (topic, other)))
-        if not step.attempt(proof.case, link).proof:
+        if step.needs_meaning(proof, topic):
             if (topic, proof.choices[topic]) in step.scope.shown:
                 glossary.settle(topic, proof.choices[topic])
             step.scope.shown.add((topic, proof.choices[topic]))

@@ -12,7 +12,6 @@ from symreg.checking.documents import prose
 from symreg.checking.hypotheses import foreign
 from symreg.checking.links import (
     Link,
-    has_array,
     has_matrices,
     is_lone,
     is_numeric,
@@ -140,7 +139,7 @@ def _is_data(step: Step, reading: Reading) -> bool:
     is_number = isinstance(last.tree, Node) and is_numeric(last.tree) and last.text != "0"
     if is_number and all(map(_is_plain_moment, sides)):
         return True  # as in E[X] = E[Y] = 5
-    has_entries = has_array(link.tree)
+    has_entries = link.has_array
     is_own_value = any(reading.unbound) and reading.zero() not in reading.claim.sides
     is_value = has_entries or is_own_value or any(map(is_lone, sides))
     is_value = is_value and any(map(is_numeric, sides))

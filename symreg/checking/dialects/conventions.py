@@ -139,6 +139,12 @@ def of_statistics(name: Term, fit: Fit) -> Iterator[tuple[Literal["mark"], Term]
                 yield "mark", Named(plain[other], other) if other in plain else other
 
 
+def other_meaning(topic: str, meaning: str) -> str:
+    """For a topic with two usual meanings."""
+    (other,) = {*CONVENTIONS[topic].usual} - {meaning}
+    return other
+
+
 def variance(topic: str, fit: Fit, choose: Choices) -> Term:
     match choose(topic):
         case "SSres/n":

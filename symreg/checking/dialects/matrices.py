@@ -21,7 +21,7 @@ from symreg.checking.dialects.reading import (
 )
 from symreg.checking.dialects.schemes import Letter
 from symreg.checking.dialects.shorthand import for_matrices, with_small_entries
-from symreg.checking.links import Link, has_array, is_word, written
+from symreg.checking.links import Link, is_word, written
 from symreg.errors import SymregError
 from symreg.kernel import terms as t
 from symreg.kernel.matrices import terms as m
@@ -223,7 +223,7 @@ class _Reader:
     def __init__(self, link: Link, model: Model, glossary: Glossary, choose: Choices) -> None:
         self._link, self._model, self._glossary, self._choose = link, model, glossary, choose
         self._tree = for_matrices(link.tree, glossary)
-        if not model.parsed.dot and has_array(link.tree):
+        if not model.parsed.dot and link.has_array:
             self._tree = with_small_entries(self._tree)
         self._leeway = Leeway()
 

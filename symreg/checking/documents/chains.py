@@ -261,9 +261,8 @@ def _pieces(formula: MathSpan, row: Row) -> Iterator[list[Side] | str]:
             between = 0 < after < len(marks)
             neighbours = {row[marks[after - 1]].text, row[marks[after]].text} if between else {"="}
             breaks = not any(each in RELATIONS or each in OPERATORS for each in neighbours)
-            breaks &= not (
-                text != "&" and sides[1:] and _is_factor(content(row[at : at + _ENOUGH]))
-            )
+            if breaks and text != "&" and sides[1:]:
+                breaks = not _is_factor(content(row[at : at + _ENOUGH]))
         else:
             is_listing = text == "," and _is_conditioned(sides)
             breaks = not (depths[at] or is_listing) and _breaks(row, at, bool(strays))

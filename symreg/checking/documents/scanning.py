@@ -82,9 +82,8 @@ _INLINE = re.compile(
 )
 # As the second sign in "from $5 to $10" and in "$5 for $x$".
 _NO_CLOSER = re.compile(r".\$\d|\s\$[\\A-Za-z][^$\n]*\S\$", re.DOTALL)
-_RUNAWAY = re.compile(
-    r"\n[ \t]*\n(?=[^$\\]*(?<![{\s])\s+\$[^$\s])"
-)  # a paragraph of prose and formulas
+# A paragraph of prose and formulas.
+_RUNAWAY = re.compile(r"\n[ \t]*\n(?=[^$\\]*(?<![{\s])\s+\$[^$\s])")
 _COMMENT = re.compile(r"(?:%|<!--)[ \t]*symreg:[ \t]*([^\n]*?)(?:-->|$)", re.MULTILINE)
 _SENTENCE = re.compile(r".{0,200}?(?=[.!?](?:\s|$)|\n[ \t]*\n|\Z)|.{0,200}", re.DOTALL)
 

@@ -11,6 +11,7 @@ from symreg.checking.scenarios import likeliest
 from symreg.checking.simulation.consequences import of_consequence
 from symreg.checking.steps import Step
 from symreg.names.definitions import head
+from symreg.names.relations import moment_of
 from symreg.notation.identifiers import Identifier, identifier, spell, stem
 from symreg.notation.limits import INDICES
 from symreg.notation.syntax import Node, join, parse, product_of
@@ -80,8 +81,7 @@ def _of_variance(name: Identifier, step: Step) -> Finding | None:
 
 def _of_mean(target: Node, step: Step) -> Finding | None:
     body = step.link.right
-    sign = Node("word", "E", (), body.start, body.end)
-    link = Link(target, "=", join("product", [sign, join("group", [body], "[")]))
+    link = Link(target, "=", moment_of("E", body))
     case = likeliest(link, step.scope)
     outcome = step.attempt(Scenario(case.dialect, case.scheme), link)
     if outcome.proof or outcome.undecided:

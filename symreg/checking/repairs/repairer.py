@@ -137,11 +137,8 @@ def candidates(
 
 def repair(edit: Edit, side: Side, claim: Relation, as_typed: Callable[[Term], Term]) -> Repair:
     old, new = (latex(rewrite(as_typed(term), _with_bar)) for term in (edit.old, edit.new))
-    new = (
-        new.replace(old, "").strip()
-        if edit.kind == "factor" and isinstance(edit.old, Identity)
-        else new
-    )
+    if edit.kind == "factor" and isinstance(edit.old, Identity):  # H, and not H I
+        new = new.replace(old, "").strip()
     each = "each " if edit.summand is None else ""
     return Repair(each + old, new, _offset(side, edit, claim.sides))
 

@@ -26,7 +26,7 @@ MAX_ENTRIES = 1000  # of one link, which then takes about a second
 def of_numbers(step: Step) -> Finding | None:
     """The finding for a link that has only arrays of numbers."""
     link = step.as_written
-    if link.operator != "=" or not (has_array(link.tree) and is_numeric(link.tree)):
+    if link.operator != "=" or not (link.has_array and is_numeric(link.tree)):
         return None
     return worst(_placed(map(_arithmetic, _entries(outline(link.left), outline(link.right)))))
 

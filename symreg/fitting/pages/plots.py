@@ -52,7 +52,7 @@ def panel(fit: Figures) -> Panel:
     ).flat
     design, fitted, residuals = fit.design, fit.fittedvalues, fit.resid
     name, x = _abscissa(fit)
-    _data(data, fit, x, fitted, fitted + residuals)
+    _data(data, fit, name, x, fitted, fitted + residuals)
     label = "Residual"
     if design.weight is not None:
         residuals *= np.sqrt(design.sample.variable(FLOATS, design.weight, slice(None)))
@@ -92,7 +92,9 @@ def _abscissa(fit: Figures) -> tuple[str, np.ndarray]:
     return name, columns[name].floats(slice(None))
 
 
-def _data(axes: Axes, fit: Figures, x: np.ndarray, fitted: np.ndarray, y: np.ndarray) -> None:
+def _data(
+    axes: Axes, fit: Figures, name: str, x: np.ndarray, fitted: np.ndarray, y: np.ndarray
+) -> None:
     design = fit.design
     names = column_names(*design.formula.regressors)
     if len(names) > 1 and fit.df_model > 1:
@@ -104,7 +106,7 @@ def _data(axes: Axes, fit: Figures, x: np.ndarray, fitted: np.ndarray, y: np.nda
         axes.fill_between(across, *curve.conf_int.T, color=LINE, alpha=0.18, linewidth=0, zorder=3)
         axes.plot(across, curve.mean, color=LINE, linewidth=1.5, zorder=4)
         title = f"Data, fit and {percent(fit.confidence)} band"
-        _label(axes, title, _abscissa(fit)[0], design.labels[-1])
+        _label(axes, title, name, design.labels[-1])
     if fit.nobs <= MAX_SEGMENTS:
         axes.vlines(x, fitted, y, color=FAINT, linewidth=0.6, zorder=1)
     _points(axes, x, y)
