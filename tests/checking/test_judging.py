@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import pytest
 
 MODEL = "$$y_i = \\beta_0 + \\beta_1 x_i + \\epsilon_i$$\n\n"
@@ -294,3 +298,11 @@ def test_an_unindented_where_still_explains_the_formula_before_it(check):
     law = r"$$\sqrt n (\hat\beta_1 - \beta_1) \to_d N(0, \sigma^2)$$ \noindent where "
     report = check(model + law + r"$$\sigma^2 = Var(u_i) / Var(x_i)$$")
     assert [each.code for each in report.statements] == ["model", "proved", "definition"]
+
+
+@pytest.mark.parametrize("seed", ["1", "2"])
+def test_the_meaning_that_a_line_settles_does_not_depend_on_hashing(tmp_path, seed):
+    (path := tmp_path / "notes.md").write_text(r"$y_i = \beta_0 + \beta_1 x_i + u_i$. $s_{X,u}=0$.")
+    command = [sys.executable, "-m", "symreg", "check", path, "--verbose"]
+    run = subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": seed}, capture_output=True)
+    assert b"s_xy is over n" in run.stdout

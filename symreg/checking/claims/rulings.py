@@ -88,7 +88,7 @@ def _proved(step: Step, proof: Reading) -> Finding:
     _notice_meanings(step, proof)
     topics = step.topics & proof.choices.keys()
     other = step.alone(step.link.right) if topics else None
-    for topic in topics - {*other.choices} if other else ():
+    for topic in sorted(topics - {*other.choices}) if other else ():
         if scope.glossary.settle(topic, proof.choices[topic], not step.chain.formula.display):
             return Finding("definition", f"{topic} is {proof.choices[topic]}")
     return Finding("proved", str(proof))
